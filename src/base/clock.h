@@ -1,0 +1,12 @@
+/* base/clock.h: every reading of the time goes through here. */
+#pragma once
+
+#include "base/common.h"
+
+#define NS_PER_MS INT64_C(1000000)
+#define NS_PER_SECOND INT64_C(1000000000)
+#define NO_DEADLINE INT64_MAX
+
+int64_t clock_wall_us(void);       /* Since 1970. May jump either way. */
+int64_t clock_monotonic_ns(void);  /* Deadlines are on this clock. */
+int64_t clock_thread_cpu_ns(void); /* A system call: not for use per batch. */

@@ -1,0 +1,18 @@
+#include "base/memory.h"
+
+#include "base/log.h"
+
+static void *checked(void *memory, size_t size) {
+    if (UNLIKELY(!memory)) log_fatal("out of memory allocating %zu bytes", size);
+    return memory;
+}
+
+void *mem_alloc(size_t size) { return checked(malloc(size ? size : 1), size); }
+
+void *mem_zalloc(size_t size) { return checked(calloc(1, size ? size : 1), size); }
+
+void *mem_resize(void *memory, size_t size) {
+    return checked(realloc(memory, size ? size : 1), size);
+}
+
+char *mem_strdup(const char *text) { return checked(strdup(text), strlen(text)); }

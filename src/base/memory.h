@@ -1,0 +1,16 @@
+/* base/memory.h: heap allocation that never returns NULL.
+ * When the system refuses memory the process stops, which loses nothing: the log holds every
+ * acknowledged change. Sizes that input controls are checked against limits before they get here.
+ */
+#pragma once
+
+#include "base/common.h"
+
+#include <stdlib.h>
+
+#define RETURNS_MEMORY __attribute__((returns_nonnull, warn_unused_result))
+
+RETURNS_MEMORY void *mem_alloc(size_t size);
+RETURNS_MEMORY void *mem_zalloc(size_t size);
+RETURNS_MEMORY void *mem_resize(void *memory, size_t size);
+RETURNS_MEMORY char *mem_strdup(const char *text);

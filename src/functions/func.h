@@ -1,0 +1,157 @@
+/* functions/func.h: built-in functions, operators and aggregates, one table row per signature.
+ * The binder resolves overloads from these rows, the reference page prints them, and a test runs
+ * each example. A stored plan names a function by its name and argument types. */
+#pragma once
+
+#include "base/thread.h"
+#include "values/batch.h"
+
+enum { FUNC_MAX_ARGS = 7 };
+
+typedef struct Param {
+    Datum value;
+    bool is_null;
+} Param;
+
+/* What functions may ask of the session that runs them. */
+typedef struct SessionCalls {
+    void *session;
+    /* A setting's value, or NULL if there is no such setting. */
+    const char *(*setting)(void *session, const char *name, Arena *arena);
+    bool (*next_value)(void *session, uint32_t sequence, int64_t *value, Error *err);
+} SessionCalls;
+
+/* What an expression's value may depend on, besides its row. */
+typedef struct Env {
+    TextStyle style;
+    const Param *params;
+    const SessionCalls *calls; /* NULL in a view. */
+    const Cancel *cancel;      /* May be NULL. */
+} Env;
+
+/* One row's error. It is data: it flows through a view and is retracted with its row. */
+typedef struct Fault {
+    char sqlstate[6];
+    const char *message, *detail, *hint;
+} Fault;
+
+/* One function applied to the rows of a batch. */
+typedef struct Call {
+    const Env *env;
+    Arena *arena; /* For results; lives as long as the batch. */
+    const Vec *args;
+    size_t arg_count;
+    size_t len;
+    const bool *live; /* False for rows to leave alone: faulted, untaken or, if strict, NULL. */
+    Vec out;          /* Has the result type, with its modifier. */
+    const Fault **faults;
+    size_t row;  /* The row that a Scalar is working on. */
+    void *cache; /* Starts NULL for each batch. Allocate it in `arena`. */
+    Error *err;  /* A Scalar that fails fills it and returns false. */
+} Call;
+
+typedef bool Scalar(Call *call, const Datum *args, Datum *out);
+typedef void Kernel(Call *call);
+
+void call_fault(Call *call); /* Turns `err` into the current row's fault. */
+static inline bool call_arg_is_null(const Call *call, size_t arg) {
+    return call->args[arg].nulls[call->row];
+}
+static inline bool call_return_null(Call *call) { return call->out.nulls[call->row] = true; }
+
+static ALWAYS_INLINE void kernel_loop(Scalar *scalar, size_t arg_count, Datum *args, Call *call) {
+    for (size_t i = 0, len = call->len; i < len; i++) {
+        if (!call->live[i]) continue;
+        for (size_t a = 0; a < arg_count; a++) args[a] = call->args[a].values[i];
+        call->row = i;
+        if (UNLIKELY(!scalar(call, args, &call->out.values[i]))) call_fault(call);
+    }
+}
+
+/* Defines `SCALAR_kernel`, a loop with the scalar inlined. For functions cheaper than a call. */
+#define KERNEL(scalar, arg_count)                                                                  \
+    static void scalar##_kernel(Call *call) {                                                      \
+        Datum args[arg_count];                                                                     \
+        kernel_loop(scalar, arg_count, args, call);                                                \
+    }
+
+/* A set-returning function, one input row at a time. `state` is `state_size` zeroed bytes; it and
+ * what `start` allocates in `call->arena` last until the row is done. `next` fills one value per
+ * output column, allocating in `call->arena`, which may be reset between its calls. */
+typedef enum RowStatus { ROW_READY, ROW_DONE, ROW_FAILED } RowStatus;
+typedef struct Generator {
+    size_t state_size;
+    bool (*start)(Call *call, const Datum *args, void *state);
+    RowStatus (*next)(Call *call, void *state, Datum *values, bool *nulls);
+    /* With more than one output column, or a named one: their names and types. */
+    const char *column_names[4];
+    TypeId column_types[4];
+} Generator;
+
+/* An aggregate that is exact under retraction. Its state is `size` bytes, 16-byte aligned, and
+ * zeroed when empty; its result depends only on the rows that are in it. */
+typedef struct Accumulator {
+    size_t size;
+    /* Adds row i, `weights[i]` times, to the state at `states[i] + offset`. Rows of weight 0 are
+     * to be left alone; for a strict aggregate those include every row with a NULL argument.
+     * Between results a count may pass below zero. */
+    void (*add)(uint8_t *const *states, size_t offset, const Vec *args, const int64_t *weights,
+                size_t len);
+    /* `call` has the argument types, and one row of output. */
+    bool (*result)(Call *call, const void *state, Datum *out);
+    void (*save)(const void *state, Buf *out); /* A stored format. */
+    void (*load)(void *state, Reader *in);
+    void (*release)(void *state); /* NULL if the state holds no heap memory. */
+} Accumulator;
+
+/* An aggregate computed from all of its rows: `call->args` has `call->len` of them, in the order
+ * asked for, each standing `weights[i]` times, perhaps none. The result goes to row 0. Direct
+ * arguments of an ordered-set aggregate come first. */
+typedef bool Fold(Call *call, const int64_t *weights, Datum *out);
+
+typedef enum FuncKind { FUNC_SCALAR, FUNC_SET, FUNC_AGGREGATE, FUNC_WINDOW } FuncKind;
+typedef enum Extreme { EXTREME_NONE, EXTREME_MIN, EXTREME_MAX } Extreme;
+
+typedef enum Volatility {
+    FUNC_IMMUTABLE,
+    FUNC_ZONED,  /* Also reads TextStyle, which a view fixes. */
+    FUNC_STABLE, /* Reads the session or the clock. */
+    FUNC_VOLATILE
+} Volatility;
+
+typedef struct Func {
+    const char *name;           /* An operator's is its symbol; a prefix one has one argument. */
+    TypeId args[FUNC_MAX_ARGS]; /* Ends at TYPE_NONE. */
+    TypeId result;
+    FuncKind kind;
+    Volatility volatility;
+    bool variadic;    /* The last argument may repeat. */
+    bool takes_nulls; /* Not strict: it is called for rows with NULL arguments too. */
+    bool never_fails; /* The planner may evaluate it for rows that SQL would not have reached. */
+    int direct_args; /* For an ordered-set aggregate (`within_group`), those before the ORDER BY. */
+    bool within_group;
+    const char *arg_names; /* Comma-separated, if arguments can be passed by name. */
+    const char *defaults;  /* Comma-separated input text for the trailing arguments. */
+
+    Scalar *scalar; /* A FUNC_SCALAR has one of these two. */
+    Kernel *kernel;
+    const Generator *generator;
+    const Accumulator *accumulator; /* A FUNC_AGGREGATE has one of these three. */
+    Extreme extreme;
+    Fold *fold;
+
+    const char *doc;
+    const char *example, *expect; /* An expression, and its text form as PostgreSQL gives it. */
+} Func;
+
+size_t func_arg_count(const Func *func);
+
+/* Every signature with this name. The rows last as long as the process. */
+const Func *const *func_overloads(const char *name, size_t *count);
+const Func *func_find(const char *name, const TypeId *args, size_t count); /* Exact; or NULL. */
+const Func *const *func_all(size_t *count);
+
+typedef enum CastContext { CAST_IMPLICIT, CAST_ASSIGNMENT, CAST_EXPLICIT, CAST_NEVER } CastContext;
+
+/* The weakest context in which PostgreSQL converts `from` to `to`, by any means. */
+CastContext cast_context(TypeId from, TypeId to);
