@@ -1,0 +1,10 @@
+/* functions/families.h: every table of functions and casts, one line each.
+ * func.c includes this list several times, with its own FUNCS and CASTS. */
+
+/* Comparisons and strings. */
+
+/* Numbers. */
+
+/* Dates and times. */
+
+/* Arrays, records and JSON. */
