@@ -110,7 +110,8 @@ const TypeInfo *type_info(TypeId id);              /* O(1). NULL for an OID that
 const TypeInfo *type_by_name(const char *name);    /* By pg_type name; NULL if there is none. */
 const char *type_display(Arena *arena, Type type); /* As format_type: "numeric(12,2)[]". */
 
-/* Turns the numbers in `numeric(12,2)` or `varchar(5)` into a modifier. */
+/* Turns the numbers in `numeric(12,2)` or `varchar(5)` into a modifier. An interval's are
+ * PostgreSQL's mask of fields (0x7fff for all) and then, if there is one, the precision. */
 MUST_USE bool type_modifier(TypeId id, const int *args, size_t count, int32_t *mod, Error *err);
 
 /* These two also fit the value to `type.mod`, as an assignment does. `text` is valid UTF-8. */
