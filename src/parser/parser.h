@@ -1,0 +1,26 @@
+/* parser/parser.h: SQL text to syntax trees.
+ * Contract:  the text is valid UTF-8. A failure is 42601 with PostgreSQL's wording and position,
+ *            0A000 for SQL that is recognised but not supported, or 54001 for too deep a nesting.
+ * Ownership: results live in `arena` and do not point into the text.
+ * Threads:   any. */
+#pragma once
+
+#include "base/error.h"
+#include "parser/statement.h"
+
+/* Empty statements are left out, so the list may be empty. */
+MUST_USE bool parse_statements(Arena *arena, const char *text, StatementList *out, Error *err);
+
+/* The whole text must be one of these. NULL on failure. */
+MUST_USE AstQuery *parse_query(Arena *arena, const char *text, Error *err);
+MUST_USE Ast *parse_expression(Arena *arena, const char *text, Error *err);
+MUST_USE AstType *parse_type_name(Arena *arena, const char *text, Error *err);
+
+/* `name` itself if PostgreSQL's quote_ident would leave it bare, or else a quoted copy. Either
+ * parses back to `name` as a column, relation or alias. */
+const char *quote_identifier(Arena *arena, const char *name);
+
+/* A copy of `range` of the text that was parsed. */
+static inline const char *text_range_copy(Arena *arena, const char *text, TextRange range) {
+    return arena_str(arena, bytes_of(text + range.start, (size_t)(range.end - range.start)));
+}
