@@ -1,0 +1,126 @@
+/* catalog/catalog.h: one version of every object's definition.
+ * Contract:  a shared Catalog and its Objects never change; DDL edits a private copy. Ids are never
+ *            reused, and an object refers to others by id.
+ * Ownership: both are reference-counted. An Object's pointers are into its own arena.
+ * Threads:   any thread may read, retain and release. */
+#pragma once
+
+#include "values/layout.h"
+
+typedef uint32_t ObjectId;
+typedef LIST(ObjectId) IdList;
+
+/* Ids below FIRST_USER_ID are built in, and not stored. */
+enum { NO_OBJECT = 0, DEAD_LETTERS_ID = 15000, FIRST_USER_ID = 16384 };
+
+/* The numbers are stored. */
+typedef enum ObjectKind {
+    OBJECT_SCHEMA = 1,
+    OBJECT_TABLE = 2,
+    OBJECT_SOURCE = 3,
+    OBJECT_VIEW = 4,
+    OBJECT_MATERIALIZED_VIEW = 5,
+    OBJECT_INDEX = 6,
+    OBJECT_CONNECTION = 7,
+    OBJECT_SECRET = 8,
+    OBJECT_FUNCTION = 9,
+    OBJECT_SEQUENCE = 10,
+    OBJECT_SYSTEM = 11, /* A built-in relation. */
+} ObjectKind;
+
+/* What the name at `offset` in some SQL meant when that SQL was first bound. */
+typedef struct NameBinding {
+    int offset;
+    ObjectId object;
+    int columns; /* How many the relation had, so that `*` stays what it was. */
+} NameBinding;
+
+/* SQL that means the same whatever is later renamed, added or put on the search path. */
+typedef struct BoundSql {
+    const char *text; /* NULL for none. */
+    LIST(NameBinding) names;
+} BoundSql;
+
+typedef enum Identity { IDENTITY_NONE, IDENTITY_BY_DEFAULT, IDENTITY_ALWAYS } Identity;
+
+typedef struct Column {
+    const char *name;
+    Type type;
+    bool not_null;
+    BoundSql default_value;
+    ObjectId sequence; /* For serial and identity columns, the default's source. */
+    Identity identity;
+} Column;
+
+typedef LIST(Column) ColumnList;
+
+typedef struct Check {
+    const char *name;
+    BoundSql condition;
+} Check;
+
+/* A setting of a connection, source or view. Names are lower case; one may repeat, for a list. */
+typedef struct Option {
+    const char *name;
+    const char *value;
+    ObjectId object; /* For a secret or a connection. */
+} Option;
+
+typedef struct Object {
+    _Atomic int references;
+    Arena arena;
+
+    ObjectId id;
+    ObjectKind kind;
+    ObjectId schema;
+    const char *name;
+    const char *create_sql; /* For SHOW CREATE. */
+    IdList depends_on;      /* Including the indexes that its plan reads. */
+    ObjectId parent;        /* An index's relation, a sequence's table: it is dropped with that. */
+    LIST(Option) options;
+
+    ColumnList columns; /* An index has all its parent's. A function has its parameters. */
+    LIST(Check) checks;
+    BoundSql body; /* A view's query, a function's body. */
+
+    /* Tables, sources, materialized views, indexes and dead letters have an arrangement. It is fed
+     * by `plan` if there is one; else an index re-arranges its parent's rows. */
+    bool stored;
+    Layout layout;
+    bool unique;      /* No two rows share `layout.key`, unless it has a NULL. */
+    bool append_only; /* Rows are never retracted. */
+    bool upsert;      /* A source whose input replaces or deletes by `layout.key`. */
+    Bytes plan;
+    int semantics; /* The version of the functions' results that the plan's state was made with. */
+    bool skip_errors;      /* ON ERROR = SKIP */
+    const char *time_zone; /* What the plan computes in; NULL for UTC. */
+} Object;
+
+Object *object_new(ObjectId id, ObjectKind kind, ObjectId schema, const char *name);
+Object *object_clone(const Object *object); /* A deep copy to edit. */
+const Object *object_retain(const Object *object);
+void object_release(const Object *object);                           /* Accepts NULL. */
+const Option *object_option(const Object *object, const char *name); /* The first, or NULL. */
+const char *object_kind_name(ObjectKind kind);                       /* "materialized view" */
+
+typedef struct Catalog Catalog;
+
+Catalog *catalog_new(void);
+Catalog *catalog_copy(const Catalog *catalog); /* Shares the objects. */
+const Catalog *catalog_retain(const Catalog *catalog);
+void catalog_release(const Catalog *catalog); /* Accepts NULL. */
+
+void catalog_put(Catalog *catalog,
+                 const Object *object); /* Adds or replaces; takes the reference. */
+void catalog_remove(Catalog *catalog, ObjectId id);
+
+size_t catalog_count(const Catalog *catalog);
+const Object *catalog_at(const Catalog *catalog, size_t position); /* In order of id. */
+const Object *catalog_get(const Catalog *catalog, ObjectId id);    /* NULL if there is none. */
+
+/* Schemas are in NO_OBJECT. Functions have a namespace of their own and are not found here. */
+const Object *catalog_find(const Catalog *catalog, ObjectId schema, const char *name);
+
+/* Resolves a possibly qualified name (`schema` may be NULL); NULL if there is no such object. */
+const Object *catalog_resolve(const Catalog *catalog, const IdList *search_path, const char *schema,
+                              const char *name);

@@ -1,0 +1,200 @@
+/* dataflow/plan.h: the physical plan, a DAG of operators. Views store theirs, and a restart runs
+ * the stored one. Columns are positions; only PLAN_MAP and PLAN_EXPAND evaluate expressions per
+ * row. Contract: given no retractions, a plan's first step emits none, so a SELECT can stream it.
+ * Threads:  immutable once built. */
+#pragma once
+
+#include "functions/expr.h"
+#include "values/layout.h"
+
+/* The numbers are stored. */
+typedef enum PlanKind {
+    PLAN_SCAN = 1,
+    PLAN_VALUES = 2,
+    PLAN_MAP = 3,
+    PLAN_UNION = 4, /* Adds up any number of inputs. */
+    PLAN_JOIN = 5,
+    PLAN_AGGREGATE = 6,
+    PLAN_TOPK = 7,
+    PLAN_EXPAND = 8,
+    PLAN_WINDOW = 9,
+    PLAN_SORT = 10,  /* One-off queries only. */
+    PLAN_LIMIT = 11, /* One-off queries only. */
+} PlanKind;
+
+/* In place of a relation's id: the rows that the caller passes in, as RETURNING reads them. */
+enum { PLAN_GIVEN_ROWS = 0 };
+
+typedef struct ScanBound {
+    const Expr *value; /* NULL for no bound. */
+    bool inclusive;
+} ScanBound;
+
+/* Reads an arrangement: a table's, source's, view's or index's. */
+typedef struct ScanPlan {
+    uint32_t relation;
+    IntList columns;
+    /* Emits nothing: its one consumer, a join, reads the arrangement in place. That needs the
+     * join's keys to be the arrangement's whole key, in order, all ascending and NULLS LAST. */
+    bool arranged;
+
+    /* One-off queries only. Rows come in the layout's order. The expressions have no columns, and
+     * share their column's key bytes (encoding.h); a NULL value, as in SQL, matches nothing. */
+    ExprList equal;         /* For the leading key columns. */
+    ScanBound lower, upper; /* By value, for the key column after those. */
+    bool backward;
+} ScanPlan;
+
+/* Emits its rows in the first step. */
+typedef struct ValuesPlan {
+    size_t rows;
+    ExprList cells; /* Row by row; no columns. */
+} ValuesPlan;
+
+/* Keeps the rows for which every filter is true, then computes `outputs`. Keeps the order. The
+ * filters are one conjunction: a false or NULL one wins over another's fault. */
+typedef struct MapPlan {
+    ExprList filters;
+    ExprList outputs;
+    const Expr *repeat; /* If set, an int8 >= 0 that multiplies the row's weight. */
+} MapPlan;
+
+typedef enum JoinKind {
+    JOIN_INNER,
+    JOIN_LEFT,
+    JOIN_RIGHT,
+    JOIN_FULL,
+    JOIN_SEMI,
+    JOIN_ANTI
+} JoinKind;
+
+/* The two columns' types share their key bytes. */
+typedef struct JoinKey {
+    int left, right;
+    bool nulls_match;
+    bool exact;
+} JoinKey;
+
+/* Joins on equal keys alone; none makes a cross join. Emits the left columns, then the right
+ * ones unless it is a semi or anti join. */
+typedef struct JoinPlan {
+    JoinKind kind;
+    LIST(JoinKey) keys;
+} JoinPlan;
+
+enum { NO_COLUMN = -1 };
+
+typedef struct AggregateCall {
+    const Func *func;
+    IntList args;
+    int filter;        /* A bool column, or NO_COLUMN. */
+    SortKeyList order; /* For a Fold. */
+    bool distinct;     /* For a Fold only: the planner de-duplicates the others' input. */
+} AggregateCall;
+
+/* Emits the group columns, then one per call. With no calls it is DISTINCT. */
+typedef struct AggregatePlan {
+    SortKeyList group;
+    LIST(AggregateCall) calls;
+    bool scalar; /* Has no group columns, and a row even for no input. */
+} AggregatePlan;
+
+/* Per group, the rows from `offset` up to `offset + limit` in `order`, ties broken by the whole
+ * row. Emits the input's columns, in no order. */
+typedef struct TopKPlan {
+    SortKeyList group, order;
+    const Expr *limit, *offset; /* int8, without columns; each may be missing or NULL. */
+    bool with_ties;
+} TopKPlan;
+
+/* Emits the input's columns, each call's output columns, then the int8 ordinality if asked. The
+ * calls advance together, and one that ends early is padded with NULL. */
+typedef struct ExpandPlan {
+    ExprList calls; /* EXPR_CALLs of FUNC_SET functions, over the input. */
+    bool ordinality;
+} ExpandPlan;
+
+typedef enum FrameUnit { FRAME_ROWS, FRAME_RANGE, FRAME_GROUPS } FrameUnit;
+typedef enum FrameEdge {
+    EDGE_UNBOUNDED_PRECEDING,
+    EDGE_PRECEDING,
+    EDGE_CURRENT_ROW,
+    EDGE_FOLLOWING,
+    EDGE_UNBOUNDED_FOLLOWING
+} FrameEdge;
+typedef enum FrameExclusion {
+    EXCLUDE_NONE,
+    EXCLUDE_CURRENT_ROW,
+    EXCLUDE_GROUP,
+    EXCLUDE_TIES
+} FrameExclusion;
+
+typedef struct FrameBound {
+    FrameEdge edge;
+    const Expr *offset; /* Without columns: int8, or for RANGE the distance. */
+    /* For RANGE with an offset: the ordering value at which the frame starts or ends, in a type
+     * comparable with it. Its one column, whatever the index, is the current row's ordering value.
+     */
+    const Expr *limit;
+} FrameBound;
+
+typedef struct Frame {
+    FrameUnit unit;
+    FrameBound start, end;
+    FrameExclusion exclusion;
+} Frame;
+
+typedef struct WindowCall {
+    const Func *func; /* FUNC_WINDOW or FUNC_AGGREGATE. */
+    IntList args;
+    int filter;
+    Frame frame;
+} WindowCall;
+
+/* Emits the input's columns, then one per call. */
+typedef struct WindowPlan {
+    SortKeyList partition, order;
+    LIST(WindowCall) calls;
+} WindowPlan;
+
+/* Consolidates its input and emits it in order. */
+typedef struct SortPlan {
+    SortKeyList order;
+} SortPlan;
+
+/* Counts rows as they come and ends the query when it has enough. Only maps may follow it. */
+typedef struct LimitPlan {
+    const Expr *limit, *offset;
+} LimitPlan;
+
+typedef struct PlanNode {
+    PlanKind kind;
+    IntList inputs;   /* Positions of earlier nodes. */
+    TypeList types;   /* Of its output. */
+    bool append_only; /* Its output is never retracted. */
+    union {
+        ScanPlan scan;
+        ValuesPlan values;
+        MapPlan map;
+        JoinPlan join;
+        AggregatePlan aggregate;
+        TopKPlan topk;
+        ExpandPlan expand;
+        WindowPlan window;
+        SortPlan sort;
+        LimitPlan limit;
+    };
+} PlanNode;
+
+/* The last node is the result, and every other feeds it. A node's position names its state. */
+typedef struct Plan {
+    LIST(PlanNode) nodes;
+} Plan;
+
+static inline const PlanNode *plan_root(const Plan *plan) {
+    return &plan->nodes.items[plan->nodes.len - 1];
+}
+
+/* The stored form. Loading fails if the bytes are malformed or name a function that is gone. */
+void plan_save(const Plan *plan, Buf *out);
+MUST_USE const Plan *plan_load(Bytes bytes, Arena *arena, Error *err);

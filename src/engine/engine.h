@@ -1,0 +1,44 @@
+/* engine/engine.h: one data directory, recovered and running.
+ * Threads: any thread may call anything here between open and close. */
+#pragma once
+
+#include "dataflow/plan.h"
+#include "sources/source.h"
+
+typedef struct Engine Engine;
+
+typedef struct EngineConfig {
+    const char *data_dir; /* Created if missing. */
+    int workers;
+    size_t memory;
+} EngineConfig;
+
+/* Locks the directory, recovers it and starts the ticks and the sources. */
+MUST_USE Engine *engine_open(const EngineConfig *config, Error *err);
+
+/* Every transaction must have ended. Without `checkpoint` the directory is left as a crash would
+ * leave it. Accepts NULL. */
+void engine_close(Engine *engine, bool checkpoint);
+
+/* Returns when everything committed before the call is in a checkpoint. */
+MUST_USE bool engine_checkpoint(Engine *engine, Error *err);
+
+typedef struct RelationStats {
+    int64_t rows;
+    int64_t state_bytes;
+    double cpu_seconds;
+} RelationStats;
+
+/* Each is false if the object is not running, as before its transaction commits. */
+bool engine_relation_stats(Engine *engine, ObjectId relation, RelationStats *out);
+bool engine_source_status(Engine *engine, ObjectId source, Arena *arena, SourceStatus *out);
+
+/* The materialized views that are being filled, retained until `arena` is reset. */
+typedef LIST(const Object *) ObjectList;
+ObjectList engine_backfilling(Engine *engine, Arena *arena);
+
+/* Returns when reads will see all that the source's upstream holds right now. */
+MUST_USE bool engine_catch_up(Engine *engine, ObjectId source, const Cancel *cancel, Error *err);
+
+/* Counts 1, 2, 3... per sequence, outside transactions. The next commit makes the count durable. */
+int64_t engine_next_value(Engine *engine, ObjectId sequence);

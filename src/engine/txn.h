@@ -1,0 +1,56 @@
+/* engine/txn.h: a transaction. Its writes and DDL stay in a private overlay that it alone reads,
+ * and land in one tick. Readers take no locks; writers hold theirs to the end.
+ * Threads: one user at a time. */
+#pragma once
+
+#include "engine/engine.h"
+
+typedef struct Txn Txn;
+
+typedef enum Isolation { READ_COMMITTED, REPEATABLE_READ, SERIALIZABLE } Isolation;
+
+/* Cheap. `cancel` interrupts every wait and query of the transaction, and must outlive it. */
+Txn *txn_begin(Engine *engine, const Cancel *cancel);
+Engine *txn_engine(const Txn *txn);
+void txn_set_isolation(Txn *txn, Isolation isolation); /* Before it reads anything. */
+
+/* Fills new views, then returns when the tick is durable and visible. A failure changes nothing. */
+MUST_USE bool txn_commit(Txn *txn, Error *err);
+void txn_end(Txn *txn); /* Rolls back unless committed, and frees it. Accepts NULL. */
+
+/* Savepoints are numbered from 0. Rolling back to one keeps it and forgets the later ones. */
+size_t txn_savepoint(Txn *txn);
+void txn_rollback_to(Txn *txn, size_t savepoint);
+
+/* The newest committed catalog, or the transaction's own if it has run DDL. It stays valid until
+ * the next call of this, txn_edit_catalog or txn_rollback_to; retain it to keep it longer. */
+const Catalog *txn_catalog(Txn *txn);
+
+/* Waits for other transactions' DDL to end, and returns the private catalog to change. Call it
+ * before resolving the statement's names, once per statement, and make the changes only when
+ * nothing more can fail or be prepared to roll back. */
+MUST_USE Catalog *txn_edit_catalog(Txn *txn, Error *err);
+ObjectId txn_new_id(Txn *txn);
+
+/* Shared is enough for an INSERT that reads nothing. Take it before the query that finds the rows.
+ * Fails on a deadlock, if the table is gone, or if it has changed since a kept snapshot. */
+typedef enum LockMode { LOCK_SHARED, LOCK_EXCLUSIVE } LockMode;
+MUST_USE bool txn_lock(Txn *txn, ObjectId table, LockMode mode, Error *err);
+
+/* Adds rows with all the table's columns to the overlay; a negative weight removes a row that is
+ * there. The transaction's reads see them after txn_finish_write, which checks the unique keys. */
+void txn_write(Txn *txn, ObjectId table, const Batch *rows);
+MUST_USE bool txn_finish_write(Txn *txn, Error *err);
+
+/* Checks a unique index that this transaction made on a table against the rows already there. */
+MUST_USE bool txn_check_new_index(Txn *txn, ObjectId index, Error *err);
+
+/* For ON CONFLICT: the row of `relation` (a locked table or a unique index on it) whose key equals
+ * that of row `row` of `rows`. `found` gets 0 or 1 rows, in `arena`. */
+MUST_USE bool txn_find(Txn *txn, ObjectId relation, const Batch *rows, size_t row, Arena *arena,
+                       Batch *found, Error *err);
+
+/* For the planner. A stale materialized view must be computed from its definition, and a stale
+ * index left unused, by one-off queries; a maintained plan may read them. */
+bool txn_is_stale(Txn *txn, ObjectId relation);
+double txn_estimate_rows(Txn *txn, ObjectId relation);

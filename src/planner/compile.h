@@ -1,0 +1,34 @@
+/* planner/compile.h: from a bound query to a physical plan. */
+#pragma once
+
+#include "planner/rel.h"
+
+/* What the planner may ask about the data. Each callback may be NULL. */
+typedef struct PlanData {
+    void *context;
+    double (*rows)(void *context, ObjectId relation); /* An estimate. */
+    /* True if a view's or index's stored rows do not reflect the caller's open transaction. */
+    bool (*is_stale)(void *context, ObjectId relation);
+} PlanData;
+
+typedef struct CompileInput {
+    RelSpace *space;
+    Rel *rel; /* Consumed. */
+    IntList outputs;
+    SortKeyList order; /* Ignored for a maintained plan. */
+    bool maintained;   /* It runs for many ticks, not once. */
+    const Catalog *catalog;
+    PlanData data;
+    const Env *env; /* For folding constants. Parameters and the clock are not folded. */
+} CompileInput;
+
+typedef struct Compiled {
+    const Plan *plan; /* In the space's arena. */
+    bool has_key;     /* Proved: no two rows agree on `key`, where NULLs count as equal. */
+    IntList key;      /* Positions in the output; empty for at most one row. */
+} Compiled;
+
+MUST_USE bool compile_query(const CompileInput *input, Compiled *out, Error *err);
+
+/* One line per operator, as an indented tree. */
+StringList explain_plan(const Plan *plan, const Catalog *catalog, Arena *arena);
