@@ -83,6 +83,11 @@ typedef struct Object {
     LIST(Check) checks;
     BoundSql body; /* A view's query, a function's body. */
 
+    /* A function's result: one column without a name, or those of RETURNS TABLE. */
+    ColumnList results;
+    bool returns_set;
+    bool strict;
+
     /* Tables, sources, materialized views, indexes and dead letters have an arrangement. It is fed
      * by `plan` if there is one; else an index re-arranges its parent's rows. */
     bool stored;
