@@ -60,11 +60,11 @@ typedef struct Check {
 } Check;
 
 /* A setting of a connection, source or view. Names are lower case; one may repeat, for a list. */
-typedef struct Option {
+typedef struct ObjectOption {
     const char *name;
     const char *value;
     ObjectId object; /* For a secret or a connection. */
-} Option;
+} ObjectOption;
 
 typedef struct Object {
     _Atomic int references;
@@ -77,7 +77,7 @@ typedef struct Object {
     const char *create_sql; /* For SHOW CREATE. */
     IdList depends_on;      /* Including the indexes that its plan reads. */
     ObjectId parent;        /* An index's relation, a sequence's table: it is dropped with that. */
-    LIST(Option) options;
+    LIST(ObjectOption) options;
 
     ColumnList columns; /* An index has all its parent's. A function has its parameters. */
     LIST(Check) checks;
@@ -104,9 +104,9 @@ typedef struct Object {
 Object *object_new(ObjectId id, ObjectKind kind, ObjectId schema, const char *name);
 Object *object_clone(const Object *object); /* A deep copy to edit. */
 const Object *object_retain(const Object *object);
-void object_release(const Object *object);                           /* Accepts NULL. */
-const Option *object_option(const Object *object, const char *name); /* The first, or NULL. */
-const char *object_kind_name(ObjectKind kind);                       /* "materialized view" */
+void object_release(const Object *object);                                 /* Accepts NULL. */
+const ObjectOption *object_option(const Object *object, const char *name); /* The first, or NULL. */
+const char *object_kind_name(ObjectKind kind);                             /* "materialized view" */
 
 typedef struct Catalog Catalog;
 
