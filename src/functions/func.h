@@ -45,9 +45,10 @@ typedef struct Call {
     const bool *live; /* False for rows to leave alone: faulted, untaken or, if strict, NULL. */
     Vec out;          /* Has the result type, with its modifier. */
     const Fault **faults;
-    size_t row;  /* The row that a Scalar is working on. */
-    void *cache; /* Starts NULL for each batch. Allocate it in `arena`. */
-    Error *err;  /* A Scalar that fails fills it and returns false. */
+    size_t row;   /* The row that a Scalar is working on. */
+    void *cache;  /* Starts NULL for each batch. Allocate it in `arena`. */
+    Error *err;   /* A Scalar that fails fills it and returns false. */
+    bool faulted; /* Set by call_fault. */
 } Call;
 
 typedef bool Scalar(Call *call, const Datum *args, Datum *out);
