@@ -1,0 +1,55 @@
+"""Fixtures. Kafka and PostgreSQL start once, when a test first asks for them."""
+
+import shutil
+import tempfile
+import uuid
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+from harness import Database, Kafka, Server, free_port, run_script  # noqa: E402
+
+
+@pytest.fixture(scope="session")
+def kafka(tmp_path_factory):
+    directory = tmp_path_factory.mktemp("kafka")
+    broker = Kafka(directory)
+    try:
+        broker.start()
+        yield broker
+    finally:
+        broker.stop()
+    shutil.rmtree(directory)
+
+
+@pytest.fixture(scope="session")
+def postgres_port():
+    # Under root, PostgreSQL runs as a user who cannot enter pytest's folders.
+    with tempfile.TemporaryDirectory(prefix="freshet-postgres-") as directory:
+        port = free_port()
+        try:
+            run_script("postgres", "start", "--port", port, "--dir", directory)
+            yield port
+        finally:
+            run_script("postgres", "stop", "--dir", directory)
+
+
+@pytest.fixture
+def postgres(postgres_port):
+    """An empty PostgreSQL database."""
+    base = f"postgres://postgres@127.0.0.1:{postgres_port}"
+    name = f"test_{uuid.uuid4().hex}"
+    Database(f"{base}/postgres").execute(f"CREATE DATABASE {name}")
+    return Database(f"{base}/{name}")
+
+
+@pytest.fixture
+def server(tmp_path):
+    """A running, empty Freshet. The test fails unless it also shuts down cleanly."""
+    freshet = Server(tmp_path)
+    try:
+        freshet.start()
+        yield freshet
+    finally:
+        freshet.close()

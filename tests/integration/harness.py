@@ -1,0 +1,211 @@
+"""The processes that integration tests drive: Freshet, Kafka and PostgreSQL."""
+
+import os
+import re
+import select
+import signal
+import socket
+import subprocess
+import time
+import uuid
+from pathlib import Path
+
+import psycopg
+from confluent_kafka import KafkaError, KafkaException, Producer, TopicPartition
+from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic, OffsetSpec
+
+ROOT = Path(__file__).resolve().parents[2]
+BINARY = Path(os.environ.get("FRESHET_BIN", ROOT / "build/freshet")).resolve()
+TIMEOUT = 60
+SANITIZER_REPORT = re.compile(r"(ERROR|WARNING): \w+Sanitizer|runtime error:")
+
+_ports_given = set()
+
+
+def free_port():
+    while True:
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            port = probe.getsockname()[1]
+        if port not in _ports_given:
+            _ports_given.add(port)
+            return port
+
+
+def wait_for(probe, accept=bool, timeout=TIMEOUT):
+    """Returns the first result of `probe` that `accept` takes."""
+    deadline = time.monotonic() + timeout
+    while not accept(value := probe()):
+        assert time.monotonic() < deadline, f"still {value!r} after {timeout} s"
+        time.sleep(0.02)
+    return value
+
+
+def run_script(name, *args):
+    subprocess.run([ROOT / "scripts" / name, *map(str, args)], check=True)
+
+
+class Database:
+    """Anything that speaks PostgreSQL's protocol at `url`."""
+
+    def __init__(self, url):
+        self.url = url
+
+    def connect(self, **options):
+        return psycopg.connect(self.url, **{"autocommit": True, **options})
+
+    def execute(self, sql, params=None):
+        with self.connect() as connection:
+            connection.execute(sql, params)
+
+    def query(self, sql, params=None):
+        with self.connect() as connection:
+            return connection.execute(sql, params).fetchall()
+
+    def psql_command(self, *args):
+        return ["psql", "-XqAt", "-v", "ON_ERROR_STOP=1", self.url, *args]
+
+    def psql(self, script):
+        """Returns what psql prints for the script, which must succeed."""
+        done = subprocess.run(
+            self.psql_command(), input=script, capture_output=True, text=True, timeout=TIMEOUT
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+
+class Server(Database):
+    """`freshet serve` on a port and a data directory of its own."""
+
+    def __init__(self, directory):
+        self.port = free_port()
+        self.data_dir = directory / "data"
+        self.log_path = directory / "server.log"
+        self.process = None
+        super().__init__(f"postgres://freshet@127.0.0.1:{self.port}/freshet")
+
+    def command(self, *flags):
+        listen = f"127.0.0.1:{self.port}"
+        return [BINARY, "serve", "--data-dir", self.data_dir, "--listen", listen, *flags]
+
+    def start(self, *flags):
+        assert self.process is None
+        with self.log_path.open("ab") as log:
+            self.process = subprocess.Popen(
+                self.command(*flags), stdout=subprocess.PIPE, stderr=log, bufsize=0
+            )
+        while select.select([self.process.stdout], [], [], TIMEOUT)[0]:
+            line = self.process.stdout.readline()
+            if b"psql" in line:
+                return
+            if not line:
+                break
+        raise AssertionError(f"the server did not become ready:\n{self.log()}")
+
+    def kill(self):
+        self._end(signal.SIGKILL, -signal.SIGKILL)
+
+    def stop(self):
+        self._end(signal.SIGTERM, 0)
+
+    def restart(self, *flags):
+        self.stop()
+        self.start(*flags)
+
+    def crash_and_restart(self, *flags):
+        self.kill()
+        self.start(*flags)
+
+    def close(self):
+        if self.process:
+            self.stop()
+
+    def log(self):
+        return self.log_path.read_text(errors="replace")
+
+    def query_recent(self, sql, params=None):
+        """Queries after the sources have read all that is upstream now."""
+        with self.connect() as connection:
+            connection.execute("SET real_time_recency = true")
+            return connection.execute(sql, params).fetchall()
+
+    def _end(self, how, expected_status):
+        process, self.process = self.process, None
+        with process:
+            early_status = process.poll()
+            process.send_signal(how)
+            try:
+                status = process.wait(TIMEOUT)
+            finally:
+                process.kill()
+        log = self.log()
+        assert not SANITIZER_REPORT.search(log), log
+        assert early_status is None, f"the server had exited with {early_status}:\n{log}"
+        assert status == expected_status, f"the server exited with {status}:\n{log}"
+
+
+class Kafka:
+    """A real broker, run by scripts/kafka."""
+
+    def __init__(self, directory):
+        port = free_port()
+        self.address = f"127.0.0.1:{port}"
+        self._flags = ["--port", port, "--controller-port", free_port(), "--dir", directory]
+        self._admin = self._producer = None
+
+    def start(self):
+        run_script("kafka", "start", *self._flags)
+        self._admin = AdminClient({"bootstrap.servers": self.address})
+
+    def stop(self):
+        self._admin = self._producer = None
+        run_script("kafka", "stop", *self._flags)
+
+    def producer(self, config=None):
+        return Producer({"bootstrap.servers": self.address, "linger.ms": 1, **(config or {})})
+
+    def create_topic(self, partitions=1, name=None, config=None):
+        name = name or f"t-{uuid.uuid4().hex[:12]}"
+        topic = NewTopic(name, partitions, 1, config=config or {})
+        self._admin.create_topics([topic])[name].result(TIMEOUT)
+        self._wait_for_partitions(name, partitions)
+        return name
+
+    def delete_topic(self, name):
+        self._admin.delete_topics([name])[name].result(TIMEOUT)
+        wait_for(lambda: name not in self._admin.list_topics(timeout=TIMEOUT).topics)
+        self._producer = None  # It remembers the topic's sequence numbers.
+
+    def grow_topic(self, name, partitions):
+        self._admin.create_partitions([NewPartitions(name, partitions)])[name].result(TIMEOUT)
+        self._wait_for_partitions(name, partitions)
+        self._producer = None  # It remembers the number of partitions.
+
+    def delete_records(self, topic, partition, before):
+        (done,) = self._admin.delete_records([TopicPartition(topic, partition, before)]).values()
+        done.result(TIMEOUT)
+
+    def produce(self, topic, values, keys=None, **options):
+        """Returns when the broker has every value. Options are those of Producer.produce."""
+        if self._producer is None:
+            self._producer = self.producer({"enable.idempotence": True})
+        results = []
+        for value, key in zip(values, keys or [None] * len(values), strict=True):
+            self._producer.produce(
+                topic, value, key, on_delivery=lambda error, _: results.append(error), **options
+            )
+        self._producer.flush(TIMEOUT)
+        assert results == [None] * len(values)
+
+    def _wait_for_partitions(self, topic, count):
+        def is_served(partition):
+            request = {TopicPartition(topic, partition): OffsetSpec.latest()}
+            (answer,) = self._admin.list_offsets(request).values()
+            try:
+                return answer.result(TIMEOUT).offset >= 0
+            except KafkaException as error:
+                if error.args[0].code() == KafkaError._TIMED_OUT:
+                    raise
+                return False
+
+        wait_for(lambda: all(map(is_served, range(count))))
