@@ -7,8 +7,9 @@
 
 enum { NUMERIC_SCALE_MAX = 16383, NUMERIC_WHOLE_DIGITS_MAX = 131072, NUMERIC_PRECISION_MAX = 1000 };
 
-/* A small coefficient is strictly between plus and minus this. Any 35 digits are. */
-#define NUMERIC_SMALL_LIMIT ((Int128)1 << 119)
+/* A small coefficient is strictly between plus and minus the limit, as any 35 digits are. */
+enum { NUMERIC_SMALL_BITS = 119 };
+#define NUMERIC_SMALL_LIMIT ((Int128)1 << NUMERIC_SMALL_BITS)
 
 enum { POWER_OF_TEN_MAX = 38 };
 extern const Int128 powers_of_ten[POWER_OF_TEN_MAX + 1];
