@@ -100,7 +100,8 @@ typedef struct Civil {
 
 Civil civil_from_date(int64_t date);
 Civil civil_from_timestamp(int64_t at);
-MUST_USE bool timestamp_from_civil(Civil civil, int64_t *out); /* False if out of range. */
+/* The instant at which `zone` shows `civil`. False if that is out of range. */
+MUST_USE bool timestamp_from_civil(Civil civil, const TimeZone *zone, int64_t *out);
 
 static inline int date_weekday(int64_t date) { return (int)floor_mod(date + 6, 7); } /* Sunday: 0 */
 

@@ -2,7 +2,7 @@
  * Contract:  a NULL zone is UTC everywhere. Offsets are in seconds east of Greenwich, and times in
  *            microseconds from 2000, finite and at most a few days out of range.
  * Ownership: a zone is loaded once and lasts, unchanged, as long as the process.
- * Threads:   any. Finding a zone takes a lock; using one does not. */
+ * Threads:   any. Only loading a zone takes a lock. */
 #pragma once
 
 #include "values/type.h"
