@@ -2,6 +2,8 @@
  * func.c includes this list several times, with its own FUNCS and CASTS. */
 
 /* Comparisons and strings. */
+FUNCS(compare_funcs)
+CASTS(text_casts)
 
 /* Numbers. */
 
