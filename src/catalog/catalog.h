@@ -11,7 +11,20 @@ typedef uint32_t ObjectId;
 typedef LIST(ObjectId) IdList;
 
 /* Ids below FIRST_USER_ID are built in, and not stored. */
-enum { NO_OBJECT = 0, DEAD_LETTERS_ID = 15000, FIRST_USER_ID = 16384 };
+enum {
+    NO_OBJECT = 0,
+    PG_CATALOG_ID = 11,
+    PUBLIC_SCHEMA_ID = 2200,
+    FRESHET_CATALOG_ID = 14999,
+    DEAD_LETTERS_ID = 15000,
+    FIRST_USER_ID = 16384
+};
+
+/* A session's schema for temporary objects is called this, followed by its id. */
+#define TEMPORARY_SCHEMA_PREFIX "pg_temp_"
+
+bool id_list_has(const IdList *list, ObjectId id);
+void id_list_add(Arena *arena, IdList *list, ObjectId id); /* Unless it is there. */
 
 /* The numbers are stored. */
 typedef enum ObjectKind {
@@ -108,6 +121,14 @@ void object_release(const Object *object);                                 /* Ac
 const ObjectOption *object_option(const Object *object, const char *name); /* The first, or NULL. */
 const char *object_kind_name(ObjectKind kind);                             /* "materialized view" */
 
+int object_find_column(const Object *object, const char *name); /* Its position, or -1. */
+bool object_is_relation(const Object *object); /* One that a query can read by name. */
+
+/* These copy their arguments into the object's arena. `value` may be NULL. */
+void object_add_option(Object *object, const char *name, const char *value, ObjectId refers_to);
+void object_add_dependencies(Object *object, const IdList *ids);
+BoundSql object_copy_sql(Object *object, const BoundSql *sql);
+
 typedef struct Catalog Catalog;
 
 Catalog *catalog_new(void);
@@ -125,6 +146,19 @@ const Object *catalog_get(const Catalog *catalog, ObjectId id);    /* NULL if th
 
 /* Schemas are in NO_OBJECT. Functions have a namespace of their own and are not found here. */
 const Object *catalog_find(const Catalog *catalog, ObjectId schema, const char *name);
+
+/* The functions called `name` in `schema`, for `index` from 0; NULL after the last. */
+const Object *catalog_find_function(const Catalog *catalog, ObjectId schema, const char *name,
+                                    size_t index);
+
+/* The schema called `name`, where pg_temp means the temporary one on the path; or NULL. */
+const Object *catalog_find_schema(const Catalog *catalog, const IdList *search_path,
+                                  const char *name);
+
+bool catalog_is_temporary(const Catalog *catalog, const Object *object);
+
+/* Adds `id` and all that it depends on, at any distance, to `out`. */
+void catalog_upstream(const Catalog *catalog, ObjectId id, Arena *arena, IdList *out);
 
 /* Resolves a possibly qualified name (`schema` may be NULL); NULL if there is no such object. */
 const Object *catalog_resolve(const Catalog *catalog, const IdList *search_path, const char *schema,

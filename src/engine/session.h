@@ -10,6 +10,7 @@
 #pragma once
 
 #include "engine/engine.h"
+#include "planner/planner.h"
 
 #define DATABASE_NAME "freshet"
 
@@ -60,16 +61,9 @@ SessionStatus session_ready(Session *session);
 /* How to print and read values right now. */
 TextStyle session_style(const Session *session);
 
-typedef struct ResultColumn {
-    const char *name;
-    Type type;
-    ObjectId relation; /* With `number`, from 1, if it is plainly a relation's column; else 0. */
-    int number;
-} ResultColumn;
-
 typedef struct ResultShape {
     bool has_rows; /* False for COPY, and for what only gives a tag. There may be no columns. */
-    LIST(ResultColumn) columns;
+    ResultColumnList columns;
 } ResultShape;
 
 /* Checks the syntax of a whole simple query and counts its statements, which may be none. */

@@ -1,0 +1,209 @@
+/* catalog/catalog_file.c: a row for each version of each object. A drop is a row with an empty
+ * definition. `versions` counts each catalog version's objects, so that a lost row is noticed. */
+#include "catalog/catalog_file.h"
+
+#include "base/thread.h"
+#include "catalog/object_codec.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sqlite3.h>
+#include <unistd.h>
+
+struct CatalogFile {
+    Mutex mutex;
+    sqlite3 *db;
+};
+
+static const char setup_sql[] =
+    "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
+    "PRAGMA secure_delete = ON;" /* Dropped secrets. */
+    "CREATE TABLE IF NOT EXISTS objects (version INTEGER NOT NULL, id INTEGER NOT NULL,"
+    "  definition BLOB NOT NULL, checksum INTEGER NOT NULL, PRIMARY KEY (version, id));"
+    "CREATE INDEX IF NOT EXISTS objects_by_id ON objects (id, version);"
+    "CREATE TABLE IF NOT EXISTS versions (version INTEGER PRIMARY KEY, objects INTEGER NOT NULL)";
+
+static bool sqlite_error(CatalogFile *file, Error *err) {
+    int code = sqlite3_errcode(file->db);
+    const char *sqlstate = code == SQLITE_CORRUPT || code == SQLITE_NOTADB ? SQLSTATE_DATA_CORRUPTED
+                           : code == SQLITE_FULL                           ? SQLSTATE_DISK_FULL
+                                                                           : SQLSTATE_IO_ERROR;
+    return error_set(err, sqlstate, "could not use the catalog file: %s", sqlite3_errmsg(file->db));
+}
+
+static bool run_script(CatalogFile *file, const char *sql, Error *err) {
+    return sqlite3_exec(file->db, sql, NULL, NULL, NULL) == SQLITE_OK || sqlite_error(file, err);
+}
+
+/* Every statement's first parameter is a version. */
+static sqlite3_stmt *prepare(CatalogFile *file, const char *sql, uint64_t version, Error *err) {
+    sqlite3_stmt *statement = NULL;
+    if (sqlite3_prepare_v2(file->db, sql, -1, &statement, NULL) != SQLITE_OK) {
+        sqlite_error(file, err);
+        return NULL;
+    }
+    sqlite3_bind_int64(statement, 1, (int64_t)version);
+    return statement;
+}
+
+/* Runs and frees a statement that returns no rows. Accepts NULL, which fails. */
+static bool finish(CatalogFile *file, sqlite3_stmt *statement, Error *err) {
+    bool ok = statement && (sqlite3_step(statement) == SQLITE_DONE || sqlite_error(file, err));
+    sqlite3_finalize(statement);
+    return ok;
+}
+
+static bool run(CatalogFile *file, const char *sql, uint64_t version, Error *err) {
+    return finish(file, prepare(file, sql, version, err), err);
+}
+
+static bool end_transaction(CatalogFile *file, bool ok, Error *err) {
+    if (ok && run_script(file, "COMMIT", err)) return true;
+    sqlite3_exec(file->db, "ROLLBACK", NULL, NULL, NULL);
+    return false;
+}
+
+CatalogFile *catalog_file_open(const char *path, Error *err) {
+    /* SQLite gives its journal the mode of the database. */
+    int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (fd < 0) {
+        error_fill_errno(err, "could not open \"%s\"", path);
+        return NULL;
+    }
+    close(fd);
+    CatalogFile *file = mem_zalloc(sizeof *file);
+    int code = sqlite3_open_v2(path, &file->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
+    if (code == SQLITE_OK ? run_script(file, setup_sql, err) : sqlite_error(file, err)) return file;
+    catalog_file_close(file);
+    return NULL;
+}
+
+void catalog_file_close(CatalogFile *file) {
+    if (!file) return;
+    sqlite3_close(file->db);
+    free(file);
+}
+
+static int64_t row_checksum(uint64_t version, ObjectId id, Bytes definition) {
+    uint64_t parts[] = {version, id, bytes_hash(definition)};
+    return (int64_t)bytes_hash(bytes_of(parts, sizeof parts));
+}
+
+/* A NULL `object` records a drop. */
+static bool save_row(CatalogFile *file, uint64_t version, ObjectId id, const Object *object,
+                     Error *err) {
+    sqlite3_stmt *insert = prepare(file, "INSERT INTO objects VALUES (?, ?, ?, ?)", version, err);
+    if (!insert) return false;
+    Buf bytes = {0};
+    if (object) object_encode(object, &bytes);
+    sqlite3_bind_int64(insert, 2, id);
+    sqlite3_bind_blob64(insert, 3, buf_cstr(&bytes), bytes.len, SQLITE_STATIC);
+    sqlite3_bind_int64(insert, 4, row_checksum(version, id, buf_bytes(&bytes)));
+    bool ok = finish(file, insert, err);
+    buf_free(&bytes);
+    return ok;
+}
+
+static int64_t count_user_objects(const Catalog *catalog) {
+    size_t built_in = 0, count = catalog_count(catalog);
+    while (built_in < count && catalog_at(catalog, built_in)->id < FIRST_USER_ID) built_in++;
+    return (int64_t)(count - built_in);
+}
+
+static bool save_difference(CatalogFile *file, uint64_t version, const Catalog *previous,
+                            const Catalog *catalog, Error *err) {
+    for (size_t i = 0; i < catalog_count(previous); i++) {
+        ObjectId id = catalog_at(previous, i)->id;
+        if (id < FIRST_USER_ID || catalog_get(catalog, id)) continue;
+        if (!save_row(file, version, id, NULL, err)) return false;
+    }
+    for (size_t i = 0; i < catalog_count(catalog); i++) {
+        const Object *object = catalog_at(catalog, i);
+        if (object->id < FIRST_USER_ID || catalog_get(previous, object->id) == object) continue;
+        if (!save_row(file, version, object->id, object, err)) return false;
+    }
+    sqlite3_stmt *insert = prepare(file, "INSERT INTO versions VALUES (?, ?)", version, err);
+    if (insert) sqlite3_bind_int64(insert, 2, count_user_objects(catalog));
+    return finish(file, insert, err);
+}
+
+bool catalog_file_save(CatalogFile *file, uint64_t version, const Catalog *previous,
+                       const Catalog *catalog, Error *err) {
+    mutex_lock(&file->mutex);
+    bool ok = run_script(file, "BEGIN", err) &&
+              run(file, "DELETE FROM objects WHERE version >= ?", version, err) &&
+              run(file, "DELETE FROM versions WHERE version >= ?", version, err) &&
+              save_difference(file, version, previous, catalog, err);
+    ok = end_transaction(file, ok, err);
+    mutex_unlock(&file->mutex);
+    return ok;
+}
+
+static bool apply_row(sqlite3_stmt *row, Catalog *catalog, Error *err) {
+    uint64_t version = (uint64_t)sqlite3_column_int64(row, 0);
+    ObjectId id = (ObjectId)sqlite3_column_int64(row, 1);
+    const void *blob = sqlite3_column_blob(row, 2);
+    Bytes definition = bytes_of(blob, (size_t)sqlite3_column_bytes(row, 2));
+    if (row_checksum(version, id, definition) != sqlite3_column_int64(row, 3))
+        return error_set(err, SQLSTATE_DATA_CORRUPTED,
+                         "object %u in the catalog file fails its checksum", id);
+    if (!definition.len) {
+        catalog_remove(catalog, id);
+        return true;
+    }
+    const Object *object = object_decode(definition, err);
+    if (object) catalog_put(catalog, object);
+    return object != NULL;
+}
+
+static bool check_complete(CatalogFile *file, uint64_t version, const Catalog *catalog,
+                           Error *err) {
+    sqlite3_stmt *select =
+        prepare(file, "SELECT objects FROM versions WHERE version = ?", version, err);
+    if (!select) return false;
+    int code = sqlite3_step(select);
+    bool ok = code == SQLITE_ROW && sqlite3_column_int64(select, 0) == count_user_objects(catalog);
+    if (code != SQLITE_ROW && code != SQLITE_DONE)
+        sqlite_error(file, err);
+    else if (!ok)
+        error_fill(err, SQLSTATE_DATA_CORRUPTED,
+                   "version %" PRIu64 " in the catalog file is missing or incomplete", version);
+    sqlite3_finalize(select);
+    return ok;
+}
+
+static bool apply_rows(CatalogFile *file, const char *sql, uint64_t version, Catalog *catalog,
+                       Error *err) {
+    if (version == 0) return true;
+    mutex_lock(&file->mutex);
+    sqlite3_stmt *select = prepare(file, sql, version, err);
+    bool ok = select != NULL;
+    for (int code; ok && (code = sqlite3_step(select)) != SQLITE_DONE;)
+        ok = code == SQLITE_ROW ? apply_row(select, catalog, err) : sqlite_error(file, err);
+    sqlite3_finalize(select);
+    ok = ok && check_complete(file, version, catalog, err);
+    mutex_unlock(&file->mutex);
+    return ok;
+}
+
+bool catalog_file_load(CatalogFile *file, uint64_t version, Catalog *into, Error *err) {
+    return apply_rows(file, "SELECT * FROM objects WHERE version <= ? ORDER BY version, id",
+                      version, into, err);
+}
+
+bool catalog_file_advance(CatalogFile *file, uint64_t version, Catalog *catalog, Error *err) {
+    return apply_rows(file, "SELECT * FROM objects WHERE version = ?", version, catalog, err);
+}
+
+bool catalog_file_forget_before(CatalogFile *file, uint64_t version, Error *err) {
+    static const char superseded[] =
+        "DELETE FROM objects WHERE version < ?1 AND (length(definition) = 0 OR EXISTS ("
+        "  SELECT 1 FROM objects later WHERE later.id = objects.id"
+        "  AND later.version > objects.version AND later.version <= ?1))";
+    mutex_lock(&file->mutex);
+    bool ok = run_script(file, "BEGIN", err) && run(file, superseded, version, err) &&
+              run(file, "DELETE FROM versions WHERE version < ?", version, err);
+    ok = end_transaction(file, ok, err);
+    mutex_unlock(&file->mutex);
+    return ok;
+}

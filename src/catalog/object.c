@@ -1,0 +1,103 @@
+/* catalog/object.c: one object's definition. */
+#include "catalog/object_codec.h"
+
+#include <stdatomic.h>
+
+bool id_list_has(const IdList *list, ObjectId id) {
+    for (size_t i = 0; i < list->len; i++)
+        if (list->items[i] == id) return true;
+    return false;
+}
+
+void id_list_add(Arena *arena, IdList *list, ObjectId id) {
+    if (!id_list_has(list, id)) list_push(arena, list, id);
+}
+
+Object *object_new(ObjectId id, ObjectKind kind, ObjectId schema, const char *name) {
+    Object *object = mem_zalloc(sizeof *object);
+    atomic_init(&object->references, 1);
+    object->id = id;
+    object->kind = kind;
+    object->schema = schema;
+    object->name = arena_strdup(&object->arena, name);
+    return object;
+}
+
+/* Through the stored form, so that only one place lists the fields. */
+Object *object_clone(const Object *object) {
+    Buf bytes = {0};
+    Error err;
+    object_encode(object, &bytes);
+    Object *clone = object_decode(buf_bytes(&bytes), &err);
+    assert(clone);
+    buf_free(&bytes);
+    return clone;
+}
+
+const Object *object_retain(const Object *object) {
+    atomic_fetch_add(&((Object *)object)->references, 1);
+    return object;
+}
+
+void object_release(const Object *object) {
+    Object *owned = (Object *)object;
+    if (!owned || atomic_fetch_sub(&owned->references, 1) > 1) return;
+    arena_release(&owned->arena);
+    free(owned);
+}
+
+const ObjectOption *object_option(const Object *object, const char *name) {
+    for (size_t i = 0; i < object->options.len; i++)
+        if (!strcmp(object->options.items[i].name, name)) return &object->options.items[i];
+    return NULL;
+}
+
+const char *object_kind_name(ObjectKind kind) {
+    switch (kind) {
+    case OBJECT_SCHEMA: return "schema";
+    case OBJECT_TABLE: return "table";
+    case OBJECT_SOURCE: return "source";
+    case OBJECT_VIEW: return "view";
+    case OBJECT_MATERIALIZED_VIEW: return "materialized view";
+    case OBJECT_INDEX: return "index";
+    case OBJECT_CONNECTION: return "connection";
+    case OBJECT_SECRET: return "secret";
+    case OBJECT_FUNCTION: return "function";
+    case OBJECT_SEQUENCE: return "sequence";
+    case OBJECT_SYSTEM: return "system relation";
+    }
+    return "object";
+}
+
+int object_find_column(const Object *object, const char *name) {
+    for (size_t i = 0; i < object->columns.len; i++) {
+        const char *column = object->columns.items[i].name;
+        if (column && !strcmp(column, name)) return (int)i;
+    }
+    return -1;
+}
+
+bool object_is_relation(const Object *object) {
+    ObjectKind kind = object->kind;
+    return kind == OBJECT_TABLE || kind == OBJECT_SOURCE || kind == OBJECT_VIEW ||
+           kind == OBJECT_MATERIALIZED_VIEW || kind == OBJECT_SYSTEM;
+}
+
+void object_add_option(Object *object, const char *name, const char *value, ObjectId refers_to) {
+    Arena *arena = &object->arena;
+    ObjectOption option = {arena_strdup(arena, name), value ? arena_strdup(arena, value) : NULL,
+                           refers_to};
+    list_push(arena, &object->options, option);
+}
+
+void object_add_dependencies(Object *object, const IdList *ids) {
+    for (size_t i = 0; i < ids->len; i++)
+        id_list_add(&object->arena, &object->depends_on, ids->items[i]);
+}
+
+BoundSql object_copy_sql(Object *object, const BoundSql *sql) {
+    BoundSql copy = {.text = sql->text ? arena_strdup(&object->arena, sql->text) : NULL};
+    for (size_t i = 0; i < sql->names.len; i++)
+        list_push(&object->arena, &copy.names, sql->names.items[i]);
+    return copy;
+}

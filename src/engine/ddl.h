@@ -1,0 +1,60 @@
+/* engine/ddl.h: what the statements that create, change and drop objects share.
+ * Ownership: an object from ddl_new or ddl_edit belongs to the command, so a failure leaks nothing.
+ *            Allocate its parts in its own arena, and do not change it after ddl_put. */
+#pragma once
+
+#include "engine/command.h"
+
+/* A new object with the statement's name, schema and text. If the name is taken it fails or, under
+ * IF NOT EXISTS, sends the notice and sets `*out` to NULL. Also sends the notice for IN CLUSTER. */
+MUST_USE bool ddl_create(Command *command, ObjectKind kind, Object **out, Error *err);
+
+/* The steps of ddl_create. The schema that `name` would be created in; NULL on failure. */
+MUST_USE const Object *ddl_target_schema(Command *command, const AstName *name, bool temporary,
+                                         Error *err);
+MUST_USE bool ddl_create_in(Command *command, ObjectKind kind, ObjectId schema, const char *name,
+                            Object **out, Error *err);
+Object *ddl_new(Command *command, ObjectKind kind, ObjectId schema, const char *name);
+
+Object *ddl_edit(Command *command, const Object *object); /* A copy to change and put. */
+void ddl_put(Command *command, const Object *object);
+void ddl_remove(Command *command, ObjectId id); /* The object stays readable to the command. */
+
+/* The object called `name`, which must be of `kind`. A missing one fails or, with `missing_ok`,
+ * sends the notice of IF EXISTS and sets `*out` to NULL. */
+MUST_USE bool ddl_lookup(Command *command, const AstName *name, ObjectKind kind, bool missing_ok,
+                         const Object **out, Error *err);
+
+/* Likewise with no IF EXISTS; NULL on failure. */
+MUST_USE const Object *ddl_find(Command *command, const AstName *name, ObjectKind kind, Error *err);
+
+ObjectKind ddl_object_kind(ObjectType type); /* 0 for a kind that cannot be created yet. */
+
+/* "owner_middle_suffix", shortened and numbered until it is free. `middle` may be NULL. */
+const char *ddl_choose_name(Command *command, const Object *owner, const char *middle,
+                            const char *suffix);
+
+/* Appends a column, and its type to the layout. Fails on a repeated name or too many columns. */
+MUST_USE bool ddl_add_column(Object *relation, const char *name, Type type, Error *err);
+
+/* A query's columns, the first of them renamed by `names`. */
+MUST_USE bool ddl_add_query_columns(Object *relation, const ResultColumnList *columns,
+                                    const StringList *names, Error *err);
+
+/* The statement as it was written, in `arena`. */
+const char *ddl_statement_text(const Command *command, Arena *arena);
+
+/* Adds an ALTER statement to what SHOW CREATE gives. */
+void ddl_record_alter(const Command *command, Object *object);
+
+/* "table t", with the schema if it is not on the search path. */
+const char *ddl_describe(Command *command, const Object *object);
+
+/* A stored object that computes from `id`, directly or through views and functions; or NULL. */
+const Object *ddl_maintained_dependant(Command *command, ObjectId id);
+
+/* True if any of `roots` is `id` or depends on it, at any distance. */
+bool ddl_reaches(Command *command, const IdList *roots, ObjectId id);
+
+/* Drops a schema's objects and all that depends on them, and then the schema. */
+void drop_schema_cascade(Catalog *catalog, ObjectId schema);
