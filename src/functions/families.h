@@ -16,5 +16,12 @@ FUNCS(math_random_funcs)
 CASTS(number_casts)
 
 /* Dates and times. */
+FUNCS(datetime_arithmetic_funcs)
+FUNCS(datetime_clock_funcs)
+FUNCS(datetime_convert_funcs)
+FUNCS(datetime_extract_funcs)
+FUNCS(datetime_truncate_funcs)
+FUNCS(interval_funcs)
+CASTS(datetime_casts)
 
 /* Arrays, records and JSON. */

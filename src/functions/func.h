@@ -27,6 +27,7 @@ typedef struct Env {
     const Param *params;
     const SessionCalls *calls; /* NULL in a view. */
     const Cancel *cancel;      /* May be NULL. */
+    int64_t statement_start;   /* As a timestamptz; 0 means `style.now`. */
 } Env;
 
 /* One row's error. It is data: it flows through a view and is retracted with its row. */

@@ -88,7 +88,7 @@ static InputStatus set_time(Input *in, int64_t time) {
     return claim(in, HAS_TIME);
 }
 
-static InputStatus read_offset(Input *in, char *text) {
+InputStatus utc_offset_parse(char *text, int32_t *offset) {
     char *at = text + 1;
     int hours, minutes = 0, seconds = 0;
     if (*text != '+' && *text != '-') return INPUT_MALFORMED;
@@ -106,8 +106,13 @@ static InputStatus read_offset(Input *in, char *text) {
     }
     if (!fits || (unsigned)hours > 15 || (unsigned)minutes > 59 || (unsigned)seconds > 59)
         return INPUT_OFFSET_RANGE;
-    in->offset = (hours * 3600 + minutes * 60 + seconds) * (*text == '-' ? -1 : 1);
-    return *at ? INPUT_MALFORMED : claim(in, HAS_ZONE);
+    *offset = (hours * 3600 + minutes * 60 + seconds) * (*text == '-' ? -1 : 1);
+    return *at ? INPUT_MALFORMED : INPUT_OK;
+}
+
+static InputStatus read_offset(Input *in, char *text) {
+    InputStatus status = utc_offset_parse(text, &in->offset);
+    return status ? status : claim(in, HAS_ZONE);
 }
 
 static int digit_pair(const char *at) { return (at[0] - '0') * 10 + at[1] - '0'; }

@@ -11,7 +11,7 @@ MUST_USE bool datetime_parse(TypeId type, Bytes text, const TextStyle *style, in
 /* `fields`, from the modifier, says what a bare number counts. */
 MUST_USE bool interval_parse(Bytes text, int fields, Interval *out, Error *err);
 
-/* The rest is what those two share. */
+/* The rest are their parts. */
 
 typedef enum InputStatus {
     INPUT_OK,
@@ -55,3 +55,6 @@ typedef struct ClockReading {
 
 /* `h:m`, `h:m:s[.f]` or `m:s.f`; with `prefer_seconds`, `m:s` in place of the first. */
 InputStatus clock_reading_parse(const char *text, bool prefer_seconds, ClockReading *clock);
+
+/* `+h`, `+hhmm` or `+h:m[:s]`, in seconds east. */
+InputStatus utc_offset_parse(char *text, int32_t *offset);
