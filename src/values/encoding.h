@@ -29,29 +29,28 @@ bool type_has_one_spelling(Type type);
 /* SQL's order of two non-NULL values of one type: negative, zero or positive. */
 int datum_compare(Type type, Datum a, Datum b);
 
+/* What follows works a column at a time, and may read this far past the bytes that it decodes. */
+enum { ENCODING_SLACK = 8 };
+
 /* Rows under construction: each has reserved room, and `ends[i]` is where its next value goes. */
 typedef struct RowBytes {
     size_t len;
     uint8_t **starts, **ends;
 } RowBytes;
 
-/* A column at a time. Add up every column's bound into `sizes`, make the rows, then write. */
-void key_bound(const Vec *vec, size_t len, size_t *sizes);
+/* To encode: prepare the key columns, add every column's bound to `sizes`, make the rows, write. */
+Vec key_prepare(const Vec *vec, size_t len, SortKey key, Arena *arena);
+void key_bound(const Vec *prepared, size_t len, size_t *sizes);
 void exact_bound(const Vec *vec, size_t len, size_t *sizes);
 RowBytes row_bytes_new(Arena *arena, const size_t *sizes, size_t len);
-void key_write(const Vec *vec, SortKey key, RowBytes *rows);
+void key_write(const Vec *prepared, SortKey key, RowBytes *rows);
 void exact_write(const Vec *vec, RowBytes *rows);
 
-/* Reads one column of `len` rows, advancing each `at[i]`. A row at its `ends[i]` reads as NULL. */
+/* Each reads one column of `len` rows and advances every `at[i]`. A row that has reached its
+ * `ends[i]` reads as NULL. Only a type with one spelling can be read from key bytes. */
 void exact_read(const uint8_t **at, const uint8_t *const *ends, size_t len, Vec *out);
-
-/* True if key_read can give the value back. */
-bool key_is_readable(Type type, SortKey key);
 void key_read(const uint8_t **at, size_t len, SortKey key, Arena *arena, Vec *out);
 
 /* One column's values back to back, and their way back. */
 void exact_put_column(Buf *out, const Vec *vec, size_t len);
 void exact_get_column(const uint8_t *at, size_t len, Vec *out);
-
-/* Each row's key bytes for `keys`, in `arena`. */
-Bytes *batch_keys(Arena *arena, const Batch *batch, const SortKey *keys, size_t count);

@@ -26,13 +26,33 @@ typedef struct Layout {
     bool chunked; /* Entries are whole batches in arrival order (chunk.h), not rows. */
 } Layout;
 
+/* The order of entries' bytes. Like decoding, it may read ENCODING_SLACK bytes past their ends. */
+static inline int entry_compare(const Entry *a, const Entry *b) {
+    for (uint32_t at = 0, shared = MIN(a->len, b->len); at < shared; at += 8) {
+        uint64_t x, y;
+        memcpy(&x, a->ptr + at, 8);
+        memcpy(&y, b->ptr + at, 8);
+        if (x == y) continue;
+        uint32_t first = at + (uint32_t)__builtin_ctzll(x ^ y) / 8;
+        if (first >= shared) break;
+        return a->ptr[first] - b->ptr[first];
+    }
+    return (a->len > b->len) - (a->len < b->len);
+}
+
+/* A copy of the two parts as one entry, with slack after it. */
+Entry entry_new(Arena *arena, Bytes key, Bytes value, int64_t weight);
+
 /* One entry per row, in `arena`. */
 Entry *layout_encode(const Layout *layout, const Batch *batch, Arena *arena);
 
-/* The given `columns` of `len` entries; all of them if `columns` is NULL. Values borrow from the
- * entries' bytes. */
+/* The given `columns` of `len` entries; the first `width` if `columns` is NULL. Values borrow from
+ * the entries' bytes. */
 Batch layout_decode(const Layout *layout, const Entry *entries, size_t len, const int *columns,
                     size_t width, Arena *arena);
 
 /* The length of an entry's key and order together: rows that tie share those bytes. */
 size_t layout_order_len(const Layout *layout, const Entry *entry);
+
+/* The least bytes above all that start with `prefix`; `ptr` is NULL if there are none. */
+Bytes bytes_after_prefix(Arena *arena, Bytes prefix);
