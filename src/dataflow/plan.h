@@ -75,11 +75,13 @@ typedef struct JoinKey {
     bool exact;
 } JoinKey;
 
+typedef LIST(JoinKey) JoinKeyList;
+
 /* Joins on equal keys alone; none makes a cross join. Emits the left columns, then the right
  * ones unless it is a semi or anti join. */
 typedef struct JoinPlan {
     JoinKind kind;
-    LIST(JoinKey) keys;
+    JoinKeyList keys;
 } JoinPlan;
 
 enum { NO_COLUMN = -1 };
@@ -197,4 +199,5 @@ static inline const PlanNode *plan_root(const Plan *plan) {
 
 /* The stored form. Loading fails if the bytes are malformed or name a function that is gone. */
 void plan_save(const Plan *plan, Buf *out);
+void plan_save_node(const PlanNode *node, Buf *out); /* Equal bytes mean equal nodes. */
 MUST_USE const Plan *plan_load(Bytes bytes, Arena *arena, Error *err);

@@ -44,6 +44,7 @@ typedef enum RelKind {
      * `branches` entry. Defines a copy of the body's. */
     REL_MUTUAL,
     REL_VARIABLE, /* Defines a copy of the columns of variable `variable` of loop `loop`. */
+    REL_REPEAT,   /* Made by the optimiser: each row, `exprs[0]` times. */
 } RelKind;
 
 typedef enum ApplyKind {
@@ -54,6 +55,11 @@ typedef enum ApplyKind {
     APPLY_SCALAR,
     APPLY_EXISTS, /* Offers the left columns, and defines a bool. */
     APPLY_ANY,    /* Likewise: the three-valued OR of `exprs[0]`, over both sides, for each row. */
+    /* Made by the optimiser: the left rows for which some right row makes all `exprs` true; for
+     * which none does; and for which APPLY_ANY would give false. */
+    APPLY_SEMI,
+    APPLY_ANTI,
+    APPLY_NOT_ANY,
 } ApplyKind;
 
 typedef enum SetKind { SET_UNION, SET_INTERSECT, SET_EXCEPT } SetKind;
@@ -63,6 +69,7 @@ typedef struct Rel Rel;
 typedef struct RelShared {
     Rel *rel; /* Not correlated. */
     IntList columns;
+    int slot; /* The optimiser's; starts at 0. */
 } RelShared;
 
 struct Rel {
@@ -89,6 +96,11 @@ struct Rel {
     int loop, variable;  /* `loop` numbers a REL_RECURSIVE or REL_MUTUAL within the statement. */
     int64_t round_limit; /* REL_MUTUAL; 0 for the default. */
     bool return_at_limit;
+
+    /* The optimiser's (optimizer.h); they start zeroed. */
+    JoinKeyList keys; /* More conditions of a REL_JOIN. */
+    bool lazy;        /* A REL_JOIN tests what can fail only on pairs that its other keys match. */
+    const struct Facts *facts;
 };
 
 static inline Rel *rel_new(RelSpace *space, RelKind kind, Rel *left, Rel *right) {
