@@ -1,5 +1,6 @@
 /* functions/expr_print.c: an expression as SQL, with parentheses around nested operators. */
 #include "functions/expr.h"
+#include "values/quote.h"
 
 #include <ctype.h>
 
@@ -26,15 +27,6 @@ static void print_operand(const Expr *expr, const char *const *names, Buf *out) 
     if (needs_parentheses(expr)) buf_byte(out, ')');
 }
 
-static void print_quoted(Bytes text, Buf *out) {
-    buf_byte(out, '\'');
-    for (size_t i = 0; i < text.len; i++) {
-        if (text.ptr[i] == '\'') buf_byte(out, '\'');
-        buf_byte(out, text.ptr[i]);
-    }
-    buf_byte(out, '\'');
-}
-
 static void print_cast(Type type, Buf *out) {
     Arena scratch = {0};
     buf_printf(out, "::%s", type_display(&scratch, type));
@@ -51,7 +43,7 @@ static void print_const(const Expr *expr, Buf *out) {
     if (type_info(expr->type.id)->category == 'N' && isdigit(text.data[text.len - 1])) {
         buf_add(out, buf_bytes(&text));
     } else {
-        print_quoted(buf_bytes(&text), out);
+        quote_literal(buf_bytes(&text), out);
         if (expr->type.id != TYPE_TEXT && expr->type.id != TYPE_UNKNOWN)
             print_cast(expr->type, out);
     }
@@ -134,7 +126,7 @@ void expr_print(const Expr *expr, const char *const *names, Buf *out) {
     case EXPR_ALL: print_quantified(expr, names, out); break;
     case EXPR_FAULT:
         buf_str(out, "error(");
-        print_quoted(bytes_of_str(expr->fault->message), out);
+        quote_literal(bytes_of_str(expr->fault->message), out);
         buf_byte(out, ')');
         break;
     }
