@@ -14,6 +14,10 @@ FUNCS(math_trig_funcs)
 FUNCS(math_bucket_funcs)
 FUNCS(math_random_funcs)
 CASTS(number_casts)
+FUNCS(aggregate_sum_funcs)
+FUNCS(aggregate_stats_funcs)
+FUNCS(aggregate_bits_funcs)
+FUNCS(aggregate_order_funcs)
 
 /* Dates and times. */
 FUNCS(datetime_arithmetic_funcs)

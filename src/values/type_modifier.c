@@ -1,42 +1,35 @@
 /* values/type_modifier.c: the numbers in `numeric(12,2)`, packed as PostgreSQL packs them. */
+#include "values/datetime.h"
 #include "values/numeric.h"
 
 enum { LENGTH_MAX = 10485760, LENGTH_BIAS = 4, SECOND_DIGITS_MAX = 6 };
-enum {
-    MONTH = 1 << 1,
-    YEAR = 1 << 2,
-    DAY = 1 << 3,
-    HOUR = 1 << 10,
-    MINUTE = 1 << 11,
-    SECOND = 1 << 12
-};
-enum { ALL_FIELDS = 0x7fff, ALL_DIGITS = 0xffff };
 
 static const char *interval_fields_text(int fields) {
     switch (fields) {
-    case YEAR: return " year";
-    case MONTH: return " month";
-    case DAY: return " day";
-    case HOUR: return " hour";
-    case MINUTE: return " minute";
-    case SECOND: return " second";
-    case YEAR | MONTH: return " year to month";
-    case DAY | HOUR: return " day to hour";
-    case DAY | HOUR | MINUTE: return " day to minute";
-    case DAY | HOUR | MINUTE | SECOND: return " day to second";
-    case HOUR | MINUTE: return " hour to minute";
-    case HOUR | MINUTE | SECOND: return " hour to second";
-    case MINUTE | SECOND: return " minute to second";
-    case ALL_FIELDS: return "";
+    case INTERVAL_YEAR: return " year";
+    case INTERVAL_MONTH: return " month";
+    case INTERVAL_DAY: return " day";
+    case INTERVAL_HOUR: return " hour";
+    case INTERVAL_MINUTE: return " minute";
+    case INTERVAL_SECOND: return " second";
+    case INTERVAL_YEAR | INTERVAL_MONTH: return " year to month";
+    case INTERVAL_DAY | INTERVAL_HOUR: return " day to hour";
+    case INTERVAL_DAY | INTERVAL_HOUR | INTERVAL_MINUTE: return " day to minute";
+    case INTERVAL_DAY | INTERVAL_HOUR | INTERVAL_MINUTE | INTERVAL_SECOND: return " day to second";
+    case INTERVAL_HOUR | INTERVAL_MINUTE: return " hour to minute";
+    case INTERVAL_HOUR | INTERVAL_MINUTE | INTERVAL_SECOND: return " hour to second";
+    case INTERVAL_MINUTE | INTERVAL_SECOND: return " minute to second";
+    case INTERVAL_ALL_FIELDS: return "";
     default: return NULL;
     }
 }
 
 static const char *display_interval(Arena *arena, int32_t mod) {
-    const char *fields = interval_fields_text(mod >> 16 & ALL_FIELDS);
+    const char *fields = interval_fields_text(mod >> 16 & INTERVAL_ALL_FIELDS);
     if (!fields) fields = "";
-    if ((mod & ALL_DIGITS) == ALL_DIGITS) return arena_printf(arena, "interval%s", fields);
-    return arena_printf(arena, "interval%s(%d)", fields, mod & ALL_DIGITS);
+    if ((mod & INTERVAL_ANY_PRECISION) == INTERVAL_ANY_PRECISION)
+        return arena_printf(arena, "interval%s", fields);
+    return arena_printf(arena, "interval%s(%d)", fields, mod & INTERVAL_ANY_PRECISION);
 }
 
 const char *type_display(Arena *arena, Type type) {
@@ -95,9 +88,9 @@ static bool seconds_modifier(const char *name, const char *suffix, const int *ar
 static bool interval_modifier(const int *args, size_t count, int32_t *mod, Error *err) {
     if (count > 2 || !interval_fields_text(args[0]))
         return refuse(err, "invalid INTERVAL type modifier");
-    int32_t digits = ALL_DIGITS;
+    int32_t digits = INTERVAL_ANY_PRECISION;
     if (count == 2 && !seconds_modifier("INTERVAL", "", args + 1, 1, &digits, err)) return false;
-    *mod = count == 1 && args[0] == ALL_FIELDS ? -1 : args[0] << 16 | digits;
+    *mod = count == 1 && args[0] == INTERVAL_ALL_FIELDS ? -1 : args[0] << 16 | digits;
     return true;
 }
 
