@@ -53,6 +53,7 @@ typedef struct SourceStatus {
     const char *error;  /* NULL for none. */
     int64_t messages, dead_letters;
     LIST(PartitionStatus) partitions;
+    StringList obstacles; /* What it is stalled at, as the options that would let it pass. */
 } SourceStatus;
 
 typedef struct Source Source;

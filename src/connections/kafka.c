@@ -1,0 +1,208 @@
+#include "connections/kafka.h"
+
+#include "base/log.h"
+
+#include <stdio.h>
+#include <syslog.h>
+
+enum {
+    REQUEST_TIMEOUT_MS = 5000,
+    FIRST_ATTEMPT_MS = 200,
+    LONGEST_ATTEMPT_MS = 1600,
+    RETRY_MS = 50
+};
+enum { VERSION_WITH_QUEUE_BACKOFF = 0x02020000, VERSION_WITH_KAFKA_4_SCRAM = 0x02060100 };
+
+const KafkaOption kafka_options[] = {
+    {"security protocol", "security.protocol", SECRET_NEVER},
+    {"sasl mechanisms", "sasl.mechanisms", SECRET_NEVER},
+    {"sasl username", "sasl.username", SECRET_ALLOWED},
+    {"sasl password", "sasl.password", SECRET_REQUIRED},
+    {"ssl certificate authority", "ssl.ca.pem", SECRET_ALLOWED},
+    {"ssl certificate", "ssl.certificate.pem", SECRET_ALLOWED},
+    {"ssl key", "ssl.key.pem", SECRET_REQUIRED},
+};
+const size_t kafka_option_count = COUNT_OF(kafka_options);
+
+static const KafkaSetting consumer_settings[] = {
+    {"client.id", "freshet"},
+    {"isolation.level", "read_committed"},
+    {"check.crcs", "true"},
+    {"enable.partition.eof", "true"},
+    {"enable.auto.commit", "false"},
+    {"enable.auto.offset.store", "false"},
+    {"auto.offset.reset", "error"},
+    {"allow.auto.create.topics", "false"},
+    {"socket.nagle.disable", "true"},
+    {"socket.keepalive.enable", "true"},
+    {"reconnect.backoff.max.ms", "1000"},
+    {"log.connection.close", "false"},
+    {"log.thread.name", "false"},
+    {NULL, NULL},
+};
+
+struct KafkaClient {
+    rd_kafka_t *handle;
+    const KafkaConfig *config;
+    const Cancel *stop;
+    bool fail_fast;
+    _Atomic bool all_down;
+    Mutex mutex;
+    char failure[384]; /* Why a connection last failed. */
+};
+
+KafkaConfig kafka_config(const Catalog *catalog, const Object *connection, Arena *arena) {
+    KafkaConfig config = {0};
+    Buf brokers = {.arena = arena};
+    for (size_t i = 0; i < connection->options.len; i++) {
+        const ObjectOption *option = &connection->options.items[i];
+        if (!strcmp(option->name, KAFKA_OPTION_BROKER))
+            buf_printf(&brokers, "%s%s", brokers.len ? "," : "", option->value);
+    }
+    list_push(arena, &config, (KafkaSetting){"bootstrap.servers", buf_cstr(&brokers)});
+    for (size_t i = 0; i < kafka_option_count; i++) {
+        const ObjectOption *option = object_option(connection, kafka_options[i].name);
+        if (!option) continue;
+        if (option->object)
+            option = object_option(catalog_get(catalog, option->object), SECRET_OPTION_VALUE);
+        list_push(arena, &config,
+                  (KafkaSetting){kafka_options[i].property, arena_strdup(arena, option->value)});
+    }
+    return config;
+}
+
+static const char *config_value(const KafkaConfig *config, const char *property) {
+    for (size_t i = 0; i < config->len; i++)
+        if (!strcmp(config->items[i].property, property)) return config->items[i].value;
+    return "";
+}
+
+/* A failed connection is reported once, by the request that it fails. */
+static void on_log(const rd_kafka_t *handle, int level, const char *facility, const char *text) {
+    if (level <= LOG_WARNING && strcmp(facility, "FAIL") != 0) log_warning("kafka: %s", text);
+}
+
+static void on_error(rd_kafka_t *handle, int code, const char *reason, void *opaque) {
+    KafkaClient *client = opaque;
+    if (code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) {
+        client->all_down = true;
+        return;
+    }
+    mutex_lock(&client->mutex);
+    size_t len = 0;
+    /* Part of it may come from the peer, and our messages must be valid UTF-8. */
+    for (; reason[len] && len < sizeof client->failure - 1; len++)
+        client->failure[len] = reason[len] & 0x80 ? '?' : reason[len];
+    client->failure[len] = '\0';
+    mutex_unlock(&client->mutex);
+}
+
+/* librdkafka's own message may quote the value, which may be secret. */
+static bool apply(rd_kafka_conf_t *conf, KafkaSetting setting, Error *err) {
+    return rd_kafka_conf_set(conf, setting.property, setting.value, NULL, 0) == RD_KAFKA_CONF_OK ||
+           error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE,
+                     "librdkafka %s does not accept this value of %s", rd_kafka_version_str(),
+                     setting.property);
+}
+
+static bool configure(rd_kafka_conf_t *conf, const KafkaConfig *config, const KafkaSetting *extra,
+                      Error *err) {
+    for (const KafkaSetting *setting = consumer_settings; setting->property; setting++)
+        if (!apply(conf, *setting, err)) return false;
+    for (size_t i = 0; i < config->len; i++)
+        if (!apply(conf, config->items[i], err)) return false;
+    for (; extra && extra->property; extra++)
+        if (!apply(conf, *extra, err)) return false;
+    return rd_kafka_version() < VERSION_WITH_QUEUE_BACKOFF ||
+           apply(conf, (KafkaSetting){"fetch.queue.backoff.ms", "10"}, err);
+}
+
+KafkaClient *kafka_open(const KafkaConfig *config, const KafkaSetting *extra, const Cancel *stop,
+                        Error *err) {
+    KafkaClient *client = mem_zalloc(sizeof *client);
+    client->config = config;
+    client->stop = stop;
+    rd_kafka_conf_t *conf = rd_kafka_conf_new();
+    rd_kafka_conf_set_opaque(conf, client);
+    rd_kafka_conf_set_log_cb(conf, on_log);
+    rd_kafka_conf_set_error_cb(conf, on_error);
+    if (configure(conf, config, extra, err)) {
+        char reason[400];
+        client->handle = rd_kafka_new(RD_KAFKA_CONSUMER, conf, reason, sizeof reason);
+        if (client->handle) return client;
+        error_fill(err, SQLSTATE_INVALID_PARAMETER_VALUE, "invalid Kafka connection: %s", reason);
+    }
+    rd_kafka_conf_destroy(conf);
+    free(client);
+    return NULL;
+}
+
+void kafka_close(KafkaClient *client) {
+    if (!client) return;
+    rd_kafka_destroy_flags(client->handle, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
+    free(client);
+}
+
+rd_kafka_t *kafka_handle(const KafkaClient *client) { return client->handle; }
+
+void kafka_fail_fast(KafkaClient *client) { client->fail_fast = true; }
+
+/* Before 2.2 such a fetcher sleeps for a second. Setting the credentials to what they are is the
+ * one call that wakes it without sending or changing anything. */
+void kafka_wake_fetchers(KafkaClient *client) {
+    if (rd_kafka_version() >= VERSION_WITH_QUEUE_BACKOFF) return;
+    rd_kafka_error_destroy(
+        rd_kafka_sasl_set_credentials(client->handle, config_value(client->config, "sasl.username"),
+                                      config_value(client->config, "sasl.password")));
+}
+
+static bool request_error(KafkaClient *client, const char *purpose, rd_kafka_resp_err_t code,
+                          Error *err) {
+    mutex_lock(&client->mutex);
+    error_fill(err, SQLSTATE_CONNECTION_FAILURE, "could not %s at %s: %s", purpose,
+               config_value(client->config, "bootstrap.servers"),
+               client->failure[0] ? client->failure : rd_kafka_err2str(code));
+    bool is_refusal = strstr(client->failure, "SASL authentication");
+    mutex_unlock(&client->mutex);
+    if (is_refusal && rd_kafka_version() < VERSION_WITH_KAFKA_4_SCRAM &&
+        strstr(config_value(client->config, "sasl.mechanisms"), "SCRAM"))
+        error_hint(err, "SCRAM with Kafka 4 needs librdkafka 2.6.1 or later, and this is %s.",
+                   rd_kafka_version_str());
+    return false;
+}
+
+/* Attempts are short so that cancelling is prompt. Connecting carries on between them. */
+bool kafka_request(KafkaClient *client, const char *purpose, KafkaAttempt *attempt, void *arg,
+                   const Cancel *cancel, Error *err) {
+    int64_t deadline = clock_monotonic_ns() + REQUEST_TIMEOUT_MS * NS_PER_MS;
+    for (int timeout = FIRST_ATTEMPT_MS;; timeout = MIN(timeout * 2, LONGEST_ATTEMPT_MS)) {
+        if (!cancel_check(client->stop, err) || !cancel_check(cancel, err)) return false;
+        rd_kafka_resp_err_t code = attempt(client->handle, arg, timeout);
+        rd_kafka_poll(client->handle, code ? RETRY_MS : 0);
+        if (!code) break;
+        if ((client->fail_fast && client->all_down) || clock_monotonic_ns() >= deadline)
+            return request_error(client, purpose, code, err);
+    }
+    mutex_lock(&client->mutex);
+    client->failure[0] = '\0';
+    mutex_unlock(&client->mutex);
+    return true;
+}
+
+static rd_kafka_resp_err_t list_brokers(rd_kafka_t *handle, void *arg, int timeout_ms) {
+    const rd_kafka_metadata_t *metadata;
+    rd_kafka_resp_err_t code = rd_kafka_metadata(handle, false, NULL, &metadata, timeout_ms);
+    if (!code) rd_kafka_metadata_destroy(metadata);
+    return code;
+}
+
+bool kafka_validate(const KafkaConfig *config, bool connect, const Cancel *cancel, Error *err) {
+    /* A client with no address checks the rest, and connects to nothing. */
+    static const KafkaSetting offline[] = {{"bootstrap.servers", ""}, {NULL, NULL}};
+    KafkaClient *client = kafka_open(config, connect ? NULL : offline, NULL, err);
+    if (!client) return false;
+    kafka_fail_fast(client);
+    bool ok = !connect || kafka_request(client, "reach Kafka", list_brokers, NULL, cancel, err);
+    kafka_close(client);
+    return ok;
+}

@@ -1,0 +1,59 @@
+/* connections/kafka.h: librdkafka clients, configured from a connection object.
+ * Threads: any threads may make requests of one client at once. */
+#pragma once
+
+#include "base/thread.h"
+#include "catalog/catalog.h"
+
+#include <librdkafka/rdkafka.h>
+
+/* A connection stores one of these per address, and each of `kafka_options` at most once. */
+#define KAFKA_OPTION_BROKER "broker"
+/* A secret object's one option. */
+#define SECRET_OPTION_VALUE "value"
+
+typedef enum Secrecy { SECRET_NEVER, SECRET_ALLOWED, SECRET_REQUIRED } Secrecy;
+
+typedef struct KafkaOption {
+    const char *name;     /* In SQL and in the catalog. */
+    const char *property; /* librdkafka's. */
+    Secrecy secrecy;
+} KafkaOption;
+
+extern const KafkaOption kafka_options[];
+extern const size_t kafka_option_count;
+
+typedef struct KafkaSetting {
+    const char *property, *value;
+} KafkaSetting;
+
+typedef LIST(KafkaSetting) KafkaConfig;
+
+/* Copies all that it needs, secrets included, into `arena`. */
+KafkaConfig kafka_config(const Catalog *catalog, const Object *connection, Arena *arena);
+
+typedef struct KafkaClient KafkaClient;
+
+/* A consumer that reads only committed records, checks CRCs, reports the end of each partition and
+ * never moves an offset by itself. `extra` ends with a NULL property. `config`, and `stop`, which
+ * ends every request early, must outlive the client. Does not wait for a broker. */
+MUST_USE KafkaClient *kafka_open(const KafkaConfig *config, const KafkaSetting *extra,
+                                 const Cancel *stop, Error *err);
+void kafka_close(KafkaClient *client); /* Accepts NULL. */
+rd_kafka_t *kafka_handle(const KafkaClient *client);
+
+/* Makes requests fail as soon as every broker has, for a client that is used once. */
+void kafka_fail_fast(KafkaClient *client);
+
+/* Has a fetcher that found its queue full look again now. */
+void kafka_wake_fetchers(KafkaClient *client);
+
+/* Repeats `attempt` until it succeeds, for a few seconds. The error starts "could not `purpose`".
+ */
+typedef rd_kafka_resp_err_t KafkaAttempt(rd_kafka_t *handle, void *arg, int timeout_ms);
+MUST_USE bool kafka_request(KafkaClient *client, const char *purpose, KafkaAttempt *attempt,
+                            void *arg, const Cancel *cancel, Error *err);
+
+/* Checks the configuration and, with `connect`, that a broker accepts it. */
+MUST_USE bool kafka_validate(const KafkaConfig *config, bool connect, const Cancel *cancel,
+                             Error *err);

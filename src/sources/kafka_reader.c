@@ -1,0 +1,244 @@
+/* sources/kafka_reader.c: waits for one record, takes all that have come with it, and delivers.
+ * After any error the consumer is thrown away and a new one starts from the delivered position, so
+ * no offset that librdkafka chose, as it does past a damaged batch, is ever trusted. */
+#include "sources/kafka_source.h"
+
+enum { DELIVERY_RECORDS = 16 * BATCH_ROWS, POLL_MS = 5000 };
+#define DELIVERY_BYTES (2 * MB)
+
+/* How long a check of the topic's identity lasts: less than fetch.error.backoff.ms (README.md). */
+#define IDENTITY_LEASE_NS (400 * NS_PER_MS)
+
+typedef struct PartitionEnd {
+    int32_t partition;
+    int64_t offset;
+} PartitionEnd;
+
+typedef struct KafkaReader {
+    KafkaSource *source;
+    const char *topic;
+    KafkaClient *client;
+    size_t assigned; /* How many partitions. */
+    int64_t lease_end;
+    int32_t last_partition; /* The one with the newest witness. */
+    Stall stall;
+
+    /* What has been taken and not yet delivered. */
+    Delivery *delivery;
+    LIST(Record) records;
+    LIST(PartitionEnd) ends;
+} KafkaReader;
+
+static bool is_stopping(const KafkaReader *reader) {
+    return reader->source->stop.reason != CANCEL_NONE;
+}
+
+static void set_queue(KafkaSource *source, rd_kafka_queue_t *queue) {
+    mutex_lock(&source->mutex);
+    if (source->queue) rd_kafka_queue_destroy(source->queue);
+    source->queue = queue;
+    mutex_unlock(&source->mutex);
+}
+
+static bool open_consumer(KafkaReader *reader) {
+    KafkaSource *source = reader->source;
+    const ObjectOption *prefix = object_option(source->object, SOURCE_GROUP_PREFIX);
+    const KafkaSetting settings[] = {
+        {"group.id", arena_printf(&reader->stall.arena, "%sfreshet-%u", prefix ? prefix->value : "",
+                                  source->object->id)},
+        /* The end of a partition, past any transaction marker, is known after one empty fetch. */
+        {"fetch.wait.max.ms", "100"},
+        {"fetch.error.backoff.ms", "500"},
+        {"queued.min.messages", "50000"},
+        {"queued.max.messages.kbytes", "16384"},
+        {"fetch.max.bytes", "4194304"},
+        {NULL, NULL}};
+    reader->client = kafka_open(&source->config, settings, &source->stop, &reader->stall.error);
+    if (!reader->client) return false;
+    rd_kafka_poll_set_consumer(kafka_handle(reader->client));
+    set_queue(source, rd_kafka_queue_get_consumer(kafka_handle(reader->client)));
+    return true;
+}
+
+static bool read_error(KafkaReader *reader, const char *reason) {
+    return error_set(&reader->stall.error, SQLSTATE_CONNECTION_EXCEPTION,
+                     "could not read Kafka topic \"%s\": %s", reader->topic, reason);
+}
+
+static bool assign_new_partitions(KafkaReader *reader) {
+    const KafkaPosition *position = &reader->source->position;
+    if (reader->assigned == position->partitions.len) return true;
+    if (!reader->client && !open_consumer(reader)) return false;
+    rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new(0);
+    for (; reader->assigned < position->partitions.len; reader->assigned++)
+        rd_kafka_topic_partition_list_add(list, reader->topic, (int32_t)reader->assigned)->offset =
+            position->partitions.items[reader->assigned].next;
+    rd_kafka_error_t *error = rd_kafka_incremental_assign(kafka_handle(reader->client), list);
+    rd_kafka_topic_partition_list_destroy(list);
+    bool ok = !error || read_error(reader, rd_kafka_error_string(error));
+    rd_kafka_error_destroy(error);
+    return ok;
+}
+
+/* Hands over the delivery, which may hold nothing but the position. False if we are stopping. */
+static bool deliver(KafkaReader *reader) {
+    KafkaSource *source = reader->source;
+    Delivery *delivery = reader->delivery;
+    reader->delivery = delivery_new();
+    delivery->position = kafka_position_encode(&source->position, &delivery->arena);
+    if (!source->host.deliver(source->host.context, delivery)) {
+        source_interrupt(&source->base);
+        return false;
+    }
+    kafka_source_publish(source);
+    return true;
+}
+
+static bool check_position(KafkaReader *reader) {
+    KafkaSource *source = reader->source;
+    Arena *arena = &reader->stall.arena;
+    arena_reset(arena);
+    Bytes before = kafka_position_encode(&source->position, arena);
+    reader->lease_end = clock_monotonic_ns() + IDENTITY_LEASE_NS;
+    bool ok =
+        kafka_position_update(&source->position, source->object, source->topic, &reader->stall);
+    bool moved = !bytes_equal(before, kafka_position_encode(&source->position, arena));
+    return (!moved || deliver(reader)) && ok;
+}
+
+static bool check_identity(KafkaReader *reader) {
+    KafkaSource *source = reader->source;
+    int64_t now = clock_monotonic_ns();
+    if (now < reader->lease_end) return true;
+    reader->lease_end = now + IDENTITY_LEASE_NS;
+    arena_reset(&reader->stall.arena);
+    bool is_same;
+    return kafka_position_witness(&source->position, source->object, source->topic,
+                                  reader->last_partition, &is_same, &reader->stall) &&
+           (is_same || kafka_position_verify(&source->position, source->object, source->topic,
+                                             &reader->stall));
+}
+
+static Bytes copy_nullable(Arena *arena, const void *ptr, size_t len) {
+    return ptr ? arena_bytes(arena, bytes_of(ptr, len)) : (Bytes){0};
+}
+
+static void copy_headers(const rd_kafka_message_t *message, Arena *arena, Record *record) {
+    rd_kafka_headers_t *headers;
+    if (rd_kafka_message_headers(message, &headers)) return;
+    RecordHeader *copies = ARENA_ARRAY(arena, RecordHeader, rd_kafka_header_cnt(headers));
+    const char *name;
+    const void *value;
+    size_t len;
+    while (!rd_kafka_header_get_all(headers, record->header_count, &name, &value, &len))
+        copies[record->header_count++] = (RecordHeader){arena_bytes(arena, bytes_of_str(name)),
+                                                        copy_nullable(arena, value, len)};
+    record->headers = copies;
+}
+
+/* Copies the message: keeping it would pin its whole fetch, and the client with it. */
+static bool take(KafkaReader *reader, const rd_kafka_message_t *message) {
+    if (message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
+        list_push(NULL, &reader->ends, (PartitionEnd){message->partition, message->offset});
+        return true;
+    }
+    /* Partitions are assigned, so we can read without the group. */
+    if (message->err == RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED) return true;
+    if (message->err) return read_error(reader, rd_kafka_message_errstr(message));
+    Arena *arena = &reader->delivery->arena;
+    Record record = {copy_nullable(arena, message->key, message->key_len),
+                     copy_nullable(arena, message->payload, message->len), message->offset,
+                     rd_kafka_message_timestamp(message, NULL), message->partition};
+    if (records_need_headers(reader->source->decoder)) copy_headers(message, arena, &record);
+    list_push(NULL, &reader->records, record);
+    return true;
+}
+
+static bool gather(KafkaReader *reader) {
+    rd_kafka_t *handle = kafka_handle(reader->client);
+    reader->records.len = reader->ends.len = 0;
+    for (int wait = POLL_MS;; wait = 0) {
+        rd_kafka_message_t *message = rd_kafka_consumer_poll(handle, wait);
+        if (!message) break;
+        bool ok = take(reader, message);
+        rd_kafka_message_destroy(message);
+        if (!ok) return false;
+        if (reader->records.len == DELIVERY_RECORDS ||
+            reader->delivery->arena.size > DELIVERY_BYTES)
+            break;
+    }
+    /* A smaller haul cannot have come from a full queue. */
+    if (reader->records.len >= BATCH_ROWS || reader->delivery->arena.size >= 64 * KB)
+        kafka_wake_fetchers(reader->client);
+    return true;
+}
+
+static bool has_news(const KafkaReader *reader) {
+    const PartitionPosition *partitions = reader->source->position.partitions.items;
+    for (size_t i = 0; i < reader->ends.len; i++)
+        if (reader->ends.items[i].offset > partitions[reader->ends.items[i].partition].next)
+            return true;
+    return reader->records.len;
+}
+
+static bool decode_and_deliver(KafkaReader *reader) {
+    KafkaPosition *position = &reader->source->position;
+    Stall *stall = &reader->stall;
+    const Record *records = reader->records.items;
+    size_t done = records_decode(reader->source->decoder, records, reader->records.len,
+                                 reader->delivery, &stall->error);
+    kafka_position_advance(position, records, done);
+    if (done) reader->last_partition = records[done - 1].partition;
+    for (size_t i = 0; i < reader->delivery->dead_letters.len; i++)
+        position->dead_letters += (int64_t)reader->delivery->dead_letters.items[i].len;
+    if (done < reader->records.len) {
+        stall->is_final = true;
+        list_push(&stall->arena, &stall->obstacles, record_obstacle(&records[done], &stall->arena));
+        reader->ends.len = 0;
+    }
+    for (size_t i = 0; i < reader->ends.len; i++) {
+        int64_t *next = &position->partitions.items[reader->ends.items[i].partition].next;
+        *next = MAX(*next, reader->ends.items[i].offset);
+    }
+    return deliver(reader) && !stall->is_final;
+}
+
+static bool deliver_news(KafkaReader *reader) {
+    return !has_news(reader) || (check_identity(reader) && decode_and_deliver(reader));
+}
+
+/* Returns when the source stalls or stops. */
+static void consume(KafkaReader *reader) {
+    KafkaSource *source = reader->source;
+    while (!is_stopping(reader)) {
+        if (!reader->client || source->wants_check) {
+            kafka_source_begin_check(source);
+            if (!check_position(reader)) return;
+            if (!assign_new_partitions(reader)) return;
+            kafka_source_running(source);
+            continue;
+        }
+        bool ok = gather(reader);
+        if (!deliver_news(reader)) return;
+        if (ok) continue;
+        /* The position's check can often say more than librdkafka did. */
+        (void)check_position(reader);
+        return;
+    }
+}
+
+void *kafka_reader_run(void *arg) {
+    KafkaSource *source = arg;
+    while (source->stop.reason == CANCEL_NONE) {
+        KafkaReader reader = {source, object_option(source->object, SOURCE_TOPIC)->value,
+                              .delivery = delivery_new()};
+        consume(&reader);
+        set_queue(source, NULL);
+        kafka_close(reader.client);
+        reader.delivery->release(reader.delivery);
+        list_free(&reader.records);
+        list_free(&reader.ends);
+        kafka_source_stall(source, reader.stall);
+    }
+    return NULL;
+}

@@ -1,0 +1,41 @@
+/* sources/kafka_source.h: what a Kafka source's threads share. The reader consumes and delivers;
+ * the watcher asks where the topic ends, so that a slow answer never holds up a record. */
+#pragma once
+
+#include "sources/kafka_position.h"
+
+typedef struct KafkaSource {
+    Source base;
+    Arena arena;
+    const Object *object;
+    SourceHost host;
+    KafkaConfig config;
+    KafkaTopic *topic; /* NULL while paused. */
+    Cancel stop;
+    LIST(Thread) threads;
+
+    /* The reader's alone. */
+    RecordDecoder *decoder;
+    KafkaPosition position;
+
+    Mutex mutex; /* Guards the rest. */
+    Cond progress, timer;
+    rd_kafka_queue_t *queue; /* What the reader waits on, while it has a consumer. */
+    int64_t messages, dead_letters;
+    OffsetList delivered, ends;
+    _Atomic bool wants_check;          /* The reader should compare its position with the topic. */
+    uint64_t checks_begun, last_check; /* `last_check` is the one that `is_stalled` comes from. */
+    bool is_stalled;
+    Stall stall;
+    bool is_unreachable;
+    Error unreachable;
+    bool logged_stall;
+} KafkaSource;
+
+void *kafka_reader_run(void *source);
+
+/* For the reader. */
+void kafka_source_publish(KafkaSource *source);     /* `position` has been delivered. */
+void kafka_source_begin_check(KafkaSource *source); /* One of the next two must follow. */
+void kafka_source_running(KafkaSource *source);
+void kafka_source_stall(KafkaSource *source, Stall stall); /* Takes it, and waits to try again. */

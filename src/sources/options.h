@@ -1,0 +1,29 @@
+/* sources/options.h: the options in which a source's Object holds its definition.
+ * The names and values are stored. */
+#pragma once
+
+#define SOURCE_CONNECTOR "connector"
+#define SOURCE_CONNECTION "connection" /* In `object`. */
+#define SOURCE_PAUSED "paused"
+#define SOURCE_SKIP "skip" /* Repeats; each is one of SourceStatus.obstacles. */
+#define SOURCE_STOP_ON_ERROR "stop on error"
+#define SOURCE_EPOCH_UNIT "epoch unit" /* In microseconds. */
+#define SOURCE_KEY_FORMAT "key format"
+#define SOURCE_VALUE_FORMAT "value format"
+
+#define SOURCE_TOPIC "topic"
+#define SOURCE_START_OFFSET "start offset"       /* Repeats, by partition. */
+#define SOURCE_START_TIMESTAMP "start timestamp" /* In milliseconds since 1970. */
+#define SOURCE_GROUP_PREFIX "group id prefix"
+
+/* Repeats, by column, and says what fills it. */
+#define SOURCE_COLUMN "column"
+#define COLUMN_VALUE "value"
+#define COLUMN_VALUE_FIELD "value field"
+#define COLUMN_KEY "key"
+#define COLUMN_KEY_FIELD "key field"
+#define COLUMN_PARTITION "partition"
+#define COLUMN_OFFSET "offset"
+#define COLUMN_TIMESTAMP "timestamp"
+#define COLUMN_HEADERS "headers"
+#define COLUMN_HEADER "header " /* Followed by its name. */

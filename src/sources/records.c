@@ -1,0 +1,325 @@
+#include "sources/records.h"
+
+#include "formats/decoder.h"
+#include "values/datetime.h"
+#include "values/utf8.h"
+
+#include <inttypes.h>
+#include <jansson.h>
+
+enum { LANES_MAX = 8 };
+
+/* A column that comes from neither the key nor the value. */
+typedef struct Included Included;
+struct Included {
+    bool (*fill)(const Included *included, const Record *record, Arena *arena, Datum *out,
+                 bool *is_null, Error *err);
+    int position;
+    Bytes header;
+};
+
+/* What one thread decodes with. */
+typedef struct Lane {
+    Decoder *key, *value;
+} Lane;
+
+struct RecordDecoder {
+    const Object *source;
+    Pool *pool;
+    bool stops, needs_headers;
+    DecoderSpec key, value;
+    LIST(Included) included;
+    LIST(Lane) lanes;
+};
+
+typedef struct Failure {
+    const Record *record;
+    const char *error;
+} Failure;
+
+/* The records that make one batch. */
+typedef struct Slice {
+    const Record *records;
+    size_t count, done;
+    Batch rows;
+    LIST(Failure) failures;
+    Error *stop; /* Why `done` is less than `count`. */
+} Slice;
+
+typedef struct Work {
+    const RecordDecoder *decoder;
+    Slice *slices;
+    size_t slice_count, lane_count;
+    Arena **arenas; /* By lane. */
+} Work;
+
+static bool fill_partition(const Included *included, const Record *record, Arena *arena, Datum *out,
+                           bool *is_null, Error *err) {
+    out->i = record->partition;
+    return true;
+}
+
+static bool fill_offset(const Included *included, const Record *record, Arena *arena, Datum *out,
+                        bool *is_null, Error *err) {
+    out->i = record->offset;
+    return true;
+}
+
+static bool fill_timestamp(const Included *included, const Record *record, Arena *arena, Datum *out,
+                           bool *is_null, Error *err) {
+    *is_null = record->timestamp_ms < 0;
+    return *is_null || timestamp_from_epoch(record->timestamp_ms, US_PER_MS, &out->i) ||
+           error_set(err, SQLSTATE_DATETIME_FIELD_OVERFLOW,
+                     "the record's timestamp is out of range");
+}
+
+static bool fill_header(const Included *included, const Record *record, Arena *arena, Datum *out,
+                        bool *is_null, Error *err) {
+    out->bytes = (Bytes){0};
+    for (uint32_t i = 0; i < record->header_count; i++)
+        if (bytes_equal(record->headers[i].name, included->header))
+            out->bytes = record->headers[i].value;
+    *is_null = !out->bytes.ptr;
+    return *is_null || utf8_is_valid(out->bytes) ||
+           error_set(err, SQLSTATE_CHARACTER_NOT_IN_REPERTOIRE, "header \"%.*s\" is not UTF-8 text",
+                     BYTES_ARG(included->header));
+}
+
+/* Bytes that are not text are written as a bytea is. */
+static const char *header_text(Bytes bytes, Arena *arena) {
+    if (utf8_is_valid(bytes)) return arena_str(arena, bytes);
+    Buf text = {.arena = arena};
+    datum_print(type_of(TYPE_BYTEA), (Datum){.bytes = bytes}, &(TextStyle){0}, &text);
+    return buf_cstr(&text);
+}
+
+static int append_json(const char *text, size_t len, void *buf) {
+    buf_append(buf, text, len);
+    return 0;
+}
+
+static bool fill_headers(const Included *included, const Record *record, Arena *arena, Datum *out,
+                         bool *is_null, Error *err) {
+    json_t *object = json_object();
+    for (uint32_t i = 0; i < record->header_count; i++) {
+        Bytes value = record->headers[i].value;
+        json_object_set_new(object, header_text(record->headers[i].name, arena),
+                            value.ptr ? json_string(header_text(value, arena)) : json_null());
+    }
+    Buf text = {.arena = arena};
+    json_dump_callback(object, append_json, &text, JSON_COMPACT);
+    json_decref(object);
+    return datum_parse(type_of(TYPE_JSONB), buf_bytes(&text), &(TextStyle){0}, arena, out, err);
+}
+
+static void add_column(RecordDecoder *decoder, int position, const char *origin, Arena *arena) {
+    const Column *column = &decoder->source->columns.items[position];
+    bool is_key = !strcmp(origin, COLUMN_KEY), is_value = !strcmp(origin, COLUMN_VALUE);
+    DecoderSpec *spec = is_key || !strcmp(origin, COLUMN_KEY_FIELD)       ? &decoder->key
+                        : is_value || !strcmp(origin, COLUMN_VALUE_FIELD) ? &decoder->value
+                                                                          : NULL;
+    if (spec) {
+        spec->whole = is_key || is_value;
+        list_push(arena, &spec->columns,
+                  (DecoderColumn){column->name, column->type, column->not_null, position});
+        return;
+    }
+    Included included = {.position = position};
+    included.fill = !strcmp(origin, COLUMN_PARTITION)   ? fill_partition
+                    : !strcmp(origin, COLUMN_OFFSET)    ? fill_offset
+                    : !strcmp(origin, COLUMN_TIMESTAMP) ? fill_timestamp
+                    : !strcmp(origin, COLUMN_HEADERS)   ? fill_headers
+                                                        : fill_header;
+    if (included.fill == fill_header)
+        included.header = bytes_of_str(origin + strlen(COLUMN_HEADER));
+    decoder->needs_headers |= included.fill == fill_header || included.fill == fill_headers;
+    list_push(arena, &decoder->included, included);
+}
+
+static Decoder *open_format(const Object *source, const char *option, const DecoderSpec *spec,
+                            Arena *arena, Error *err) {
+    const char *name = object_option(source, option)->value;
+    const Format *format = format_find(name);
+    if (format) return format->open(spec, arena, err);
+    error_fill(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "this version cannot read format %s", name);
+    return NULL;
+}
+
+RecordDecoder *records_open(const Object *source, Pool *pool, Arena *arena, Error *err) {
+    const ObjectOption *unit = object_option(source, SOURCE_EPOCH_UNIT);
+    RecordDecoder *decoder = ARENA_NEW(arena, RecordDecoder);
+    *decoder = (RecordDecoder){source, pool, .stops = object_option(source, SOURCE_STOP_ON_ERROR)};
+    decoder->key.is_key = true;
+    decoder->key.epoch_unit_us = unit ? strtoll(unit->value, NULL, 10) : 0;
+    decoder->value.epoch_unit_us = decoder->key.epoch_unit_us;
+    int position = 0;
+    for (size_t i = 0; i < source->options.len; i++)
+        if (!strcmp(source->options.items[i].name, SOURCE_COLUMN))
+            add_column(decoder, position++, source->options.items[i].value, arena);
+    for (int i = 0; i < MIN(pool_workers(pool), LANES_MAX); i++) {
+        Lane lane = {.value =
+                         open_format(source, SOURCE_VALUE_FORMAT, &decoder->value, arena, err)};
+        if (!lane.value) return NULL;
+        if (decoder->key.columns.len &&
+            !(lane.key = open_format(source, SOURCE_KEY_FORMAT, &decoder->key, arena, err)))
+            return NULL;
+        list_push(arena, &decoder->lanes, lane);
+    }
+    return decoder;
+}
+
+bool records_need_headers(const RecordDecoder *decoder) { return decoder->needs_headers; }
+
+const char *record_obstacle(const Record *record, Arena *arena) {
+    return arena_printf(arena, "record %d:%" PRId64, record->partition, record->offset);
+}
+
+static void set_null(const DecoderSpec *spec, Batch *rows) {
+    for (size_t i = 0; i < spec->columns.len; i++)
+        rows->columns[spec->columns.items[i].position].nulls[rows->len] = true;
+}
+
+static bool decode_key(const RecordDecoder *decoder, Decoder *format, Bytes key, Batch *rows,
+                       Arena *arena, Error *err) {
+    if (!key.ptr) {
+        set_null(&decoder->key, rows);
+        return !decoder->source->upsert ||
+               error_set(err, SQLSTATE_NOT_NULL_VIOLATION, "the record has no key");
+    }
+    if (format->decode(format, key, rows->columns, rows->len, arena, err)) return true;
+    Error cause = *err;
+    return error_set(err, cause.sqlstate, "key: %s", cause.message);
+}
+
+/* Fills the row after the batch's last. */
+static bool decode_record(const RecordDecoder *decoder, const Lane *lane, const Record *record,
+                          Batch *rows, Arena *arena, Error *err) {
+    size_t row = rows->len;
+    if (MAX(record->key.len, record->value.len) > VALUE_MAX_BYTES)
+        return error_set(err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED, "the record is larger than %zu MB",
+                         VALUE_MAX_BYTES / MB);
+    if (lane->key && !decode_key(decoder, lane->key, record->key, rows, arena, err)) return false;
+    if (record->value.ptr) {
+        if (!lane->value->decode(lane->value, record->value, rows->columns, row, arena, err))
+            return false;
+    } else if (decoder->source->upsert) {
+        set_null(&decoder->value, rows);
+        rows->weights[row] = -1;
+    } else {
+        return error_set(err, SQLSTATE_NULL_VALUE_NOT_ALLOWED,
+                         "the record has no value, which only ENVELOPE UPSERT reads as a delete");
+    }
+    for (size_t i = 0; i < decoder->included.len; i++) {
+        const Included *included = &decoder->included.items[i];
+        Vec *vec = &rows->columns[included->position];
+        vec->nulls[row] = !record->value.ptr;
+        if (!vec->nulls[row] &&
+            !included->fill(included, record, arena, &vec->values[row], &vec->nulls[row], err))
+            return false;
+    }
+    return true;
+}
+
+static void decode_slice(const RecordDecoder *decoder, const Lane *lane, Slice *slice,
+                         Arena *arena) {
+    Batch rows = slice->rows;
+    Error err;
+    size_t done = 0;
+    for (; done < slice->count; done++) {
+        const Record *record = &slice->records[done];
+        if (decode_record(decoder, lane, record, &rows, arena, &err)) {
+            rows.len++;
+        } else if (decoder->stops &&
+                   !source_may_skip(decoder->source, record_obstacle(record, arena))) {
+            slice->stop = arena_memdup(arena, &err, sizeof err);
+            break;
+        } else {
+            list_push(arena, &slice->failures, (Failure){record, arena_strdup(arena, err.message)});
+        }
+    }
+    slice->rows = rows;
+    slice->done = done;
+}
+
+static void run_lane(void *arg, size_t lane) {
+    const Work *work = arg;
+    for (size_t i = lane; i < work->slice_count; i += work->lane_count)
+        decode_slice(work->decoder, &work->decoder->lanes.items[lane], &work->slices[i],
+                     work->arenas[lane]);
+}
+
+static Batch dead_letters(const Object *source, const Slice *slice, Arena *arena) {
+    static const Type types[DEAD_LETTER_WIDTH] = {
+        [DEAD_LETTER_SOURCE] = {TYPE_TEXT, -1},
+        [DEAD_LETTER_RECEIVED_AT] = {TYPE_TIMESTAMPTZ, -1},
+        [DEAD_LETTER_PARTITION] = {TYPE_INT4, -1},
+        [DEAD_LETTER_OFFSET] = {TYPE_INT8, -1},
+        [DEAD_LETTER_KEY] = {TYPE_BYTEA, -1},
+        [DEAD_LETTER_VALUE] = {TYPE_BYTEA, -1},
+        [DEAD_LETTER_REASON] = {TYPE_TEXT, -1},
+        [DEAD_LETTER_ERROR] = {TYPE_TEXT, -1},
+        [DEAD_LETTER_SOURCE_ID] = {TYPE_INT8, -1}};
+    Batch batch = batch_new(arena, types, DEAD_LETTER_WIDTH, slice->failures.len);
+    Bytes name = arena_bytes(arena, bytes_of_str(source->name));
+    int64_t now = timestamp_from_unix_us(clock_wall_us());
+    for (; batch.len < slice->failures.len; batch.len++) {
+        const Failure *failure = &slice->failures.items[batch.len];
+        Bytes key = failure->record->key, value = failure->record->value;
+        const Datum row[DEAD_LETTER_WIDTH] = {
+            [DEAD_LETTER_SOURCE].bytes = name,
+            [DEAD_LETTER_RECEIVED_AT].i = now,
+            [DEAD_LETTER_PARTITION].i = failure->record->partition,
+            [DEAD_LETTER_OFFSET].i = failure->record->offset,
+            [DEAD_LETTER_KEY].bytes = bytes_of(key.ptr, MIN(key.len, VALUE_MAX_BYTES)),
+            [DEAD_LETTER_VALUE].bytes = bytes_of(value.ptr, MIN(value.len, VALUE_MAX_BYTES)),
+            [DEAD_LETTER_REASON].bytes = bytes_of_str("decode"),
+            [DEAD_LETTER_ERROR].bytes = bytes_of_str(failure->error),
+            [DEAD_LETTER_SOURCE_ID].i = source->id};
+        for (int c = 0; c < DEAD_LETTER_WIDTH; c++) batch.columns[c].values[batch.len] = row[c];
+        batch.columns[DEAD_LETTER_KEY].nulls[batch.len] = !key.ptr;
+        batch.columns[DEAD_LETTER_VALUE].nulls[batch.len] = !value.ptr;
+    }
+    return batch;
+}
+
+static void release_arena(void *arena) { arena_release(arena); }
+
+static Work plan_work(const RecordDecoder *decoder, const Record *records, size_t count,
+                      Arena *arena) {
+    const TypeList *types = &decoder->source->layout.types;
+    Work work = {decoder, .slice_count = (count + BATCH_ROWS - 1) / BATCH_ROWS};
+    work.slices = ARENA_ARRAY(arena, Slice, work.slice_count);
+    for (size_t i = 0; i < work.slice_count; i++) {
+        Slice *slice = &work.slices[i];
+        slice->records = records + i * BATCH_ROWS;
+        slice->count = MIN(count - i * BATCH_ROWS, (size_t)BATCH_ROWS);
+        slice->rows = batch_new(arena, types->items, types->len, slice->count);
+    }
+    work.lane_count = MIN(decoder->lanes.len, (work.slice_count + 1) / 2);
+    work.arenas = ARENA_ARRAY(arena, Arena *, work.lane_count);
+    for (size_t i = 0; i < work.lane_count; i++) {
+        work.arenas[i] = i ? ARENA_NEW(arena, Arena) : arena;
+        if (i) arena_defer(arena, release_arena, work.arenas[i]);
+    }
+    return work;
+}
+
+size_t records_decode(RecordDecoder *decoder, const Record *records, size_t count,
+                      Delivery *delivery, Error *err) {
+    Arena *arena = &delivery->arena;
+    Work work = plan_work(decoder, records, count, arena);
+    pool_run(decoder->pool, work.lane_count, run_lane, &work);
+    for (const Slice *slice = work.slices; slice < work.slices + work.slice_count; slice++) {
+        if (slice->rows.len) list_push(arena, &delivery->rows, slice->rows);
+        if (slice->failures.len)
+            list_push(arena, &delivery->dead_letters, dead_letters(decoder->source, slice, arena));
+        if (!slice->stop) continue;
+        const Record *record = &slice->records[slice->done];
+        error_fill(err, slice->stop->sqlstate,
+                   "could not decode the record at offset %" PRId64 " of partition %d: %s",
+                   record->offset, record->partition, slice->stop->message);
+        error_hint(err, "ALTER SOURCE ... SKIP moves it to dead_letters.");
+        return (size_t)(record - records);
+    }
+    return count;
+}

@@ -1,0 +1,33 @@
+/* sources/records.h: turns keyed messages into a source's rows and dead letters.
+ * Ownership: a RecordDecoder lives in the arena that opened it, and borrows the Object.
+ * Threads:   one user at a time. */
+#pragma once
+
+#include "sources/connector.h"
+
+typedef struct RecordHeader {
+    Bytes name, value;
+} RecordHeader;
+
+/* A key or value is null when its `ptr` is NULL; an empty one has a `ptr`. */
+typedef struct Record {
+    Bytes key, value;
+    int64_t offset;
+    int64_t timestamp_ms; /* Negative for none. */
+    int32_t partition;
+    uint32_t header_count;
+    const RecordHeader *headers;
+} Record;
+
+typedef struct RecordDecoder RecordDecoder;
+
+/* Fails if the source's formats cannot fill its columns. */
+MUST_USE RecordDecoder *records_open(const Object *source, Pool *pool, Arena *arena, Error *err);
+bool records_need_headers(const RecordDecoder *decoder);
+
+/* Adds rows and dead letters to `delivery`, whose arena must hold the records' bytes. Returns how
+ * many records that covers: fewer than `count`, with `err` set, if the source must stop at one. */
+size_t records_decode(RecordDecoder *decoder, const Record *records, size_t count,
+                      Delivery *delivery, Error *err);
+
+const char *record_obstacle(const Record *record, Arena *arena); /* Its name for SKIP. */

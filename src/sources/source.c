@@ -1,0 +1,45 @@
+#include "sources/connector.h"
+
+static const Connector *const connectors[] = {&kafka_connector};
+
+Source *source_start(const Catalog *catalog, const Object *object, Bytes position, SourceHost host,
+                     Error *err) {
+    const char *name = object_option(object, SOURCE_CONNECTOR)->value;
+    for (size_t i = 0; i < COUNT_OF(connectors); i++)
+        if (!strcmp(connectors[i]->name, name))
+            return connectors[i]->start(catalog, object, position, host, err);
+    error_fill(err, SQLSTATE_FEATURE_NOT_SUPPORTED,
+               "source \"%s\" is of type %s, which this version cannot read", object->name, name);
+    return NULL;
+}
+
+void source_interrupt(Source *source) { source->connector->interrupt(source); }
+
+void source_close(Source *source) { source->connector->close(source); }
+
+SourceStatus source_status(Source *source, Arena *arena) {
+    return source->connector->status(source, arena);
+}
+
+bool source_catch_up(Source *source, const Cancel *cancel, Error *err) {
+    return source->connector->catch_up(source, cancel, err);
+}
+
+bool source_may_skip(const Object *object, const char *obstacle) {
+    for (size_t i = 0; i < object->options.len; i++) {
+        const ObjectOption *option = &object->options.items[i];
+        if (!strcmp(option->name, SOURCE_SKIP) && !strcmp(option->value, obstacle)) return true;
+    }
+    return false;
+}
+
+static void delivery_free(Delivery *delivery) {
+    arena_release(&delivery->arena);
+    free(delivery);
+}
+
+Delivery *delivery_new(void) {
+    Delivery *delivery = mem_zalloc(sizeof *delivery);
+    delivery->release = delivery_free;
+    return delivery;
+}
