@@ -43,7 +43,7 @@ static bool time_of_day(Call *call, const Datum *args, Datum *out) {
 }
 
 static bool sleep_seconds(Call *call, double seconds, Datum *out) {
-    *out = (Datum){.bytes = {0}};
+    out->i = 0;
     if (!(seconds > 0)) return true;
     int64_t now = clock_monotonic_ns(),
             end = now + (int64_t)(MIN(seconds, SLEEP_MAX_SECONDS) * NS_PER_SECOND);

@@ -26,6 +26,10 @@ FUNCS(datetime_convert_funcs)
 FUNCS(datetime_extract_funcs)
 FUNCS(datetime_truncate_funcs)
 FUNCS(interval_funcs)
+FUNCS(picture_read_number_funcs)
+FUNCS(picture_read_time_funcs)
+FUNCS(picture_write_number_funcs)
+FUNCS(picture_write_time_funcs)
 CASTS(datetime_casts)
 
 /* Arrays, records and JSON. */
