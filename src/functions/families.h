@@ -3,6 +3,13 @@
 
 /* Comparisons and strings. */
 FUNCS(compare_funcs)
+FUNCS(string_funcs)
+FUNCS(unicode_funcs)
+FUNCS(format_funcs)
+FUNCS(binary_funcs)
+FUNCS(like_funcs)
+FUNCS(series_funcs)
+FUNCS(session_funcs)
 CASTS(text_casts)
 
 /* Numbers. */

@@ -1,0 +1,86 @@
+/* functions/session.c: functions that ask about the session and the server. */
+#include "base/version.h"
+#include "functions/strings.h"
+
+static bool need_session(Call *call) {
+    return call->env->calls || error_set(call->err, SQLSTATE_FEATURE_NOT_SUPPORTED,
+                                         "session functions cannot be used here");
+}
+
+/* The setting, read as the result's type; NULL if it is missing and that is allowed. */
+static bool read_setting(Call *call, const char *name, bool missing_ok, Datum *out) {
+    if (!need_session(call)) return false;
+    const SessionCalls *calls = call->env->calls;
+    const char *value = calls->setting(calls->session, name, call->arena);
+    if (value)
+        return datum_parse(call->out.type, arena_bytes(call->arena, bytes_of_str(value)),
+                           &call->env->style, call->arena, out, call->err);
+    if (missing_ok) return call_return_null(call);
+    return error_set(call->err, SQLSTATE_UNDEFINED_OBJECT,
+                     "unrecognized configuration parameter \"%s\"", name);
+}
+
+static bool current_setting(Call *call, const Datum *args, Datum *out) {
+    return read_setting(call, arena_str(call->arena, args[0].bytes),
+                        call->arg_count == 2 && args[1].i, out);
+}
+
+static bool current_schema(Call *call, const Datum *args, Datum *out) {
+    return read_setting(call, "current_schema", true, out);
+}
+
+static bool current_database(Call *call, const Datum *args, Datum *out) {
+    return read_setting(call, "current_database", false, out);
+}
+
+static bool current_user(Call *call, const Datum *args, Datum *out) {
+    return read_setting(call, "session_authorization", false, out);
+}
+
+static bool pg_backend_pid(Call *call, const Datum *args, Datum *out) {
+    return read_setting(call, "backend_pid", false, out);
+}
+
+static bool pg_client_encoding(Call *call, const Datum *args, Datum *out) {
+    return return_bytes(bytes_of_str("UTF8"), out);
+}
+
+static bool version(Call *call, const Datum *args, Datum *out) {
+    return return_bytes(
+        bytes_of_str("PostgreSQL " POSTGRES_VERSION " (Freshet " FRESHET_VERSION ")"), out);
+}
+
+static bool next_value(Call *call, const Datum *args, Datum *out) {
+    const SessionCalls *calls = call->env->calls;
+    return need_session(call) &&
+           calls->next_value(calls->session, (uint32_t)args[0].i, &out->i, call->err);
+}
+
+#define STABLE .volatility = FUNC_STABLE
+#define ASKS(name, result, function) SIG(name, result, TYPE_NONE), .scalar = function, STABLE
+
+static const Func rows[] = {
+    {SIG("current_setting", TYPE_TEXT, TYPE_TEXT), .scalar = current_setting, STABLE,
+     DOC("The value of a setting.", "current_setting('server_encoding')", "UTF8")},
+    {SIG("current_setting", TYPE_TEXT, TYPE_TEXT, TYPE_BOOL), .scalar = current_setting, STABLE,
+     DOC("The value of a setting. If the second argument is true, a missing one is NULL.",
+         "current_setting('no.such', true) IS NULL", "t")},
+    {ASKS("current_schema", TYPE_NAME, current_schema),
+     DOC("The first schema of the search path that exists.", "current_schema()", "public")},
+    {ASKS("current_database", TYPE_NAME, current_database),
+     DOC("The name of the database.", "current_database() = current_catalog", "t")},
+    {ASKS("current_user", TYPE_NAME, current_user),
+     DOC("The name of the user.", "current_user = session_user", "t")},
+    {ASKS("session_user", TYPE_NAME, current_user),
+     DOC("The name of the user who connected.", "session_user = current_user", "t")},
+    {ASKS("pg_backend_pid", TYPE_INT4, pg_backend_pid),
+     DOC("The number of this connection.", "pg_backend_pid() > 0", "t")},
+    {ASKS("pg_client_encoding", TYPE_NAME, pg_client_encoding),
+     DOC("The client's encoding.", "pg_client_encoding()", "UTF8")},
+    {ASKS("version", TYPE_TEXT, version),
+     DOC("The version of PostgreSQL whose SQL the server speaks, and its own.",
+         "left(version(), 13)", "PostgreSQL 15")},
+    {SIG("next_value", TYPE_INT8, TYPE_OID), .scalar = next_value, .volatility = FUNC_VOLATILE},
+};
+
+FUNC_TABLE(session_funcs, rows);
