@@ -1,0 +1,205 @@
+/* functions/regex_syntax.c: a recursive descent over branches, pieces and atoms. Every literal is
+ * written out again, so nothing that only PCRE2 understands gets through. */
+#include "base/thread.h"
+#include "functions/regex_atoms.h"
+
+#include <ctype.h>
+
+enum { REPEAT_MAX = 255, UNBOUNDED = -1 };
+
+/* Whether an expression wants its longest match or its shortest. */
+typedef enum Greed { GREED_NONE, GREED_LONGEST, GREED_SHORTEST } Greed;
+
+static bool translate_branches(Translator *t, bool is_outermost, Greed *greed);
+
+bool regex_apply_option(uint8_t letter, unsigned *flags) {
+    const unsigned newline = REGEX_NEWLINE_STOPS | REGEX_NEWLINE_ANCHORS;
+    switch (letter) {
+    case 'b':
+    case 'e': *flags = (*flags & ~(unsigned)REGEX_LITERAL) | REGEX_OLD_SYNTAX; break;
+    case 'q': *flags = (*flags & ~(unsigned)REGEX_OLD_SYNTAX) | REGEX_LITERAL; break;
+    case 'i': *flags |= REGEX_IGNORE_CASE; break;
+    case 'c': *flags &= ~(unsigned)REGEX_IGNORE_CASE; break;
+    case 'x': *flags |= REGEX_EXPANDED; break;
+    case 't': *flags &= ~(unsigned)REGEX_EXPANDED; break;
+    case 'm':
+    case 'n': *flags |= newline; break;
+    case 's': *flags &= ~newline; break;
+    case 'p': *flags = (*flags & ~newline) | REGEX_NEWLINE_STOPS; break;
+    case 'w': *flags = (*flags & ~newline) | REGEX_NEWLINE_ANCHORS; break;
+    default: return false;
+    }
+    return true;
+}
+
+static void skip_past(Translator *t, uint8_t end) {
+    while (regex_peek(t, 0) && t->pattern.ptr[t->at++] != end) continue;
+}
+
+/* Skips comments, and white space in the expanded syntax. */
+static uint8_t peek_token(Translator *t) {
+    for (bool expanded = t->flags & REGEX_EXPANDED;;) {
+        if (regex_take(t, "(?#"))
+            skip_past(t, ')');
+        else if (expanded && regex_take(t, "#"))
+            skip_past(t, '\n');
+        else if (expanded && isspace(regex_peek(t, 0)))
+            t->at++;
+        else
+            return regex_peek(t, 0);
+    }
+}
+
+static bool at_quantifier(Translator *t) {
+    uint8_t c = peek_token(t);
+    return c == '*' || c == '+' || c == '?' || (c == '{' && isdigit(regex_peek(t, 1)));
+}
+
+static bool translate_group(Translator *t, bool *is_constraint, Greed *greed) {
+    static const char *const openings[] = {"?:", "?=", "?!", "?<=", "?<!"};
+    size_t kind = 0;
+    while (kind < COUNT_OF(openings) && !regex_take(t, openings[kind])) kind++;
+    bool is_plain = kind == COUNT_OF(openings);
+    int number = is_plain && !t->lookaround_depth ? (int)++t->shape->group_count : 0;
+    *is_constraint = kind > 0 && !is_plain;
+    buf_printf(t->out, "(%s", number ? "" : openings[is_plain ? 0 : kind]);
+    t->lookaround_depth += *is_constraint;
+    if (!stack_check(t->err) || !translate_branches(t, false, greed)) return false;
+    t->lookaround_depth -= *is_constraint;
+    if (!regex_take(t, ")")) return regex_invalid(t, "parentheses () not balanced");
+    buf_byte(t->out, ')');
+    if (number) list_push(NULL, &t->closed_groups, number);
+    if (*is_constraint) *greed = GREED_NONE;
+    return true;
+}
+
+static bool translate_atom(Translator *t, bool *is_constraint, Greed *greed) {
+    if (at_quantifier(t)) return regex_invalid(t, "quantifier operand invalid");
+    bool by_line = t->flags & REGEX_NEWLINE_ANCHORS;
+    uint32_t code = regex_next_char(t);
+    *is_constraint = code == '^' || code == '$';
+    switch (code) {
+    case '(': return translate_group(t, is_constraint, greed);
+    case '[': return regex_translate_bracket(t, is_constraint);
+    case '\\': return regex_translate_escape(t, is_constraint);
+    case '^': buf_str(t->out, by_line ? "(?<![^\\n])" : "\\A"); break;
+    case '$': buf_str(t->out, by_line ? "(?![^\\n])" : "\\z"); break;
+    case '.': buf_str(t->out, t->flags & REGEX_NEWLINE_STOPS ? "[^\\n]" : "."); break;
+    default: regex_put_char(t->out, code);
+    }
+    return true;
+}
+
+static int take_count(Translator *t) {
+    int count = 0;
+    for (; isdigit(peek_token(t)) && count <= REPEAT_MAX; t->at++)
+        count = count * 10 + regex_peek(t, 0) - '0';
+    return count;
+}
+
+/* `{m}` leaves the atom's greed as it is; every other quantifier has its own. */
+static bool translate_quantifier(Translator *t, Greed *greed) {
+    uint32_t c = regex_next_char(t);
+    int least = c == '+', most = c == '?' ? 1 : UNBOUNDED;
+    bool is_exact = false;
+    if (c == '{') {
+        least = take_count(t);
+        is_exact = !regex_take(t, ",");
+        most = is_exact ? least : isdigit(peek_token(t)) ? take_count(t) : UNBOUNDED;
+        if (!peek_token(t)) return regex_invalid(t, "braces {} not balanced");
+        if (MAX(least, most) > REPEAT_MAX || (most != UNBOUNDED && most < least) ||
+            !regex_take(t, "}"))
+            return regex_invalid(t, "invalid repetition count(s)");
+    }
+    bool is_lazy = regex_take(t, "?");
+    if (most == UNBOUNDED)
+        buf_printf(t->out, "{%d,}", least);
+    else
+        buf_printf(t->out, "{%d,%d}", least, most);
+    if (is_lazy) buf_byte(t->out, '?');
+    if (!most) *greed = GREED_NONE;
+    if (is_exact || !most) return true;
+    *greed = is_lazy ? GREED_SHORTEST : GREED_LONGEST;
+    *(is_lazy ? &t->has_lazy : &t->has_greedy) = true;
+    return true;
+}
+
+static bool translate_piece(Translator *t, Greed *greed) {
+    bool is_constraint, is_group = regex_peek(t, 0) == '(';
+    if (!translate_atom(t, &is_constraint, greed)) return false;
+    if (is_constraint || !at_quantifier(t)) return true;
+    t->has_choice |= is_group;
+    return translate_quantifier(t, greed);
+}
+
+static void end_part(Translator *t, Greed greed) {
+    RegexShape *shape = t->shape;
+    if (!t->with_callouts || greed == GREED_NONE || shape->part_count == REGEX_PARTS_MAX) return;
+    buf_printf(t->out, "(?C%zu)", shape->part_count);
+    shape->part_wants_shortest[shape->part_count++] = greed == GREED_SHORTEST;
+}
+
+/* A sequence has the greed of its first piece that has any. A choice always wants the longest. */
+static bool translate_branches(Translator *t, bool is_outermost, Greed *greed) {
+    bool is_choice = false;
+    *greed = GREED_NONE;
+    for (uint8_t c; (c = peek_token(t)) && c != ')';) {
+        if (regex_take(t, "|")) {
+            buf_byte(t->out, '|');
+            is_choice = t->has_choice = true;
+            *greed = GREED_LONGEST;
+            continue;
+        }
+        Greed piece = GREED_NONE;
+        if (!translate_piece(t, &piece)) return false;
+        if (*greed == GREED_NONE) *greed = piece;
+        if (is_outermost) end_part(t, piece);
+    }
+    if (is_outermost && is_choice) t->shape->part_count = 0;
+    return true;
+}
+
+/* `***=`, `***:` and `(?ix)` at the start. */
+static bool take_prefixes(Translator *t) {
+    if (t->flags & REGEX_LITERAL) return true;
+    if (regex_take(t, "***=")) return regex_apply_option('q', &t->flags);
+    if (regex_take(t, "***:")) t->flags &= ~(unsigned)REGEX_OLD_SYNTAX;
+    if (!isalpha(regex_peek(t, 2)) || !regex_take(t, "(?")) return true;
+    while (regex_apply_option(regex_peek(t, 0), &t->flags)) t->at++;
+    return regex_take(t, ")") || regex_invalid(t, "invalid embedded option");
+}
+
+static bool translate_pattern(Translator *t) {
+    *t->shape = (RegexShape){0};
+    if (!take_prefixes(t)) return false;
+    if (t->flags & REGEX_OLD_SYNTAX) {
+        error_fill(t->err, SQLSTATE_FEATURE_NOT_SUPPORTED,
+                   "basic and extended regular expressions are not supported");
+        error_hint(t->err, "Use the default syntax, without the option \"b\" or \"e\".");
+        return false;
+    }
+    t->shape->ignores_case = t->flags & REGEX_IGNORE_CASE;
+    buf_str(t->out, "(?:");
+    while ((t->flags & REGEX_LITERAL) && regex_peek(t, 0))
+        regex_put_char(t->out, regex_next_char(t));
+    Greed greed;
+    if (!translate_branches(t, true, &greed)) return false;
+    if (regex_peek(t, 0)) return regex_invalid(t, "parentheses () not balanced");
+    buf_byte(t->out, ')');
+    if (t->with_callouts) buf_printf(t->out, "(?C%d)", REGEX_END_CALLOUT);
+    t->shape->wants_shortest = greed == GREED_SHORTEST;
+    /* Where single characters repeat, all with one greed, two ways to match can be merged into one
+     * whose every boundary is the better of theirs; backtracking finds that one first. */
+    t->shape->is_simple = !t->has_choice && !(t->has_greedy && t->has_lazy);
+    return true;
+}
+
+bool regex_translate(Bytes pattern, unsigned flags, Buf *out, RegexShape *shape, Error *err) {
+    for (size_t start = out->len, pass = 0;; pass++) {
+        Translator t = {pattern, 0, flags, out, shape, err, .with_callouts = pass > 0};
+        out->len = start;
+        bool ok = translate_pattern(&t);
+        list_free(&t.closed_groups);
+        if (!ok || shape->is_simple || t.with_callouts) return ok;
+    }
+}
