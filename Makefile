@@ -10,7 +10,7 @@ COMPILE_FLAGS = -std=gnu11 -D_GNU_SOURCE -pthread -Isrc -I$(BUILD)/gen $(WARNING
 LINK_FLAGS = -pthread $(shell pkg-config --libs $(LIBRARIES)) -lm
 
 SOURCES := $(wildcard src/*/*.c)
-GRAMMAR := $(patsubst src/%.y,$(BUILD)/gen/%.c,$(wildcard src/*/*.y))
+GRAMMAR := $(BUILD)/gen/parser/grammar.c
 CLI_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter src/cli/%,$(SOURCES)))
 LIB_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out src/cli/%,$(SOURCES))) $(GRAMMAR:.c=.o)
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
@@ -32,9 +32,11 @@ $(BUILD)/%.o: %.c | $(GRAMMAR)
 	@echo "cc $<"
 	@$(CC) $(COMPILE_FLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
-$(BUILD)/gen/%.c: src/%.y
+# Without -c, a keyword whose action was compressed into a default would fall back to a name.
+$(GRAMMAR): $(patsubst %,src/parser/grammar/%.y,tokens expression query statement definition)
 	@mkdir -p $(@D)
-	lemon -q -d$(@D) $<
+	@cat $^ > $(@:.c=.y)
+	lemon -c -q $(@:.c=.y) || { rm -f $@; exit 1; }
 
 $(BUILD)/gen/%.o: $(BUILD)/gen/%.c
 	$(CC) $(COMPILE_FLAGS) $(CFLAGS) -Wno-missing-prototypes -Wno-unused-variable -MMD -MP -c -o $@ $<

@@ -1,0 +1,51 @@
+/* parser/parser.c: feeds the lexer's tokens to the grammar. */
+#include "parser/build.h"
+
+#include <stdlib.h>
+
+/* A level of nesting holds a few symbols on the grammar's stack. */
+enum { GRAMMAR_MAX_DEPTH = 5 * AST_MAX_DEPTH, TEXT_MAX_BYTES = 1 << 30 };
+
+static void feed(Parser *p, void *state) {
+    do {
+        if (p->token.kind == TK_SEMI) p->statement_start = p->token.end;
+        p->previous[1] = p->previous[0];
+        p->previous[0] = p->token;
+        p->failed = !lexer_next(&p->lexer, &p->token);
+        if (p->failed) return;
+        grammar(state, p->token.kind, p->token, p);
+        if (grammar_depth(state) > GRAMMAR_MAX_DEPTH) parser_too_deep(p);
+    } while (p->token.kind && !p->failed);
+}
+
+/* `start` is the token that tells the grammar what to expect. No result is set on failure. */
+static Parser parse(Arena *arena, const char *text, int start, Error *err) {
+    Parser p = {.arena = arena, .err = err, .lexer = {arena, text, text, .err = err}};
+    if (strlen(text) > TEXT_MAX_BYTES) {
+        error_fill(err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED, "SQL text is longer than 1 GB");
+        return (Parser){.failed = true};
+    }
+    void *state = grammarAlloc(mem_alloc);
+    grammar(state, start, p.token, &p);
+    feed(&p, state);
+    grammarFree(state, free);
+    return p.failed ? (Parser){.failed = true} : p;
+}
+
+bool parse_statements(Arena *arena, const char *text, StatementList *out, Error *err) {
+    Parser p = parse(arena, text, TK_START_STATEMENTS, err);
+    *out = p.statements;
+    return !p.failed;
+}
+
+AstQuery *parse_query(Arena *arena, const char *text, Error *err) {
+    return parse(arena, text, TK_START_QUERY, err).query;
+}
+
+Ast *parse_expression(Arena *arena, const char *text, Error *err) {
+    return parse(arena, text, TK_START_EXPRESSION, err).expr;
+}
+
+AstType *parse_type_name(Arena *arena, const char *text, Error *err) {
+    return parse(arena, text, TK_START_TYPE, err).type;
+}
