@@ -127,9 +127,7 @@ static bool is_near(const Parser *p, const char *phrases) {
     const Token tokens[] = {p->token, p->previous[0], p->previous[1]};
     for (size_t i = 0; i < COUNT_OF(tokens); i++) {
         const char *end = lexer_match(p->lexer.text + tokens[i].offset, phrases);
-        if (end && end - p->lexer.text >= p->previous[0].end &&
-            tokens[i].offset > p->statement_start)
-            return true;
+        if (end && end - p->lexer.text >= p->previous[0].end) return true;
     }
     return false;
 }

@@ -140,6 +140,7 @@ static const Keyword contextual[] = {
     {"operator", TK_OPERATOR, "("},
     {"overlay", TK_OVERLAY, "("},
     {"position", TK_POSITION, "("},
+    {"recursive", TK_ID, "as"},
     {"rollup", TK_ROLLUP, "("},
     {"row", TK_ROW_LP, "("},
     {"rows", TK_ROWS_FROM, "from ("},

@@ -136,6 +136,7 @@ static const struct {
     {STATEMENT_INSERT,
      "with q as (select 1) insert into t as x (a) overriding system value select * from q on "
      "conflict (a) where b do update set (a, b) = (1, default) returning *"},
+    {STATEMENT_SELECT, "with recursive as (select all from t) table recursive"},
     {STATEMENT_INSERT, "insert into t default values"},
     {STATEMENT_UPDATE, "update t set set = 1, (a, b) = (select 1, 2) from u where true"},
     {STATEMENT_DELETE, "delete from only t x using u returning a b"},
@@ -191,6 +192,8 @@ static const struct {
     const char *text, *sqlstate, *message;
     int position;
 } rejected[] = {
+    {"alter view v rename to w", "0A000", "this form of ALTER is not supported", 7},
+    {"select a like b in (c)", "42601", "syntax error at or near \"in\"", 17},
     {"selec 1", "42601", "syntax error at or near \"selec\"", 1},
     {"select 1 +", "42601", "syntax error at end of input", 11},
     {"select a, FROM t", "42601", "syntax error at or near \"FROM\"", 11},

@@ -51,7 +51,9 @@ format(A) ::= CSV(T) csv_columns(N) delimiter(D). {
     A = NEW(FormatDef, FORMAT_TYPE_CSV, .csv_columns = N, .delimiter = D, .offset = T.offset);
 }
 format(A) ::= AVRO(T) schema(F).     { A = F, A->type = FORMAT_TYPE_AVRO, A->offset = T.offset; }
-format(A) ::= PROTOBUF(T) schema(F). { A = F, A->type = FORMAT_TYPE_PROTOBUF, A->offset = T.offset; }
+format(A) ::= PROTOBUF(T) schema(F). {
+    A = F, A->type = FORMAT_TYPE_PROTOBUF, A->offset = T.offset;
+}
 format(A) ::= PROTOBUF(T) MESSAGE STRING(M) schema(F). {
     A = F, A->type = FORMAT_TYPE_PROTOBUF, A->offset = T.offset, A->message = M.text;
 }
@@ -63,7 +65,9 @@ delimiter(A) ::= .                       { A = NULL; }
 delimiter(A) ::= DELIMITED BY STRING(T). { A = T.text; }
 %type schema {FormatDef *}
 schema(A) ::= USING SCHEMA STRING(T). { A = NEW(FormatDef, .schema = T.text); }
-schema(A) ::= USING CONFLUENT SCHEMA REGISTRY CONNECTION name(N). { A = NEW(FormatDef, .registry = N); }
+schema(A) ::= USING CONFLUENT SCHEMA REGISTRY CONNECTION name(N). {
+    A = NEW(FormatDef, .registry = N);
+}
 %type includes {IncludeDefList}
 includes(A) ::= . { CLEAR(A); }
 includes(A) ::= include_list(A).
@@ -74,12 +78,16 @@ include_list(A) ::= include_list(A) COMMA include(I). { PUSH(A, I); }
 include(A) ::= ID|OFFSET(T) as_name(N). {
     A = (IncludeDef){CHOOSE(T, "key", "partition", "offset", "timestamp", "headers"), NULL, N, T.offset};
 }
-include(A) ::= HEADER(T) STRING(H) as_name(N). { A = (IncludeDef){INCLUDE_TYPE_HEADER, H.text, N, T.offset}; }
+include(A) ::= HEADER(T) STRING(H) as_name(N). {
+    A = (IncludeDef){INCLUDE_TYPE_HEADER, H.text, N, T.offset};
+}
 %type envelope {EnvelopeType}
 envelope(A) ::= .               { A = ENVELOPE_TYPE_NONE; }
 envelope(A) ::= ENVELOPE ID(T). { A = CHOOSE(T, "none", "upsert", "debezium", "changes"); }
 
-statement(A) ::= create(H) TABLE new_name(N) LP RP storage. { A = created(p, H, N, STATEMENT(CREATE_TABLE)); }
+statement(A) ::= create(H) TABLE new_name(N) LP RP storage. {
+    A = created(p, H, N, STATEMENT(CREATE_TABLE));
+}
 statement(A) ::= create(H) TABLE new_name(N) LP elements(D) RP storage. {
     A = created(p, H, N, STATEMENT(CREATE_TABLE, .table = D));
 }
@@ -90,7 +98,11 @@ elements(A) ::= elements(A) COMMA element(E). { table_merge(p, &A, E); }
 %type element {TableDef}
 element(A) ::= column(A).
 element(A) ::= table_constraint(C).                  { CLEAR(A); PUSH(A.constraints, *C); }
-element(A) ::= CONSTRAINT ID(T) table_constraint(C). { CLEAR(A); C->name = T.text; PUSH(A.constraints, *C); }
+element(A) ::= CONSTRAINT ID(T) table_constraint(C). {
+    CLEAR(A);
+    C->name = T.text;
+    PUSH(A.constraints, *C);
+}
 %type table_constraint {ConstraintDef *}
 table_constraint(A) ::= check(A).
 table_constraint(A) ::= key(A) LP identifiers(L) RP. { A->columns = L; }
@@ -99,7 +111,9 @@ check(A) ::= CHECK(T) LP source_expr(X) RP. {
     A = NEW(ConstraintDef, CONSTRAINT_TYPE_CHECK, .check = X, .offset = T.offset);
 }
 %type key {ConstraintDef *}
-key(A) ::= PRIMARY(T) KEY. { A = NEW(ConstraintDef, CONSTRAINT_TYPE_PRIMARY_KEY, .offset = T.offset); }
+key(A) ::= PRIMARY(T) KEY. {
+    A = NEW(ConstraintDef, CONSTRAINT_TYPE_PRIMARY_KEY, .offset = T.offset);
+}
 key(A) ::= UNIQUE(T) nulls_equal(N). {
     A = NEW(ConstraintDef, CONSTRAINT_TYPE_UNIQUE, .nulls_not_distinct = N, .offset = T.offset);
 }
@@ -113,8 +127,10 @@ column(A) ::= ID(T) type(Y). { A = column_new(p, T, Y); }
 column(A) ::= column(A) COLLATE name(N).              { A.columns.items->collation = N; }
 column(A) ::= column(A) constraint_name(N) check(C).  { column_constrain(p, &A, N, C); }
 column(A) ::= column(A) constraint_name(N) key(C).    { column_constrain(p, &A, N, C); }
-column(A) ::= column(A) constraint_name NULL(T).      { column_nullable(p, A.columns.items, true, T); }
-column(A) ::= column(A) constraint_name NOT(T) NULL.  { column_nullable(p, A.columns.items, false, T); }
+column(A) ::= column(A) constraint_name NULL(T). { column_nullable(p, A.columns.items, true, T); }
+column(A) ::= column(A) constraint_name NOT(T) NULL. {
+    column_nullable(p, A.columns.items, false, T);
+}
 column(A) ::= column(A) constraint_name DEFAULT(T) here(S) plain_expr(X). {
     column_default(p, A.columns.items, (SourceExpr){X, range_from(p, S)}, T);
 }
@@ -140,7 +156,7 @@ sequence_option(A) ::= INCREMENT(T) literal(V).             { A = (Option){T.tex
 sequence_option(A) ::= START(T) WITH|WITH_COUNT literal(V). { A = (Option){T.text, V, T.offset}; }
 sequence_option(A) ::= INCREMENT(T) BY literal(V).          { A = (Option){T.text, V, T.offset}; }
 sequence_option(A) ::= CYCLE(T).                            { A = option_flag(T); }
-sequence_option(A) ::= NO(N) MINVALUE|MAXVALUE|CYCLE(T).    { A = option_flag(token_join(p, N, T)); }
+sequence_option(A) ::= NO(N) MINVALUE|MAXVALUE|CYCLE(T). { A = option_flag(token_join(p, N, T)); }
 
 statement(A) ::= create(H) TABLE new_name(N) identifiers_opt(L) storage view_body(S) no_data(D). {
     S->kind = STATEMENT_CREATE_TABLE_AS, S->view.columns = L, S->view.no_data = D;
@@ -185,7 +201,7 @@ index_name(A) ::= if_not_exists(E) simple_name(N). { A = (NewName){N, E}; }
 method(A) ::= .            { A = NULL; }
 method(A) ::= USING ID(T). { A = T.text; }
 %type index_keys {IndexKeyList}
-index_keys(A) ::= source_expr(X) descending(D) nulls(N).                     { FIRST(A, {X, D, N}); }
+index_keys(A) ::= source_expr(X) descending(D) nulls(N). { FIRST(A, {X, D, N}); }
 index_keys(A) ::= index_keys(A) COMMA source_expr(X) descending(D) nulls(N). { PUSH(A, {X, D, N}); }
 %type index_where {SourceExpr}
 index_where(A) ::= .                     { CLEAR(A); }
@@ -199,8 +215,12 @@ function_definition(A) ::= function_options(A).
 function_definition(A) ::= function_options(A) RETURN source_expr(X). { A->function.result = X; }
 %type function_options {Statement *}
 function_options(A) ::= signature(A).
-function_options(A) ::= function_options(A) RETURNS(T) type(Y).       { function_returns(p, A, T, Y, false); }
-function_options(A) ::= function_options(A) RETURNS(T) SETOF type(Y). { function_returns(p, A, T, Y, true); }
+function_options(A) ::= function_options(A) RETURNS(T) type(Y). {
+    function_returns(p, A, T, Y, false);
+}
+function_options(A) ::= function_options(A) RETURNS(T) SETOF type(Y). {
+    function_returns(p, A, T, Y, true);
+}
 function_options(A) ::= function_options(A) RETURNS(T) TABLE LP typed_columns(L) RP. {
     check_once(p, A->function.returns_columns.len, T);
     function_returns(p, A, T, NULL, true);
@@ -215,10 +235,14 @@ function_options(A) ::= function_options(A) IMMUTABLE|STABLE|VOLATILE(T). {
     A->function.volatility = T.text;
 }
 function_options(A) ::= function_options(A) LANGUAGE ID|STRING(T).      { function_language(p, T); }
-function_options(A) ::= function_options(A) STRICT.                     { A->function.strict = true; }
-function_options(A) ::= function_options(A) RETURNS NULL ON NULL INPUT. { A->function.strict = true; }
+function_options(A) ::= function_options(A) STRICT. { A->function.strict = true; }
+function_options(A) ::= function_options(A) RETURNS NULL ON NULL INPUT. {
+    A->function.strict = true;
+}
 function_options(A) ::= function_options(A) CALLED ON NULL INPUT.
-function_options(A) ::= function_options(A) PARALLEL ID(T). { CHOOSE(T, "safe", "restricted", "unsafe"); }
+function_options(A) ::= function_options(A) PARALLEL ID(T). {
+    CHOOSE(T, "safe", "restricted", "unsafe");
+}
 function_options(A) ::= function_options(A) COST|ROWS INTEGER|NUMBER.
 function_options(A) ::= function_options(A) SECURITY INVOKER.
 function_options(A) ::= function_options(A) LEAKPROOF.
@@ -226,7 +250,10 @@ function_options(A) ::= function_options(A) LEAKPROOF.
 signature(A) ::= LP RP.           { A = STATEMENT(CREATE_FUNCTION); }
 signature(A) ::= LP params(S) RP. { A = S; }
 %type params {Statement *}
-params(A) ::= param_mode(M) param(X).                 { A = STATEMENT(CREATE_FUNCTION); function_param(p, A, M, X); }
+params(A) ::= param_mode(M) param(X). {
+    A = STATEMENT(CREATE_FUNCTION);
+    function_param(p, A, M, X);
+}
 params(A) ::= params(A) COMMA param_mode(M) param(X). { function_param(p, A, M, X); }
 %type param_mode {int}
 param_mode(A) ::= .                { A = TK_IN; }
@@ -250,8 +277,12 @@ statement(A) ::= ALTER SOURCE if_exists(E) name(N) PAUSE|RESUME|SKIP(T). {
     A = STATEMENT(ALTER_SOURCE, .name = N, .if_exists = E);
     A->alter_source = CHOOSE(T, "pause", "resume", "skip");
 }
-statement(A) ::= REFRESH MATERIALIZED VIEW concurrently name(N). { A = STATEMENT(REFRESH, .name = N); }
-statement(A) ::= REFRESH MATERIALIZED VIEW concurrently name(N) WITH DATA. { A = STATEMENT(REFRESH, .name = N); }
+statement(A) ::= REFRESH MATERIALIZED VIEW concurrently name(N). {
+    A = STATEMENT(REFRESH, .name = N);
+}
+statement(A) ::= REFRESH MATERIALIZED VIEW concurrently name(N) WITH DATA. {
+    A = STATEMENT(REFRESH, .name = N);
+}
 statement(A) ::= VERIFY MATERIALIZED VIEW name(N). { A = STATEMENT(VERIFY, .name = N); }
 
 statement(A) ::= DROP object_type(K) concurrently if_exists(E) drop_targets(L) cascade(C). {

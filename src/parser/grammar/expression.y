@@ -109,7 +109,7 @@ like(A) ::= NOT_LA(T) ILIKE. { A = name_at("!~~*", T); }
 similar(A) ::= SIMILAR(T) TO.        { A = name_at("~", T); }
 similar(A) ::= NOT_LA(T) SIMILAR TO. { A = name_at("!~", T); }
 
-expr(A) ::= expr(X) ISNULL|NOTNULL(T).      { A = NEGATED(T.kind == TK_NOTNULL, AST_IS_NULL, T, X); }
+expr(A) ::= expr(X) ISNULL|NOTNULL(T). { A = NEGATED(T.kind == TK_NOTNULL, AST_IS_NULL, T, X); }
 expr(A) ::= expr(X) IS(T) not(N) test(K).   { A = NEGATED(N, K, T, X); }
 expr(A) ::= expr(X) IS(T) not(N) DISTINCT FROM expr(Y). {
     A = NEGATED(N, AST_IS_DISTINCT, T, X, Y);
@@ -181,7 +181,9 @@ any_operator(A) ::= like(A).
 plain_expr(A) ::= primary(A).
 plain_expr(A) ::= plain_expr(X) TYPECAST(T) type(Y).  { A = ast_cast(p, X, Y, T.offset); }
 plain_expr(A) ::= PLUS|MINUS(T) plain_expr(X). [SIGN] { A = ast_signed(p, T, X); }
-plain_expr(A) ::= plain_expr(X) CARET(T) plain_expr(Y). { A = ast_operator(p, token_name(T), X, Y); }
+plain_expr(A) ::= plain_expr(X) CARET(T) plain_expr(Y). {
+    A = ast_operator(p, token_name(T), X, Y);
+}
 plain_expr(A) ::= plain_expr(X) STAR|SLASH|PERCENT(T) plain_expr(Y). {
     A = ast_operator(p, token_name(T), X, Y);
 }
@@ -200,7 +202,10 @@ plain_expr(A) ::= plain_expr(X) IS(T) not(N) DISTINCT FROM plain_expr(Y). {
 
 %type primary {Ast *}
 primary(A) ::= NULL(T).            { A = ast_new(p, AST_NULL, T.offset); }
-primary(A) ::= TRUE|FALSE(T).      { A = ast_new(p, AST_BOOL, T.offset); A->integer = T.kind == TK_TRUE; }
+primary(A) ::= TRUE|FALSE(T). {
+    A = ast_new(p, AST_BOOL, T.offset);
+    A->integer = T.kind == TK_TRUE;
+}
 primary(A) ::= INTEGER|NUMBER(T).  { A = ast_number(p, T.text, T.offset); }
 primary(A) ::= BIT_STRING(T).      { A = ast_text(p, AST_BIT_STRING, T); }
 primary(A) ::= string(A).
@@ -216,8 +221,10 @@ primary(A) ::= path(P) zone(Z) string(S). {
 primary(A) ::= path(P) string(S) interval_fields(F). {
     A = ast_literal(p, type_interval(p, path_name(p, P), F), S);
 }
-primary(A) ::= call(C) string(S).          { A = ast_literal(p, type_of_call(p, C, NULL, S->offset), S); }
-primary(A) ::= call(C) zone(Z) string(S).  { A = ast_literal(p, type_of_call(p, C, &Z, S->offset), S); }
+primary(A) ::= call(C) string(S). { A = ast_literal(p, type_of_call(p, C, NULL, S->offset), S); }
+primary(A) ::= call(C) zone(Z) string(S). {
+    A = ast_literal(p, type_of_call(p, C, &Z, S->offset), S);
+}
 primary(A) ::= two_word_type(Y) string(S). { A = ast_literal(p, Y, S); }
 
 primary(A) ::= path(P).                   { A = ast_path(p, AST_COLUMN, P); }
@@ -229,14 +236,16 @@ primary(A) ::= subscripted(X) DOT STAR.   { A = NODE(AST_STAR, *X, X); }
 %type selectable {Ast *}
 selectable(A) ::= PARAM(T).                 { A = ast_param(p, T); }
 selectable(A) ::= LP expr(X) RP.            { A = X; }
-selectable(A) ::= paren_query(Q). [SIGN]    { A = ast_subquery(p, AST_SUBQUERY, p->query_paren, Q); }
+selectable(A) ::= paren_query(Q). [SIGN] { A = ast_subquery(p, AST_SUBQUERY, p->query_paren, Q); }
 selectable(A) ::= selectable(X) DOT ID(T).  { A = NODE(AST_FIELD, *X, X); A->text = T.text; }
 selectable(A) ::= subscripted(X) DOT ID(T). { A = NODE(AST_FIELD, *X, X); A->text = T.text; }
 %type subscripted {Ast *}
 subscripted(A) ::= path(P) subscript(S). {
     A = ast_subscript(p, NODE(AST_SUBSCRIPT, P, ast_path(p, AST_COLUMN, P)), S);
 }
-subscripted(A) ::= selectable(X) subscript(S).  { A = ast_subscript(p, NODE(AST_SUBSCRIPT, *X, X), S); }
+subscripted(A) ::= selectable(X) subscript(S). {
+    A = ast_subscript(p, NODE(AST_SUBSCRIPT, *X, X), S);
+}
 subscripted(A) ::= subscripted(A) subscript(S). { ast_subscript(p, A, S); }
 %type subscript {AstSubscript}
 subscript(A) ::= LB expr(U) RB.                       { A = (AstSubscript){.upper = U}; }
@@ -256,7 +265,10 @@ arrays(A) ::= arrays(A) COMMA array(X). { PUSH(A, X); }
 primary(A) ::= row(A).
 %type row {Ast *}
 row(A) ::= ROW_LP(T) LP RP.          { A = ast_new(p, AST_ROW, T.offset); A->explicit_row = true; }
-row(A) ::= ROW_LP(T) LP exprs(L) RP. { A = ast_list(p, AST_ROW, T.offset, L); A->explicit_row = true; }
+row(A) ::= ROW_LP(T) LP exprs(L) RP. {
+    A = ast_list(p, AST_ROW, T.offset, L);
+    A->explicit_row = true;
+}
 row(A) ::= LP(T) expr(X) COMMA exprs(L) RP. { A = ast_add_all(p, NODE(AST_ROW, T, X), L); }
 
 primary(A) ::= CASE(T) expr_opt(X) whens(L) else(E) END. { A = ast_case(p, T.offset, X, L, E); }
@@ -278,7 +290,7 @@ filter(A) ::= FILTER LP WHERE expr(X) RP. { A = X; }
 %type over {AstWindow *}
 over(A) ::= .               { A = NULL; }
 over(A) ::= OVER window(W). { A = W; }
-over(A) ::= OVER ID(T).     { A = NEW(AstWindow, .base = T.text, .bare = true, .offset = T.offset); }
+over(A) ::= OVER ID(T). { A = NEW(AstWindow, .base = T.text, .bare = true, .offset = T.offset); }
 
 %type call {Ast *}
 call(A) ::= function(N) LP RP.      { A = ast_call(p, N, (Arguments){0}, (AstCall){0}); }
@@ -295,8 +307,11 @@ distinct(A) ::= ALL.      { A = false; }
 distinct(A) ::= DISTINCT. { A = true; }
 %type arguments {Arguments}
 arguments(A) ::= argument_list(L).                            { A = (Arguments){L, false}; }
-arguments(A) ::= VARIADIC argument(X).                        { FIRST(A.list, X); A.variadic = true; }
-arguments(A) ::= argument_list(L) COMMA VARIADIC argument(X). { PUSH(L, X); A = (Arguments){L, true}; }
+arguments(A) ::= VARIADIC argument(X). { FIRST(A.list, X); A.variadic = true; }
+arguments(A) ::= argument_list(L) COMMA VARIADIC argument(X). {
+    PUSH(L, X);
+    A = (Arguments){L, true};
+}
 %type argument_list {AstList}
 argument_list(A) ::= argument(X).                        { FIRST(A, X); }
 argument_list(A) ::= argument_list(A) COMMA argument(X). { PUSH(A, X); }
@@ -313,11 +328,19 @@ keyword_call(A) ::= COLLATION(T) FOR LP expr(X) RP.    { A = CALL("pg_collation_
 keyword_call(A) ::= EXTRACT(T) LP ID|STRING(F) FROM expr(X) RP. {
     A = CALL("extract", T, ast_text(p, AST_STRING, F), X);
 }
-keyword_call(A) ::= NORMALIZE(T) LP expr(X) RP.                      { A = CALL("normalize", T, X); }
-keyword_call(A) ::= NORMALIZE(T) LP expr(X) COMMA normal_form(F) RP. { A = CALL("normalize", T, X, F); }
-keyword_call(A) ::= POSITION(T) LP plain_expr(X) IN plain_expr(Y) RP. { A = CALL("position", T, Y, X); }
-keyword_call(A) ::= OVERLAY(T) LP argument_list(L) RP.   { A = ast_add_all(p, CALL(T.text, T, NULL), L); }
-keyword_call(A) ::= SUBSTRING(T) LP argument_list(L) RP. { A = ast_add_all(p, CALL(T.text, T, NULL), L); }
+keyword_call(A) ::= NORMALIZE(T) LP expr(X) RP. { A = CALL("normalize", T, X); }
+keyword_call(A) ::= NORMALIZE(T) LP expr(X) COMMA normal_form(F) RP. {
+    A = CALL("normalize", T, X, F);
+}
+keyword_call(A) ::= POSITION(T) LP plain_expr(X) IN plain_expr(Y) RP. {
+    A = CALL("position", T, Y, X);
+}
+keyword_call(A) ::= OVERLAY(T) LP argument_list(L) RP. {
+    A = ast_add_all(p, CALL(T.text, T, NULL), L);
+}
+keyword_call(A) ::= SUBSTRING(T) LP argument_list(L) RP. {
+    A = ast_add_all(p, CALL(T.text, T, NULL), L);
+}
 keyword_call(A) ::= OVERLAY(T) LP expr(X) PLACING expr(Y) FROM expr(S) length(N) RP. {
     A = CALL("overlay", T, X, Y, S, N);
 }

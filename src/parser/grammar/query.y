@@ -24,8 +24,10 @@ query_body(A) ::= select(A) from(F) where(W) group(G) having(H) windows(L). {
 }
 query_body(A) ::= values(A).             { query_measure(p, A); }
 query_body(A) ::= TABLE(T) relation(N).  { A = query_table(p, T.offset, N); }
-query_body(A) ::= operand(L) UNION|EXCEPT(T) all(K) operand(R). { A = query_combine(p, T, K, L, R); }
-query_body(A) ::= operand(L) INTERSECT(T) all(K) operand(R).    { A = query_combine(p, T, K, L, R); }
+query_body(A) ::= operand(L) UNION|EXCEPT(T) all(K) operand(R). {
+    A = query_combine(p, T, K, L, R);
+}
+query_body(A) ::= operand(L) INTERSECT(T) all(K) operand(R). { A = query_combine(p, T, K, L, R); }
 %type all {bool}
 all(A) ::= .         { A = false; }
 all(A) ::= DISTINCT. { A = false; }
@@ -39,6 +41,7 @@ values(A) ::= VALUES_LP(T) LP exprs(L) RP. {
 values(A) ::= values(A) COMMA LP exprs(L) RP. { PUSH(A->rows, L); }
 
 %type select {AstQuery *}
+select(A) ::= SELECT(T) ALL. { A = NEW(AstQuery, .offset = T.offset); }
 select(A) ::= SELECT(T).     { A = NEW(AstQuery, .offset = T.offset); }
 select(A) ::= SELECT(T) targets(L).     { A = NEW(AstQuery, .offset = T.offset, .targets = L); }
 select(A) ::= SELECT(T) ALL targets(L). { A = NEW(AstQuery, .offset = T.offset, .targets = L); }
@@ -197,7 +200,9 @@ table(A) ::= paren_join(F) alias(L).    { A = from_alias(p, F, L); }
 %type derived_table {AstFrom *}
 derived_table(A) ::= paren_query(Q) alias_opt(L). { A = from_alias(p, from_query(p, Q), L); }
 derived_table(A) ::= functions(F) alias_opt(L).   { A = from_alias(p, F, L); }
-derived_table(A) ::= functions(F) AS LP typed_columns(L) RP. { A = from_alias(p, F, (Alias){NULL, L}); }
+derived_table(A) ::= functions(F) AS LP typed_columns(L) RP. {
+    A = from_alias(p, F, (Alias){NULL, L});
+}
 %type alias_opt {Alias}
 alias_opt(A) ::= . { CLEAR(A); }
 alias_opt(A) ::= alias(A).
@@ -274,15 +279,21 @@ partition(A) ::= .                      { CLEAR(A); }
 partition(A) ::= PARTITION BY exprs(L). { A = L; }
 %type frame {AstFrame *}
 frame(A) ::= . { A = NULL; }
-frame(A) ::= frame_mode(M) bound(S) exclude(X).                      { A = frame_new(p, M, S, NULL, X); }
-frame(A) ::= frame_mode(M) BETWEEN bound(S) AND bound(E) exclude(X). { A = frame_new(p, M, S, &E, X); }
+frame(A) ::= frame_mode(M) bound(S) exclude(X). { A = frame_new(p, M, S, NULL, X); }
+frame(A) ::= frame_mode(M) BETWEEN bound(S) AND bound(E) exclude(X). {
+    A = frame_new(p, M, S, &E, X);
+}
 %type frame_mode {AstFrameMode}
 frame_mode(A) ::= RANGE.  { A = AST_FRAME_RANGE; }
 frame_mode(A) ::= ROWS.   { A = AST_FRAME_ROWS; }
 frame_mode(A) ::= GROUPS. { A = AST_FRAME_GROUPS; }
 %type bound {AstBound}
-bound(A) ::= UNBOUNDED(T) PRECEDING. { A = (AstBound){AST_BOUND_UNBOUNDED_PRECEDING, NULL, T.offset}; }
-bound(A) ::= UNBOUNDED(T) FOLLOWING. { A = (AstBound){AST_BOUND_UNBOUNDED_FOLLOWING, NULL, T.offset}; }
+bound(A) ::= UNBOUNDED(T) PRECEDING. {
+    A = (AstBound){AST_BOUND_UNBOUNDED_PRECEDING, NULL, T.offset};
+}
+bound(A) ::= UNBOUNDED(T) FOLLOWING. {
+    A = (AstBound){AST_BOUND_UNBOUNDED_FOLLOWING, NULL, T.offset};
+}
 bound(A) ::= CURRENT(T) ROW.         { A = (AstBound){AST_BOUND_CURRENT_ROW, NULL, T.offset}; }
 bound(A) ::= expr(X) PRECEDING.      { A = (AstBound){AST_BOUND_PRECEDING, X, X->offset}; }
 bound(A) ::= expr(X) FOLLOWING.      { A = (AstBound){AST_BOUND_FOLLOWING, X, X->offset}; }

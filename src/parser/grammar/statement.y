@@ -66,7 +66,9 @@ on_conflict(A) ::= ON(T) CONFLICT conflict_target(C) DO UPDATE SET assignments(L
 %type conflict_target {OnConflict *}
 conflict_target(A) ::= .                             { A = NEW(OnConflict, .constraint = NULL); }
 conflict_target(A) ::= ON CONSTRAINT ID(T).          { A = NEW(OnConflict, .constraint = T.text); }
-conflict_target(A) ::= LP index_keys(L) RP where(W). { A = NEW(OnConflict, .keys = L, .keys_where = W); }
+conflict_target(A) ::= LP index_keys(L) RP where(W). {
+    A = NEW(OnConflict, .keys = L, .keys_where = W);
+}
 
 %type assignments {AssignmentList}
 assignments(A) ::= assignment(S).                      { CLEAR(A); assignments_add(p, &A, S); }
@@ -93,7 +95,9 @@ restart(A) ::= RESTART IDENTITY.  { A = true; }
 
 %type subscribe {Statement *}
 subscribe(A) ::= SUBSCRIBE to_word name(N).        { A = STATEMENT(SUBSCRIBE, .name = N); }
-subscribe(A) ::= SUBSCRIBE to_word paren_query(Q). { A = STATEMENT(SUBSCRIBE, .subscribe.query = Q); }
+subscribe(A) ::= SUBSCRIBE to_word paren_query(Q). {
+    A = STATEMENT(SUBSCRIBE, .subscribe.query = Q);
+}
 subscribe(A) ::= subscribe(A) ENVELOPE(T) ID(E) LP KEY LP column_names(L) RP RP. {
     check_once(p, A->subscribe.key.len, T);
     A->subscribe.key = L;
@@ -148,10 +152,14 @@ old_copy_option(A) ::= HEADER|FREEZE(T). { A = option_flag(T); }
 old_copy_option(A) ::= DELIMITER|NULL|QUOTE|ESCAPE|ENCODING(T) as_word literal(V). {
     A = (Option){T.text, V, T.offset};
 }
-old_copy_option(A) ::= FORCE(T) QUOTE STAR(S).          { A = (Option){"force_quote", value_word(S), T.offset}; }
-old_copy_option(A) ::= FORCE(T) QUOTE force_list(V).    { A = (Option){"force_quote", V, T.offset}; }
+old_copy_option(A) ::= FORCE(T) QUOTE STAR(S). {
+    A = (Option){"force_quote", value_word(S), T.offset};
+}
+old_copy_option(A) ::= FORCE(T) QUOTE force_list(V). { A = (Option){"force_quote", V, T.offset}; }
 old_copy_option(A) ::= FORCE(T) NULL force_list(V).     { A = (Option){"force_null", V, T.offset}; }
-old_copy_option(A) ::= FORCE(T) NOT NULL force_list(V). { A = (Option){"force_not_null", V, T.offset}; }
+old_copy_option(A) ::= FORCE(T) NOT NULL force_list(V). {
+    A = (Option){"force_not_null", V, T.offset};
+}
 %type force_list {OptionValue}
 force_list(A) ::= ID(T). { A = value_list(T, (OptionValueList){0}); PUSH(A.items, value_word(T)); }
 force_list(A) ::= force_list(A) COMMA ID(T). { PUSH(A.items, value_word(T)); }
@@ -182,7 +190,9 @@ option_list(A) ::= option_list(A) COMMA option(O). { PUSH(A, O); }
 option(A) ::= words(T).                   { A = option_flag(T); }
 option(A) ::= words(T) unnamed_value(V).  { A = (Option){T.text, V, T.offset}; }
 option(A) ::= words(T) EQ value(V).       { A = (Option){T.text, V, T.offset}; }
-option(A) ::= words(T) EQ FOR(F) literal(V). { A = (Option){token_join(p, T, F).text, V, T.offset}; }
+option(A) ::= words(T) EQ FOR(F) literal(V). {
+    A = (Option){token_join(p, T, F).text, V, T.offset};
+}
 words(A) ::= word(T).          { A = T; }
 words(A) ::= words(A) word(T). { A = token_join(p, A, T); }
 %type value {OptionValue}
@@ -209,7 +219,9 @@ literal(A) ::= MINUS(S) INTEGER|NUMBER(T). {
 }
 
 statement(A) ::= EXPLAIN(T) explained(S).       { A = explain_new(p, (OptionList){0}, T.end, S); }
-statement(A) ::= EXPLAIN LP utility_options(L) RP(T) explained(S). { A = explain_new(p, L, T.end, S); }
+statement(A) ::= EXPLAIN LP utility_options(L) RP(T) explained(S). {
+    A = explain_new(p, L, T.end, S);
+}
 statement(A) ::= EXPLAIN explain_flags(L) here(O) explained(S). {
     A = explain_new(p, L, O, S);
 }
@@ -246,7 +258,9 @@ statement(A) ::= SET SESSION set(S). { A = S; }
 statement(A) ::= SET LOCAL set(S).   { A = S; if (A->kind == STATEMENT_SET) A->set.local = true; }
 %type set {Statement *}
 set(A) ::= path(P) TO|EQ DEFAULT.           { A = set_new(p, path_dotted(p, P).name, NULL); }
-set(A) ::= path(P) TO|EQ setting_values(L). { A = STATEMENT(SET, .set = {path_dotted(p, P).name, L}); }
+set(A) ::= path(P) TO|EQ setting_values(L). {
+    A = STATEMENT(SET, .set = {path_dotted(p, P).name, L});
+}
 set(A) ::= TIME ZONE DEFAULT|LOCAL.      { A = set_new(p, "timezone", NULL); }
 set(A) ::= TIME ZONE setting_value(V).   { A = set_new(p, "timezone", &V); }
 set(A) ::= SESSION AUTHORIZATION DEFAULT.   { A = set_new(p, "session_authorization", NULL); }
@@ -264,7 +278,7 @@ setting_values(A) ::= setting_values(A) COMMA setting_value(V). { PUSH(A, V); }
 setting_value(A) ::= literal(A).
 setting_value(A) ::= ID|TRUE|FALSE|ON(T). { A = value_word(T); }
 statement(A) ::= DISCARD ALL|PLANS|SEQUENCES(T). { A = STATEMENT(DISCARD, .name = token_name(T)); }
-statement(A) ::= DISCARD TEMP|TEMPORARY(T).      { A = STATEMENT(DISCARD, .name = name_at("temp", T)); }
+statement(A) ::= DISCARD TEMP|TEMPORARY(T). { A = STATEMENT(DISCARD, .name = name_at("temp", T)); }
 
 statement(A) ::= BEGIN work modes_opt(M). { A = STATEMENT(BEGIN, .transaction = M); }
 statement(A) ::= START TRANSACTION modes_opt(M). {
@@ -296,8 +310,8 @@ modes(A) ::= modes(A) mode(M).       { modes_merge(&A, M); }
 modes(A) ::= modes(A) COMMA mode(M). { modes_merge(&A, M); }
 %type mode {TransactionControl}
 mode(A) ::= ISOLATION LEVEL isolation(L). { A = (TransactionControl){.isolation = L}; }
-mode(A) ::= READ ONLY.                    { A = (TransactionControl){.access = ACCESS_MODE_READ_ONLY}; }
-mode(A) ::= READ WRITE.                   { A = (TransactionControl){.access = ACCESS_MODE_READ_WRITE}; }
+mode(A) ::= READ ONLY. { A = (TransactionControl){.access = ACCESS_MODE_READ_ONLY}; }
+mode(A) ::= READ WRITE. { A = (TransactionControl){.access = ACCESS_MODE_READ_WRITE}; }
 mode(A) ::= not DEFERRABLE.               { CLEAR(A); }
 %type isolation {IsolationMode}
 isolation(A) ::= READ UNCOMMITTED. { A = ISOLATION_MODE_READ_UNCOMMITTED; }
@@ -353,6 +367,8 @@ types(A) ::= type(Y).                { FIRST(A, Y); }
 types(A) ::= types(A) COMMA type(Y). { PUSH(A, Y); }
 statement(A) ::= execute(A).
 %type execute {Statement *}
-execute(A) ::= EXECUTE simple_name(N) modifiers(L). { A = STATEMENT(EXECUTE, .name = N, .arguments = L); }
+execute(A) ::= EXECUTE simple_name(N) modifiers(L). {
+    A = STATEMENT(EXECUTE, .name = N, .arguments = L);
+}
 statement(A) ::= DEALLOCATE name_or_all(N).         { A = STATEMENT(DEALLOCATE, .name = N); }
 statement(A) ::= DEALLOCATE PREPARE name_or_all(N). { A = STATEMENT(DEALLOCATE, .name = N); }
