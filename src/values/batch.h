@@ -23,6 +23,13 @@ typedef struct Batch {
 
 typedef LIST(Batch) BatchList;
 
+/* Operators that multiply weights refuse to pass this, which leaves their sums room in 64 bits. */
+#define WEIGHT_MAX (INT64_C(1) << 48)
+
+static inline int64_t weight_add(int64_t a, int64_t b) {
+    return (int64_t)((uint64_t)a + (uint64_t)b);
+}
+
 /* Room for `capacity` rows, none of them NULL. */
 Vec vec_new(Arena *arena, Type type, size_t capacity);
 Vec vec_repeat(Arena *arena, Type type, const Datum *value, size_t len); /* NULL for SQL NULL. */

@@ -1,0 +1,22 @@
+/* arrangements/builder.h: sorts and consolidates entries, in any order, into runs.
+ * A zeroed Builder is ready, and is ready again after builder_finish. */
+#pragma once
+
+#include "arrangements/run.h"
+
+typedef struct SortItem SortItem;
+
+typedef struct Builder {
+    Store *spill; /* If set, input beyond some tens of megabytes goes there, not to memory. */
+    Arena arena;
+    LIST(SortItem) items;
+    RunList *runs;
+} Builder;
+
+/* Both copy their input. */
+void builder_add(Builder *builder, const Entry *entry, int64_t weight);
+void builder_add_batch(Builder *builder, const Layout *layout, const Batch *batch);
+
+/* The caller owns the list, whose runs may overlap. */
+RunList *builder_finish(Builder *builder);
+void builder_release(Builder *builder);

@@ -1,0 +1,34 @@
+/* arrangements/key_table.h: per-key operator state, as a write-back hash table over a spine.
+ * Contract: a state starts zeroed, and stays where it is until the next flush or trim. No key is a
+ *           prefix of another.
+ * Threads:  one user at a time. */
+#pragma once
+
+#include "arrangements/state.h"
+
+typedef struct KeyTable KeyTable;
+
+/* How one key's state is stored. Each call gets `context`. */
+typedef struct KeyStateClass {
+    size_t size;
+    void *context;
+    bool (*save)(void *context, const uint8_t *state,
+                 Buf *out); /* False if there is none to keep. */
+    void (*load)(void *context, uint8_t *state, Reader *in);
+    void (*release)(void *context, uint8_t *state);
+} KeyStateClass;
+
+/* `spine` is a SPINE_LATEST that outlives the table. `damage` is as for a cursor. */
+KeyTable *key_table_open(KeyStateClass class, Spine *spine, Storage *storage, Error *damage);
+void key_table_close(KeyTable *table); /* Accepts NULL. */
+
+/* The state, 16-byte aligned, of each entry's key, for writing. */
+void key_table_get(KeyTable *table, const Entry *entries, size_t len, uint8_t **states);
+Bytes key_table_key(const KeyTable *table, const uint8_t *state);
+
+void key_table_flush(KeyTable *table); /* Moves all changes into the spine. */
+
+/* Call it between steps: flushes and evicts when the table, or the cache as a whole, is too full.
+ */
+void key_table_trim(KeyTable *table);
+size_t key_table_bytes(const KeyTable *table);

@@ -1,0 +1,134 @@
+#include "arrangements/run.h"
+
+#include <stdatomic.h>
+
+static _Atomic uint64_t last_identity;
+static _Atomic size_t memory_bytes;
+
+Run *run_new(const RunIndex *index, Store *store, uint64_t stored_id) {
+    Run *run = mem_zalloc(sizeof *run + index->blocks * sizeof run->blocks[0]);
+    *run = (Run){1, ++last_identity, store, stored_id, index};
+    if (!store) memory_bytes += index->bytes;
+    return run;
+}
+
+Run *run_load(Store *store, uint64_t stored_id, Error *err) {
+    const uint8_t *index = store_read(store, (BlockId){stored_id, INDEX_BLOCK}, err);
+    return index ? run_new((const RunIndex *)index, store, stored_id) : NULL;
+}
+
+Run *run_retain(Run *run) {
+    atomic_fetch_add_explicit(&run->references, 1, memory_order_relaxed);
+    return run;
+}
+
+static void free_part(const Run *run, const void *part) {
+    if (run->store)
+        store_forget(run->store, part);
+    else
+        free((void *)part);
+}
+
+void run_release(Run *run) {
+    if (!run || --run->references) return;
+    if (!run->store) memory_bytes -= run->index->bytes;
+    for (uint32_t i = 0; i < run->index->blocks; i++) free_part(run, run->blocks[i]);
+    free_part(run, run->index);
+    if (run->store) store_discard(run->store, run->stored_id);
+    free(run);
+}
+
+size_t run_memory_bytes(void) { return memory_bytes; }
+
+const Block *run_block(Run *run, uint32_t number, Error *err) {
+    const Block *cached = atomic_load_explicit(&run->blocks[number], memory_order_acquire);
+    if (cached) return cached;
+    const uint8_t *read = store_read(run->store, (BlockId){run->stored_id, number}, err);
+    if (!read || atomic_compare_exchange_strong(&run->blocks[number], &cached, (const Block *)read))
+        return (const Block *)read;
+    store_forget(run->store, read);
+    return cached;
+}
+
+size_t block_size(const Block *block) {
+    return block->offsets_at + block->count * sizeof(uint16_t) + ENCODING_SLACK;
+}
+
+static const uint64_t *bloom(const RunIndex *index) { return (const uint64_t *)(index + 1); }
+
+Bytes run_fence(const RunIndex *index, uint32_t number) {
+    const uint64_t *ends = bloom(index) + index->bloom_words;
+    uint64_t start = number ? ends[number - 1] : 0;
+    return bytes_of((const uint8_t *)(ends + index->blocks + 2) + start, ends[number] - start);
+}
+
+size_t run_index_size(const RunIndex *index) {
+    Bytes last = run_fence(index, index->blocks + 1);
+    return (size_t)(last.ptr + last.len - (const uint8_t *)index);
+}
+
+bool run_may_have(const Run *run, Bytes key, uint64_t hash) {
+    const RunIndex *index = run->index;
+    /* A large filter costs a cache miss, which recent keys can often avoid by their range. */
+    if (index->bloom_words > 512 && (bytes_compare(key, run_fence(index, index->blocks + 1)) > 0 ||
+                                     bytes_compare(key, run_fence(index, index->blocks)) < 0))
+        return false;
+    uint64_t bits = bloom_bits(hash);
+    return (bloom(index)[bloom_word(hash, index->bloom_words)] & bits) == bits;
+}
+
+static RunList *list_with_room(size_t len) {
+    RunList *list = mem_alloc(sizeof *list + len * sizeof(Run *));
+    *list = (RunList){.references = 1};
+    return list;
+}
+
+static void add_runs(RunList *list, Run *const *runs, size_t len) {
+    for (size_t i = 0; i < len; i++) list->runs[list->len++] = run_retain(runs[i]);
+}
+
+RunList *run_list_new(Run *const *runs, size_t len) {
+    if (!len) return NULL;
+    RunList *list = list_with_room(len);
+    add_runs(list, runs, len);
+    return list;
+}
+
+RunList *run_list_concat(RunList *older, RunList *newer) {
+    if (!older || !newer) return run_list_retain(older ? older : newer);
+    RunList *list = list_with_room(older->len + newer->len);
+    add_runs(list, older->runs, older->len);
+    add_runs(list, newer->runs, newer->len);
+    return list;
+}
+
+RunList *run_list_retain(RunList *list) {
+    if (list) atomic_fetch_add_explicit(&list->references, 1, memory_order_relaxed);
+    return list;
+}
+
+void run_list_release(RunList *list) {
+    if (!list || --list->references) return;
+    for (size_t i = 0; i < list->len; i++) run_release(list->runs[i]);
+    free(list);
+}
+
+void run_list_append(RunList **list, RunList *newer) {
+    RunList *both = run_list_concat(*list, newer);
+    run_list_release(*list);
+    run_list_release(newer);
+    *list = both;
+}
+
+RunIndex run_list_totals(const RunList *list) {
+    RunIndex totals = {0};
+    for (size_t i = 0; i < run_list_len(list); i++) {
+        const RunIndex *index = list->runs[i]->index;
+        totals.entries += index->entries;
+        totals.keys += index->keys;
+        totals.negatives += index->negatives;
+        totals.bytes += index->bytes;
+        totals.weight = weight_add(totals.weight, index->weight);
+    }
+    return totals;
+}

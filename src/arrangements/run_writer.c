@@ -1,0 +1,177 @@
+#include "arrangements/run_writer.h"
+
+#include <stdatomic.h>
+
+#define COMMIT_BYTES (4 * MB)
+
+enum { BLOOM_BITS_PER_KEY = 12 };
+
+RunWriter run_writer_begin(size_t max_keys, Store *store, Error *err) {
+    RunWriter writer = {.store = store, .stored_id = store ? store_new_run(store) : 0, .err = err};
+    writer.index.bloom_words = (uint32_t)(max_keys * BLOOM_BITS_PER_KEY / 64 + 1);
+    writer.bloom = mem_zalloc(writer.index.bloom_words * sizeof(uint64_t));
+    return writer;
+}
+
+static void free_blocks(RunWriter *writer) {
+    for (size_t i = 0; i < writer->blocks.len; i++) free((void *)writer->blocks.items[i].bytes.ptr);
+    writer->blocks.len = writer->unstored_bytes = 0;
+}
+
+static void store_blocks(RunWriter *writer) {
+    if (!writer->failed)
+        writer->failed =
+            !store_write(writer->store, writer->blocks.items, writer->blocks.len, writer->err);
+    free_blocks(writer);
+}
+
+static void keep_block(RunWriter *writer, uint32_t number, Buf *block) {
+    Bytes bytes = bytes_of(mem_resize(block->data, block->len), block->len);
+    list_push(NULL, &writer->blocks, (StoreWrite){{writer->stored_id, number}, bytes});
+    writer->unstored_bytes += bytes.len;
+    *block = (Buf){0};
+}
+
+static void end_block(RunWriter *writer) {
+    Block head = {(uint32_t)(writer->offsets.len / sizeof(uint16_t)), (uint32_t)writer->block.len};
+    memcpy(writer->block.data, &head, sizeof head);
+    buf_add(&writer->block, buf_bytes(&writer->offsets));
+    buf_put_be(&writer->block, 0, ENCODING_SLACK);
+    writer->offsets.len = 0;
+    writer->index.bytes += writer->block.len;
+    keep_block(writer, writer->index.blocks++, &writer->block);
+    if (writer->store && writer->unstored_bytes >= COMMIT_BYTES) store_blocks(writer);
+}
+
+static void add_fence(RunWriter *writer, Bytes fence) {
+    buf_add(&writer->fences, fence);
+    list_push(NULL, &writer->fence_ends, writer->fences.len);
+}
+
+/* The fence is the shortest prefix of `first` that is above the entry before it. */
+static void begin_block(RunWriter *writer, const Entry *first) {
+    size_t shared = 0;
+    while (shared < writer->last.len && writer->last.ptr[shared] == first->ptr[shared]) shared++;
+    add_fence(writer, bytes_of(first->ptr, writer->index.entries ? shared + 1 : 0));
+    buf_reserve(&writer->block, writer->index.blocks ? STORE_BLOCK_BYTES : 512);
+    writer->block.len = sizeof(Block);
+}
+
+static void note_key(RunWriter *writer, Bytes key) {
+    if (!writer->index.entries)
+        buf_add(&writer->first_key, key);
+    else if (bytes_equal(key, entry_key(&writer->last)))
+        return;
+    uint64_t hash = bytes_hash(key);
+    writer->bloom[bloom_word(hash, writer->index.bloom_words)] |= bloom_bits(hash);
+    writer->index.keys++;
+}
+
+void run_writer_add(RunWriter *writer, const Entry *entry) {
+    size_t room = entry->len + 2 * VARINT_MAX + sizeof(uint16_t) + ENCODING_SLACK;
+    if (writer->block.len && writer->block.len + writer->offsets.len + room > STORE_BLOCK_BYTES)
+        end_block(writer);
+    if (!writer->block.len) begin_block(writer, entry);
+    note_key(writer, entry_key(entry));
+
+    uint16_t offset = (uint16_t)writer->block.len;
+    buf_append(&writer->offsets, &offset, sizeof offset);
+    uint8_t *at = varint_write(buf_reserve(&writer->block, room), entry->key_len);
+    at = varint_write(varint_write(at, entry->len), zigzag(entry->weight));
+    memcpy(at, entry->ptr, entry->len);
+    writer->block.len = (size_t)(at + entry->len - writer->block.data);
+
+    writer->last = *entry;
+    writer->index.entries++;
+    writer->index.negatives += entry->weight < 0;
+    writer->index.weight = weight_add(writer->index.weight, entry->weight);
+}
+
+static void add_index(RunWriter *writer) {
+    add_fence(writer, buf_bytes(&writer->first_key));
+    add_fence(writer, entry_key(&writer->last));
+    Bytes bloom = bytes_of(writer->bloom, writer->index.bloom_words * sizeof(uint64_t));
+    Bytes ends = bytes_of(writer->fence_ends.items, writer->fence_ends.len * sizeof(uint64_t));
+    Buf index = {0};
+    buf_reserve(&index, sizeof writer->index + bloom.len + ends.len + writer->fences.len);
+    buf_append(&index, &writer->index, sizeof writer->index);
+    buf_add(&index, bloom);
+    buf_add(&index, ends);
+    buf_add(&index, buf_bytes(&writer->fences));
+    keep_block(writer, INDEX_BLOCK, &index);
+}
+
+static Run *make_run(RunWriter *writer) {
+    end_block(writer);
+    add_index(writer);
+    if (writer->store) {
+        store_blocks(writer);
+        Run *run = writer->failed ? NULL : run_load(writer->store, writer->stored_id, writer->err);
+        writer->failed = !run;
+        return run;
+    }
+    const StoreWrite *parts = writer->blocks.items;
+    Run *run = run_new((const RunIndex *)parts[writer->index.blocks].bytes.ptr, NULL, 0);
+    for (uint32_t i = 0; i < writer->index.blocks; i++)
+        atomic_init(&run->blocks[i], (const Block *)parts[i].bytes.ptr);
+    writer->blocks.len = 0;
+    return run;
+}
+
+bool run_writer_finish(RunWriter *writer, Run **run) {
+    *run = writer->index.entries && !writer->failed ? make_run(writer) : NULL;
+    if (writer->failed && writer->store) store_discard(writer->store, writer->stored_id);
+    free_blocks(writer);
+    free(writer->bloom);
+    buf_free(&writer->block);
+    buf_free(&writer->offsets);
+    buf_free(&writer->first_key);
+    buf_free(&writer->fences);
+    list_free(&writer->fence_ends);
+    list_free(&writer->blocks);
+    return !writer->failed;
+}
+
+static bool write_runs(Store *store, Run *const *runs, const uint64_t *ids, size_t count,
+                       Error *err) {
+    LIST(StoreWrite) writes = {0};
+    size_t pending = 0;
+    bool ok = true;
+    for (size_t r = 0; r < count; r++) {
+        const RunIndex *index = runs[r]->index;
+        for (uint32_t i = 0; ok && i <= index->blocks; i++) {
+            const Block *block = i < index->blocks ? runs[r]->blocks[i] : NULL;
+            Bytes bytes =
+                block ? bytes_of(block, block_size(block)) : bytes_of(index, run_index_size(index));
+            list_push(NULL, &writes, (StoreWrite){{ids[r], block ? i : INDEX_BLOCK}, bytes});
+            pending += bytes.len;
+            if (pending < COMMIT_BYTES && (block || r + 1 < count)) continue;
+            ok = store_write(store, writes.items, writes.len, err);
+            writes.len = pending = 0;
+        }
+    }
+    list_free(&writes);
+    return ok;
+}
+
+bool runs_store(Store *store, Run *const *runs, size_t count, Run **twins, Error *err) {
+    uint64_t *ids = mem_alloc(count * sizeof *ids);
+    for (size_t r = 0; r < count; r++) ids[r] = store_new_run(store);
+    bool ok = write_runs(store, runs, ids, count, err);
+    size_t loaded = 0;
+    while (ok && loaded < count) {
+        twins[loaded] = run_load(store, ids[loaded], err);
+        ok = twins[loaded];
+        if (!ok) break;
+        twins[loaded]->identity = runs[loaded]->identity;
+        loaded++;
+    }
+    for (size_t r = 0; !ok && r < count; r++) {
+        if (r < loaded)
+            run_release(twins[r]);
+        else
+            store_discard(store, ids[r]);
+    }
+    free(ids);
+    return ok;
+}

@@ -1,0 +1,32 @@
+/* arrangements/run_writer.h: makes a run from entries in order, and stores runs. */
+#pragma once
+
+#include "arrangements/run.h"
+
+typedef struct RunWriter {
+    Store *store;
+    uint64_t stored_id;
+    Error *err;
+    bool failed;
+    RunIndex index;
+    uint64_t *bloom;
+    Buf block, offsets; /* Of the block being filled. */
+    Entry last;
+    Buf first_key, fences;
+    LIST(uint64_t) fence_ends;
+    LIST(StoreWrite) blocks; /* Finished and not yet stored. */
+    size_t unstored_bytes;
+} RunWriter;
+
+/* `max_keys` sizes the Bloom filter. With a `store`, blocks go there as they fill, so a run of any
+ * size takes little memory; without one nothing can fail. */
+RunWriter run_writer_begin(size_t max_keys, Store *store, Error *err);
+
+/* The entry's bytes must stay valid until the next call. */
+void run_writer_add(RunWriter *writer, const Entry *entry);
+
+/* `*run` is NULL if nothing was added. Set `failed` first to abandon the run. */
+MUST_USE bool run_writer_finish(RunWriter *writer, Run **run);
+
+/* Stores `count` runs that are in memory, sharing transactions, and gives their twins. */
+MUST_USE bool runs_store(Store *store, Run *const *runs, size_t count, Run **twins, Error *err);

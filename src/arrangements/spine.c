@@ -1,0 +1,195 @@
+#include "arrangements/spine.h"
+
+#include "arrangements/cursor.h"
+#include "arrangements/run_writer.h"
+#include "base/log.h"
+#include "base/thread.h"
+
+#define INLINE_MERGE_BYTES (256 * KB) /* About half a millisecond. */
+#define STORED_MERGE_BYTES (32 * MB)
+#define RETRY_AFTER_NS (10 * NS_PER_SECOND)
+
+enum {
+    MERGE_WAYS = 4,
+    RUN_OVERHEAD = 128, /* Makes all tiny runs count as similar. */
+    CROWDED_RUNS = 64,  /* The merger is behind: the writer merges, which slows it down. */
+};
+
+struct Spine {
+    _Atomic int references;
+    SpineKind kind;
+    Merger *merger;
+    Mutex mutex;
+    RunList *runs;
+    LIST(uint64_t) merging; /* Identities. */
+    int64_t retry_at;
+};
+
+typedef struct Merge {
+    Spine *spine;
+    RunList *inputs;
+    bool is_oldest;
+} Merge;
+
+Spine *spine_new(SpineKind kind, Merger *merger) {
+    Spine *spine = mem_alloc(sizeof *spine);
+    *spine = (Spine){.references = 1, .kind = kind, .merger = merger};
+    return spine;
+}
+
+Spine *spine_retain(Spine *spine) {
+    spine->references++;
+    return spine;
+}
+
+void spine_release(Spine *spine) {
+    if (!spine || --spine->references) return;
+    run_list_release(spine->runs);
+    list_free(&spine->merging);
+    free(spine);
+}
+
+SpineKind spine_kind(const Spine *spine) { return spine->kind; }
+
+RunList *spine_snapshot(Spine *spine) {
+    mutex_lock(&spine->mutex);
+    RunList *runs = run_list_retain(spine->runs);
+    mutex_unlock(&spine->mutex);
+    return runs;
+}
+
+void spine_push(Spine *spine, RunList *runs) {
+    if (!runs) return;
+    mutex_lock(&spine->mutex);
+    run_list_append(&spine->runs, run_list_retain(runs));
+    mutex_unlock(&spine->mutex);
+}
+
+/* Puts `run`, if any, in place of `count` runs from `first` on. Returns the old list, to release
+ * once the mutex is free. */
+static RunList *splice(Spine *spine, uint64_t first, size_t count, Run *run) {
+    RunList *old = spine->runs;
+    size_t len = 0;
+    Run **runs = mem_alloc(run_list_len(old) * sizeof(Run *));
+    for (size_t i = 0; i < run_list_len(old); i++) {
+        if (old->runs[i]->identity != first) {
+            runs[len++] = old->runs[i];
+            continue;
+        }
+        if (run) runs[len++] = run;
+        i += count - 1;
+    }
+    spine->runs = run_list_new(runs, len);
+    free(runs);
+    return old;
+}
+
+void spine_adopt(Spine *spine, Run *twin) {
+    mutex_lock(&spine->mutex);
+    RunList *old = splice(spine, twin->identity, 1, twin);
+    mutex_unlock(&spine->mutex);
+    run_list_release(old);
+}
+
+static uint64_t *find_merging(const Spine *spine, const Run *run) {
+    for (size_t i = 0; i < spine->merging.len; i++)
+        if (spine->merging.items[i] == run->identity) return &spine->merging.items[i];
+    return NULL;
+}
+
+/* Neighbours are due when there are enough and none dominates, so each entry is rewritten a
+ * logarithmic number of times. All are due when much of what they hold would cancel. */
+static size_t choose_runs(const Spine *spine, size_t *first) {
+    Run *const *runs = spine->runs->runs;
+    RunIndex totals = run_list_totals(spine->runs);
+    *first = 0;
+    if (!spine->merging.len && spine->runs->len > 1 && totals.negatives * 4 > totals.entries)
+        return spine->runs->len;
+    for (size_t end = spine->runs->len; end >= MERGE_WAYS; end--) {
+        size_t total = 0, largest = 0;
+        for (size_t i = end; i-- && !find_merging(spine, runs[i]);) {
+            size_t bytes = runs[i]->index->bytes + RUN_OVERHEAD;
+            total += bytes;
+            largest = MAX(largest, bytes);
+            *first = i;
+            if (end - i >= MERGE_WAYS && largest * 5 <= total * 2) return end - i;
+        }
+    }
+    return 0;
+}
+
+static bool claim_merge(Spine *spine, Merge *merge, bool *crowded) {
+    size_t first = 0, count = 0;
+    mutex_lock(&spine->mutex);
+    if (spine->runs && (!spine->retry_at || clock_monotonic_ns() > spine->retry_at))
+        count = choose_runs(spine, &first);
+    if (count) {
+        *merge = (Merge){spine, run_list_new(spine->runs->runs + first, count), !first};
+        *crowded = spine->runs->len > CROWDED_RUNS;
+        for (size_t i = 0; i < count; i++)
+            list_push(NULL, &spine->merging, merge->inputs->runs[i]->identity);
+    }
+    mutex_unlock(&spine->mutex);
+    return count;
+}
+
+static bool merge_runs(const Merge *merge, const _Atomic bool *stop, Run **merged) {
+    Error err = {0};
+    RunIndex totals = run_list_totals(merge->inputs);
+    Store *store = totals.bytes >= STORED_MERGE_BYTES ? merger_store(merge->spine->merger) : NULL;
+    RunWriter writer = run_writer_begin(totals.keys, store, &err);
+    Cursor cursor = {.latest = merge->spine->kind == SPINE_LATEST};
+    bool drops_deletions = cursor.latest && merge->is_oldest;
+    cursor_open(&cursor, merge->inputs, NULL, &err);
+    cursor_scan(&cursor, (Bytes){0});
+    for (Entry entry; !writer.failed && cursor_next(&cursor, &entry);) {
+        if (entry.weight > 0 || !drops_deletions) run_writer_add(&writer, &entry);
+        if (stop && atomic_load_explicit(stop, memory_order_relaxed)) writer.failed = true;
+    }
+    cursor_close(&cursor);
+    writer.failed |= is_damaged(&err);
+    bool ok = run_writer_finish(&writer, merged);
+    if (is_damaged(&err)) log_warning("could not merge runs: %s", err.message);
+    return ok;
+}
+
+static void run_merge(const Merge *merge, const _Atomic bool *stop) {
+    Spine *spine = merge->spine;
+    Run *merged;
+    bool ok = merge_runs(merge, stop, &merged);
+    mutex_lock(&spine->mutex);
+    RunList *old =
+        ok ? splice(spine, merge->inputs->runs[0]->identity, merge->inputs->len, merged) : NULL;
+    spine->retry_at = ok ? 0 : clock_monotonic_ns() + RETRY_AFTER_NS;
+    for (size_t i = 0; i < merge->inputs->len; i++) {
+        uint64_t *mark = find_merging(spine, merge->inputs->runs[i]);
+        *mark = spine->merging.items[--spine->merging.len];
+    }
+    mutex_unlock(&spine->mutex);
+    run_list_release(old);
+    run_release(merged);
+    run_list_release(merge->inputs);
+}
+
+static void merge_in_background(void *arg, const _Atomic bool *stop) {
+    Merge *merge = arg;
+    run_merge(merge, stop);
+    if (!*stop) spine_tidy(merge->spine);
+    spine_release(merge->spine);
+    free(merge);
+}
+
+void spine_tidy(Spine *spine) {
+    Merge merge;
+    bool crowded;
+    while (claim_merge(spine, &merge, &crowded)) {
+        size_t bytes = run_list_totals(merge.inputs).bytes;
+        if (!spine->merger || bytes <= (crowded ? STORED_MERGE_BYTES : INLINE_MERGE_BYTES)) {
+            run_merge(&merge, NULL);
+            continue;
+        }
+        spine_retain(spine);
+        merger_submit(spine->merger, bytes, merge_in_background,
+                      memcpy(mem_alloc(sizeof merge), &merge, sizeof merge));
+    }
+}

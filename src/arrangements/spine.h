@@ -1,0 +1,31 @@
+/* arrangements/spine.h: an arrangement, as a stack of runs that merges itself.
+ * Contract:  only spine_push changes the contents. Merges and checkpoints swap runs for equivalent
+ *            ones, and never change a snapshot.
+ * Threads:   one thread at a time pushes; any may take snapshots, retain and release. */
+#pragma once
+
+#include "arrangements/merger.h"
+#include "arrangements/run.h"
+
+typedef struct Spine Spine;
+
+typedef enum SpineKind {
+    SPINE_WEIGHTED = 0, /* Equal entries add up. */
+    SPINE_LATEST = 1,   /* A key's newest entry stands, and a negative one deletes it. */
+} SpineKind;
+
+/* Without a merger every merge runs inline, in memory. */
+Spine *spine_new(SpineKind kind, Merger *merger);
+Spine *spine_retain(Spine *spine);
+void spine_release(Spine *spine); /* Accepts NULL. */
+SpineKind spine_kind(const Spine *spine);
+
+RunList *spine_snapshot(Spine *spine); /* The caller releases it. */
+
+void spine_push(Spine *spine, RunList *runs); /* O(runs). Retains them. */
+
+/* Follows a push, outside any lock: runs the small merges that are due and hands off large ones. */
+void spine_tidy(Spine *spine);
+
+/* Swaps a run for its stored twin, if it has not been merged away meanwhile. */
+void spine_adopt(Spine *spine, Run *twin);

@@ -1,0 +1,27 @@
+/* arrangements/wal.h: the log, in numbered segment files of checksummed records.
+ * Contract: a record is synced before the next is appended, so only the very last can be torn; any
+ *           other bad record is damage. Each checkpoint starts a segment.
+ * Threads:  one user at a time, except that wal_forget_before may run beside it. */
+#pragma once
+
+#include "base/buf.h"
+#include "base/error.h"
+
+typedef struct Wal Wal;
+
+/* Reads the records of `first_segment` and later ones into `records`, in `arena`, each followed by
+ * slack for decoding. Cuts off a torn tail and syncs the rest. Segments count from 1. */
+typedef LIST(Bytes) RecordList;
+MUST_USE Wal *wal_open(const char *dir, uint64_t first_segment, Arena *arena, RecordList *records,
+                       Error *err);
+void wal_close(Wal *wal); /* Accepts NULL. */
+
+/* A record is built in a buffer that starts with room for its header. */
+void wal_begin_record(Buf *record);
+
+/* Appends and syncs. A failed append leaves the log as it was and may be tried again. A failed
+ * sync stops the process, since the kernel may have dropped the pages. */
+MUST_USE bool wal_commit(Wal *wal, Buf *record, Error *err);
+
+MUST_USE bool wal_next_segment(Wal *wal, uint64_t *segment, Error *err);
+MUST_USE bool wal_forget_before(const Wal *wal, uint64_t segment, Error *err);
