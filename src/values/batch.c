@@ -56,6 +56,14 @@ Batch batch_project(Arena *arena, const Batch *from, const int *columns, size_t 
     return batch;
 }
 
+void batch_add_columns(Arena *arena, Batch *batch, const Batch *more) {
+    Vec *columns = arena_alloc(arena, (batch->width + more->width) * sizeof(Vec));
+    for (size_t c = 0; c < batch->width; c++) columns[c] = batch->columns[c];
+    for (size_t c = 0; c < more->width; c++) columns[batch->width + c] = more->columns[c];
+    batch->columns = columns;
+    batch->width += more->width;
+}
+
 static Datum copy_repr(Arena *arena, Repr repr, Datum value) {
     if (repr == REPR_BYTES) value.bytes = arena_bytes(arena, value.bytes);
     if (repr == REPR_NUMERIC && (uint8_t)value.numeric.low == NUMERIC_TAG_WIDE)

@@ -45,5 +45,8 @@ Batch batch_project(Arena *arena, const Batch *from, const int *columns,
 Batch batch_copy(Arena *arena, const Batch *from);      /* Deep. */
 Datum datum_copy(Arena *arena, Type type, Datum value); /* Deep. */
 
+/* Puts the columns of `more`, which has as many rows, after those of `batch`. Shallow. */
+void batch_add_columns(Arena *arena, Batch *batch, const Batch *more);
+
 /* Appends one row in PostgreSQL's message style: `1, abc, null`. */
 void batch_print_row(const Batch *batch, size_t row, const TextStyle *style, Buf *out);

@@ -1,0 +1,160 @@
+/* dataflow/flow.c: the scheduler. It seals the operators in plan order and carries each batch depth
+ * first to the result, so at most one batch per operator exists at a time. */
+#include "dataflow/op.h"
+
+typedef struct Edge {
+    uint32_t consumer;
+    int input;
+} Edge;
+
+typedef struct Node {
+    Op *op;
+    LIST(Edge) edges;
+    Batch batch;      /* Its latest output, */
+    size_t next_edge; /* and the next consumer to get it. */
+} Node;
+
+struct Flow {
+    FlowContext context;
+    Node *nodes;
+    size_t count;
+    size_t sealed;
+    uint32_t *stack; /* Operators that are not drained; each feeds the one above it. */
+    size_t depth;
+};
+
+static const OpClass *const classes[] = {
+    [PLAN_SCAN] = &scan_class,   [PLAN_VALUES] = &values_class, [PLAN_MAP] = &map_class,
+    [PLAN_UNION] = &union_class, [PLAN_JOIN] = &join_class,     [PLAN_AGGREGATE] = &aggregate_class,
+    [PLAN_TOPK] = &topk_class,   [PLAN_EXPAND] = &expand_class, [PLAN_SORT] = &sort_class,
+    [PLAN_LIMIT] = &limit_class,
+};
+
+static bool open_node(Flow *flow, uint32_t id, Error *err) {
+    Arena *arena = &flow->context.arena;
+    const PlanNode *node = &flow->context.plan->nodes.items[id];
+    const OpClass *class = classes[node->kind];
+    if (!class)
+        return error_set(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "window functions are not supported");
+    Op *op = arena_zalloc(arena, class->size);
+    *op = (Op){.class = class, .flow = &flow->context, .node = node, .id = id};
+    flow->nodes[flow->count++].op = op;
+    for (size_t i = 0; i < node->inputs.len; i++)
+        list_push(arena, &flow->nodes[node->inputs.items[i]].edges, (Edge){id, (int)i});
+    return !class->open || class->open(op, err);
+}
+
+Flow *flow_open(const Plan *plan, FlowHost host, Error *err) {
+    Flow *flow = mem_zalloc(sizeof *flow);
+    flow->context.plan = plan;
+    flow->context.host = host;
+    flow->nodes = ARENA_ARRAY(&flow->context.arena, Node, plan->nodes.len);
+    flow->stack = ARENA_ARRAY(&flow->context.arena, uint32_t, plan->nodes.len);
+    for (uint32_t id = 0; id < plan->nodes.len; id++) {
+        if (open_node(flow, id, err)) continue;
+        flow_close(flow);
+        return NULL;
+    }
+    flow->sealed = flow->count;
+    return flow;
+}
+
+void flow_close(Flow *flow) {
+    if (!flow) return;
+    FlowContext *context = &flow->context;
+    for (size_t i = 0; i < context->tables.len; i++) key_table_close(context->tables.items[i]);
+    for (size_t i = 0; i < flow->count; i++) {
+        Op *op = flow->nodes[i].op;
+        if (op->class->close) op->class->close(op);
+        arena_release(&op->scratch);
+    }
+    builder_release(&context->faults);
+    arena_release(&context->arena);
+    free(flow);
+}
+
+void flow_begin_step(Flow *flow, bool is_first) {
+    assert(flow->sealed == flow->count && !flow->depth);
+    flow->context.is_first_step = is_first;
+    flow->sealed = 0;
+}
+
+static void activate(Flow *flow, uint32_t id) {
+    flow->nodes[id].next_edge = flow->nodes[id].edges.len;
+    flow->stack[flow->depth++] = id;
+}
+
+static bool seal_next(Flow *flow, Error *err) {
+    Op *op = flow->nodes[flow->sealed++].op;
+    op->watermark = INT64_MAX;
+    for (size_t i = 0; i < op->node->inputs.len; i++)
+        op->watermark = MIN(op->watermark, flow->nodes[op->node->inputs.items[i]].op->watermark);
+    activate(flow, op->id);
+    return !op->class->seal || op->class->seal(op, err);
+}
+
+/* Moves the top operator on by one push or pull. OP_BATCH means that the result has a batch. */
+static OpStatus run_top(Flow *flow, Error *err) {
+    Node *node = &flow->nodes[flow->stack[flow->depth - 1]];
+    if (node->next_edge < node->edges.len) {
+        Edge edge = node->edges.items[node->next_edge++];
+        Op *consumer = flow->nodes[edge.consumer].op;
+        consumer->class->push(consumer, edge.input, &node->batch);
+        activate(flow, edge.consumer);
+        return OP_DRAINED;
+    }
+    arena_reset(&node->op->scratch);
+    OpStatus status = node->op->class->pull(node->op, &node->batch, err);
+    if (status == OP_FAILED) return status;
+    if (status == OP_DRAINED) {
+        flow->depth--;
+    } else if (status == OP_FINISHED) {
+        flow->depth = 0;
+        flow->sealed = flow->count;
+    } else if (!cancel_check(flow->context.host.env->cancel, err)) {
+        return OP_FAILED;
+    } else if (node->batch.len) {
+        node->next_edge = 0;
+        if (node == &flow->nodes[flow->count - 1]) return OP_BATCH;
+    }
+    return OP_DRAINED;
+}
+
+OpStatus flow_pull(Flow *flow, Batch *out, Error *err) {
+    FlowContext *context = &flow->context;
+    while (flow->depth || flow->sealed < flow->count) {
+        OpStatus status = flow->depth || seal_next(flow, err) ? run_top(flow, err) : OP_FAILED;
+        if (UNLIKELY(is_damaged(&context->damage))) {
+            *err = context->damage;
+            return OP_FAILED;
+        }
+        if (status == OP_BATCH) *out = flow->nodes[flow->count - 1].batch;
+        if (status != OP_DRAINED) return status;
+    }
+    return OP_DRAINED;
+}
+
+RunList *flow_take_faults(Flow *flow) { return builder_finish(&flow->context.faults); }
+
+void flow_flush(Flow *flow) {
+    for (size_t i = 0; i < flow->context.tables.len; i++)
+        key_table_flush(flow->context.tables.items[i]);
+}
+
+size_t flow_cache_bytes(const Flow *flow) {
+    size_t bytes = 0;
+    for (size_t i = 0; i < flow->context.tables.len; i++)
+        bytes += key_table_bytes(flow->context.tables.items[i]);
+    return bytes;
+}
+
+RelationIds flow_inputs(const Plan *plan, Arena *arena) {
+    RelationIds ids = {0};
+    for (size_t n = 0; n < plan->nodes.len; n++) {
+        const PlanNode *node = &plan->nodes.items[n];
+        bool is_new = node->kind == PLAN_SCAN;
+        for (size_t i = 0; is_new && i < ids.len; i++) is_new = ids.items[i] != node->scan.relation;
+        if (is_new) list_push(arena, &ids, node->scan.relation);
+    }
+    return ids;
+}

@@ -1,0 +1,58 @@
+/* dataflow/flow.h: a running plan. Each step takes one change to its inputs and yields the change
+ * to its result, in bounded batches. A SELECT is one step whose change is a whole snapshot.
+ * Ownership: the plan and the host's pointers must outlive the flow.
+ * Threads:   one user at a time. */
+#pragma once
+
+#include "arrangements/state.h"
+#include "dataflow/plan.h"
+
+#define NO_WATERMARK INT64_MIN
+
+/* One relation in one step. Everything is borrowed until the step ends. */
+typedef struct FlowInput {
+    const Layout *layout;
+    RunList *before, *change;
+    const BatchList *batches; /* If set, the change as decoded rows, with every column. */
+    int64_t watermark;        /* No later change has an earlier event time. */
+} FlowInput;
+
+typedef struct FlowHost {
+    void *context;
+    FlowInput (*input)(void *context, uint32_t relation);
+    const Env *env;
+    State *state;    /* Where the operators find and keep their spines. */
+    bool maintained; /* There will be more steps, and a row's fault is data, not a failure. */
+} FlowHost;
+
+typedef enum OpStatus {
+    OP_BATCH,
+    OP_DRAINED,
+    OP_FAILED,
+    OP_FINISHED, /* From an operator only: the whole step needs no more input. */
+} OpStatus;
+
+typedef struct Flow Flow;
+
+MUST_USE Flow *flow_open(const Plan *plan, FlowHost host, Error *err);
+void flow_close(Flow *flow); /* Accepts NULL; may interrupt a step. */
+
+/* `is_first` is true for the one step that starts from no state. */
+void flow_begin_step(Flow *flow, bool is_first);
+
+/* Until it is drained. A batch is not empty, and is valid until the next call. After a failure the
+ * flow's state is unusable. */
+MUST_USE OpStatus flow_pull(Flow *flow, Batch *out, Error *err);
+
+/* The step's change to the failing rows, in `fault_layout`. The caller owns it. */
+RunList *flow_take_faults(Flow *flow);
+
+enum { FAULT_SQLSTATE, FAULT_MESSAGE, FAULT_INPUT, FAULT_OPERATOR, FAULT_WIDTH };
+extern const Layout fault_layout;
+
+void flow_flush(Flow *flow); /* Between steps: puts all the state into the spines. */
+size_t flow_cache_bytes(const Flow *flow);
+
+/* The relations that a plan reads, each once. */
+typedef LIST(uint32_t) RelationIds;
+RelationIds flow_inputs(const Plan *plan, Arena *arena);

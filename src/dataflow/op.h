@@ -1,0 +1,77 @@
+/* dataflow/op.h: what an operator is, and what the flow offers it.
+ * In each step the scheduler pushes a batch to an input and pulls until the operator is drained,
+ * any number of times; then it seals the operator and drains it once more. Within a step the
+ * changes come in any order, so a retraction may precede the row that it cancels. */
+#pragma once
+
+#include "arrangements/builder.h"
+#include "arrangements/cursor.h"
+#include "arrangements/key_table.h"
+#include "dataflow/flow.h"
+
+typedef struct Op Op;
+
+typedef struct OpClass {
+    size_t size;                      /* Of a struct that starts with an Op, and starts zeroed. */
+    bool (*open)(Op *op, Error *err); /* Optional, like seal and close. */
+    void (*push)(Op *op, int input, const Batch *batch); /* Borrowed until it is drained. */
+    bool (*seal)(Op *op, Error *err); /* The inputs have no more for this step. */
+    OpStatus (*pull)(Op *op, Batch *out, Error *err);
+    void (*close)(Op *op); /* Also after a failed open. */
+} OpClass;
+
+/* What all the operators of a flow share. */
+typedef struct FlowContext {
+    const Plan *plan;
+    FlowHost host;
+    Arena arena; /* Lives as long as the flow. */
+    bool is_first_step;
+    Error damage; /* For cursors: the scheduler checks it after every call. */
+    Builder faults;
+    LIST(KeyTable *) tables;
+} FlowContext;
+
+struct Op {
+    const OpClass *class;
+    FlowContext *flow;
+    const PlanNode *node;
+    uint32_t id;
+    int64_t watermark; /* When sealed, the least of its inputs'; it may then hold it back. */
+    Arena scratch;     /* Reset before each pull, so it is where output goes. */
+};
+
+extern const OpClass scan_class, values_class, map_class, union_class, join_class, aggregate_class,
+    topk_class, expand_class, sort_class, limit_class;
+
+const PlanNode *op_input(const Op *op, int input);
+
+/* An operator's stored state. The flow owns both; `slot` tells an operator's spines apart. */
+Spine *op_spine(Op *op, uint32_t slot);
+KeyTable *op_key_table(Op *op, uint32_t slot, KeyStateClass class);
+
+/* An empty builder that may spill to the store. */
+Builder op_builder(const Op *op);
+
+/* Adds a step's change to a spine, unless there will be no more steps. */
+void op_keep(const Op *op, Spine *spine, RunList *change);
+
+/* Reports that row `row` of `input`, with its weight, raised `fault`. In a one-off query that is
+ * the query's error, and this returns false. */
+MUST_USE bool op_fault(Op *op, const Fault *fault, const Batch *input, size_t row, Error *err);
+
+/* Evaluates a LIMIT or OFFSET (`clause`), leaving `*count` alone if it is missing or NULL. */
+MUST_USE bool op_row_count(Op *op, const Expr *expr, const char *clause, int64_t *count,
+                           Error *err);
+
+MUST_USE bool weight_multiply(int64_t a, int64_t b, int64_t *product, Error *err);
+
+/* Rows that are sorted and consolidated before they are emitted. Zeroed is empty. */
+typedef struct Outbox {
+    Builder builder;
+    RunList *runs;
+    Cursor cursor;
+} Outbox;
+
+void outbox_seal(Outbox *outbox, Op *op); /* Starts emitting what the builder has. */
+OpStatus outbox_pull(Outbox *outbox, Op *op, const Layout *layout, Batch *out);
+void outbox_close(Outbox *outbox);
