@@ -1,4 +1,5 @@
 /* functions/aggregate_order.c: the aggregates that go by the values' order. */
+#include "functions/datetime.h"
 #include "functions/sums.h"
 #include "values/array.h"
 
@@ -41,17 +42,23 @@ static bool discrete(Call *call, const Ranked *ranked, double fraction, Datum *o
     return true;
 }
 
+static bool interpolate(Interval a, Interval b, double share, Interval *out, Error *err) {
+    Interval step;
+    return interval_make((Int128)b.months - a.months, (Int128)b.days - a.days,
+                         (Int128)b.micros - a.micros, &step, err) &&
+           interval_multiply(step, share, &step, err) &&
+           interval_make((Int128)a.months + step.months, (Int128)a.days + step.days,
+                         (Int128)a.micros + step.micros, out, err);
+}
+
 static bool continuous(Call *call, const Ranked *ranked, double fraction, Datum *out) {
-    double place = fraction * (double)(ranked->count - 1);
-    Datum low = value_at(ranked, floor(place)), high = value_at(ranked, ceil(place)), step;
-    Datum share = {.f = place - floor(place)};
+    double place = fraction * (double)(ranked->count - 1), share = place - floor(place);
+    Datum low = value_at(ranked, floor(place)), high = value_at(ranked, ceil(place));
     *out = low;
-    if (share.f == 0) return true;
+    if (share == 0) return true;
     if (ranked->vec->type.id == TYPE_FLOAT8)
-        return return_float(low.f + share.f * (high.f - low.f), out);
-    return call_operator(call, "-", TYPE_INTERVAL, high, TYPE_INTERVAL, low, &step) &&
-           call_operator(call, "*", TYPE_INTERVAL, step, TYPE_FLOAT8, share, &step) &&
-           call_operator(call, "+", TYPE_INTERVAL, step, TYPE_INTERVAL, low, out);
+        return return_float(low.f + share * (high.f - low.f), out);
+    return interpolate(low.interval, high.interval, share, &out->interval, call->err);
 }
 
 static bool check_fraction(Call *call, double fraction) {

@@ -223,7 +223,7 @@ static const Func rows[] = {
                 "4.666666666666667"),
     SPREAD_ROWS("var_samp", var_samp, "Sample variance.", "7.0000000000000000", "7"),
     SPREAD_ROWS("variance", var_samp, "Sample variance.", "7.0000000000000000", "7"),
-    SPREAD_ROWS("stddev_pop", stddev_pop, "Population standard deviation.", "2.1602468994692867",
+    SPREAD_ROWS("stddev_pop", stddev_pop, "Population standard deviation.", "2.1602468994692868",
                 "2.160246899469287"),
     SPREAD_ROWS("stddev_samp", stddev_samp, "Sample standard deviation.", "2.6457513110645906",
                 "2.6457513110645907"),

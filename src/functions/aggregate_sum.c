@@ -1,6 +1,6 @@
 /* functions/aggregate_sum.c: count, sum and avg. */
+#include "functions/datetime.h"
 #include "functions/sums.h"
-#include "values/datetime.h"
 
 static ALWAYS_INLINE void count_row(int64_t *count, const Vec *args, size_t row, int64_t weight) {
     count_add(count, weight);
@@ -191,18 +191,13 @@ ADD_ROWS(interval_add_row)
 static bool interval_sum_result(Call *call, const void *state, Datum *out) {
     const IntervalSum *sum = state;
     if (!sum->count) return call_return_null(call);
-    Interval total = out->interval =
-        (Interval){(int64_t)sum->micros, (int32_t)sum->days, (int32_t)sum->months};
-    return (total.micros == sum->micros && total.days == sum->days &&
-            total.months == sum->months) ||
-           interval_range_error(call->err);
+    return interval_make(sum->months, sum->days, sum->micros, &out->interval, call->err);
 }
 
 static bool interval_avg_result(Call *call, const void *state, Datum *out) {
     int64_t count = ((const IntervalSum *)state)->count;
     if (!interval_sum_result(call, state, out)) return false;
-    return !count || call_operator(call, "/", TYPE_INTERVAL, *out, TYPE_FLOAT8,
-                                   (Datum){.f = (double)count}, out);
+    return !count || interval_divide(out->interval, (double)count, &out->interval, call->err);
 }
 
 static void interval_save(const void *state, Buf *out) {

@@ -14,6 +14,7 @@ int64_t time_add(int64_t time, int64_t micros); /* Wraps at midnight. */
 
 MUST_USE bool interval_make(Int128 months, Int128 days, Int128 micros, Interval *out, Error *err);
 MUST_USE bool interval_negate(Interval interval, Interval *out, Error *err);
+MUST_USE bool interval_multiply(Interval interval, double factor, Interval *out, Error *err);
 MUST_USE bool interval_divide(Interval interval, double divisor, Interval *out, Error *err);
 
 /* The session's zone for a timestamptz argument, and NULL for any other. */

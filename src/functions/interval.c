@@ -40,11 +40,13 @@ bool interval_divide(Interval interval, double divisor, Interval *out, Error *er
                           (double)interval.micros / divisor, out, err);
 }
 
+bool interval_multiply(Interval interval, double factor, Interval *out, Error *err) {
+    return from_fractions(interval.months * factor, interval.days * factor,
+                          (double)interval.micros * factor, out, err);
+}
+
 static bool multiply(Call *call, const Datum *args, Datum *out) {
-    Interval a = args[0].interval;
-    double factor = args[1].f;
-    return from_fractions(a.months * factor, a.days * factor, (double)a.micros * factor,
-                          &out->interval, call->err);
+    return interval_multiply(args[0].interval, args[1].f, &out->interval, call->err);
 }
 
 static bool multiply_commuted(Call *call, const Datum *args, Datum *out) {

@@ -45,7 +45,8 @@ static bool numeric_bucket(Call *call, const Datum *args, Datum *out) {
     return numeric_subtract(to, from, call->arena, &span, call->err) &&
            numeric_subtract(x, from, call->arena, &x, call->err) &&
            numeric_multiply(x, numeric_from_int64(count), call->arena, &x, call->err) &&
-           numeric_quotient(x, span, call->arena, &x, call->err) &&
+           numeric_divide(x, span, call->arena, &x, call->err) &&
+           numeric_round(x, 0, ROUND_FLOOR, call->arena, &x, call->err) &&
            (numeric_to_int64(x, &before) || int_range_error(TYPE_INT4, call->err)) &&
            bucket_after(before, call, out);
 }

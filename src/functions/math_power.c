@@ -12,10 +12,10 @@ static mp_bitcnt_t bits_for(int digits) {
     return (mp_bitcnt_t)MAX(digits, 0) * 10 / 3 + SPARE_BITS;
 }
 
-/* Initialises `out` with at least `bits`, and with enough for every digit of `n`. */
+/* Initialises `out` with at least `bits`, and enough more that `n - 1` keeps them. */
 static void real_init(mpf_t out, Numeric n, mp_bitcnt_t bits) {
     Decimal d = decimal_of(n);
-    bits += mpz_sizeinbase(d.coefficient, 2);
+    bits += MIN(mpz_sizeinbase(d.coefficient, 2), bits_for(d.scale));
     mpf_t unit;
     mpf_init2(out, bits);
     mpf_init2(unit, bits);

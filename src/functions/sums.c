@@ -1,6 +1,5 @@
 /* functions/sums.c: sums of numerics by scale, and the stored forms of wide integers. */
 #include "functions/sums.h"
-#include "functions/expr.h"
 
 /* Zigzag LEB128, as buf_put_int writes 64 bits. */
 void int128_save(Int128 value, Buf *out) {
@@ -149,14 +148,4 @@ ScaleSums *scale_sums_load(Reader *in) {
 
 void scale_sums_free(ScaleSums *sums) {
     while (sums) sums = node_free(sums);
-}
-
-bool call_operator(Call *call, const char *name, TypeId a_type, Datum a, TypeId b_type, Datum b,
-                   Datum *out) {
-    const Func *func = func_find(name, (TypeId[]){a_type, b_type}, 2);
-    const Expr *args[] = {expr_const(call->arena, type_of(a_type), &a),
-                          expr_const(call->arena, type_of(b_type), &b)};
-    const Expr *expr = expr_call(call->arena, func, type_of(func->result), args, COUNT_OF(args));
-    bool is_null;
-    return expr_eval_one(expr, call->env, call->arena, out, &is_null, call->err);
 }

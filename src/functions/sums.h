@@ -88,7 +88,3 @@ MUST_USE bool float_sum_mean(const FloatSum *sum, Call *call,
                              Datum *out); /* NULL if it is empty. */
 void float_sum_save(const FloatSum *sum, Buf *out);
 void float_sum_load(FloatSum *sum, Reader *in);
-
-/* Applies the operator with these operand types, for aggregates defined in terms of it. */
-MUST_USE bool call_operator(Call *call, const char *name, TypeId a_type, Datum a, TypeId b_type,
-                            Datum b, Datum *out);

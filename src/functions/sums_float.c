@@ -129,7 +129,7 @@ double binary_sum_center(const BinarySum *products, const BinarySum *a, const Bi
     mpz_mul_2exp(total.mantissa, total.mantissa, QUOTIENT_BITS);
     total.exponent -= QUOTIENT_BITS;
     /* A last bit for the remainder keeps an inexact quotient from looking like a tie. */
-    if (mpz_tdiv_q_ui(total.mantissa, total.mantissa, (uint64_t)count))
+    if (mpz_fdiv_q_ui(total.mantissa, total.mantissa, (uint64_t)count))
         mpz_setbit(total.mantissa, 0);
     return dyadic_round(&total, TYPE_FLOAT8);
 }
