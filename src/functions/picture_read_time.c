@@ -41,8 +41,7 @@ static bool digits_follow(const Reading *r) {
     const PictureItem *next = r->item + 1;
     if (r->item->fill_mode || r->item->is_ordinal || next == r->end) return false;
     if (!next->pattern) return isdigit(next->text.ptr[0]);
-    return next->pattern->field >= DATE_FIELD_OFFSET_MINUTE &&
-           next->pattern->field != DATE_FIELD_FRACTION;
+    return next->pattern->field >= DATE_FIELD_OFFSET_MINUTE;
 }
 
 static bool read_integer(Reading *r, int64_t *value) {
@@ -170,7 +169,8 @@ static bool read_field(Reading *r) {
     default:
         if (!(pattern->field == DATE_FIELD_COMMA_YEAR ? read_comma_year(r) : read_number(r)))
             return false;
-        if (r->item->is_ordinal) r->at = picture_skip(r->at, 2);
+        if (r->item->is_ordinal && pattern->field != DATE_FIELD_OFFSET_MINUTE)
+            r->at = picture_skip(r->at, 2);
         return true;
     }
 }

@@ -41,6 +41,7 @@ typedef struct Input {
     ClockReading clock;
     const TimeZone *zone; /* With HAS_ZONE, `offset` is added to this zone's. */
     int32_t offset;
+    bool zone_is_abbreviation;
 } Input;
 
 static InputStatus claim(Input *in, int fields) {
@@ -295,6 +296,7 @@ static InputStatus read_word(Input *in, const char *word) {
         if (is(word, "infinity")) return set_special(in, SPECIAL_INFINITY);
         if (is(word, "-infinity")) return set_special(in, SPECIAL_MINUS_INFINITY);
     }
+    in->zone_is_abbreviation = zone != NULL;
     in->zone = zone ? zone : timezone_find(word, in->err);
     return in->zone ? claim(in, HAS_ZONE) : INPUT_MALFORMED;
 }
@@ -353,9 +355,8 @@ static InputStatus read_all(Input *in, Bytes text) {
     }
     if (!in->time_only) return in->special || has_all(in, HAS_DATE) ? INPUT_OK : INPUT_MALFORMED;
     if (!clock_fits_day(in->clock)) return INPUT_FIELD_RANGE;
-    return has_all(in, timezone_is_fixed(in->zone) ? HAS_TIME : HAS_TIME | HAS_DATE)
-               ? INPUT_OK
-               : INPUT_MALFORMED;
+    bool knows_offset = in->zone_is_abbreviation || timezone_is_fixed(in->zone);
+    return has_all(in, knows_offset ? HAS_TIME : HAS_TIME | HAS_DATE) ? INPUT_OK : INPUT_MALFORMED;
 }
 
 static bool report(InputStatus status, TypeId type, Bytes text, Error *err) {
