@@ -159,6 +159,25 @@ START_TEST(names_may_vary_by_row) {
 }
 END_TEST
 
+START_TEST(series_steps_by_local_days) {
+    const Expr *args[] = {literal("timestamptz 2021-03-15"), literal("timestamptz 2021-03-14"),
+                          literal("interval -1 day")};
+    const Generator *series = call_of("generate_series", args, 3)->func->generator;
+    Vec types[] = {{args[0]->type}, {args[1]->type}, {args[2]->type}};
+    Call call = {.env = &env, .arena = &arena, .args = types, .arg_count = 3, .err = &err};
+    void *state = arena_zalloc(&arena, series->state_size);
+    Datum value;
+    bool is_null;
+    ck_assert(
+        series->start(&call, (Datum[]){args[0]->value, args[1]->value, args[2]->value}, state));
+    ck_assert_int_eq(series->next(&call, state, &value, &is_null), ROW_READY);
+    ck_assert_str_eq(text_of(args[0]->type, value), "2021-03-15 00:00:00-04");
+    ck_assert_int_eq(series->next(&call, state, &value, &is_null), ROW_READY);
+    ck_assert_str_eq(text_of(args[0]->type, value), "2021-03-14 00:00:00-05");
+    ck_assert_int_eq(series->next(&call, state, &value, &is_null), ROW_DONE);
+}
+END_TEST
+
 START_TEST(sleep_stops_when_cancelled) {
     const Expr *hour = literal("float8 3600");
     env.cancel = &(Cancel){.deadline_ns = clock_monotonic_ns() + NS_PER_MS};
@@ -172,5 +191,6 @@ void unit_add_tests(TCase *tests) {
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_loop_test(tests, gives_postgresqls_result, 0, COUNT_OF(calls));
     tcase_add_loop_test(tests, names_may_vary_by_row, 0, COUNT_OF(varying));
+    tcase_add_test(tests, series_steps_by_local_days);
     tcase_add_test(tests, sleep_stops_when_cancelled);
 }
