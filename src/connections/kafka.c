@@ -13,16 +13,17 @@ enum {
 };
 enum { VERSION_WITH_QUEUE_BACKOFF = 0x02020000, VERSION_WITH_KAFKA_4_SCRAM = 0x02060100 };
 
-const KafkaOption kafka_options[] = {
-    {"security protocol", "security.protocol", SECRET_NEVER},
-    {"sasl mechanisms", "sasl.mechanisms", SECRET_NEVER},
-    {"sasl username", "sasl.username", SECRET_ALLOWED},
-    {"sasl password", "sasl.password", SECRET_REQUIRED},
-    {"ssl certificate authority", "ssl.ca.pem", SECRET_ALLOWED},
-    {"ssl certificate", "ssl.certificate.pem", SECRET_ALLOWED},
-    {"ssl key", "ssl.key.pem", SECRET_REQUIRED},
+static const struct {
+    const char *name, *property;
+} kafka_options[] = {
+    {KAFKA_OPTION_PROTOCOL, "security.protocol"},
+    {KAFKA_OPTION_MECHANISM, "sasl.mechanisms"},
+    {KAFKA_OPTION_USERNAME, "sasl.username"},
+    {KAFKA_OPTION_PASSWORD, "sasl.password"},
+    {KAFKA_OPTION_AUTHORITY, "ssl.ca.pem"},
+    {KAFKA_OPTION_CERTIFICATE, "ssl.certificate.pem"},
+    {KAFKA_OPTION_KEY, "ssl.key.pem"},
 };
-const size_t kafka_option_count = COUNT_OF(kafka_options);
 
 static const KafkaSetting consumer_settings[] = {
     {"client.id", "freshet"},
@@ -60,7 +61,7 @@ KafkaConfig kafka_config(const Catalog *catalog, const Object *connection, Arena
             buf_printf(&brokers, "%s%s", brokers.len ? "," : "", option->value);
     }
     list_push(arena, &config, (KafkaSetting){"bootstrap.servers", buf_cstr(&brokers)});
-    for (size_t i = 0; i < kafka_option_count; i++) {
+    for (size_t i = 0; i < COUNT_OF(kafka_options); i++) {
         const ObjectOption *option = object_option(connection, kafka_options[i].name);
         if (!option) continue;
         if (option->object)

@@ -7,21 +7,18 @@
 
 #include <librdkafka/rdkafka.h>
 
-/* A connection stores one of these per address, and each of `kafka_options` at most once. */
-#define KAFKA_OPTION_BROKER "broker"
-/* A secret object's one option. */
+/* The stored options of secrets and connections. Where `object` is set, it names a secret. */
 #define SECRET_OPTION_VALUE "value"
-
-typedef enum Secrecy { SECRET_NEVER, SECRET_ALLOWED, SECRET_REQUIRED } Secrecy;
-
-typedef struct KafkaOption {
-    const char *name;     /* In SQL and in the catalog. */
-    const char *property; /* librdkafka's. */
-    Secrecy secrecy;
-} KafkaOption;
-
-extern const KafkaOption kafka_options[];
-extern const size_t kafka_option_count;
+#define CONNECTION_OPTION_TYPE "type"
+#define KAFKA_OPTION_BROKER "broker" /* Repeats. */
+#define KAFKA_OPTION_PROTOCOL "security protocol"
+#define KAFKA_OPTION_MECHANISM "sasl mechanisms"
+#define KAFKA_OPTION_USERNAME "sasl username"
+#define KAFKA_OPTION_PASSWORD "sasl password"
+#define KAFKA_OPTION_AUTHORITY "ssl certificate authority"
+#define KAFKA_OPTION_CERTIFICATE "ssl certificate"
+#define KAFKA_OPTION_KEY "ssl key"
+#define KAFKA_OPTION_UNVALIDATED "unvalidated"
 
 typedef struct KafkaSetting {
     const char *property, *value;

@@ -1,0 +1,88 @@
+#include "engine/connector_options.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+/* Options are named in capitals, as the manual writes them. */
+static const char *capitals(const char *name, char out[static 64]) {
+    size_t len = 0;
+    for (; name[len] && len < 63; len++) out[len] = (char)toupper((unsigned char)name[len]);
+    out[len] = '\0';
+    return out;
+}
+
+bool option_invalid(const char *name, const char *expected, Error *err) {
+    char upper[64];
+    return error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE, "%s must be %s", capitals(name, upper),
+                     expected);
+}
+
+static void hint_options(const OptionRule *rules, size_t count, Arena *arena, Error *err) {
+    Buf names = {.arena = arena};
+    char upper[64];
+    for (size_t i = 0; i < count; i++)
+        if (rules[i].apply)
+            buf_printf(&names, "%s%s", names.len ? ", " : "", capitals(rules[i].name, upper));
+    error_hint(err, "Supported here: %s.", buf_cstr(&names));
+}
+
+/* The longest name wins: SSL CERTIFICATE AUTHORITY is not SSL CERTIFICATE = authority. */
+static const OptionRule *find_rule(const Option *option, const OptionRule *rules, size_t count,
+                                   OptionValue *value) {
+    const OptionRule *best = NULL;
+    for (size_t i = 0; i < count; i++) {
+        OptionValue candidate;
+        if (!option_named(option, rules[i].name, &candidate)) continue;
+        if (best && strlen(best->name) > strlen(rules[i].name)) continue;
+        best = &rules[i];
+        *value = candidate;
+    }
+    return best;
+}
+
+bool options_apply(Command *command, Object *object, const OptionList *options,
+                   const OptionRule *rules, size_t rule_count, const char *kind, Error *err) {
+    bool *seen = ARENA_ARRAY(command->arena, bool, rule_count);
+    for (size_t i = 0; i < options->len; i++) {
+        const Option *option = &options->items[i];
+        OptionValue value;
+        char upper[64];
+        const OptionRule *rule = find_rule(option, rules, rule_count, &value);
+        if (!rule) {
+            error_fill(err, SQLSTATE_SYNTAX_ERROR, "unrecognized %s option \"%s\"", kind,
+                       option->name);
+        } else if (!rule->apply) {
+            error_fill(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "%s option %s is not supported", kind,
+                       capitals(rule->name, upper));
+        } else if (seen[rule - rules]) {
+            error_fill(err, SQLSTATE_SYNTAX_ERROR, "conflicting or redundant options");
+        } else if (rule->apply(command, object, rule->name, &value, err)) {
+            seen[rule - rules] = true;
+            continue;
+        }
+        if (!rule || !rule->apply) hint_options(rules, rule_count, command->arena, err);
+        if (!err->position) error_position(err, option->offset);
+        return false;
+    }
+    return true;
+}
+
+int option_choice(const OptionValue *value, const char *const *choices) {
+    if (value->kind != OPTION_STRING && value->kind != OPTION_NAME) return -1;
+    for (int i = 0; choices[i]; i++)
+        if (!strcasecmp(value->text, choices[i])) return i;
+    return -1;
+}
+
+bool option_store_string(Command *command, Object *object, const char *name,
+                         const OptionValue *value, Error *err) {
+    if (value->kind != OPTION_STRING || !*value->text)
+        return option_invalid(name, "a string that is not empty", err);
+    object_add_option(object, name, value->text, NO_OBJECT);
+    return true;
+}
+
+const OptionValue *option_items(const OptionValue *value, size_t *count) {
+    *count = value->kind == OPTION_LIST ? value->items.len : 1;
+    return value->kind == OPTION_LIST ? value->items.items : value;
+}

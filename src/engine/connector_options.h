@@ -1,0 +1,29 @@
+/* engine/connector_options.h: reads the option lists of connections and sources into an Object. */
+#pragma once
+
+#include "engine/ddl.h"
+
+typedef struct OptionRule {
+    const char *name;
+    /* NULL for an option that is known but not supported. */
+    bool (*apply)(Command *command, Object *object, const char *name, const OptionValue *value,
+                  Error *err);
+} OptionRule;
+
+/* Fails on an option that is repeated or has no rule. `kind` is for messages: "Kafka source". */
+MUST_USE bool options_apply(Command *command, Object *object, const OptionList *options,
+                            const OptionRule *rules, size_t rule_count, const char *kind,
+                            Error *err);
+
+/* "`name` must be `expected`". Returns false. It never shows the value, which may be secret. */
+bool option_invalid(const char *name, const char *expected, Error *err);
+
+/* The index in `choices`, which ends with NULL, of a string or word in any case; or -1. */
+int option_choice(const OptionValue *value, const char *const *choices);
+
+/* A rule that stores a string that is not empty. */
+MUST_USE bool option_store_string(Command *command, Object *object, const char *name,
+                                  const OptionValue *value, Error *err);
+
+/* A list's items, or the value as a list of one. */
+const OptionValue *option_items(const OptionValue *value, size_t *count);
