@@ -40,6 +40,12 @@ static bool int_to_char(Call *call, const Datum *args, Datum *out) {
     return true;
 }
 
+/* A bool prints as one letter, but is cast to a word. */
+static bool bool_to_text(Call *call, const Datum *args, Datum *out) {
+    out->bytes = bytes_of_str(args[0].i ? "true" : "false");
+    return true;
+}
+
 static const Cast rows[] = {
     {TYPE_TEXT, TYPE_BPCHAR, CAST_IMPLICIT},
     {TYPE_TEXT, TYPE_VARCHAR, CAST_IMPLICIT},
@@ -61,6 +67,9 @@ static const Cast rows[] = {
     {TYPE_CHAR, TYPE_VARCHAR, CAST_ASSIGNMENT, char_to_text, .never_fails = true},
     {TYPE_CHAR, TYPE_INT4, CAST_EXPLICIT, char_to_int, .never_fails = true},
     {TYPE_INT4, TYPE_CHAR, CAST_EXPLICIT, int_to_char},
+    {TYPE_BOOL, TYPE_TEXT, CAST_ASSIGNMENT, bool_to_text, .never_fails = true},
+    {TYPE_BOOL, TYPE_VARCHAR, CAST_ASSIGNMENT, bool_to_text, .never_fails = true},
+    {TYPE_BOOL, TYPE_BPCHAR, CAST_ASSIGNMENT, bool_to_text, .never_fails = true},
 };
 
 CAST_TABLE(text_casts, rows);
