@@ -123,7 +123,7 @@ static bool put_backreference(Translator *t, size_t group) {
     bool is_closed = false;
     for (size_t i = 0; i < t->closed_groups.len; i++)
         is_closed |= (size_t)t->closed_groups.items[i] == group;
-    if (!is_closed || t->lookaround_depth) return regex_invalid(t, "invalid backreference number");
+    if (!is_closed || t->uncaptured_depth) return regex_invalid(t, "invalid backreference number");
     t->shape->has_backreferences = t->has_choice = true;
     buf_printf(t->out, "\\g{%zu}", group);
     return true;

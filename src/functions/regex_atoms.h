@@ -11,7 +11,9 @@ typedef struct Translator {
     RegexShape *shape;
     Error *err;
     bool with_callouts;
-    int lookaround_depth;
+    bool splits_repeats;
+    int uncaptured_depth; /* Groups do not capture in a lookaround, or in a repeat's early rounds.
+                           */
     bool has_greedy, has_lazy, has_choice;
     IntList closed_groups;
 } Translator;

@@ -60,12 +60,12 @@ static bool translate_group(Translator *t, bool *is_constraint, Greed *greed) {
     size_t kind = 0;
     while (kind < COUNT_OF(openings) && !regex_take(t, openings[kind])) kind++;
     bool is_plain = kind == COUNT_OF(openings);
-    int number = is_plain && !t->lookaround_depth ? (int)++t->shape->group_count : 0;
+    int number = is_plain && !t->uncaptured_depth ? (int)++t->shape->group_count : 0;
     *is_constraint = kind > 0 && !is_plain;
     buf_printf(t->out, "(%s", number ? "" : openings[is_plain ? 0 : kind]);
-    t->lookaround_depth += *is_constraint;
+    t->uncaptured_depth += *is_constraint;
     if (!stack_check(t->err) || !translate_branches(t, false, greed)) return false;
-    t->lookaround_depth -= *is_constraint;
+    t->uncaptured_depth -= *is_constraint;
     if (!regex_take(t, ")")) return regex_invalid(t, "parentheses () not balanced");
     buf_byte(t->out, ')');
     if (number) list_push(NULL, &t->closed_groups, number);
@@ -97,39 +97,34 @@ static int take_count(Translator *t) {
     return count;
 }
 
-/* `{m}` leaves the atom's greed as it is; every other quantifier has its own. */
-static bool translate_quantifier(Translator *t, Greed *greed) {
+typedef struct Quantifier {
+    int least, most;
+    bool is_lazy;
+    bool is_exact; /* `{m}`, which leaves the atom's greed as it is. */
+} Quantifier;
+
+static bool take_quantifier(Translator *t, Quantifier *q) {
     uint32_t c = regex_next_char(t);
-    int least = c == '+', most = c == '?' ? 1 : UNBOUNDED;
-    bool is_exact = false;
+    *q = (Quantifier){c == '+', c == '?' ? 1 : UNBOUNDED};
     if (c == '{') {
-        least = take_count(t);
-        is_exact = !regex_take(t, ",");
-        most = is_exact ? least : isdigit(peek_token(t)) ? take_count(t) : UNBOUNDED;
+        q->least = take_count(t);
+        q->is_exact = !regex_take(t, ",");
+        q->most = q->is_exact ? q->least : isdigit(peek_token(t)) ? take_count(t) : UNBOUNDED;
         if (!peek_token(t)) return regex_invalid(t, "braces {} not balanced");
-        if (MAX(least, most) > REPEAT_MAX || (most != UNBOUNDED && most < least) ||
+        if (MAX(q->least, q->most) > REPEAT_MAX || (q->most != UNBOUNDED && q->most < q->least) ||
             !regex_take(t, "}"))
             return regex_invalid(t, "invalid repetition count(s)");
     }
-    bool is_lazy = regex_take(t, "?");
-    if (most == UNBOUNDED)
-        buf_printf(t->out, "{%d,}", least);
-    else
-        buf_printf(t->out, "{%d,%d}", least, most);
-    if (is_lazy) buf_byte(t->out, '?');
-    if (!most) *greed = GREED_NONE;
-    if (is_exact || !most) return true;
-    *greed = is_lazy ? GREED_SHORTEST : GREED_LONGEST;
-    *(is_lazy ? &t->has_lazy : &t->has_greedy) = true;
+    q->is_lazy = regex_take(t, "?");
     return true;
 }
 
-static bool translate_piece(Translator *t, Greed *greed) {
-    bool is_constraint, is_group = regex_peek(t, 0) == '(';
-    if (!translate_atom(t, &is_constraint, greed)) return false;
-    if (is_constraint || !at_quantifier(t)) return true;
-    t->has_choice |= is_group;
-    return translate_quantifier(t, greed);
+static void put_quantifier(Translator *t, Quantifier q) {
+    if (q.most == UNBOUNDED)
+        buf_printf(t->out, "{%d,}", q.least);
+    else
+        buf_printf(t->out, "{%d,%d}", q.least, q.most);
+    if (q.is_lazy) buf_byte(t->out, '?');
 }
 
 static void end_part(Translator *t, Greed greed) {
@@ -137,6 +132,48 @@ static void end_part(Translator *t, Greed greed) {
     if (!t->with_callouts || greed == GREED_NONE || shape->part_count == REGEX_PARTS_MAX) return;
     buf_printf(t->out, "(?C%zu)", shape->part_count);
     shape->part_wants_shortest[shape->part_count++] = greed == GREED_SHORTEST;
+}
+
+/* PostgreSQL captures `x+` as `x*` and then `x`, so the last round gets what the others leave.
+ * Writes the group at `t->at` in that way. */
+static bool translate_last_round(Translator *t, Quantifier q, Greed greed) {
+    size_t start = t->at;
+    bool is_constraint;
+    Greed atom = GREED_NONE;
+    t->uncaptured_depth++;
+    if (!translate_atom(t, &is_constraint, &atom)) return false;
+    t->uncaptured_depth--;
+    put_quantifier(
+        t, (Quantifier){q.least - 1, q.most == UNBOUNDED ? UNBOUNDED : q.most - 1, q.is_lazy});
+    end_part(t, greed);
+    t->at = start;
+    if (!translate_atom(t, &is_constraint, &atom)) return false;
+    end_part(t, atom);
+    return at_quantifier(t) && take_quantifier(t, &q);
+}
+
+static bool translate_piece(Translator *t, bool is_outermost, Greed *greed) {
+    size_t start = t->at, out_len = t->out->len, group_count = t->shape->group_count;
+    bool is_constraint, is_group = regex_peek(t, 0) == '(';
+    if (!translate_atom(t, &is_constraint, greed)) return false;
+    if (!is_constraint && at_quantifier(t)) {
+        Quantifier q;
+        if (!take_quantifier(t, &q)) return false;
+        t->has_choice |= is_group;
+        if (!q.is_exact) *(q.is_lazy ? &t->has_lazy : &t->has_greedy) = true;
+        if (!q.is_exact) *greed = q.is_lazy ? GREED_SHORTEST : GREED_LONGEST;
+        if (!q.most) *greed = GREED_NONE;
+        if (is_outermost && t->splits_repeats && t->shape->group_count > group_count && q.least &&
+            q.most != 1) {
+            t->at = start;
+            t->out->len = out_len;
+            t->shape->group_count = group_count;
+            return translate_last_round(t, q, *greed);
+        }
+        put_quantifier(t, q);
+    }
+    if (is_outermost) end_part(t, *greed);
+    return true;
 }
 
 /* A sequence has the greed of its first piece that has any. A choice always wants the longest. */
@@ -151,9 +188,8 @@ static bool translate_branches(Translator *t, bool is_outermost, Greed *greed) {
             continue;
         }
         Greed piece = GREED_NONE;
-        if (!translate_piece(t, &piece)) return false;
+        if (!translate_piece(t, is_outermost, &piece)) return false;
         if (*greed == GREED_NONE) *greed = piece;
-        if (is_outermost) end_part(t, piece);
     }
     if (is_outermost && is_choice) t->shape->part_count = 0;
     return true;
@@ -197,6 +233,7 @@ static bool translate_pattern(Translator *t) {
 bool regex_translate(Bytes pattern, unsigned flags, Buf *out, RegexShape *shape, Error *err) {
     for (size_t start = out->len, pass = 0;; pass++) {
         Translator t = {pattern, 0, flags, out, shape, err, .with_callouts = pass > 0};
+        t.splits_repeats = pass > 0 && !shape->has_backreferences;
         out->len = start;
         bool ok = translate_pattern(&t);
         list_free(&t.closed_groups);

@@ -142,6 +142,7 @@ static const struct {
     {"regexp_match", {"ab123x", "(.*?)(\\d+)(.*)"}, "{ab,1,\"\"}"},
     {"regexp_match", {"aab", "a?(ab)?(b*?)"}, "{ab,\"\"}"},
     {"regexp_match", {"aabaa", "(a|aa)(b?)\\1"}, "{aa,b}"},
+    {"regexp_match", {"cbcb", "c*([^a]+)+"}, "{b}"},
     {"regexp_match", {"b", "(a)|b"}, "{NULL}"},
     {"regexp_match", {"a\n", "a$"}, "NULL"},
     {"regexp_match", {"a\nb", "^.$", "n"}, "{a}"},
