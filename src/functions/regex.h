@@ -1,10 +1,8 @@
 /* functions/regex.h: PostgreSQL's advanced regular expressions, run by PCRE2.
  * Contract:  a match starts and ends where PostgreSQL's does: the earliest, then the longest (the
  *            shortest, for a non-greedy expression). The parts of the outermost sequence are
- *            divided the same way, from the left. Within a part (so in a repeated group), and with
- * `|` outside any parentheses, captures follow Perl: the first way to make that match. Ownership: a
- * Regex belongs to its thread's cache, and lasts until that thread's next regex_get.
- */
+ *            divided the same way, from the left. README.md says where captures can differ.
+ * Ownership: a Regex belongs to its thread's cache, until that thread's next regex_get. */
 #pragma once
 
 #include "base/buf.h"

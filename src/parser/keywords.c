@@ -1,8 +1,9 @@
-/* parser/keywords.c: which words are keywords, and which need quotes as names.
+/* parser/keywords.c: which words are keywords.
  * Each table is sorted by word. */
 #include "base/buf.h"
 #include "parser/lexer.h"
 #include "parser/parser.h"
+#include "values/quote.h"
 
 #include <stdlib.h>
 
@@ -93,26 +94,6 @@ static const Keyword keywords[] = {
     {"write", TK_WRITE}, {"year", TK_YEAR}, {"zone", TK_ZONE},
 };
 
-/* The words that PostgreSQL reserves in any way. */
-static const char *const quoted_words[] = {
-    "all", "analyse", "analyze", "and", "any", "array", "as", "asc", "asymmetric", "authorization",
-    "between", "bigint", "binary", "bit", "boolean", "both", "case", "cast", "char", "character",
-    "check", "coalesce", "collate", "collation", "column", "concurrently", "constraint", "create",
-    "cross", "current_catalog", "current_date", "current_role", "current_schema", "current_time",
-    "current_timestamp", "current_user", "dec", "decimal", "default", "deferrable", "desc",
-    "distinct", "do", "else", "end", "except", "exists", "extract", "false", "fetch", "float",
-    "for", "foreign", "freeze", "from", "full", "grant", "greatest", "group", "grouping", "having",
-    "ilike", "in", "initially", "inner", "inout", "int", "integer", "intersect", "interval", "into",
-    "is", "isnull", "join", "lateral", "leading", "least", "left", "like", "limit", "localtime",
-    "localtimestamp", "national", "natural", "nchar", "none", "normalize", "not", "notnull", "null",
-    "nullif", "numeric", "offset", "on", "only", "or", "order", "out", "outer", "overlaps",
-    "overlay", "placing", "position", "precision", "primary", "real", "references", "returning",
-    "right", "row", "select", "session_user", "setof", "similar", "smallint", "some", "substring",
-    "symmetric", "table", "tablesample", "then", "time", "timestamp", "to", "trailing", "treat",
-    "trim", "true", "union", "unique", "user", "using", "values", "varchar", "variadic", "verbose",
-    "when", "where", "window", "with", "xmlattributes", "xmlconcat", "xmlelement", "xmlexists",
-    "xmlforest", "xmlnamespaces", "xmlparse", "xmlpi", "xmlroot", "xmlserialize", "xmltable",
-};
 /* clang-format on */
 
 /* Where one token of look-ahead would not tell a keyword from a name, or two uses of a keyword
@@ -173,14 +154,7 @@ int keyword_token(const char *word, const char *rest) {
 }
 
 const char *quote_identifier(Arena *arena, const char *name) {
-    bool plain = !name[strspn(name, "abcdefghijklmnopqrstuvwxyz_0123456789")];
-    if (plain && lexer_is_letter(*name) && !FIND(quoted_words, name)) return name;
     Buf quoted = {.arena = arena};
-    buf_byte(&quoted, '"');
-    for (; *name; name++) {
-        if (*name == '"') buf_byte(&quoted, '"');
-        buf_byte(&quoted, (uint8_t)*name);
-    }
-    buf_byte(&quoted, '"');
-    return buf_cstr(&quoted);
+    quote_ident(bytes_of_str(name), &quoted);
+    return quoted.len == strlen(name) ? name : buf_cstr(&quoted);
 }
