@@ -199,6 +199,7 @@ class Kafka:
 
     def _wait_for_partitions(self, topic, count):
         def is_served(partition):
+            self._admin.list_topics(timeout=TIMEOUT)  # Refreshes what the client has cached.
             request = {TopicPartition(topic, partition): OffsetSpec.latest()}
             (answer,) = self._admin.list_offsets(request).values()
             try:
