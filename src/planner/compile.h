@@ -17,6 +17,7 @@ typedef struct CompileInput {
     IntList outputs;
     SortKeyList order; /* Ignored for a maintained plan. */
     bool maintained;   /* It runs for many ticks, not once. */
+    bool repeatable;   /* Though it runs once, a LIMIT picks the tied rows that a view would. */
     const Catalog *catalog;
     PlanData data;
     const Env *env; /* For folding constants. Parameters and the clock are not folded. */

@@ -1,0 +1,270 @@
+/* planner/explain.c: a physical plan as text. Positions are shown by names made up on the way:
+ * a relation's column names, a call's text, or `#n` for a value that a map defines. */
+#include "planner/compile.h"
+
+enum { LONGEST_NAME = 40 };
+
+typedef struct Described {
+    const char *line;
+    StringList names;
+    int consumers;
+    int label; /* For a shared node, once it has been shown. */
+} Described;
+
+typedef struct Explainer {
+    const Plan *plan;
+    const Catalog *catalog;
+    Arena *arena;
+    Described *nodes;
+    int computed;
+} Explainer;
+
+static StringList input_names(const Explainer *ex, const PlanNode *node, size_t input) {
+    StringList names = ex->nodes[node->inputs.items[input]].names;
+    names.cap = names.len;
+    return names;
+}
+
+static void separate(Buf *out, size_t position, const char *first, const char *later) {
+    buf_str(out, position ? later : first);
+}
+
+static void print_keys(Buf *out, const char *title, SortKeyList keys, StringList names) {
+    for (size_t i = 0; i < keys.len; i++) {
+        SortKey key = keys.items[i];
+        separate(out, i, title, ", ");
+        buf_str(out, names.items[key.column]);
+        if (key.descending) buf_str(out, " DESC");
+        if (key.nulls_first != key.descending)
+            buf_str(out, key.nulls_first ? " NULLS FIRST" : " NULLS LAST");
+    }
+}
+
+static void print_optional(Buf *out, const char *title, const Expr *expr,
+                           const char *const *names) {
+    if (!expr) return;
+    buf_str(out, title);
+    expr_print(expr, names, out);
+}
+
+static const char *new_name(Explainer *ex) {
+    return arena_printf(ex->arena, "#%d", ++ex->computed);
+}
+
+static const char *column_name(Explainer *ex, const Object *relation, int column) {
+    if (!relation || (size_t)column >= relation->columns.len)
+        return arena_printf(ex->arena, "column%d", column + 1);
+    return arena_printf(ex->arena, "%s.%s", relation->name, relation->columns.items[column].name);
+}
+
+static void print_bounds(Explainer *ex, const ScanPlan *scan, const Object *object,
+                         const Object *relation, Buf *out) {
+    const Expr *ends[] = {scan->lower.value, scan->upper.value};
+    const char *operators[] = {scan->lower.inclusive ? " >= " : " > ",
+                               scan->upper.inclusive ? " <= " : " < "};
+    for (size_t i = 0, shown = 0; i < scan->equal.len + 2; i++) {
+        bool equal = i < scan->equal.len;
+        const Expr *value = equal ? scan->equal.items[i] : ends[i - scan->equal.len];
+        if (!value) continue;
+        separate(out, shown++, " where ", " AND ");
+        buf_str(out, column_name(ex, relation,
+                                 object->layout.key.items[MIN(i, scan->equal.len)].column));
+        print_optional(out, equal ? " = " : operators[i - scan->equal.len], value, NULL);
+    }
+}
+
+static StringList describe_scan(Explainer *ex, const ScanPlan *scan, Buf *out) {
+    const Object *object = ex->catalog ? catalog_get(ex->catalog, scan->relation) : NULL;
+    const Object *relation =
+        object && object->kind == OBJECT_INDEX ? catalog_get(ex->catalog, object->parent) : object;
+    buf_str(out, scan->arranged ? "Look up " : scan->backward ? "Scan backward " : "Scan ");
+    buf_str(out, relation                            ? relation->name
+                 : scan->relation == PLAN_GIVEN_ROWS ? "changed rows"
+                                                     : "built-in relation");
+    if (relation != object) buf_printf(out, " using %s", object->name);
+    StringList names = {0};
+    for (size_t i = 0; i < scan->columns.len; i++) {
+        list_push(ex->arena, &names, column_name(ex, relation, scan->columns.items[i]));
+        separate(out, i, " (", ", ");
+        buf_str(out, names.items[i] + (relation ? strlen(relation->name) + 1 : 0));
+    }
+    if (names.len) buf_byte(out, ')');
+    if (object) print_bounds(ex, scan, object, relation, out);
+    return names;
+}
+
+static StringList describe_values(Explainer *ex, const PlanNode *node, Buf *out) {
+    StringList names = {0};
+    buf_printf(out, "Values, %zu row%s", node->values.rows, node->values.rows == 1 ? "" : "s");
+    for (size_t i = 0; i < node->types.len; i++) {
+        list_push(ex->arena, &names, new_name(ex));
+        separate(out, i, ": ", ", ");
+        buf_str(out, names.items[i]);
+    }
+    return names;
+}
+
+static StringList describe_map(Explainer *ex, const MapPlan *map, StringList input, Buf *out) {
+    StringList names = {0};
+    buf_str(out, "Map");
+    for (size_t i = 0; i < map->outputs.len; i++) {
+        const Expr *value = map->outputs.items[i];
+        list_push(ex->arena, &names,
+                  value->kind == EXPR_COLUMN ? input.items[value->index] : new_name(ex));
+        separate(out, i, " ", ", ");
+        buf_str(out, names.items[i]);
+        if (value->kind != EXPR_COLUMN) print_optional(out, " := ", value, input.items);
+    }
+    for (size_t i = 0; i < map->filters.len; i++)
+        print_optional(out, i ? " AND " : " where ", map->filters.items[i], input.items);
+    print_optional(out, " repeated ", map->repeat, input.items);
+    return names;
+}
+
+static StringList describe_join(Explainer *ex, const PlanNode *node, Buf *out) {
+    static const char *const kinds[] = {
+        [JOIN_INNER] = "Join",     [JOIN_LEFT] = "Left join", [JOIN_RIGHT] = "Right join",
+        [JOIN_FULL] = "Full join", [JOIN_SEMI] = "Semi join", [JOIN_ANTI] = "Anti join"};
+    StringList names = input_names(ex, node, 0), right = input_names(ex, node, 1);
+    buf_str(out, node->join.kind == JOIN_INNER && !node->join.keys.len ? "Cross join"
+                                                                       : kinds[node->join.kind]);
+    for (size_t i = 0; i < node->join.keys.len; i++) {
+        JoinKey key = node->join.keys.items[i];
+        separate(out, i, " on ", " AND ");
+        buf_printf(out, "%s %s %s", names.items[key.left],
+                   key.nulls_match ? "IS NOT DISTINCT FROM" : "=", right.items[key.right]);
+    }
+    for (size_t i = 0; names.len < node->types.len; i++)
+        list_push(ex->arena, &names, right.items[i]);
+    return names;
+}
+
+/* Appends the call to the line, and a name for its result to `names`. */
+static void describe_call(Explainer *ex, const AggregateCall *call, StringList input,
+                          StringList *names, Buf *out) {
+    Buf text = {.arena = ex->arena};
+    buf_printf(&text, "%s(%s", call->func->name, call->distinct ? "DISTINCT " : "");
+    for (size_t i = 0; i < call->args.len; i++)
+        buf_printf(&text, "%s%s", i ? ", " : "", input.items[call->args.items[i]]);
+    if (!call->args.len && call->func->kind == FUNC_AGGREGATE) buf_byte(&text, '*');
+    print_keys(&text, " ORDER BY ", call->order, input);
+    buf_byte(&text, ')');
+    if (call->filter != NO_COLUMN)
+        buf_printf(&text, " FILTER (WHERE %s)", input.items[call->filter]);
+    const char *name = text.len > LONGEST_NAME ? new_name(ex) : buf_cstr(&text);
+    if (text.len > LONGEST_NAME) buf_printf(out, "%s := ", name);
+    buf_add(out, buf_bytes(&text));
+    list_push(ex->arena, names, name);
+}
+
+static StringList describe_aggregate(Explainer *ex, const AggregatePlan *plan, StringList input,
+                                     Buf *out) {
+    StringList names = {0};
+    for (size_t i = 0; i < plan->group.len; i++)
+        list_push(ex->arena, &names, input.items[plan->group.items[i].column]);
+    buf_str(out, plan->calls.len || plan->scalar ? "Aggregate" : "Distinct");
+    for (size_t i = 0; i < plan->calls.len; i++) {
+        separate(out, i, " ", ", ");
+        describe_call(ex, &plan->calls.items[i], input, &names, out);
+    }
+    print_keys(out, plan->calls.len ? " by " : " ", plan->group, input);
+    return names;
+}
+
+static StringList describe_window(Explainer *ex, const WindowPlan *plan, StringList input,
+                                  Buf *out) {
+    StringList names = input;
+    for (size_t i = 0; i < plan->calls.len; i++) {
+        const WindowCall *call = &plan->calls.items[i];
+        separate(out, i, "Window ", ", ");
+        describe_call(ex, &(AggregateCall){call->func, call->args, call->filter}, input, &names,
+                      out);
+    }
+    print_keys(out, " partition by ", plan->partition, input);
+    print_keys(out, " order by ", plan->order, input);
+    return names;
+}
+
+static StringList describe_expand(Explainer *ex, const PlanNode *node, StringList input, Buf *out) {
+    StringList names = input;
+    while (names.len < node->types.len) {
+        separate(out, names.len - input.len, "Expand ", ", ");
+        list_push(ex->arena, &names, new_name(ex));
+        buf_str(out, names.items[names.len - 1]);
+    }
+    for (size_t i = 0; i < node->expand.calls.len; i++)
+        print_optional(out, i ? ", " : " := ", node->expand.calls.items[i], input.items);
+    if (node->expand.ordinality) buf_str(out, " with ordinality");
+    return names;
+}
+
+static void describe_topk(const TopKPlan *topk, StringList input, Buf *out) {
+    buf_str(out, "Top");
+    print_optional(out, " ", topk->limit, NULL);
+    if (topk->with_ties) buf_str(out, " with ties");
+    print_optional(out, " offset ", topk->offset, NULL);
+    print_keys(out, " per ", topk->group, input);
+    print_keys(out, " order by ", topk->order, input);
+}
+
+static StringList describe(Explainer *ex, const PlanNode *node, Buf *out) {
+    StringList input = node->inputs.len ? input_names(ex, node, 0) : (StringList){0};
+    switch (node->kind) {
+    case PLAN_SCAN: return describe_scan(ex, &node->scan, out);
+    case PLAN_VALUES: return describe_values(ex, node, out);
+    case PLAN_MAP: return describe_map(ex, &node->map, input, out);
+    case PLAN_JOIN: return describe_join(ex, node, out);
+    case PLAN_AGGREGATE: return describe_aggregate(ex, &node->aggregate, input, out);
+    case PLAN_EXPAND: return describe_expand(ex, node, input, out);
+    case PLAN_WINDOW: return describe_window(ex, &node->window, input, out);
+    case PLAN_UNION: buf_str(out, "Union all"); break;
+    case PLAN_TOPK: describe_topk(&node->topk, input, out); break;
+    case PLAN_SORT: print_keys(out, "Sort by ", node->sort.order, input); break;
+    case PLAN_LIMIT:
+        buf_str(out, "Limit");
+        print_optional(out, " ", node->limit.limit, NULL);
+        print_optional(out, " offset ", node->limit.offset, NULL);
+        break;
+    }
+    return input;
+}
+
+typedef struct Visit {
+    int node, depth;
+} Visit;
+
+/* A plan can be deeper than the stack allows, so the walk keeps its own. */
+static StringList print_tree(Explainer *ex) {
+    StringList lines = {0};
+    LIST(Visit) pending = {0};
+    list_push(ex->arena, &pending, (Visit){(int)ex->plan->nodes.len - 1, 0});
+    for (int labels = 0; pending.len;) {
+        Visit visit = pending.items[--pending.len];
+        Described *node = &ex->nodes[visit.node];
+        IntList inputs = ex->plan->nodes.items[visit.node].inputs;
+        Buf line = {.arena = ex->arena};
+        buf_printf(&line, "%*s", 2 * visit.depth, "");
+        if (node->label) {
+            buf_printf(&line, "Same as [%d]", node->label);
+        } else {
+            if (node->consumers > 1) buf_printf(&line, "[%d] ", node->label = ++labels);
+            buf_str(&line, node->line);
+            for (size_t i = inputs.len; i-- > 0;)
+                list_push(ex->arena, &pending, (Visit){inputs.items[i], visit.depth + 1});
+        }
+        list_push(ex->arena, &lines, buf_cstr(&line));
+    }
+    return lines;
+}
+
+StringList explain_plan(const Plan *plan, const Catalog *catalog, Arena *arena) {
+    Explainer ex = {plan, catalog, arena, ARENA_ARRAY(arena, Described, plan->nodes.len)};
+    for (size_t i = 0; i < plan->nodes.len; i++) {
+        const PlanNode *node = &plan->nodes.items[i];
+        Buf line = {.arena = arena};
+        ex.nodes[i].names = describe(&ex, node, &line);
+        ex.nodes[i].line = buf_cstr(&line);
+        for (size_t n = 0; n < node->inputs.len; n++) ex.nodes[node->inputs.items[n]].consumers++;
+    }
+    return print_tree(&ex);
+}

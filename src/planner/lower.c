@@ -1,0 +1,225 @@
+/* planner/lower.c: turns a reduced logical plan into operators, and column ids into positions. */
+#include "planner/lower.h"
+
+/* An operator's input: a node, and the id that each of its positions holds. */
+typedef struct Operand {
+    int node;
+    IntList columns;
+} Operand;
+
+static Operand operand_of(Lowering *lowering, Stream stream) {
+    return (Operand){stream_emit(lowering, stream, stream.columns.columns, NULL),
+                     stream.columns.columns};
+}
+
+static Operand lower_operand(Lowering *lowering, Rel *rel, ColumnSet needed) {
+    return operand_of(lowering, lower(lowering, rel, (Request){.needed = needed}));
+}
+
+static int position_of(Operand input, int column) {
+    return column == NO_COLUMN ? NO_COLUMN : ints_find(input.columns, column);
+}
+
+static IntList positions_of(Lowering *lowering, Operand input, IntList columns) {
+    IntList positions = {0};
+    for (size_t i = 0; i < columns.len; i++)
+        list_push(lowering->arena, &positions, position_of(input, columns.items[i]));
+    return positions;
+}
+
+static SortKeyList keys_at(Lowering *lowering, Operand input, SortKeyList keys) {
+    SortKeyList result = group_keys(lowering->opt, keys, (IntList){0}, false);
+    for (size_t i = 0; i < keys.len; i++)
+        result.items[i].column = position_of(input, keys.items[i].column);
+    return result;
+}
+
+static ColumnSet with_key_columns(Lowering *lowering, ColumnSet set, SortKeyList keys) {
+    ColumnSet more = {0};
+    for (size_t i = 0; i < keys.len; i++) columns_add(lowering->arena, &more, keys.items[i].column);
+    return columns_union(lowering->arena, set, more);
+}
+
+static Stream add_unary(Lowering *lowering, PlanNode node, Operand input, IntList columns) {
+    node.inputs = ints_one(lowering->arena, input.node);
+    return add_operator(lowering, node, columns);
+}
+
+static Stream lower_values(Lowering *lowering, const Rel *rel) {
+    return add_operator(
+        lowering, (PlanNode){.kind = PLAN_VALUES, .values = {rel->rows, rel->exprs}}, rel->defines);
+}
+
+static Stream lower_union(Lowering *lowering, const Rel *rel) {
+    PlanNode node = {.kind = PLAN_UNION};
+    for (size_t i = 0; i < rel->inputs.len; i++) {
+        IntList branch = rel->branches.items[i];
+        Stream input = lower(lowering, rel->inputs.items[i],
+                             (Request){.needed = columns_of(lowering->arena, branch)});
+        if (rel->inputs.len == 1) return stream_select(lowering, &input, branch, rel->defines);
+        list_push(lowering->arena, &node.inputs, stream_emit(lowering, input, branch, NULL));
+    }
+    return add_operator(lowering, node, rel->defines);
+}
+
+static Stream lower_aggregate(Lowering *lowering, const Rel *rel) {
+    Operand input = lower_operand(lowering, rel->inputs.items[0], rel_uses(lowering->opt, rel));
+    PlanNode node = {.kind = PLAN_AGGREGATE};
+    node.aggregate.group = keys_at(lowering, input, rel->aggregate.group);
+    node.aggregate.scalar = rel->aggregate.scalar;
+    for (size_t i = 0; i < rel->aggregate.calls.len; i++) {
+        AggregateCall call = rel->aggregate.calls.items[i];
+        call.args = positions_of(lowering, input, call.args);
+        call.filter = position_of(input, call.filter);
+        call.order = keys_at(lowering, input, call.order);
+        list_push(lowering->arena, &node.aggregate.calls, call);
+    }
+    return add_unary(lowering, node, input, rel->defines);
+}
+
+static Stream lower_window(Lowering *lowering, const Rel *rel, ColumnSet needed) {
+    Operand input = lower_operand(lowering, rel->inputs.items[0], needed);
+    PlanNode node = {.kind = PLAN_WINDOW};
+    node.window.partition = keys_at(lowering, input, rel->window.partition);
+    node.window.order = keys_at(lowering, input, rel->window.order);
+    for (size_t i = 0; i < rel->window.calls.len; i++) {
+        WindowCall call = rel->window.calls.items[i];
+        call.args = positions_of(lowering, input, call.args);
+        call.filter = position_of(input, call.filter);
+        list_push(lowering->arena, &node.window.calls, call);
+    }
+    return add_unary(lowering, node, input,
+                     ints_concat(lowering->arena, input.columns, rel->defines));
+}
+
+static Stream lower_expand(Lowering *lowering, const Rel *rel, ColumnSet needed) {
+    Operand input = lower_operand(lowering, rel->inputs.items[0], needed);
+    Stream columns = stream_of(lowering, input.node, input.columns);
+    PlanNode node = {.kind = PLAN_EXPAND, .expand.ordinality = rel->ordinality};
+    for (size_t i = 0; i < rel->exprs.len; i++)
+        list_push(lowering->arena, &node.expand.calls,
+                  substitute(lowering->opt, rel->exprs.items[i], &columns.columns));
+    return add_unary(lowering, node, input,
+                     ints_concat(lowering->arena, input.columns, rel->defines));
+}
+
+static Stream add_sort(Lowering *lowering, Stream stream, SortKeyList order) {
+    Operand input = operand_of(lowering, stream);
+    PlanNode node = {.kind = PLAN_SORT, .sort.order = keys_at(lowering, input, order)};
+    stream = add_unary(lowering, node, input, input.columns);
+    stream.ordered = true;
+    return stream;
+}
+
+static bool order_starts_with(SortKeyList order, SortKeyList prefix) {
+    for (size_t i = 0; i < prefix.len && i < order.len; i++) {
+        SortKey a = order.items[i], b = prefix.items[i];
+        if (a.column != b.column || a.descending != b.descending || a.nulls_first != b.nulls_first)
+            return false;
+    }
+    return prefix.len <= order.len;
+}
+
+/* A query's last top-k emits its rows in order. If they arrive so, it only has to count them. */
+static Stream lower_topk(Lowering *lowering, const Rel *rel, Request request) {
+    TopKPlan topk = rel->topk;
+    bool is_last =
+        request.is_last && !topk.group.len && order_starts_with(topk.order, request.order);
+    bool may_count = is_last && !topk.with_ties && !lowering->opt->input->repeatable;
+    Request below = {.needed = request.needed, .order = may_count ? topk.order : (SortKeyList){0}};
+    Stream stream = lower(lowering, rel->inputs.items[0], below);
+    Operand input = operand_of(lowering, stream);
+    if (may_count && (stream.ordered || !topk.order.len)) {
+        PlanNode node = {.kind = PLAN_LIMIT, .limit = {topk.limit, topk.offset}};
+        stream = add_unary(lowering, node, input, input.columns);
+        stream.ordered = true;
+        return stream;
+    }
+    topk.group = keys_at(lowering, input, topk.group);
+    topk.order = keys_at(lowering, input, topk.order);
+    stream = add_unary(lowering, (PlanNode){.kind = PLAN_TOPK, .topk = topk}, input, input.columns);
+    return is_last && topk.order.len ? add_sort(lowering, stream, rel->topk.order) : stream;
+}
+
+static Stream lower_compute(Lowering *lowering, const Rel *rel, Request request) {
+    request.order = group_keys(lowering->opt, request.order, (IntList){0}, false);
+    for (size_t i = 0; i < request.order.len; i++) {
+        int at = ints_find(rel->defines, request.order.items[i].column);
+        if (at >= 0 && rel->exprs.items[at]->kind == EXPR_COLUMN)
+            request.order.items[i].column = rel->exprs.items[at]->index;
+    }
+    Stream stream = lower(lowering, rel->inputs.items[0], request);
+    stream_compute(lowering, &stream, rel->defines, rel->exprs);
+    return stream;
+}
+
+static Stream lower_filter(Lowering *lowering, const Rel *rel, Request request) {
+    Stream stream = lower(lowering, rel->inputs.items[0], request);
+    stream_filter(lowering, &stream, rel->exprs);
+    return stream;
+}
+
+static Stream lower_repeat(Lowering *lowering, const Rel *rel, ColumnSet needed) {
+    Stream stream = lower(lowering, rel->inputs.items[0], (Request){.needed = needed});
+    IntList columns = stream.columns.columns;
+    return stream_of(lowering, stream_emit(lowering, stream, columns, rel->exprs.items[0]),
+                     columns);
+}
+
+static Stream refuse_recursion(Lowering *lowering, const Rel *rel) {
+    Optimizer *opt = lowering->opt;
+    opt->failed = true;
+    error_fill(opt->err, SQLSTATE_FEATURE_NOT_SUPPORTED, "recursive queries are not supported");
+    error_hint(opt->err, "Write out a fixed number of steps, or use generate_series.");
+    return lower_values(lowering, make_empty(opt, rel->defines));
+}
+
+static Stream lower_node(Lowering *lowering, Rel *rel, Request request) {
+    Optimizer *opt = lowering->opt;
+    FilteredScan read;
+    if (as_filtered_scan(opt, rel, &read)) return lower_scan(lowering, read, request);
+    if (rel->kind == REL_JOIN) return lower_join(lowering, rel, request.needed);
+    if (rel->kind == REL_SET) return lower_union(lowering, rel);
+    request.needed = columns_union(opt->arena, request.needed, rel_uses(opt, rel));
+    switch (rel->kind) {
+    case REL_VALUES: return lower_values(lowering, rel);
+    case REL_FILTER: return lower_filter(lowering, rel, request);
+    case REL_COMPUTE: return lower_compute(lowering, rel, request);
+    case REL_AGGREGATE: return lower_aggregate(lowering, rel);
+    case REL_TOPK: return lower_topk(lowering, rel, request);
+    case REL_EXPAND: return lower_expand(lowering, rel, request.needed);
+    case REL_WINDOW: return lower_window(lowering, rel, request.needed);
+    case REL_REPEAT: return lower_repeat(lowering, rel, request.needed);
+    case REL_SHARED:
+        return stream_select(lowering, &lowering->shared[rel->shared->slot], rel->shared->columns,
+                             rel->defines);
+    default: return refuse_recursion(lowering, rel);
+    }
+}
+
+/* The result has just the needed columns that `rel` offers. */
+Stream lower(Lowering *lowering, Rel *rel, Request request) {
+    Optimizer *opt = lowering->opt;
+    request.needed = columns_common(opt->arena, request.needed, offered(opt, rel));
+    if (!can_descend(opt)) return lower_values(lowering, make_empty(opt, request.needed));
+    Stream stream = lower_node(lowering, rel, request);
+    return stream_select(lowering, &stream, request.needed, request.needed);
+}
+
+const Plan *lower_plan(Optimizer *opt, Rel *root, SortKeyList order) {
+    SharedList bodies = shared_bodies(opt, root);
+    if (opt->failed) return NULL;
+    Lowering lowering = {.opt = opt, .arena = opt->arena};
+    lowering.shared = ARENA_ARRAY(opt->arena, Stream, bodies.len + 1);
+    for (size_t i = 0; i < bodies.len; i++) {
+        Request request = {.needed = columns_of(opt->arena, bodies.items[i]->columns)};
+        lowering.shared[i + 1] =
+            stream_settle(&lowering, lower(&lowering, bodies.items[i]->rel, request));
+    }
+    IntList outputs = opt->input->outputs;
+    ColumnSet needed = with_key_columns(&lowering, columns_of(opt->arena, outputs), order);
+    Stream stream = lower(&lowering, root, (Request){needed, order, !opt->input->maintained});
+    if (order.len && !stream.ordered) stream = add_sort(&lowering, stream, order);
+    stream_emit(&lowering, stream, outputs, NULL);
+    return opt->failed ? NULL : finish_plan(&lowering);
+}

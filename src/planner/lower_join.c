@@ -1,0 +1,110 @@
+/* planner/lower_join.c: lowers an equi-join, reading existing arrangements in place if it can. */
+#include "planner/lower.h"
+
+typedef struct Side {
+    Rel *rel;
+    FilteredScan read;
+    const Object *arrangement; /* NULL if the join arranges this side itself. */
+    IntList columns;
+} Side;
+
+static int key_column(JoinKey key, size_t side) { return side ? key.right : key.left; }
+
+/* Puts `keys` in the order of the object's key. False unless they are just that key. */
+static bool match_layout(Optimizer *opt, const Rel *scan, const Object *object, size_t side,
+                         JoinKeyList *keys) {
+    SortKeyList layout = object->layout.key;
+    if (!keys->len || layout.len != keys->len) return false;
+    JoinKeyList ordered = {0};
+    ColumnSet taken = {0};
+    for (size_t i = 0; i < layout.len; i++) {
+        SortKey part = layout.items[i];
+        size_t at = 0;
+        while (at < keys->len &&
+               key_column(keys->items[at], side) != scan->defines.items[part.column])
+            at++;
+        if (at == keys->len || part.descending || part.nulls_first || part.exact ||
+            keys->items[at].exact)
+            return false;
+        columns_add(opt->arena, &taken, (int)at);
+        list_push(opt->arena, &ordered, keys->items[at]);
+    }
+    if (taken.len < keys->len) return false;
+    *keys = ordered;
+    return true;
+}
+
+static bool is_preserved(JoinKind kind, size_t side) {
+    return kind == JOIN_FULL || (!side && kind != JOIN_INNER);
+}
+
+static bool may_arrange(Lowering *lowering, const Rel *join, Side sides[2], size_t side) {
+    Optimizer *opt = lowering->opt;
+    if (!as_filtered_scan(opt, sides[side].rel, &sides[side].read)) return false;
+    FilteredScan read = sides[side].read;
+    bool can_filter_later = join->join == JOIN_INNER || (!side && join->join != JOIN_FULL);
+    if (read.conditions.len && !can_filter_later) return false;
+    if (opt->input->maintained) return true;
+    /* Once only, look-ups pay if the other side is the smaller and this one has no better way. */
+    return !is_preserved(join->join, side) && !sides[!side].arrangement &&
+           !scan_has_bounds(lowering, read) &&
+           facts_of(opt, sides[!side].rel)->rows <= facts_of(opt, read.scan)->rows;
+}
+
+static void choose_arrangement(Lowering *lowering, const Rel *join, Side sides[2], size_t side,
+                               JoinKeyList *keys) {
+    if (!may_arrange(lowering, join, sides, side)) return;
+    const Rel *scan = sides[side].read.scan;
+    ObjectList candidates = arrangements_of(lowering->opt, scan->object);
+    for (size_t i = 0; i < candidates.len; i++) {
+        JoinKeyList ordered = *keys;
+        if (!match_layout(lowering->opt, scan, candidates.items[i], side, &ordered)) continue;
+        bool same_order = true;
+        for (size_t k = 0; k < keys->len; k++)
+            same_order &= key_column(ordered.items[k], side) == key_column(keys->items[k], side);
+        if (sides[!side].arrangement && !same_order) continue;
+        *keys = ordered;
+        sides[side].arrangement = candidates.items[i];
+        return;
+    }
+}
+
+static int lower_side(Lowering *lowering, Side *side, ColumnSet needed, ExprList *later) {
+    Optimizer *opt = lowering->opt;
+    if (!side->arrangement) {
+        Stream stream = lower(lowering, side->rel, (Request){.needed = needed});
+        side->columns = stream.columns.columns;
+        return stream_emit(lowering, stream, side->columns, NULL);
+    }
+    *later = exprs_concat(opt, *later, side->read.conditions);
+    needed = columns_union(opt->arena, needed, exprs_columns(opt, side->read.conditions));
+    side->columns = columns_common(opt->arena, needed, offered(opt, side->rel));
+    return add_scan(lowering, side->read.scan, side->arrangement, (ScanPlan){.arranged = true},
+                    side->columns);
+}
+
+Stream lower_join(Lowering *lowering, Rel *rel, ColumnSet needed) {
+    Optimizer *opt = lowering->opt;
+    Side sides[2] = {{.rel = rel->inputs.items[0]}, {.rel = rel->inputs.items[1]}};
+    JoinKeyList keys = rel->keys;
+    choose_arrangement(lowering, rel, sides, 1, &keys);
+    choose_arrangement(lowering, rel, sides, 0, &keys);
+    needed = columns_union(opt->arena, needed, rel_uses(opt, rel));
+
+    PlanNode node = {.kind = PLAN_JOIN, .join.kind = rel->join};
+    ExprList later = {0};
+    for (size_t side = 0; side < 2; side++)
+        list_push(opt->arena, &node.inputs, lower_side(lowering, &sides[side], needed, &later));
+    for (size_t i = 0; i < keys.len; i++) {
+        JoinKey key = keys.items[i];
+        key.left = ints_find(sides[0].columns, key.left);
+        key.right = ints_find(sides[1].columns, key.right);
+        list_push(opt->arena, &node.join.keys, key);
+    }
+    IntList columns = sides[0].columns;
+    if (rel->join != JOIN_SEMI && rel->join != JOIN_ANTI)
+        columns = ints_concat(opt->arena, columns, sides[1].columns);
+    Stream stream = add_operator(lowering, node, columns);
+    stream_filter(lowering, &stream, later);
+    return stream;
+}

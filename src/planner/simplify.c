@@ -1,0 +1,86 @@
+/* planner/simplify.c: folds constants, and leaves one form of each node for the later passes. */
+#include "planner/optimizer.h"
+
+static bool has_conditions(const Rel *rel) {
+    return rel->kind == REL_FILTER || rel->kind == REL_JOIN ||
+           (rel->kind == REL_APPLY && rel->apply != APPLY_ANY);
+}
+
+static Rel *fold_node(Optimizer *opt, const Rel *original) {
+    Rel *rel = rel_copy(opt, original);
+    rel->exprs = (ExprList){0};
+    for (size_t i = 0; i < original->exprs.len; i++) {
+        const Expr *expr = fold(opt, original->exprs.items[i]);
+        if (has_conditions(rel))
+            add_conjuncts(opt, &rel->exprs, expr);
+        else
+            list_push(opt->arena, &rel->exprs, expr);
+    }
+    rel->guard = fold(opt, rel->guard);
+    if (rel->guard && expr_is_bool(rel->guard, true)) rel->guard = NULL;
+    rel->topk.limit = fold(opt, rel->topk.limit);
+    rel->topk.offset = fold(opt, rel->topk.offset);
+    return rel;
+}
+
+static Rel *simplify_topk(Optimizer *opt, Rel *rel) {
+    const Expr *limit = rel->topk.limit, *offset = rel->topk.offset;
+    if (offset && (offset->kind != EXPR_CONST || (!offset->is_null && offset->value.i))) return rel;
+    rel->topk.offset = NULL;
+    if (!limit || (limit->kind == EXPR_CONST && limit->is_null)) return rel->inputs.items[0];
+    if (limit->kind == EXPR_CONST && !limit->value.i)
+        return make_empty(opt, offered(opt, rel->inputs.items[0]));
+    return rel;
+}
+
+static bool is_uncorrelated_lateral(Optimizer *opt, Rel *rel) {
+    if ((rel->apply != APPLY_INNER && rel->apply != APPLY_LEFT) || rel->guard) return false;
+    ColumnSet outer = facts_of(opt, rel->inputs.items[1])->outer;
+    return !columns_common(opt->arena, outer, offered(opt, rel->inputs.items[0])).len;
+}
+
+/* Takes over the inputs of a nested union, without recursing down a long chain of them. */
+static void splice_unions(Optimizer *opt, Rel *rel) {
+    IntList *branches =
+        arena_memdup(opt->arena, rel->branches.items, rel->branches.len * sizeof(IntList));
+    rel->branches.items = branches;
+    rel->branches.cap = rel->branches.len;
+    for (size_t i = 0; i < rel->inputs.len;) {
+        Rel *inner = rel->inputs.items[i];
+        IntList read = rel->branches.items[i];
+        bool nested = inner->kind == REL_SET && inner->set == SET_UNION &&
+                      (inner->all || !rel->all) && read.len == inner->defines.len;
+        for (size_t c = 0; nested && c < read.len; c++)
+            nested = read.items[c] == inner->defines.items[c];
+        if (!nested) {
+            i++;
+            continue;
+        }
+        rel->inputs.items[i] = inner->inputs.items[0];
+        rel->branches.items[i] = inner->branches.items[0];
+        /* Keeps the written order, which people expect of a small UNION ALL. */
+        for (size_t n = 1; n < inner->inputs.len; n++) {
+            list_push(opt->arena, &rel->inputs, NULL);
+            list_push(opt->arena, &rel->branches, (IntList){0});
+            size_t at = i + n, after = rel->inputs.len - 1 - at;
+            memmove(&rel->inputs.items[at + 1], &rel->inputs.items[at], after * sizeof(Rel *));
+            memmove(&rel->branches.items[at + 1], &rel->branches.items[at],
+                    after * sizeof(IntList));
+            rel->inputs.items[at] = inner->inputs.items[n];
+            rel->branches.items[at] = inner->branches.items[n];
+        }
+    }
+}
+
+Rel *simplify(Optimizer *opt, Rel *rel) {
+    rel = fold_node(opt, rel);
+    if (rel->kind == REL_SET && rel->set == SET_UNION) splice_unions(opt, rel);
+    rel = rel_map_inputs(opt, rel, simplify);
+    if (rel->kind == REL_TOPK) return simplify_topk(opt, rel);
+    if (rel->kind == REL_JOIN && rel->join == JOIN_RIGHT)
+        return make_join(opt, JOIN_LEFT, rel->inputs.items[1], rel->inputs.items[0], rel->exprs);
+    if (rel->kind == REL_APPLY && is_uncorrelated_lateral(opt, rel))
+        return make_join(opt, rel->apply == APPLY_LEFT ? JOIN_LEFT : JOIN_INNER,
+                         rel->inputs.items[0], rel->inputs.items[1], rel->exprs);
+    return rel;
+}
