@@ -9,7 +9,7 @@ COMPILE_FLAGS = -std=gnu11 -D_GNU_SOURCE -pthread -Isrc -I$(BUILD)/gen $(WARNING
                 $(shell pkg-config --cflags $(LIBRARIES))
 LINK_FLAGS = -pthread $(shell pkg-config --libs $(LIBRARIES)) -lm
 
-SOURCES := $(wildcard src/*/*.c)
+SOURCES := $(wildcard src/*/*.c src/*/*/*.c)
 GRAMMAR := $(BUILD)/gen/parser/grammar.c
 CLI_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter src/cli/%,$(SOURCES)))
 LIB_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out src/cli/%,$(SOURCES))) $(GRAMMAR:.c=.o)
@@ -50,4 +50,4 @@ unit: $(UNIT_TESTS)
 clean:
 	rm -rf $(BUILD)
 
--include $(wildcard $(BUILD)/*/*/*.d)
+-include $(wildcard $(BUILD)/*/*/*.d $(BUILD)/*/*/*/*.d)

@@ -1,4 +1,4 @@
-#include "engine/source_columns.h"
+#include "engine/statements/source_columns.h"
 
 #include "formats/decoder.h"
 #include "planner/planner.h"
