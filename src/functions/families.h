@@ -27,6 +27,7 @@ FUNCS(aggregate_sum_funcs)
 FUNCS(aggregate_stats_funcs)
 FUNCS(aggregate_bits_funcs)
 FUNCS(aggregate_order_funcs)
+FUNCS(window_funcs)
 
 /* Dates and times. */
 FUNCS(datetime_arithmetic_funcs)

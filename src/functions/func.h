@@ -114,6 +114,22 @@ typedef bool Fold(Call *call, const int64_t *weights, Datum *out);
 typedef enum FuncKind { FUNC_SCALAR, FUNC_SET, FUNC_AGGREGATE, FUNC_WINDOW } FuncKind;
 typedef enum Extreme { EXTREME_NONE, EXTREME_MIN, EXTREME_MAX } Extreme;
 
+/* The functions that need a window. The window operator computes them. */
+typedef enum WindowKind {
+    WINDOW_AGGREGATE,
+    WINDOW_ROW_NUMBER,
+    WINDOW_RANK,
+    WINDOW_DENSE_RANK,
+    WINDOW_PERCENT_RANK,
+    WINDOW_CUME_DIST,
+    WINDOW_NTILE,
+    WINDOW_LAG,
+    WINDOW_LEAD,
+    WINDOW_FIRST_VALUE,
+    WINDOW_LAST_VALUE,
+    WINDOW_NTH_VALUE
+} WindowKind;
+
 typedef enum Volatility {
     FUNC_IMMUTABLE,
     FUNC_ZONED,  /* Also reads TextStyle, which a view fixes. */
@@ -141,6 +157,7 @@ typedef struct Func {
     const Accumulator *accumulator; /* A FUNC_AGGREGATE has one of these three. */
     Extreme extreme;
     Fold *fold;
+    WindowKind window;
 
     const char *doc;
     const char *example, *expect; /* An expression, and its text form as PostgreSQL gives it. */
