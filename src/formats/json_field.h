@@ -1,7 +1,7 @@
 /* formats/json_field.h: converts one JSON value to one SQL type, chosen ahead of time. */
 #pragma once
 
-#include "formats/json_scan.h"
+#include "values/json_scan.h"
 #include "values/type.h"
 
 typedef struct JsonTarget JsonTarget;

@@ -253,13 +253,8 @@ static void array_send(Type type, Datum array, Buf *out) {
     }
     Datum value;
     for (bool is_null; array_next(&iter, &value, &is_null);) {
-        buf_put_be(out, UINT32_MAX, 4);
         out->data[has_null_at] |= is_null;
-        if (is_null) continue;
-        size_t start = out->len;
-        datum_send(iter.element, value, out);
-        uint32_t len = __builtin_bswap32((uint32_t)(out->len - start));
-        memcpy(out->data + start - 4, &len, 4);
+        datum_send_sized(iter.element, is_null ? NULL : &value, out);
     }
 }
 

@@ -117,3 +117,12 @@ void datum_print(Type type, Datum value, const TextStyle *style, Buf *out) {
 void datum_send(Type type, Datum value, Buf *out) {
     type_info(type.id)->forms->send(type, value, out);
 }
+
+void datum_send_sized(Type type, const Datum *value, Buf *out) {
+    buf_put_be(out, UINT32_MAX, 4);
+    if (!value) return;
+    size_t start = out->len;
+    datum_send(type, *value, out);
+    uint32_t len = __builtin_bswap32((uint32_t)(out->len - start));
+    memcpy(out->data + start - 4, &len, 4);
+}

@@ -121,3 +121,6 @@ MUST_USE bool datum_receive(Type type, Bytes binary, Arena *arena, Datum *out, E
 MUST_USE bool datum_fit(Type type, bool is_explicit, Arena *arena, Datum *value, Error *err);
 void datum_print(Type type, Datum value, const TextStyle *style, Buf *out);
 void datum_send(Type type, Datum value, Buf *out);
+/* After its length in 32 bits, as arrays and records hold it. NULL is SQL's NULL: a length of -1.
+ */
+void datum_send_sized(Type type, const Datum *value, Buf *out);

@@ -1,7 +1,7 @@
 /* The JSON decoder, held against Jansson for syntax and against the types' parsers for values. */
 #include "formats/decoder.h"
-#include "formats/json_scan.h"
 #include "unit.h"
+#include "values/json_scan.h"
 #include "values/utf8.h"
 
 #include <jansson.h>

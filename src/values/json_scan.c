@@ -1,13 +1,16 @@
-#include "formats/json_scan.h"
+#include "values/json_scan.h"
 
+#include "base/thread.h"
 #include "values/utf8.h"
+
+#define SYNTAX_PREFIX "invalid JSON: "
 
 bool json_scan_error(const JsonScan *scan, const char *expected) {
     if (scan->at == scan->end)
         return error_set(scan->err, SQLSTATE_INVALID_TEXT_REPRESENTATION,
-                         "invalid JSON: expected %s, but the input ended", expected);
+                         SYNTAX_PREFIX "expected %s, but the input ended", expected);
     return error_set(scan->err, SQLSTATE_INVALID_TEXT_REPRESENTATION,
-                     "invalid JSON: expected %s at byte %td", expected, scan->at - scan->start + 1);
+                     SYNTAX_PREFIX "expected %s at byte %td", expected, scan->at - scan->start + 1);
 }
 
 /* Reads \uXXXX, or stays put and returns -1. */
@@ -27,7 +30,7 @@ static int32_t read_code_unit(JsonScan *scan) {
     return unit;
 }
 
-static bool read_escape(JsonScan *scan, uint32_t *code) {
+static bool read_escape(JsonScan *scan, bool needs_pair, uint32_t *code) {
     static const uint8_t simple[256] = {['"'] = '"',  ['\\'] = '\\', ['/'] = '/',  ['b'] = '\b',
                                         ['f'] = '\f', ['n'] = '\n',  ['r'] = '\r', ['t'] = '\t'};
     if (scan->end - scan->at > 1 && simple[scan->at[1]]) {
@@ -37,7 +40,7 @@ static bool read_escape(JsonScan *scan, uint32_t *code) {
     }
     int32_t unit = read_code_unit(scan);
     if (unit < 0) return json_scan_error(scan, "a valid escape");
-    if (unit >= 0xd800 && unit < 0xe000) {
+    if (needs_pair && unit >= 0xd800 && unit < 0xe000) {
         int32_t low = unit < 0xdc00 ? read_code_unit(scan) : -1;
         if (low < 0xdc00 || low >= 0xe000) return json_scan_error(scan, "a whole surrogate pair");
         unit = 0x10000 + ((unit - 0xd800) << 10 | (low - 0xdc00));
@@ -65,7 +68,7 @@ bool json_scan_string_rest(JsonScan *scan, const uint8_t *first, bool is_text, B
         }
         uint32_t code = 0;
         if (out) buf_append(&unescaped, first, (size_t)(scan->at - first));
-        if (!read_escape(scan, &code)) return false;
+        if (!read_escape(scan, out || !scan->skips_half_pairs, &code)) return false;
         if (is_text && !code)
             return error_set(scan->err, SQLSTATE_UNTRANSLATABLE_CHARACTER,
                              "\\u0000 cannot be converted to text");
@@ -78,16 +81,23 @@ bool json_scan_string_rest(JsonScan *scan, const uint8_t *first, bool is_text, B
     return true;
 }
 
-bool json_scan_key(JsonScan *scan, Bytes *out) {
+static ALWAYS_INLINE bool scan_key(JsonScan *scan, bool is_text, Bytes *out) {
     if (json_scan_peek(scan) != '"') return json_scan_error(scan, "a field name");
-    if (!json_scan_string(scan, false, out)) return false;
+    if (!json_scan_string(scan, is_text, out)) return false;
     return json_scan_take(scan, ':') || json_scan_error(scan, "\":\"");
 }
 
+bool json_scan_key(JsonScan *scan, Bytes *out) { return scan_key(scan, false, out); }
+bool json_scan_text_key(JsonScan *scan, Bytes *out) { return scan_key(scan, true, out); }
+
+/* The limit is fixed, so that a row gives the same result on every thread. */
 bool json_scan_open(JsonScan *scan) {
+    enum { SHALLOW = 32 };
     scan->at++;
-    return ++scan->depth <= JSON_SCAN_DEPTH_MAX ||
-           error_set(scan->err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED, "JSON is nested more than %d deep",
+    if (++scan->depth <= SHALLOW) return true;
+    if (scan->depth <= JSON_SCAN_DEPTH_MAX) return stack_check(scan->err);
+    return error_set(scan->err, SQLSTATE_STATEMENT_TOO_COMPLEX,
+                     "stack depth limit exceeded: JSON is nested more than %d deep",
                      JSON_SCAN_DEPTH_MAX);
 }
 
@@ -124,4 +134,35 @@ bool json_scan_skip(JsonScan *scan) {
 bool json_scan_finish(JsonScan *scan) {
     json_scan_peek(scan);
     return scan->at == scan->end || json_scan_error(scan, "the end of the input");
+}
+
+bool json_input_error(Error *err) {
+    Error cause = *err;
+    if (error_is(err, SQLSTATE_UNTRANSLATABLE_CHARACTER)) {
+        error_fill(err, cause.sqlstate, "unsupported Unicode escape sequence");
+        error_detail(err, "%s.", cause.message);
+    } else if (error_is(err, SQLSTATE_INVALID_TEXT_REPRESENTATION)) {
+        error_fill(err, cause.sqlstate, "invalid input syntax for type json");
+        error_detail(err, "E%s.", cause.message + strlen(SYNTAX_PREFIX "e"));
+    }
+    return false;
+}
+
+void json_quote(Bytes text, Buf *out) {
+    static const char letters[' '] = {
+        ['\b'] = 'b', ['\f'] = 'f', ['\n'] = 'n', ['\r'] = 'r', ['\t'] = 't'};
+    buf_byte(out, '"');
+    size_t copied = 0;
+    for (size_t i = 0; i < text.len; i++) {
+        uint8_t c = text.ptr[i];
+        if (c >= ' ' && c != '"' && c != '\\') continue;
+        buf_append(out, text.ptr + copied, i - copied);
+        copied = i + 1;
+        if (c < ' ' && !letters[c])
+            buf_printf(out, "\\u%04x", c);
+        else
+            buf_append(out, (uint8_t[]){'\\', c < ' ' ? (uint8_t)letters[c] : c}, 2);
+    }
+    if (copied < text.len) buf_append(out, text.ptr + copied, text.len - copied);
+    buf_byte(out, '"');
 }

@@ -1,4 +1,4 @@
-/* formats/json_scan.h: reads JSON tokens in place, and never past the end of the record.
+/* values/json_scan.h: reads JSON tokens in place, and never past the end of the record.
  * Each scan starts at its token's first byte and leaves the cursor just after the token. */
 #pragma once
 
@@ -9,14 +9,20 @@
 #include <emmintrin.h>
 #endif
 
-enum { JSON_SCAN_DEPTH_MAX = 128, JSON_SCAN_EXACT_DIGITS = 18 };
+enum { JSON_SCAN_DEPTH_MAX = 5000, JSON_SCAN_EXACT_DIGITS = 18 };
 
 typedef struct JsonScan {
     const uint8_t *at, *end, *start;
     int depth; /* Of the arrays and objects that are open. */
     Arena *arena;
     Error *err;
+    bool skips_half_pairs; /* A string that is only skipped may hold a lone surrogate. */
 } JsonScan;
+
+/* A scan of a json value's text, or of input for one. */
+static inline JsonScan json_scan_of(Bytes text, Arena *arena, Error *err) {
+    return (JsonScan){text.ptr, text.ptr + text.len, text.ptr, 0, arena, err, true};
+}
 
 /* Both find the first quote, backslash, control character or non-ASCII byte, or else `end`. */
 static inline const uint8_t *json_plain_end_portable(const uint8_t *at, const uint8_t *end) {
@@ -133,9 +139,16 @@ static ALWAYS_INLINE bool json_scan_number(JsonScan *scan, JsonNumber *out) {
 }
 
 /* These may start at white space. */
-MUST_USE bool json_scan_key(JsonScan *scan, Bytes *out); /* A field's name and its colon. */
-MUST_USE bool json_scan_skip(JsonScan *scan);            /* Any value. */
-MUST_USE bool json_scan_finish(JsonScan *scan);          /* Nothing more may follow. */
+MUST_USE bool json_scan_text_key(JsonScan *scan, Bytes *out); /* As the next, refusing \u0000. */
+MUST_USE bool json_scan_key(JsonScan *scan, Bytes *out);      /* A field's name and its colon. */
+MUST_USE bool json_scan_skip(JsonScan *scan);                 /* Any value. */
+MUST_USE bool json_scan_finish(JsonScan *scan);               /* Nothing more may follow. */
 
 MUST_USE bool json_scan_open(JsonScan *scan);                  /* An opening bracket or brace. */
 MUST_USE bool json_scan_close(JsonScan *scan, uint8_t closer); /* Its partner. */
+
+/* Rewords a scan's error as PostgreSQL's json input words it. Returns false. */
+bool json_input_error(Error *err);
+
+/* Appends `text` as a JSON string, with its quotes. */
+void json_quote(Bytes text, Buf *out);
