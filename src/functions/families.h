@@ -43,3 +43,7 @@ FUNCS(picture_write_time_funcs)
 CASTS(datetime_casts)
 
 /* Arrays, records and JSON. */
+FUNCS(array_build_funcs)
+FUNCS(array_parts_funcs)
+FUNCS(array_search_funcs)
+FUNCS(record_funcs)

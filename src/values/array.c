@@ -59,9 +59,7 @@ void array_add(ArrayBuilder *builder, const Datum *value) {
 }
 
 bool array_finish(ArrayBuilder *builder, const ArrayShape *shape, Datum *out, Error *err) {
-    if (builder->buf.len > VALUE_MAX_BYTES)
-        return error_set(err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED,
-                         "array size exceeds the maximum allowed (%zu)", VALUE_MAX_BYTES);
+    if (builder->buf.len > VALUE_MAX_BYTES) return array_size_error(err);
     ArrayShape flat = {1, {(int32_t)builder->count}, {1}};
     if (!shape) shape = &flat;
     assert(array_shape_count(shape) == builder->count);
@@ -78,4 +76,15 @@ bool array_finish(ArrayBuilder *builder, const ArrayShape *shape, Datum *out, Er
     }
     out->bytes = bytes_of(builder->buf.data + start, builder->buf.len - start);
     return true;
+}
+
+bool array_dims_error(int dims, Error *err) {
+    return error_set(err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED,
+                     "number of array dimensions (%d) exceeds the maximum allowed (%d)", dims,
+                     ARRAY_MAX_DIMS);
+}
+
+bool array_size_error(Error *err) {
+    return error_set(err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED,
+                     "array size exceeds the maximum allowed (%zu)", VALUE_MAX_BYTES);
 }

@@ -46,3 +46,7 @@ void array_add(ArrayBuilder *builder, const Datum *value);
 
 /* `shape` holds as many elements as were added; NULL means one dimension, from 1. */
 MUST_USE bool array_finish(ArrayBuilder *builder, const ArrayShape *shape, Datum *out, Error *err);
+
+/* Each sets 54000 and returns false. */
+bool array_dims_error(int dims, Error *err);
+bool array_size_error(Error *err);

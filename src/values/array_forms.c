@@ -19,12 +19,6 @@ static bool malformed(Parser *p, const char *detail) {
     return false;
 }
 
-static bool too_many_dims(int dims, Error *err) {
-    return error_set(err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED,
-                     "number of array dimensions (%d) exceeds the maximum allowed (%d)", dims,
-                     ARRAY_MAX_DIMS);
-}
-
 static uint8_t peek(const Parser *p) { return p->at < p->text.len ? p->text.ptr[p->at] : 0; }
 
 static uint8_t peek_after_space(Parser *p) {
@@ -66,7 +60,7 @@ static bool parse_bound(Parser *p, int64_t *bound) {
 static bool parse_declared(Parser *p, ArrayShape *declared) {
     for (; take(p, '['); declared->dims++) {
         int64_t lower = 1, upper;
-        if (declared->dims == ARRAY_MAX_DIMS) return too_many_dims(declared->dims + 1, p->err);
+        if (declared->dims == ARRAY_MAX_DIMS) return array_dims_error(declared->dims + 1, p->err);
         if (!parse_bound(p, &upper)) return false;
         if (take(p, ':')) {
             lower = upper;
@@ -117,7 +111,7 @@ static bool parse_element(Parser *p, int depth) {
 
 /* After a `{` that is `depth` deep. */
 static bool parse_list(Parser *p, int depth) {
-    if (depth > ARRAY_MAX_DIMS) return too_many_dims(depth, p->err);
+    if (depth > ARRAY_MAX_DIMS) return array_dims_error(depth, p->err);
     if (depth == 1 && take(p, '}')) return true;
     int32_t count = 0;
     do {
@@ -209,7 +203,7 @@ static bool receive_shape(Type type, Reader *in, Arena *arena, ArrayShape *shape
     int32_t flags = read_int32(in);
     TypeId element = (TypeId)reader_be(in, 4), expected = array_element_type(type).id;
     if (in->failed || shape->dims < 0 || (flags & ~1)) return input_binary_error(type.id, err);
-    if (shape->dims > ARRAY_MAX_DIMS) return too_many_dims(shape->dims, err);
+    if (shape->dims > ARRAY_MAX_DIMS) return array_dims_error(shape->dims, err);
     if (element != expected)
         return error_set(err, SQLSTATE_DATATYPE_MISMATCH,
                          "binary data has array element type %u (%s) instead of expected %u (%s)",
