@@ -133,11 +133,9 @@ typedef enum FrameExclusion {
 
 typedef struct FrameBound {
     FrameEdge edge;
-    const Expr *offset; /* Without columns: int8, or for RANGE the distance. */
-    /* For RANGE with an offset: the ordering value at which the frame starts or ends, in a type
-     * comparable with it. Its one column, whatever the index, is the current row's ordering value.
-     */
-    const Expr *limit;
+    /* Without columns. An int8, or for RANGE the distance: any integer for an ordering by integers,
+     * a float8 for floats, a numeric for numerics, an interval for dates, times and intervals. */
+    const Expr *offset;
 } FrameBound;
 
 typedef struct Frame {

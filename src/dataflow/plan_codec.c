@@ -171,7 +171,6 @@ static void code_expand(Codec *codec, ExpandPlan *expand) {
 static void code_frame_bound(Codec *codec, FrameBound *bound) {
     CODE(codec, bound->edge, EDGE_UNBOUNDED_PRECEDING, EDGE_UNBOUNDED_FOLLOWING);
     code_optional_expr(codec, &bound->offset);
-    code_optional_expr(codec, &bound->limit);
 }
 
 static void code_window_call_fields(Codec *codec, void *record) {
