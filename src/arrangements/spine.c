@@ -12,6 +12,7 @@
 enum {
     MERGE_WAYS = 4,
     RUN_OVERHEAD = 128, /* Makes all tiny runs count as similar. */
+    IDLE_RUNS_MAX = 32, /* Erratic sizes can leave any number of runs with no similar neighbours. */
     CROWDED_RUNS = 64,  /* The merger is behind: the writer merges, which slows it down. */
 };
 
@@ -98,24 +99,30 @@ static uint64_t *find_merging(const Spine *spine, const Run *run) {
 }
 
 /* Neighbours are due when there are enough and none dominates, so each entry is rewritten a
- * logarithmic number of times. All are due when much of what they hold would cancel. */
+ * logarithmic number of times. All are due when much of what they hold would cancel, and the
+ * smallest when there are too many. */
 static size_t choose_runs(const Spine *spine, size_t *first) {
     Run *const *runs = spine->runs->runs;
     RunIndex totals = run_list_totals(spine->runs);
     *first = 0;
     if (!spine->merging.len && spine->runs->len > 1 && totals.negatives * 4 > totals.entries)
         return spine->runs->len;
+    size_t smallest = SIZE_MAX;
     for (size_t end = spine->runs->len; end >= MERGE_WAYS; end--) {
         size_t total = 0, largest = 0;
         for (size_t i = end; i-- && !find_merging(spine, runs[i]);) {
             size_t bytes = runs[i]->index->bytes + RUN_OVERHEAD;
             total += bytes;
             largest = MAX(largest, bytes);
-            *first = i;
-            if (end - i >= MERGE_WAYS && largest * 5 <= total * 2) return end - i;
+            if (end - i < MERGE_WAYS) continue;
+            bool is_due = largest * 5 <= total * 2;
+            if (is_due || total < smallest) *first = i;
+            if (is_due) return end - i;
+            smallest = MIN(smallest, total);
         }
     }
-    return 0;
+    bool too_many = spine->runs->len - spine->merging.len > IDLE_RUNS_MAX;
+    return too_many && smallest < SIZE_MAX ? MERGE_WAYS : 0;
 }
 
 static bool claim_merge(Spine *spine, Merge *merge, bool *crowded) {
