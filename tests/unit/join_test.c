@@ -1,0 +1,109 @@
+/* Every kind of join, against nested loops. */
+#include "flow_rig.h"
+
+const char *const unit_name = "join";
+
+enum { JOIN_KINDS = JOIN_ANTI + 1 };
+
+static bool rows_match(const JoinPlan *join, const Row *left, const Row *right) {
+    for (size_t k = 0; k < join->keys.len; k++) {
+        JoinKey key = join->keys.items[k];
+        int64_t x = key.exact ? left->cells[key.left] : cell_value(left, key.left);
+        int64_t y = key.exact ? right->cells[key.right] : cell_value(right, key.right);
+        if (x != y || (x == NULL_CELL && !key.nulls_match)) return false;
+    }
+    return true;
+}
+
+static Row pair_of(const Row *left, const Row *right) {
+    Row row = {.weight = (left ? left->weight : 1) * (right ? right->weight : 1)};
+    for (size_t c = 0; c < WIDTH; c++) {
+        row.cells[c] = left ? left->cells[c] : NULL_CELL;
+        row.cells[WIDTH + c] = right ? right->cells[c] : NULL_CELL;
+    }
+    return row;
+}
+
+static const Bag *input_rows(const Rig *rig, int input) {
+    const PlanNode *scan = &rig->plan.nodes.items[plan_root(&rig->plan)->inputs.items[input]];
+    return &rig->relations[scan->scan.relation - 1].rows;
+}
+
+static void nested_loops(const Rig *rig, Bag *result) {
+    const JoinPlan *join = &plan_root(&rig->plan)->join;
+    const Bag *lefts = input_rows(rig, 0), *rights = input_rows(rig, 1);
+    JoinKind kind = join->kind;
+    bool *matched = mem_zalloc(rights->len);
+    for (size_t l = 0; l < lefts->len; l++) {
+        const Row *left = &lefts->items[l];
+        bool any = false;
+        for (size_t r = 0; r < rights->len; r++) {
+            if (!rows_match(join, left, &rights->items[r])) continue;
+            any = matched[r] = true;
+            if (kind < JOIN_SEMI) list_push(NULL, result, pair_of(left, &rights->items[r]));
+        }
+        if (kind == (any ? JOIN_SEMI : JOIN_ANTI)) list_push(NULL, result, *left);
+        if (!any && (kind == JOIN_LEFT || kind == JOIN_FULL))
+            list_push(NULL, result, pair_of(left, NULL));
+    }
+    for (size_t r = 0; r < rights->len; r++)
+        if (!matched[r] && (kind == JOIN_RIGHT || kind == JOIN_FULL))
+            list_push(NULL, result, pair_of(NULL, &rights->items[r]));
+    free(matched);
+}
+
+static void add_input(Rig *rig, uint32_t relation, const JoinKeyList *keys) {
+    bool arranged = rig_below(rig, 2);
+    rig_add_scan(rig, relation)->scan.arranged = arranged;
+    for (size_t k = 0; arranged && k < keys->len; k++) {
+        JoinKey key = keys->items[k];
+        list_push(&rig->arena, &rig->relations[relation - 1].layout.key,
+                  (SortKey){relation == 1 ? key.left : key.right, .exact = key.exact});
+    }
+}
+
+static void add_join(Rig *rig, JoinPlan join, bool with_itself) {
+    if (with_itself) {
+        rig_add_scan(rig, 1);
+    } else {
+        add_input(rig, 1, &join.keys);
+        add_input(rig, 2, &join.keys);
+    }
+    PlanNode *node = rig_add(rig, PLAN_JOIN);
+    list_push(&rig->arena, &node->inputs, node->inputs.items[0]);
+    node->inputs.items[0] = 0;
+    node->join = join;
+    for (size_t c = 0; join.kind < JOIN_SEMI && c < WIDTH; c++)
+        list_push(&rig->arena, &node->types, column_types[c]);
+    rig->expect = nested_loops;
+}
+
+START_TEST(a_join_follows_its_inputs) {
+    Rig rig = rig_new(_i);
+    JoinPlan join = {(JoinKind)(_i % JOIN_KINDS)};
+    for (size_t left = rig_below(&rig, 3); left; left--) {
+        int column = (int)rig_below(&rig, WIDTH);
+        int other = column == COLUMN_KEY && rig_below(&rig, 2) ? COLUMN_INT : column;
+        list_push(&rig.arena, &join.keys,
+                  (JoinKey){column, other, rig_below(&rig, 2), !rig_below(&rig, 4)});
+    }
+    add_join(&rig, join, !rig_below(&rig, 5));
+    rig_run(&rig, rig.append_only ? 12 : 30);
+}
+
+START_TEST(one_key_may_have_more_rows_than_a_batch) {
+    Rig rig = rig_new(_i);
+    JoinKey key = {COLUMN_KEY, COLUMN_KEY};
+    rig.keys = 1;
+    rig.ints = 100000;
+    rig.append_only = false;
+    rig.relations[_i / JOIN_KINDS].change_max = 3 * (size_t)BATCH_ROWS;
+    rig.relations[!(_i / JOIN_KINDS)].change_max = 1;
+    add_join(&rig, (JoinPlan){(JoinKind)(_i % JOIN_KINDS), {&key, 1}}, false);
+    rig_run(&rig, 6);
+}
+
+void unit_add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, a_join_follows_its_inputs, 0, 30 * JOIN_KINDS);
+    tcase_add_loop_test(tests, one_key_may_have_more_rows_than_a_batch, 0, 2 * JOIN_KINDS);
+}
