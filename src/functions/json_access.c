@@ -1,0 +1,94 @@
+/* functions/json_access.c: one part of a json or jsonb value, by key, index or path. */
+#include "functions/json.h"
+
+static bool return_found(Call *call, RowStatus status, const Json *value, Datum *out) {
+    if (status != ROW_READY) return status == ROW_DONE && call_return_null(call);
+    return json_result(call, call->out.type.id, *value, out, &call->out.nulls[call->row]);
+}
+
+static bool member(Call *call, const Datum *args, Datum *out) {
+    Json value;
+    return return_found(call, json_member(call, json_arg(call, args, 0), args[1].bytes, &value),
+                        &value, out);
+}
+
+static bool element(Call *call, const Datum *args, Datum *out) {
+    Json value = json_arg(call, args, 0);
+    /* To these operators alone, a jsonb scalar is an array of itself. */
+    if (value.is_binary && !json_is_container(json_kind(value)))
+        return return_found(call, args[1].i == 0 || args[1].i == -1 ? ROW_READY : ROW_DONE, &value,
+                            out);
+    return return_found(call, json_element(call, value, args[1].i, &value), &value, out);
+}
+
+static RowStatus step_into(Call *call, Json *value, Bytes step) {
+    if (json_kind(*value) == JSON_KIND_OBJECT) return json_member(call, *value, step, value);
+    int64_t index;
+    return json_path_index(step, &index) ? json_element(call, *value, index, value) : ROW_DONE;
+}
+
+static bool at_path(Call *call, const Datum *args, Datum *out) {
+    Json value = json_arg(call, args, 0);
+    ArrayIter path = array_iter(call->args[1].type, args[1]);
+    RowStatus status = ROW_READY;
+    Datum step;
+    for (bool is_null; status == ROW_READY && array_next(&path, &step, &is_null);)
+        status = is_null ? ROW_DONE : step_into(call, &value, step.bytes);
+    return return_found(call, status, &value, out);
+}
+
+static bool at_steps(Call *call, const Datum *args, Datum *out) {
+    Json value = json_arg(call, args, 0);
+    RowStatus status = ROW_READY;
+    for (size_t a = 1; a < call->arg_count && status == ROW_READY; a++)
+        status = step_into(call, &value, args[a].bytes);
+    return return_found(call, status, &value, out);
+}
+
+static bool kind_name(Call *call, const Datum *args, Datum *out) {
+    return return_bytes(bytes_of_str(json_kind_name(json_kind(json_arg(call, args, 0)))), out);
+}
+
+static bool array_length(Call *call, const Datum *args, Datum *out) {
+    Json value = json_arg(call, args, 0);
+    if (json_kind(value) == JSON_KIND_ARRAY) return json_count(call, value, &out->i);
+    return error_set(call->err, SQLSTATE_INVALID_PARAMETER_VALUE, "cannot get array length of a %s",
+                     json_kind(value) == JSON_KIND_OBJECT ? "non-array" : "scalar");
+}
+
+#define TEXT TYPE_TEXT
+#define SAMPLE(word) "'{\"a\": [1, \"x\"]}'::" word
+
+/* Scanning json can meet an escape that text cannot hold; a part of a jsonb is always there. */
+// clang-format off
+#define ACCESSORS(type, word)                                                                      \
+    {SIG("->", type, type, TEXT), .scalar = member, .never_fails = (type) == TYPE_JSONB,           \
+     DOC("An object's value for a key.", SAMPLE(word) " -> 'a'", "[1, \"x\"]")},                   \
+    {SIG("->", type, type, TYPE_INT4), .scalar = element, .never_fails = (type) == TYPE_JSONB,     \
+     DOC("An array's element, from 0; a negative index counts from the end.",                      \
+         "'[1, \"x\"]'::" word " -> -1", "\"x\"")},                                                \
+    {SIG("->>", TEXT, type, TEXT), .scalar = member,                                               \
+     DOC("An object's value for a key, as text.", "'{\"a\": \"x\"}'::" word " ->> 'a'", "x")},     \
+    {SIG("->>", TEXT, type, TYPE_INT4), .scalar = element,                                         \
+     DOC("An array's element, as text.", "'[1, \"x\"]'::" word " ->> 1", "x")},                    \
+    {SIG("#>", type, type, TYPE_TEXT_ARRAY), .scalar = at_path,                                    \
+     .never_fails = (type) == TYPE_JSONB,                                                          \
+     DOC("The value at a path of keys and indexes.", SAMPLE(word) " #> '{a,1}'", "\"x\"")},        \
+    {SIG("#>>", TEXT, type, TYPE_TEXT_ARRAY), .scalar = at_path,                                   \
+     DOC("The value at a path, as text.", SAMPLE(word) " #>> '{a,1}'", "x")},                      \
+    {SIG(word "_extract_path", type, type, TEXT), .scalar = at_steps, .variadic = true,            \
+     DOC("The value at a path of keys and indexes.",                                               \
+         word "_extract_path(" SAMPLE(word) ", 'a', '1')", "\"x\"")},                              \
+    {SIG(word "_extract_path_text", TEXT, type, TEXT), .scalar = at_steps, .variadic = true,       \
+     DOC("The value at a path, as text.",                                                          \
+         word "_extract_path_text(" SAMPLE(word) ", 'a', '1')", "x")},                             \
+    {SIG(word "_typeof", TEXT, type), .scalar = kind_name, .never_fails = true,                    \
+     DOC("One of object, array, string, number, boolean and null.",                                \
+         word "_typeof('-1.5')", "number")},                                                       \
+    {SIG(word "_array_length", TYPE_INT4, type), .scalar = array_length,                           \
+     DOC("The number of elements in an array.", word "_array_length('[1, [2, 3]]')", "2")}
+// clang-format on
+
+static const Func rows[] = {FOR_BOTH(ACCESSORS)};
+
+FUNC_TABLE(json_access_funcs, rows);
