@@ -27,15 +27,13 @@ static const OpClass *const classes[] = {
     [PLAN_SCAN] = &scan_class,   [PLAN_VALUES] = &values_class, [PLAN_MAP] = &map_class,
     [PLAN_UNION] = &union_class, [PLAN_JOIN] = &join_class,     [PLAN_AGGREGATE] = &aggregate_class,
     [PLAN_TOPK] = &topk_class,   [PLAN_EXPAND] = &expand_class, [PLAN_SORT] = &sort_class,
-    [PLAN_LIMIT] = &limit_class,
+    [PLAN_LIMIT] = &limit_class, [PLAN_WINDOW] = &window_class,
 };
 
 static bool open_node(Flow *flow, uint32_t id, Error *err) {
     Arena *arena = &flow->context.arena;
     const PlanNode *node = &flow->context.plan->nodes.items[id];
     const OpClass *class = classes[node->kind];
-    if (!class)
-        return error_set(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "window functions are not supported");
     Op *op = arena_zalloc(arena, class->size);
     *op = (Op){.class = class, .flow = &flow->context, .node = node, .id = id};
     flow->nodes[flow->count++].op = op;

@@ -41,7 +41,7 @@ struct Op {
 };
 
 extern const OpClass scan_class, values_class, map_class, union_class, join_class, aggregate_class,
-    topk_class, expand_class, sort_class, limit_class;
+    topk_class, expand_class, window_class, sort_class, limit_class;
 
 const PlanNode *op_input(const Op *op, int input);
 
