@@ -1,6 +1,19 @@
+# SANITIZE=1 or STRICT=1 makes any target use a build of that kind, in a folder of its own.
+ifdef SANITIZE
+BUILD ?= build-sanitize
+CFLAGS ?= -O1 -g1
+override CFLAGS += -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+else ifdef STRICT
+BUILD ?= build-strict
+CFLAGS ?= -O2 -g1
+override CFLAGS += -Werror
+endif
 BUILD ?= build
 CFLAGS ?= -O2 -g
-MAKEFLAGS += -j$(shell nproc)
+
+CORES := $(shell nproc)
+MAKEFLAGS += --no-print-directory $(if $(filter 0,$(MAKELEVEL)),-j$(CORES))
+VENV := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/freshet/venv
 
 LIBRARIES := lmdb sqlite3 rdkafka libpq libcrypto jansson libpcre2-8 libutf8proc gmp liblz4
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
@@ -14,8 +27,9 @@ GRAMMAR := $(BUILD)/gen/parser/grammar.c
 CLI_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter src/cli/%,$(SOURCES)))
 LIB_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out src/cli/%,$(SOURCES))) $(GRAMMAR:.c=.o)
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
+C_FILES = $(shell find $(wildcard src tests bench) -name '*.[ch]')
 
-.PHONY: all unit clean
+.PHONY: all clean
 .SECONDARY:
 
 all: $(BUILD)/freshet
@@ -44,10 +58,54 @@ $(BUILD)/gen/%.o: $(BUILD)/gen/%.c
 $(BUILD)/tests/unit/%_test: $(BUILD)/tests/unit/%_test.o $(BUILD)/tests/unit/main.o $(BUILD)/libfreshet.a
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell pkg-config --libs check) $(LINK_FLAGS)
 
-unit: $(UNIT_TESTS)
-	@set -e; for test in $^; do $$test; done
+.PHONY: test unit sql integration sanitize
+
+# Sub-makes, because pkg-config must find what has just been installed, and to keep the order.
+test:
+	scripts/install-deps test
+	@$(MAKE) all $(UNIT_TESTS)
+	@$(MAKE) --output-sync unit
+	@$(MAKE) sql
+	@$(MAKE) integration
+
+unit: $(UNIT_TESTS:=.run)
+
+%_test.run: %_test
+	@$<
+
+sql: $(BUILD)/freshet
+	$< test tests/sql
+
+integration: $(BUILD)/freshet
+	FRESHET_BIN=$< $(VENV)/bin/pytest -q -n $(CORES) --maxprocesses 4 tests/integration
+
+sanitize:
+	@$(MAKE) test SANITIZE=1
+
+.PHONY: lint lint-text lint-c format
+
+lint:
+	scripts/install-deps lint
+	@$(MAKE) --keep-going --output-sync lint-text lint-c STRICT=1
+
+lint-text:
+	@clang-format --dry-run --Werror $(C_FILES)
+	$(VENV)/bin/ruff check -q
+	$(VENV)/bin/ruff format -q --diff
+	shellcheck -x -P SCRIPTDIR $$(grep -rlE '^#!/bin/(ba)?sh' scripts .ci)
+
+lint-c: $(patsubst %.c,$(BUILD)/%.tidy,$(SOURCES) $(wildcard tests/unit/*.c))
+
+# The object stands for the headers that the file includes.
+$(BUILD)/%.tidy: %.c $(BUILD)/%.o .clang-tidy
+	@clang-tidy --quiet $< -- $(COMPILE_FLAGS) -fno-caret-diagnostics
+	@touch $@
+
+format:
+	@clang-format -i $(C_FILES)
+	$(VENV)/bin/ruff format -q
 
 clean:
-	rm -rf $(BUILD)
+	rm -rf $(BUILD) build-strict build-sanitize
 
 -include $(wildcard $(BUILD)/*/*/*.d $(BUILD)/*/*/*/*.d)

@@ -18,16 +18,20 @@ ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("FRESHET_BIN", ROOT / "build/freshet")).resolve()
 TIMEOUT = 60
 SANITIZER_REPORT = re.compile(r"(ERROR|WARNING): \w+Sanitizer|runtime error:")
+WORKERS = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1))
+WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
 
 _ports_given = set()
 
 
 def free_port():
+    """One that no other test will take, even while its server is stopped."""
     while True:
         with socket.socket() as probe:
             probe.bind(("127.0.0.1", 0))
             port = probe.getsockname()[1]
-        if port not in _ports_given:
+        # Linux hands out only odd ports here.
+        if port // 2 % WORKERS == WORKER and port not in _ports_given:
             _ports_given.add(port)
             return port
 
