@@ -163,3 +163,8 @@ void catalog_upstream(const Catalog *catalog, ObjectId id, Arena *arena, IdList 
 /* Resolves a possibly qualified name (`schema` may be NULL); NULL if there is no such object. */
 const Object *catalog_resolve(const Catalog *catalog, const IdList *search_path, const char *schema,
                               const char *name);
+
+/* Options. A table with a primary key has that constraint's name in the first. An index that
+ * stands for a UNIQUE constraint has the second. */
+#define TABLE_OPTION_PRIMARY_KEY "primary key"
+#define INDEX_OPTION_CONSTRAINT "constraint"

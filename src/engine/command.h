@@ -14,8 +14,8 @@ typedef struct Planned {
     Arena arena;
     const Catalog *catalog;
     uint64_t settings_epoch;
-    bool single_use; /* It depends on more than the catalog and the settings. */
-    IdList fresh;    /* The relations that it takes not to be stale. */
+    bool single_use;     /* It depends on more than the catalog and the settings. */
+    IdList fresh, stale; /* What the planner was told of each relation that it asked about. */
 
     ResultShape shape;
     QueryPlan query;
@@ -106,6 +106,10 @@ MUST_USE bool command_edit_catalog(Command *command, Error *err);
 /* Fails in a read-only transaction, unless the table is temporary; then waits for the lock. */
 MUST_USE bool command_lock(Command *command, const Object *table, LockMode mode, Error *err);
 
+/* Finds and locks a table, and brings `catalog` up to date. NULL on failure. */
+MUST_USE const Object *command_lock_named(Command *command, const AstName *name, LockMode mode,
+                                          Error *err);
+
 /* Brings `planned` and `catalog` up to date, as after waiting for a lock. */
 MUST_USE bool command_replan(Command *command, Error *err);
 
@@ -115,6 +119,9 @@ MUST_USE bool command_catch_up(Command *command, const IdList *relations, Error 
 /* Runs a one-off plan to its end, and copies its rows into the command's arena. */
 MUST_USE bool command_collect(Command *command, const Plan *plan, const BatchList *given,
                               BatchList *out, Error *err);
+
+/* Makes a one-off plan's rows the result, computed as they are pulled. */
+MUST_USE bool command_stream(Command *command, const QueryPlan *plan, Error *err);
 
 void command_return(Command *command, BatchList batches); /* Makes them the result. */
 

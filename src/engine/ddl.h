@@ -30,9 +30,13 @@ MUST_USE const Object *ddl_find(Command *command, const AstName *name, ObjectKin
 
 ObjectKind ddl_object_kind(ObjectType type); /* 0 for a kind that cannot be created yet. */
 
-/* "owner_middle_suffix", shortened and numbered until it is free. `middle` may be NULL. */
+/* "owner_middle_suffix", shortened to fit; `middle` may be NULL. A chosen name is also numbered
+ * until it is free. */
+const char *ddl_join_name(Arena *arena, const char *owner, const char *middle, const char *suffix);
 const char *ddl_choose_name(Command *command, const Object *owner, const char *middle,
                             const char *suffix);
+
+bool ddl_has_constraint(const Object *table, const char *name); /* A check or its primary key. */
 
 /* Appends a column, and its type to the layout. Fails on a repeated name or too many columns. */
 MUST_USE bool ddl_add_column(Object *relation, const char *name, Type type, Error *err);
@@ -50,11 +54,19 @@ void ddl_record_alter(const Command *command, Object *object);
 /* "table t", with the schema if it is not on the search path. */
 const char *ddl_describe(Command *command, const Object *object);
 
-/* A stored object that computes from `id`, directly or through views and functions; or NULL. */
-const Object *ddl_maintained_dependant(Command *command, ObjectId id);
+const char *ddl_kind_with_article(Arena *arena, ObjectKind kind); /* "an index" */
+const char *drop_tag(ObjectKind kind); /* "DROP TABLE"; NULL if no statement drops the kind. */
 
-/* True if any of `roots` is `id` or depends on it, at any distance. */
-bool ddl_reaches(Command *command, const IdList *roots, ObjectId id);
+/* Puts a plain view or function in place of `old`, with its id. Fails if it would refer to itself,
+ * or if a stored plan computes from `old`. */
+MUST_USE bool ddl_replace(Command *command, const Object *old, Object *object, Error *err);
+
+/* Fails unless `object` may be changed or dropped: it is neither built in nor another session's. */
+MUST_USE bool ddl_check_alterable(Command *command, const Object *object, Error *err);
+
+/* True if any of `ids` is temporary. */
+bool ddl_uses_temporary(Command *command, const IdList *ids);
 
 /* Drops a schema's objects and all that depends on them, and then the schema. */
 void drop_schema_cascade(Catalog *catalog, ObjectId schema);
+void drop_schema_contents(Catalog *catalog, ObjectId schema); /* Keeps the schema. */

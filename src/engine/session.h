@@ -75,7 +75,7 @@ MUST_USE Portal *session_start(Session *session, size_t index, Error *err);
 
 /* Prepares one statement, or an empty one. Types that are TYPE_NONE or missing are inferred. */
 MUST_USE Prepared *session_prepare(Session *session, const char *name, const char *text,
-                                   const TypeId *types, size_t type_count, Error *err);
+                                   const TypeId *types, size_t given_count, Error *err);
 MUST_USE Prepared *session_find_prepared(Session *session, const char *name, Error *err);
 void session_close_prepared(Session *session, const char *name); /* It need not exist. */
 

@@ -30,7 +30,7 @@ static const Unsupported unsupported[] = {
      "Use CREATE FUNCTION with LANGUAGE SQL."},
     {"listen|unlisten|notify", NULL, "notification", "Use SUBSCRIBE."},
     {"merge", NULL, "MERGE", "Use INSERT with ON CONFLICT."},
-    {"vacuum|analyze|analyse|cluster|reindex|checkpoint", NULL, "manual maintenance",
+    {"vacuum|analyze|analyse|cluster|reindex", NULL, "manual maintenance",
      "Storage is maintained automatically."},
     {"lock", NULL, "LOCK", "A transaction locks each table that it writes."},
     {"comment on", NULL, "COMMENT", SEE_MANUAL},

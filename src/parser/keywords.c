@@ -23,7 +23,7 @@ static const Keyword keywords[] = {
     {"begin", TK_BEGIN}, {"between", TK_BETWEEN}, {"binary", TK_BINARY}, {"both", TK_BOTH},
     {"by", TK_BY}, {"bytes", TK_BYTES}, {"cache", TK_CACHE}, {"called", TK_CALLED},
     {"cascade", TK_CASCADE}, {"case", TK_CASE}, {"cast", TK_CAST}, {"chain", TK_CHAIN},
-    {"characteristics", TK_CHARACTERISTICS}, {"check", TK_CHECK}, {"close", TK_CLOSE},
+    {"characteristics", TK_CHARACTERISTICS}, {"check", TK_CHECK}, {"checkpoint", TK_CHECKPOINT}, {"close", TK_CLOSE},
     {"cluster", TK_CLUSTER}, {"collate", TK_COLLATE}, {"column", TK_COLUMN},
     {"columns", TK_COLUMNS}, {"commit", TK_COMMIT}, {"committed", TK_COMMITTED},
     {"concurrently", TK_CONCURRENTLY}, {"conflict", TK_CONFLICT}, {"confluent", TK_CONFLUENT},

@@ -394,6 +394,7 @@ typedef enum StatementKind {
     STATEMENT_PREPARE,                  /* The prepared statement; prepare */
     STATEMENT_EXECUTE,                  /* The prepared statement; arguments */
     STATEMENT_DEALLOCATE,               /* The prepared statement, or none for ALL. */
+    STATEMENT_CHECKPOINT,
 } StatementKind;
 
 struct Statement {

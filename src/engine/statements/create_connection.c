@@ -1,6 +1,6 @@
-/* engine/create_connection.c: CREATE SECRET and CREATE CONNECTION. */
+/* engine/statements/create_connection.c: CREATE SECRET and CREATE CONNECTION. */
 #include "connections/kafka.h"
-#include "engine/statements/connector_options.h"
+#include "engine/statements/options.h"
 #include "parser/parser.h"
 
 static bool create_secret(Command *command, Error *err) {

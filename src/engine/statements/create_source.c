@@ -1,5 +1,6 @@
-/* engine/create_source.c: CREATE SOURCE and ALTER SOURCE. The engine starts a source when its
- * object is committed, and starts it again from its logged position when the object is replaced. */
+/* engine/statements/create_source.c: CREATE SOURCE and ALTER SOURCE. The engine starts a source
+ * when its object is committed, and starts it again from its logged position when the object is
+ * replaced. */
 #include "connections/kafka_topic.h"
 #include "engine/statements/source_columns.h"
 #include "sources/records.h"

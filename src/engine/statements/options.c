@@ -1,4 +1,4 @@
-#include "engine/statements/connector_options.h"
+#include "engine/statements/options.h"
 
 #include <ctype.h>
 #include <strings.h>

@@ -1,4 +1,4 @@
-/* engine/connector_options.h: reads the option lists of connections and sources into an Object. */
+/* engine/statements/options.h: reads the option lists of statements into an Object. */
 #pragma once
 
 #include "engine/ddl.h"

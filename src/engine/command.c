@@ -1,0 +1,223 @@
+/* engine/command.c: the table of statements, and what running any of them involves. */
+#include "engine/ddl.h"
+#include "engine/query.h"
+#include "engine/sequence.h"
+#include "engine/session_state.h"
+
+static const StatementClass *const classes[] = {
+    [STATEMENT_SELECT] = &select_class,
+    [STATEMENT_INSERT] = &insert_class,
+    [STATEMENT_UPDATE] = &update_class,
+    [STATEMENT_DELETE] = &delete_class,
+    [STATEMENT_TRUNCATE] = &truncate_class,
+    [STATEMENT_COPY] = &copy_class,
+    [STATEMENT_SUBSCRIBE] = &subscribe_class,
+    [STATEMENT_CREATE_SCHEMA] = &create_schema_class,
+    [STATEMENT_CREATE_SECRET] = &create_secret_class,
+    [STATEMENT_CREATE_CONNECTION] = &create_connection_class,
+    [STATEMENT_CREATE_SOURCE] = &create_source_class,
+    [STATEMENT_CREATE_TABLE] = &create_table_class,
+    [STATEMENT_CREATE_TABLE_AS] = &create_table_as_class,
+    [STATEMENT_CREATE_VIEW] = &create_view_class,
+    [STATEMENT_CREATE_MATERIALIZED_VIEW] = &create_materialized_view_class,
+    [STATEMENT_CREATE_INDEX] = &create_index_class,
+    [STATEMENT_CREATE_FUNCTION] = &create_function_class,
+    [STATEMENT_ADD_COLUMN] = &add_column_class,
+    [STATEMENT_ALTER_MATERIALIZED_VIEW] = &alter_materialized_view_class,
+    [STATEMENT_ALTER_SOURCE] = &alter_source_class,
+    [STATEMENT_DROP] = &drop_class,
+    [STATEMENT_REFRESH] = &refresh_class,
+    [STATEMENT_VERIFY] = &verify_class,
+    [STATEMENT_EXPLAIN] = &explain_class,
+    [STATEMENT_SHOW_OBJECTS] = &show_objects_class,
+    [STATEMENT_SHOW_COLUMNS] = &show_columns_class,
+    [STATEMENT_SHOW_CREATE] = &show_create_class,
+    [STATEMENT_SHOW] = &show_class,
+    [STATEMENT_SET] = &set_class,
+    [STATEMENT_RESET] = &reset_class,
+    [STATEMENT_DISCARD] = &discard_class,
+    [STATEMENT_BEGIN] = &begin_class,
+    [STATEMENT_SET_TRANSACTION] = &set_transaction_class,
+    [STATEMENT_COMMIT] = &commit_class,
+    [STATEMENT_ROLLBACK] = &rollback_class,
+    [STATEMENT_SAVEPOINT] = &savepoint_class,
+    [STATEMENT_RELEASE] = &release_class,
+    [STATEMENT_ROLLBACK_TO] = &rollback_to_class,
+    [STATEMENT_DECLARE] = &declare_class,
+    [STATEMENT_FETCH] = &fetch_class,
+    [STATEMENT_MOVE] = &move_class,
+    [STATEMENT_CLOSE] = &close_class,
+    [STATEMENT_PREPARE] = &prepare_class,
+    [STATEMENT_EXECUTE] = &execute_class,
+    [STATEMENT_DEALLOCATE] = &deallocate_class,
+    [STATEMENT_CHECKPOINT] = &checkpoint_class,
+};
+
+const StatementClass *statement_class(StatementKind kind) {
+    assert(kind < COUNT_OF(classes) && classes[kind]);
+    return classes[kind];
+}
+
+static const char *read_setting(void *context, const char *name, Arena *arena) {
+    const Command *command = context;
+    Session *session = command->session;
+    if (!strcmp(name, "current_database")) return DATABASE_NAME;
+    if (!strcmp(name, "backend_pid")) return arena_printf(arena, "%d", session->config.backend_pid);
+    if (!strcmp(name, "current_schema")) {
+        const Object *schema = session_current_schema(session, command->catalog);
+        return schema ? arena_strdup(arena, schema->name) : NULL;
+    }
+    size_t setting;
+    Error missing;
+    if (!settings_find(&session->settings, name, false, &setting, &missing)) return NULL;
+    return arena_strdup(arena, settings_get(&session->settings, setting));
+}
+
+static bool next_value(void *context, uint32_t sequence, int64_t *value, Error *err) {
+    const Command *command = context;
+    return sequence_next(command->session->engine, command->catalog, sequence, value, err);
+}
+
+static void release_catalog(void *catalog) { catalog_release(catalog); }
+static void release_planned(void *planned) { planned_release(planned); }
+
+static void use_catalog(Command *command, const Catalog *catalog) {
+    if (catalog == command->catalog) return;
+    command->catalog = catalog_retain(catalog);
+    arena_defer(command->arena, release_catalog, (void *)catalog);
+    command->search_path = session_search_path(command->session, catalog, command->arena);
+}
+
+bool command_replan(Command *command, Error *err) {
+    if (!prepared_plan(command->prepared, err)) return false;
+    command->txn = command->session->block.txn;
+    Planned *planned = command->prepared->planned;
+    if (planned != command->planned) {
+        if (command->planned && !planned_check_shape(command->planned, planned, err)) return false;
+        command->planned = planned;
+        planned->references++;
+        arena_defer(command->arena, release_planned, planned);
+    }
+    use_catalog(command, planned ? planned->catalog : txn_catalog(command->txn));
+    return true;
+}
+
+bool command_edit_catalog(Command *command, Error *err) {
+    if (command->edit) return true;
+    command->edit = txn_edit_catalog(command->txn, err);
+    if (command->edit) use_catalog(command, command->edit);
+    return command->edit != NULL;
+}
+
+bool command_run(Command *command, Error *err) {
+    Session *session = command->session;
+    const StatementClass *class = statement_class(command->statement->kind);
+    if (!command_replan(command, err)) return false;
+    command->search_path = session_search_path(session, command->catalog, command->arena);
+    command->calls = (SessionCalls){command, read_setting, next_value};
+    command->env.style = session_style(session);
+    command->env.calls = &command->calls;
+    command->env.cancel = &session->cancel;
+    command->env.statement_start = session->statement_start;
+    if (class->access >= ACCESS_READS) block_start_reading(session);
+    if (class->access == ACCESS_DDL &&
+        !(block_require_writable(session, class->tag, err) && command_edit_catalog(command, err)))
+        return false;
+    return class->run(command, err);
+}
+
+static double estimate_rows(void *txn, ObjectId relation) {
+    return txn_estimate_rows(txn, relation);
+}
+static bool is_stale(void *txn, ObjectId relation) { return txn_is_stale(txn, relation); }
+
+Planner command_planner(Command *command) {
+    TypeList *params = &command->prepared->params;
+    return (Planner){.arena = command->arena,
+                     .catalog = command->catalog,
+                     .search_path = &command->search_path,
+                     .text = command->text,
+                     .env = &command->env,
+                     .data = {command->txn, estimate_rows, is_stale},
+                     .params = params->len ? params : NULL};
+}
+
+bool command_lock(Command *command, const Object *table, LockMode mode, Error *err) {
+    StatementKind kind = command->statement->kind;
+    const char *what = kind == STATEMENT_COPY ? "COPY FROM" : statement_class(kind)->tag;
+    if (!catalog_is_temporary(command->catalog, table) &&
+        !block_require_writable(command->session, what, err))
+        return false;
+    return ddl_check_alterable(command, table, err) && txn_lock(command->txn, table->id, mode, err);
+}
+
+const Object *command_lock_named(Command *command, const AstName *name, LockMode mode, Error *err) {
+    for (ObjectId locked = NO_OBJECT;;) {
+        const Object *table = ddl_find(command, name, OBJECT_TABLE, err);
+        if (!table || table->id == locked) return table;
+        if (!command_lock(command, table, mode, err) || !command_replan(command, err)) return NULL;
+        locked = table->id;
+    }
+}
+
+bool command_catch_up(Command *command, const IdList *relations, Error *err) {
+    Session *session = command->session;
+    if (settings_is(&session->settings, SETTING_REAL_TIME_RECENCY, "off")) return true;
+    IdList upstream = {0};
+    for (size_t i = 0; i < relations->len; i++)
+        catalog_upstream(command->catalog, relations->items[i], command->arena, &upstream);
+    /* Every source feeds the dead letters. */
+    bool all = id_list_has(&upstream, DEAD_LETTERS_ID);
+    for (size_t i = 0; i < (all ? catalog_count(command->catalog) : upstream.len); i++) {
+        const Object *object = all ? catalog_at(command->catalog, i)
+                                   : catalog_get(command->catalog, upstream.items[i]);
+        if (object && object->kind == OBJECT_SOURCE &&
+            !engine_catch_up(session->engine, object->id, &session->cancel, err))
+            return false;
+    }
+    return true;
+}
+
+bool command_collect(Command *command, const Plan *plan, const BatchList *given, BatchList *out,
+                     Error *err) {
+    Query *query = query_open(command->txn, plan, &command->env, given, err);
+    if (!query) return false;
+    *out = (BatchList){0};
+    Batch batch;
+    RowStatus status;
+    while ((status = query_next(query, &batch, err)) == ROW_READY)
+        list_push(command->arena, out, batch_copy(command->arena, &batch));
+    query_close(query);
+    return status == ROW_DONE;
+}
+
+typedef struct ListedRows {
+    Rows rows;
+    BatchList batches;
+    size_t next;
+} ListedRows;
+
+static PortalStatus next_listed(Rows *rows, int64_t deadline_ns, Batch *out, Error *err) {
+    ListedRows *listed = (ListedRows *)rows;
+    if (listed->next == listed->batches.len) return PORTAL_DONE;
+    *out = listed->batches.items[listed->next++];
+    return PORTAL_ROWS;
+}
+
+void command_return(Command *command, BatchList batches) {
+    ListedRows *listed = ARENA_NEW(command->arena, ListedRows);
+    *listed = (ListedRows){{next_listed}, batches};
+    command->rows = &listed->rows;
+}
+
+bool option_bool(const char *name, const OptionValue *value, bool *out, Error *err) {
+    Datum truth = {.i = true};
+    Arena unused = {0};
+    bool ok =
+        value->kind == OPTION_NONE || (value->kind != OPTION_SECRET && value->kind != OPTION_LIST &&
+                                       datum_parse(type_of(TYPE_BOOL), bytes_of_str(value->text),
+                                                   &(TextStyle){0}, &unused, &truth, err));
+    arena_release(&unused);
+    *out = truth.i;
+    return ok || error_set(err, SQLSTATE_SYNTAX_ERROR, "%s requires a Boolean value", name);
+}

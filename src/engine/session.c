@@ -1,0 +1,157 @@
+/* engine/session.c: a session's life, and what it tells its client. */
+#include "engine/session_state.h"
+
+#include "values/datetime.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+static bool apply_startup_settings(Session *session, const SessionConfig *config, Error *err) {
+    for (size_t i = 0; i < config->setting_count; i++) {
+        const StartupSetting *given = &config->settings[i];
+        size_t setting;
+        if (!settings_find(&session->settings, given->name, true, &setting, err) ||
+            !settings_set(&session->settings, setting, given->value, SCOPE_STARTUP, err))
+            return false;
+    }
+    return true;
+}
+
+Session *session_open(Engine *engine, const SessionConfig *config, Error *err) {
+    if (config->database && strcmp(config->database, DATABASE_NAME) != 0) {
+        error_fill(err, SQLSTATE_INVALID_CATALOG_NAME, "database \"%s\" does not exist",
+                   config->database);
+        error_hint(err, "The one database is called \"%s\".", DATABASE_NAME);
+        return NULL;
+    }
+    Session *session = mem_zalloc(sizeof *session);
+    session->engine = engine;
+    session->config = (SessionConfig){.backend_pid = config->backend_pid,
+                                      .context = config->context,
+                                      .notice = config->notice,
+                                      .parameter = config->parameter};
+    settings_init(&session->settings, config->user);
+    if (apply_startup_settings(session, config, err)) return session;
+    session_close(session);
+    return NULL;
+}
+
+static void finish_work(Session *session) {
+    portal_release(session->current);
+    script_release(session->script);
+    session->current = NULL;
+    session->script = NULL;
+    session->busy = false;
+}
+
+void session_close(Session *session) {
+    if (!session) return;
+    finish_work(session);
+    portal_close_later(session, 0);
+    block_rollback(session);
+    prepared_close_all(session, true);
+    temporary_close(session);
+    settings_free(&session->settings);
+    list_free(&session->block.savepoints);
+    list_free(&session->prepared);
+    list_free(&session->portals);
+    free(session);
+}
+
+void session_interrupt(Session *session, CancelReason reason) {
+    CancelReason none = CANCEL_NONE;
+    if (reason == CANCEL_SHUTDOWN)
+        session->cancel.reason = reason;
+    else
+        atomic_compare_exchange_strong(&session->cancel.reason, &none, reason);
+}
+
+void session_start_work(Session *session) {
+    CancelReason request = CANCEL_REQUEST;
+    if (!session->busy) {
+        atomic_compare_exchange_strong(&session->cancel.reason, &request, CANCEL_NONE);
+        session->statement_start = timestamp_from_unix_us(clock_wall_us());
+    }
+    session->busy = true;
+    int64_t timeout = session->settings.timeout_ms * NS_PER_MS;
+    session->cancel.deadline_ns = timeout ? clock_monotonic_ns() + timeout : 0;
+}
+
+static void report_parameters(Session *session) {
+    for (size_t i = 0; session->config.parameter && i < setting_count; i++) {
+        Setting *setting = &session->settings.all.items[i];
+        const char *value = settings_get(&session->settings, i);
+        if (!setting_table[i].reported || (setting->reported && !strcmp(setting->reported, value)))
+            continue;
+        free(setting->reported);
+        setting->reported = mem_strdup(value);
+        session->config.parameter(session->config.context, setting->name, value);
+    }
+}
+
+SessionStatus session_ready(Session *session) {
+    finish_work(session);
+    report_parameters(session);
+    switch (session->block.state) {
+    case BLOCK_EXPLICIT: return SESSION_IN_TRANSACTION;
+    case BLOCK_FAILED: return SESSION_FAILED;
+    default: return SESSION_IDLE;
+    }
+}
+
+TextStyle session_style(const Session *session) {
+    TextStyle style = session->settings.style;
+    style.has_now = session->block.state != BLOCK_NONE;
+    style.now = session->block.start;
+    return style;
+}
+
+static const Object *named_schema(const Session *session, const Catalog *catalog, size_t position) {
+    const char *name = session->settings.search_path.items[position];
+    if (!strcmp(name, "pg_temp")) return catalog_get(catalog, session->temporary_schema);
+    if (!strcmp(name, "$user"))
+        name = settings_get(&session->settings, SETTING_SESSION_AUTHORIZATION);
+    return catalog_find(catalog, NO_OBJECT, name);
+}
+
+IdList session_search_path(const Session *session, const Catalog *catalog, Arena *arena) {
+    IdList named = {0}, path = {0};
+    for (size_t i = 0; i < session->settings.search_path.len; i++) {
+        const Object *schema = named_schema(session, catalog, i);
+        if (schema) id_list_add(arena, &named, schema->id);
+    }
+    ObjectId implied[] = {session->temporary_schema, PG_CATALOG_ID};
+    for (size_t i = 0; i < COUNT_OF(implied); i++)
+        if (catalog_get(catalog, implied[i]) && !id_list_has(&named, implied[i]))
+            list_push(arena, &path, implied[i]);
+    for (size_t i = 0; i < named.len; i++) list_push(arena, &path, named.items[i]);
+    return path;
+}
+
+const Object *session_current_schema(const Session *session, const Catalog *catalog) {
+    const Object *schema = NULL;
+    for (size_t i = 0; !schema && i < session->settings.search_path.len; i++)
+        schema = named_schema(session, catalog, i);
+    return schema;
+}
+
+void session_report(Session *session, const char *severity, const Error *notice) {
+    const Settings *settings = &session->settings;
+    if (!session->config.notice || settings_is(settings, SETTING_CLIENT_MIN_MESSAGES, "error"))
+        return;
+    if (settings_is(settings, SETTING_CLIENT_MIN_MESSAGES, "warning") &&
+        strcmp(severity, "WARNING") != 0)
+        return;
+    session->config.notice(session->config.context, severity, notice);
+}
+
+void session_notice(Session *session, const char *format, ...) {
+    Error notice;
+    char message[sizeof notice];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(message, sizeof message, format, args);
+    va_end(args);
+    error_fill(&notice, SQLSTATE_SUCCESSFUL_COMPLETION, "%s", message);
+    session_report(session, "NOTICE", &notice);
+}

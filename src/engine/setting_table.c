@@ -1,0 +1,217 @@
+#include "engine/setting_table.h"
+
+#include "base/version.h"
+#include "values/forms.h"
+#include "values/timezone.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <math.h>
+#include <strings.h>
+
+static const struct {
+    const char *name;
+    double milliseconds;
+} time_units[] = {{"d", 86400000}, {"h", 3600000}, {"min", 60000}, {"s", 1000},
+                  {"ms", 1},       {"us", 0.001},  {"", 1}};
+
+bool setting_parse_milliseconds(const char *text, int64_t *out) {
+    char *end;
+    double number = strtod(text, &end);
+    Bytes unit = input_trim(bytes_of_str(end));
+    for (size_t i = 0; end != text && i < COUNT_OF(time_units); i++) {
+        if (!bytes_equal(unit, bytes_of_str(time_units[i].name))) continue;
+        number = rint(number * time_units[i].milliseconds);
+        if (!(number >= 0 && number <= INT32_MAX)) return false;
+        *out = (int64_t)number;
+        return true;
+    }
+    return false;
+}
+
+static const char *skip_space(const char *at) {
+    while (is_input_space((uint8_t)*at)) at++;
+    return at;
+}
+
+/* Returns what follows the name, or NULL. */
+static const char *read_name(const char *at, Buf *name) {
+    if (*at != '"') {
+        for (; *at && *at != ',' && !is_input_space((uint8_t)*at); at++)
+            buf_byte(name, (uint8_t)tolower((uint8_t)*at));
+        return name->len ? at : NULL;
+    }
+    for (at++; *at; at++) {
+        if (*at == '"' && *++at != '"') return at;
+        buf_byte(name, (uint8_t)*at);
+    }
+    return NULL;
+}
+
+bool setting_parse_names(const char *text, Arena *arena, StringList *out) {
+    *out = (StringList){0};
+    if (!*skip_space(text)) return true;
+    for (const char *at = text;; at++) {
+        Buf name = {.arena = arena};
+        at = read_name(skip_space(at), &name);
+        if (!at) return false;
+        list_push(arena, out, buf_cstr(&name));
+        at = skip_space(at);
+        if (*at != ',') return !*at;
+    }
+}
+
+static bool invalid_value(const SettingDef *def, const char *value, Error *err) {
+    return error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE,
+                     "invalid value for parameter \"%s\": \"%s\"", def->name, value);
+}
+
+static bool check_text(const SettingDef *def, const char **value, Arena *arena, Error *err) {
+    return true;
+}
+
+static bool check_bool(const SettingDef *def, const char **value, Arena *arena, Error *err) {
+    Datum truth;
+    if (!datum_parse(type_of(TYPE_BOOL), bytes_of_str(*value), &(TextStyle){0}, arena, &truth, err))
+        return error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE,
+                         "parameter \"%s\" requires a Boolean value", def->name);
+    *value = truth.i ? "on" : "off";
+    return true;
+}
+
+static bool check_choice(const SettingDef *def, const char **value, Arena *arena, Error *err) {
+    Buf available = {.arena = arena};
+    for (const char *const *choice = def->choices; *choice; choice++) {
+        if (!strcasecmp(*choice, *value)) return *value = *choice, true;
+        buf_printf(&available, "%s%s", available.len ? ", " : "", *choice);
+    }
+    invalid_value(def, *value, err);
+    error_hint(err, "Available values: %s.", buf_cstr(&available));
+    return false;
+}
+
+static bool check_duration(const SettingDef *def, const char **value, Arena *arena, Error *err) {
+    int64_t milliseconds;
+    if (!setting_parse_milliseconds(*value, &milliseconds)) return invalid_value(def, *value, err);
+    size_t unit = 0;
+    while (milliseconds % (int64_t)time_units[unit].milliseconds) unit++;
+    *value =
+        arena_printf(arena, "%" PRId64 "%s", milliseconds / (int64_t)time_units[unit].milliseconds,
+                     milliseconds ? time_units[unit].name : "");
+    return true;
+}
+
+static bool check_digits(const SettingDef *def, const char **value, Arena *arena, Error *err) {
+    char *end;
+    long digits = strtol(*value, &end, 10);
+    if (end == *value || *skip_space(end)) return invalid_value(def, *value, err);
+    if (digits < -15 || digits > 3)
+        return error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE,
+                         "%ld is outside the valid range for parameter \"%s\" (-15 .. 3)", digits,
+                         def->name);
+    *value = arena_printf(arena, "%ld", digits);
+    return true;
+}
+
+static bool check_names(const SettingDef *def, const char **value, Arena *arena, Error *err) {
+    StringList names;
+    return setting_parse_names(*value, arena, &names) || invalid_value(def, *value, err);
+}
+
+static bool check_zone(const SettingDef *def, const char **value, Arena *arena, Error *err) {
+    const TimeZone *zone = timezone_from_setting(*value, err);
+    if (!zone) return invalid_value(def, *value, err);
+    *value = timezone_name(zone);
+    return true;
+}
+
+/* Each of the list's words must be one of the ways to ask for the initial value. */
+static bool check_date_style(const SettingDef *def, const char **value, Arena *arena, Error *err) {
+    StringList words;
+    if (!setting_parse_names(*value, arena, &words)) return invalid_value(def, *value, err);
+    for (size_t i = 0; i < words.len; i++)
+        if (!check_choice(def, &words.items[i], arena, err)) return true;
+    *value = def->initial;
+    return true;
+}
+
+/* SQL_ASCII, which psql asks for in the C locale, means that nothing is converted. */
+static bool check_encoding(const SettingDef *def, const char **value, Arena *arena, Error *err) {
+    Buf letters = {.arena = arena};
+    for (const char *at = *value; *at; at++)
+        if (isalnum((uint8_t)*at)) buf_byte(&letters, (uint8_t)tolower((uint8_t)*at));
+    const char *name = buf_cstr(&letters);
+    if (!strcmp(name, "utf8") || !strcmp(name, "unicode")) return *value = "UTF8", true;
+    if (!strcmp(name, "sqlascii")) return *value = "SQL_ASCII", true;
+    error_fill(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "client encoding \"%s\" is not supported",
+               *value);
+    error_hint(err, "Set client_encoding to UTF8.");
+    return false;
+}
+
+static const char *const isolation_levels[] = {"serializable", "repeatable read", "read committed",
+                                               "read uncommitted", NULL};
+static const char *const message_levels[] = {"debug5", "debug4", "debug3",  "debug2", "debug1",
+                                             "log",    "notice", "warning", "error",  NULL};
+static const char *const date_styles[] = {"iso", "mdy", "us", "noneuro", "noneuropean", NULL};
+
+const SettingDef setting_table[] = {
+    [SETTING_APPLICATION_NAME] = {"application_name", "", check_text, "The client's name.",
+                                  .reported = true},
+    [SETTING_CLIENT_MIN_MESSAGES] = {"client_min_messages", "notice", check_choice,
+                                     "The least severe messages that are sent.", message_levels},
+    [SETTING_DEFAULT_ISOLATION] = {"default_transaction_isolation", "read committed", check_choice,
+                                   "The isolation level of new transactions.", isolation_levels},
+    [SETTING_DEFAULT_READ_ONLY] = {"default_transaction_read_only", "off", check_bool,
+                                   "Whether new transactions are read-only.", .reported = true},
+    [SETTING_EXTRA_FLOAT_DIGITS] = {"extra_float_digits", "1", check_digits,
+                                    "Above 0, floats are shown exactly; else they are rounded."},
+    [SETTING_ISOLATION] = {"transaction_isolation", "read committed", check_choice,
+                           "This transaction's isolation level.", isolation_levels},
+    [SETTING_READ_ONLY] = {"transaction_read_only", "off", check_bool,
+                           "Whether this transaction is read-only."},
+    [SETTING_REAL_TIME_RECENCY] =
+        {"real_time_recency", "off", check_bool,
+         "Whether a query first waits for what its sources hold upstream."},
+    [SETTING_ROLE] = {"role", "none", check_text, "The current role."},
+    [SETTING_SEARCH_PATH] = {"search_path", "\"$user\", public", check_names,
+                             "The schemas in which unqualified names are looked for.",
+                             .is_list = true},
+    [SETTING_SESSION_AUTHORIZATION] = {"session_authorization", "", check_text, "The user's name.",
+                                       .reported = true},
+    [SETTING_STATEMENT_TIMEOUT] = {"statement_timeout", "0", check_duration,
+                                   "The longest that a statement may run; 0 for no limit."},
+    [SETTING_TIME_ZONE] = {"TimeZone", "UTC", check_zone,
+                           "The zone in which timestamps are read and shown.", .reported = true},
+
+    {"client_encoding", "UTF8", check_encoding, "The client's encoding.", .reported = true},
+    {"DateStyle", "ISO, MDY", check_date_style, "How dates are read and shown.", date_styles,
+     .reported = true, .fixed = true, .is_list = true},
+    {"IntervalStyle", "postgres", check_text, "How intervals are shown.", .reported = true,
+     .fixed = true},
+    {"standard_conforming_strings", "on", check_bool, "A backslash in '...' is itself.",
+     .reported = true, .fixed = true},
+    {"bytea_output", "hex", check_text, "How bytea is shown.", .fixed = true},
+    {"synchronous_commit", "on", check_bool, "A commit waits for the log's sync.", .fixed = true},
+    {"lock_timeout", "0", check_duration, "The longest wait for a lock.", .fixed = true},
+    {"idle_in_transaction_session_timeout", "0", check_duration,
+     "The longest that a transaction may be idle.", .fixed = true},
+    {"default_transaction_deferrable", "off", check_bool,
+     "Whether new transactions are deferrable.", .fixed = true},
+    {"transaction_deferrable", "off", check_bool, "Whether this transaction is deferrable.",
+     .fixed = true},
+
+    {"server_version", POSTGRES_VERSION " (Freshet " FRESHET_VERSION ")", NULL,
+     "The PostgreSQL release whose SQL is spoken.", .reported = true},
+    {"server_version_num", POSTGRES_VERSION_NUMBER, NULL, "The same, as a number."},
+    {"server_encoding", "UTF8", NULL, "The encoding of stored text.", .reported = true},
+    {"integer_datetimes", "on", NULL, "Times are whole microseconds.", .reported = true},
+    {"is_superuser", "on", NULL, "The user may do everything.", .reported = true},
+    {"in_hot_standby", "off", NULL, "Whether this is a standby server.", .reported = true},
+    {"lc_collate", "C.UTF-8", NULL, "How text is ordered."},
+    {"lc_ctype", "C.UTF-8", NULL, "How characters are classified."},
+    {"max_identifier_length", "63", NULL, "The longest name, in bytes."},
+    {"max_index_keys", "32", NULL, "The most columns in a key."},
+};
+
+const size_t setting_count = COUNT_OF(setting_table);

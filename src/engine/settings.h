@@ -1,0 +1,52 @@
+/* engine/settings.h: one session's values of the settings. Changes are part of its transaction.
+ * Ownership: a value that is returned lasts until the next change. */
+#pragma once
+
+#include "engine/setting_table.h"
+#include "values/type.h"
+
+typedef struct Setting {
+    char *name;
+    char *value;
+    char *local; /* Overrides `value` until the transaction ends. */
+    char *reset;
+    char *reported; /* What the client was last told. */
+} Setting;
+
+typedef struct SettingUndo {
+    size_t setting;
+    char *value, *local;
+} SettingUndo;
+
+typedef struct Settings {
+    LIST(Setting) all; /* The rows of setting_table, then the user's own, such as `app.tenant`. */
+    LIST(SettingUndo) undo;
+
+    /* Worked out from the values after each change. */
+    Arena arena;
+    TextStyle style;
+    const char *search_path_text;
+    StringList search_path;
+    int64_t timeout_ms;
+    uint64_t epoch; /* Changes with anything that a plan depends on. */
+} Settings;
+
+typedef enum SettingScope { SCOPE_STARTUP, SCOPE_SESSION, SCOPE_LOCAL } SettingScope;
+
+void settings_init(Settings *settings, const char *user);
+void settings_free(Settings *settings);
+
+/* Names are in any case. Without `create`, one of the user's own must have been set. */
+MUST_USE bool settings_find(Settings *settings, const char *name, bool create, size_t *setting,
+                            Error *err);
+const char *settings_get(const Settings *settings, size_t setting);
+bool settings_is(const Settings *settings, size_t setting, const char *value);
+
+/* A NULL `value` resets it. */
+MUST_USE bool settings_set(Settings *settings, size_t setting, const char *value,
+                           SettingScope scope, Error *err);
+void settings_reset_all(Settings *settings);
+
+void settings_begin(Settings *settings);
+void settings_commit(Settings *settings);
+void settings_undo(Settings *settings, size_t mark); /* To an earlier `undo.len`. */

@@ -1,0 +1,8 @@
+/* engine/statements/checkpoint.c: CHECKPOINT. */
+#include "engine/command.h"
+
+static bool checkpoint_run(Command *command, Error *err) {
+    return engine_checkpoint(txn_engine(command->txn), err);
+}
+
+const StatementClass checkpoint_class = {"CHECKPOINT", ACCESS_SESSION, .run = checkpoint_run};

@@ -1,0 +1,21 @@
+/* engine/statements/create_schema.c: CREATE SCHEMA. */
+#include "engine/ddl.h"
+
+static bool create_schema(Command *command, Error *err) {
+    const AstName *name = &command->statement->name;
+    if (name->schema) {
+        error_fill(err, SQLSTATE_SYNTAX_ERROR, "a schema's name cannot be qualified");
+        return error_position(err, name->offset), false;
+    }
+    if (!strncmp(name->name, "pg_", 3)) {
+        error_fill(err, SQLSTATE_RESERVED_NAME, "unacceptable schema name \"%s\"", name->name);
+        error_detail(err, "The prefix \"pg_\" is reserved for system schemas.");
+        return false;
+    }
+    Object *schema;
+    if (!ddl_create_in(command, OBJECT_SCHEMA, NO_OBJECT, name->name, &schema, err)) return false;
+    if (schema) ddl_put(command, schema);
+    return true;
+}
+
+const StatementClass create_schema_class = {"CREATE SCHEMA", ACCESS_DDL, .run = create_schema};

@@ -1,0 +1,8 @@
+/* engine/statements/function.h: finds a function that a statement names. */
+#pragma once
+
+#include "engine/ddl.h"
+
+/* Like ddl_lookup. Without a list of parameters, the name must not be overloaded. */
+MUST_USE bool function_lookup(Command *command, const DropTarget *target, bool missing_ok,
+                              const Object **out, Error *err);

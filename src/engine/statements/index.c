@@ -1,0 +1,157 @@
+/* engine/statements/index.c: CREATE INDEX. An index holds whole rows under another key. One on a
+ * plain view also has the plan that maintains those rows. */
+#include "engine/statements/index.h"
+
+#include "engine/statements/materialized_view.h"
+
+void index_attach(Object *index, const Object *relation) {
+    Arena *arena = &index->arena;
+    index->stored = true;
+    index->parent = relation->id;
+    index->append_only = relation->append_only;
+    id_list_add(arena, &index->depends_on, relation->id);
+    for (size_t i = index->columns.len; i < relation->columns.len; i++) {
+        const Column *column = &relation->columns.items[i];
+        list_push(arena, &index->columns,
+                  (Column){arena_strdup(arena, column->name), column->type, column->not_null});
+        list_push(arena, &index->layout.types, column->type);
+    }
+}
+
+static bool key_has(const Object *object, int column) {
+    for (size_t i = 0; i < object->layout.key.len; i++)
+        if (object->layout.key.items[i].column == column) return true;
+    return false;
+}
+
+bool index_add_key(Object *object, SortKey key, Error *err) {
+    const TypeInfo *type = type_info(object->columns.items[key.column].type.id);
+    if (type->unordered)
+        return error_set(err, SQLSTATE_UNDEFINED_OBJECT,
+                         "data type %s has no default operator class for access method \"btree\"",
+                         type->sql_name);
+    if (!key_has(object, key.column)) list_push(&object->arena, &object->layout.key, key);
+    return true;
+}
+
+const char *index_choose_name(Command *command, const Object *relation, const Object *index,
+                              const char *suffix) {
+    Buf columns = {.arena = command->arena};
+    for (size_t i = 0; i < index->layout.key.len; i++)
+        buf_printf(&columns, "%s%s", i ? "_" : "",
+                   index->columns.items[index->layout.key.items[i].column].name);
+    return ddl_choose_name(command, relation, buf_cstr(&columns), suffix);
+}
+
+static bool refuse(const char *what, const char *hint, int offset, Error *err) {
+    error_fill(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "%s is not supported", what);
+    error_hint(err, "%s", hint);
+    error_position(err, offset);
+    return false;
+}
+
+bool index_check_nulls_not_distinct(const Object *index, Error *err) {
+    for (size_t i = 0; i < index->layout.key.len; i++)
+        if (!index->columns.items[index->layout.key.items[i].column].not_null)
+            return refuse("NULLS NOT DISTINCT", "Make the key's columns NOT NULL.", -1, err);
+    return true;
+}
+
+static bool check_form(const CreateIndex *definition, const Object *relation, Error *err) {
+    const char *method = definition->method;
+    if (relation->kind == OBJECT_SYSTEM)
+        return error_set(err, SQLSTATE_INSUFFICIENT_PRIVILEGE,
+                         "permission denied: \"%s\" is a system catalog", relation->name);
+    if (definition->where.expr)
+        return refuse("a partial index", "Index a materialized view that has the condition.",
+                      definition->where.range.start, err);
+    if (method && strcmp(method, "btree") != 0 && strcmp(method, "hash") != 0 &&
+        strcmp(method, "arrangement") != 0)
+        return refuse("this access method", "Leave out USING: every index is sorted.", -1, err);
+    return true;
+}
+
+static bool add_written_key(Object *index, const IndexKey *key, Error *err) {
+    const Ast *ast = key->key.expr;
+    if (ast->kind != AST_COLUMN || ast->names.len != 1)
+        return refuse("an index on an expression",
+                      "Compute it as a column of a materialized view, and index that.",
+                      key->key.range.start, err);
+    int column = object_find_column(index, ast->names.items[0]);
+    if (column < 0)
+        return error_set(err, SQLSTATE_UNDEFINED_COLUMN, "column \"%s\" does not exist",
+                         ast->names.items[0]);
+    bool nulls_first = key->nulls ? key->nulls == AST_NULLS_FIRST : key->descending;
+    return index_add_key(index, (SortKey){column, key->descending, nulls_first}, err);
+}
+
+/* `keyed` has the key that the rows are known to be unique on, if there is one. */
+static bool set_key(Object *index, const CreateIndex *definition, const Object *keyed, Error *err) {
+    for (size_t i = 0; i < definition->keys.len; i++)
+        if (!add_written_key(index, &definition->keys.items[i], err)) return false;
+    for (int c = 0; definition->is_default && c < (int)index->columns.len; c++) {
+        bool wanted = keyed->unique ? key_has(keyed, c)
+                                    : !type_info(index->columns.items[c].type.id)->unordered;
+        if (wanted && !index_add_key(index, (SortKey){c}, err)) return false;
+    }
+    index->unique = definition->unique;
+    return !definition->nulls_not_distinct || !index->unique ||
+           index_check_nulls_not_distinct(index, err);
+}
+
+/* Only a table can refuse a row, so any other relation must be unique by construction. */
+static bool check_provable(const Object *index, const Object *keyed, Error *err) {
+    bool proved = keyed->unique;
+    for (size_t i = 0; proved && i < keyed->layout.key.len; i++)
+        proved = key_has(index, keyed->layout.key.items[i].column);
+    if (proved) return true;
+    error_fill(err, SQLSTATE_FEATURE_NOT_SUPPORTED,
+               "cannot prove that the rows of \"%s\" are unique on these columns", keyed->name);
+    error_hint(err, "Index the columns of its key, GROUP BY or DISTINCT ON, or leave out UNIQUE.");
+    return false;
+}
+
+static bool define_index(Command *command, Object *index, const Object *relation, Error *err) {
+    const CreateIndex *definition = &command->statement->index;
+    const Object *keyed = relation;
+    index_attach(index, relation);
+    if (relation->kind == OBJECT_VIEW) {
+        Object *maintained = ddl_edit(command, relation);
+        if (!view_replan(command, maintained, err)) return false;
+        index->plan = arena_bytes(&index->arena, maintained->plan);
+        index->append_only = maintained->append_only;
+        object_add_dependencies(index, &maintained->depends_on);
+        keyed = maintained;
+    }
+    if (!set_key(index, definition, keyed, err)) return false;
+    if (!index->unique) return true;
+    return relation->kind == OBJECT_TABLE ? command_lock(command, relation, LOCK_EXCLUSIVE, err)
+                                          : check_provable(index, keyed, err);
+}
+
+static bool create_index(Command *command, Error *err) {
+    const Statement *statement = command->statement;
+    const char *name = statement->name.name;
+    Planner planner = command_planner(command);
+    const Object *relation = plan_find_relation(&planner, &statement->index.relation, err);
+    Object *index;
+    if (!relation || !check_form(&statement->index, relation, err) ||
+        !ddl_check_alterable(command, relation, err))
+        return false;
+    if (!name && statement->index.is_default)
+        name = statement->if_not_exists
+                   ? ddl_join_name(command->arena, relation->name, "primary", "idx")
+                   : ddl_choose_name(command, relation, "primary", "idx");
+    if (!ddl_create_in(command, OBJECT_INDEX, relation->schema, name ? name : "", &index, err))
+        return false;
+    if (!index) return true;
+    if (!define_index(command, index, relation, err)) return false;
+    if (!name)
+        index->name =
+            arena_strdup(&index->arena, index_choose_name(command, relation, index, "idx"));
+    ddl_put(command, index);
+    return !index->unique || relation->kind != OBJECT_TABLE ||
+           txn_check_new_index(command->txn, index->id, err);
+}
+
+const StatementClass create_index_class = {"CREATE INDEX", ACCESS_DDL, .run = create_index};

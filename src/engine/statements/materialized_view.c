@@ -1,0 +1,147 @@
+/* engine/statements/materialized_view.c: CREATE, ALTER and REFRESH MATERIALIZED VIEW. The commit
+ * fills a new view. One that must be filled again is replaced by one with a new id. */
+#include "engine/statements/materialized_view.h"
+#include "engine/statements/options.h"
+#include "values/timezone.h"
+
+static bool set_on_error(Command *command, Object *view, const char *name, const OptionValue *value,
+                         Error *err) {
+    int choice = option_choice(value, (const char *const[]){"fail", "skip", NULL});
+    view->skip_errors = choice == 1;
+    return choice >= 0 || option_invalid(name, "FAIL or SKIP", err);
+}
+
+static bool set_time_zone(Command *command, Object *view, const char *name,
+                          const OptionValue *value, Error *err) {
+    if (value->kind != OPTION_STRING) return option_invalid(name, "a string", err);
+    const TimeZone *zone = timezone_find(value->text, err);
+    if (zone) view->time_zone = arena_strdup(&view->arena, timezone_name(zone));
+    return zone != NULL;
+}
+
+static bool set_options(Command *command, Object *view, const OptionList *options, Error *err) {
+    static const OptionRule rules[] = {
+        {"on error", set_on_error}, {"time zone", set_time_zone},    {"retain history for", NULL},
+        {"latency budget", NULL},   {"allow partial history", NULL},
+    };
+    return options_apply(command, view, options, rules, COUNT_OF(rules), "materialized view", err);
+}
+
+bool view_planner(Command *command, const Object *view, Planner *out, Error *err) {
+    Env *env = ARENA_NEW(command->arena, Env);
+    env->cancel = command->env.cancel;
+    *out = command_planner(command);
+    out->params = NULL;
+    out->env = env;
+    if (view->time_zone) env->style.zone = timezone_find(view->time_zone, err);
+    return !view->time_zone || env->style.zone;
+}
+
+static void store_plan(Object *view, const QueryPlan *query) {
+    const Compiled *compiled = &query->compiled;
+    Buf bytes = {.arena = &view->arena};
+    plan_save(compiled->plan, &bytes);
+    view->plan = buf_bytes(&bytes);
+    view->stored = true;
+    view->append_only = plan_root(compiled->plan)->append_only;
+    view->unique = compiled->has_key;
+    view->layout.key = (SortKeyList){0};
+    for (size_t i = 0; compiled->has_key && i < compiled->key.len; i++)
+        list_push(&view->arena, &view->layout.key, (SortKey){compiled->key.items[i]});
+    object_add_dependencies(view, &query->depends_on);
+}
+
+bool view_replan(Command *command, Object *view, Error *err) {
+    Planner planner;
+    QueryPlan query;
+    if (!view_planner(command, view, &planner, err) ||
+        !plan_definition(&planner, view, PLAN_USE_MAINTAINED, &query, err))
+        return false;
+    store_plan(view, &query);
+    return true;
+}
+
+static bool remove_for_replacement(Command *command, const Object *view, Error *err) {
+    for (size_t i = 0; i < catalog_count(command->catalog); i++) {
+        const Object *other = catalog_at(command->catalog, i);
+        if (!id_list_has(&other->depends_on, view->id)) continue;
+        error_fill(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "cannot rebuild %s while %s depends on it",
+                   ddl_describe(command, view), ddl_describe(command, other));
+        error_hint(err, "Drop what depends on it and create that again, in one transaction.");
+        return false;
+    }
+    ddl_remove(command, view->id);
+    return true;
+}
+
+static bool make_room(Command *command, Error *err) {
+    const AstName *name = &command->statement->name;
+    const Object *schema = ddl_target_schema(command, name, false, err);
+    if (!schema) return false;
+    const Object *old = catalog_find(command->catalog, schema->id, name->name);
+    if (!old) return true;
+    if (old->kind != OBJECT_MATERIALIZED_VIEW)
+        return error_set(err, SQLSTATE_WRONG_OBJECT_TYPE, "\"%s\" is not a materialized view",
+                         old->name);
+    return remove_for_replacement(command, old, err);
+}
+
+static bool create_materialized_view(Command *command, Error *err) {
+    const CreateView *definition = &command->statement->view;
+    if (definition->no_data) {
+        error_fill(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "WITH NO DATA is not supported");
+        error_hint(err, "A materialized view is always filled and up to date.");
+        return false;
+    }
+    Object *view;
+    if ((command->statement->or_replace && !make_room(command, err)) ||
+        !ddl_create(command, OBJECT_MATERIALIZED_VIEW, &view, err))
+        return false;
+    if (!view) return true;
+    Planner planner;
+    QueryPlan query;
+    if (!set_options(command, view, &definition->with, err) ||
+        !view_planner(command, view, &planner, err) ||
+        !plan_view(&planner, definition->query, definition->query_range, PLAN_USE_MAINTAINED,
+                   &query, err) ||
+        !ddl_add_query_columns(view, &query.columns, &definition->columns, err))
+        return false;
+    if (ddl_uses_temporary(command, &query.depends_on))
+        return error_set(err, SQLSTATE_FEATURE_NOT_SUPPORTED,
+                         "materialized views must not use temporary tables or views");
+    view->body = object_copy_sql(view, &query.sql);
+    store_plan(view, &query);
+    ddl_put(command, view);
+    return true;
+}
+
+static const char *zone_of(const Object *view) { return view->time_zone ? view->time_zone : "UTC"; }
+
+static bool alter_materialized_view(Command *command, Error *err) {
+    const Statement *statement = command->statement;
+    const Object *old;
+    if (!ddl_lookup(command, &statement->name, OBJECT_MATERIALIZED_VIEW, statement->if_exists, &old,
+                    err))
+        return false;
+    if (!old) return true;
+    Object *view = ddl_edit(command, old);
+    if (!set_options(command, view, &statement->options, err)) return false;
+    if (strcmp(zone_of(view), zone_of(old)) != 0) {
+        if (!view_replan(command, view, err) || !remove_for_replacement(command, old, err))
+            return false;
+        view->id = txn_new_id(command->txn);
+    }
+    ddl_record_alter(command, view);
+    ddl_put(command, view);
+    return true;
+}
+
+static bool refresh(Command *command, Error *err) {
+    return ddl_find(command, &command->statement->name, OBJECT_MATERIALIZED_VIEW, err) != NULL;
+}
+
+const StatementClass create_materialized_view_class = {"CREATE MATERIALIZED VIEW", ACCESS_DDL,
+                                                       .run = create_materialized_view};
+const StatementClass alter_materialized_view_class = {"ALTER MATERIALIZED VIEW", ACCESS_DDL,
+                                                      .run = alter_materialized_view};
+const StatementClass refresh_class = {"REFRESH MATERIALIZED VIEW", ACCESS_READS, .run = refresh};

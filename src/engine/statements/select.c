@@ -1,0 +1,46 @@
+/* engine/statements/select.c: SELECT, whose rows stream from a Query. */
+#include "engine/command.h"
+#include "engine/query.h"
+
+typedef struct QueryRows {
+    Rows rows;
+    Query *query;
+} QueryRows;
+
+static void close_query(void *data) {
+    QueryRows *rows = data;
+    query_close(rows->query);
+    rows->query = NULL;
+}
+
+static PortalStatus next_from_query(Rows *rows, int64_t deadline_ns, Batch *out, Error *err) {
+    RowStatus status = query_next(((QueryRows *)rows)->query, out, err);
+    if (status == ROW_READY) return PORTAL_ROWS;
+    close_query(rows);
+    return status == ROW_DONE ? PORTAL_DONE : PORTAL_FAILED;
+}
+
+bool command_stream(Command *command, const QueryPlan *plan, Error *err) {
+    if (!command_catch_up(command, &plan->depends_on, err)) return false;
+    QueryRows *rows = ARENA_NEW(command->arena, QueryRows);
+    rows->rows.next = next_from_query;
+    rows->query = query_open(command->txn, plan->compiled.plan, &command->env, NULL, err);
+    if (!rows->query) return false;
+    arena_defer(command->arena, close_query, rows);
+    command->rows = &rows->rows;
+    command->counts = true;
+    return true;
+}
+
+static bool select_plan(Session *session, const Planner *planner, const Statement *statement,
+                        Planned *out, Error *err) {
+    if (!plan_query(planner, statement->select, PLAN_USE_ONCE, &out->query, err)) return false;
+    out->shape = (ResultShape){true, out->query.columns};
+    return true;
+}
+
+static bool select_run(Command *command, Error *err) {
+    return command_stream(command, &command->planned->query, err);
+}
+
+const StatementClass select_class = {"SELECT", ACCESS_READS, select_plan, select_run};

@@ -1,0 +1,51 @@
+/* engine/system/system.c: the list of built-in schemas, as objects and as rows. */
+#include "engine/system.h"
+
+#include "engine/system/relation.h"
+
+static const SystemSchema *const schemas[] = {
+    &(const SystemSchema){PG_CATALOG_ID, "pg_catalog"},
+    &(const SystemSchema){PUBLIC_SCHEMA_ID, "public"},
+    &freshet_catalog_schema,
+};
+
+static Object *relation_object(ObjectId schema, const SystemRelation *relation) {
+    Object *object = object_new(relation->id, OBJECT_SYSTEM, schema, relation->name);
+    for (const SystemColumn *column = relation->columns; column->name; column++) {
+        list_push(&object->arena, &object->columns, (Column){column->name, type_of(column->type)});
+        list_push(&object->arena, &object->layout.types, type_of(column->type));
+    }
+    object->stored = !relation->describe && !relation->fill;
+    if (object->stored) list_push(&object->arena, &object->layout.key, (SortKey){relation->key});
+    return object;
+}
+
+void system_add_objects(Catalog *catalog) {
+    for (size_t s = 0; s < COUNT_OF(schemas); s++) {
+        const SystemSchema *schema = schemas[s];
+        catalog_put(catalog, object_new(schema->id, OBJECT_SCHEMA, NO_OBJECT, schema->name));
+        for (size_t i = 0; i < schema->relation_count; i++)
+            catalog_put(catalog, relation_object(schema->id, &schema->relations[i]));
+    }
+}
+
+static const SystemRelation *find_relation(ObjectId id) {
+    for (size_t s = 0; s < COUNT_OF(schemas); s++)
+        for (size_t i = 0; i < schemas[s]->relation_count; i++)
+            if (schemas[s]->relations[i].id == id) return &schemas[s]->relations[i];
+    return NULL;
+}
+
+bool system_rows(Txn *txn, const Catalog *catalog, ObjectId id, Arena *arena, BatchList *out,
+                 Error *err) {
+    const SystemRelation *relation = find_relation(id);
+    assert(relation);
+    SystemScan scan = {txn, catalog, arena, {arena, catalog_get(catalog, id)->layout.types}};
+    if (relation->fill && !relation->fill(&scan, err)) return false;
+    for (size_t i = 0; relation->describe && i < catalog_count(catalog); i++) {
+        const Object *object = catalog_at(catalog, i);
+        if (object->kind == relation->each && !relation->describe(&scan, object, err)) return false;
+    }
+    *out = scan.rows.batches;
+    return true;
+}
