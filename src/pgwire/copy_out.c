@@ -1,0 +1,90 @@
+/* pgwire/copy_out.c: COPY TO STDOUT. Clients expect each row in a CopyData message of its own. */
+#include "formats/copy_binary.h"
+#include "formats/copy_text.h"
+#include "pgwire/client.h"
+
+void copy_put_response(Buf *out, ServerMessage type, const CopySpec *spec) {
+    bool binary = spec->format == COPY_BINARY;
+    size_t start = message_begin(out, type);
+    buf_byte(out, binary);
+    buf_put_be(out, spec->columns.len, 2);
+    for (size_t c = 0; c < spec->columns.len; c++) buf_put_be(out, binary, 2);
+    message_end(out, start);
+}
+
+CsvDialect copy_dialect(const CopySpec *spec) {
+    return (CsvDialect){spec->delimiter, spec->quote, spec->escape,
+                        bytes_of_str(spec->null ? spec->null : "")};
+}
+
+static void put_text(const CopySpec *spec, const CsvDialect *dialect, Bytes text, bool force_quote,
+                     Buf *out) {
+    if (spec->format == COPY_TEXT) {
+        copy_text_write_field(dialect, text, out);
+        return;
+    }
+    bool looks_like_end = spec->columns.len == 1 && bytes_equal(text, bytes_of_str("\\."));
+    csv_write_field(dialect, text, force_quote || looks_like_end, out);
+}
+
+static void put_header_line(const CopySpec *spec, Buf *out) {
+    CsvDialect dialect = copy_dialect(spec);
+    for (size_t c = 0; c < spec->columns.len; c++) {
+        if (c) buf_byte(out, (uint8_t)dialect.delimiter);
+        put_text(spec, &dialect, bytes_of_str(spec->columns.items[c].name), false, out);
+    }
+    buf_byte(out, '\n');
+}
+
+void copy_out_begin(Client *client, const CopySpec *spec) {
+    Buf *out = &client->stream.out;
+    copy_put_response(out, SERVER_COPY_OUT, spec);
+    if (spec->format != COPY_BINARY && !spec->header) return;
+    size_t start = message_begin(out, SERVER_COPY_DATA);
+    if (spec->format == COPY_BINARY)
+        copy_binary_write_header(out);
+    else
+        put_header_line(spec, out);
+    message_end(out, start);
+}
+
+/* `value` is space for one value before it is escaped. */
+static void put_line(const CopySpec *spec, const CsvDialect *dialect, const FieldWriter *writers,
+                     size_t row, Buf *value, Buf *out) {
+    for (size_t c = 0; c < spec->columns.len; c++) {
+        if (c) buf_byte(out, (uint8_t)dialect->delimiter);
+        if (writers[c].vec.nulls[row]) {
+            buf_add(out, dialect->null);
+            continue;
+        }
+        value->len = 0;
+        field_write(&writers[c], row, value);
+        put_text(spec, dialect, buf_bytes(value), spec->columns.items[c].force_quote, out);
+    }
+    buf_byte(out, '\n');
+}
+
+void copy_out_rows(Client *client, const CopySpec *spec, const FieldWriter *writers, size_t count) {
+    CsvDialect dialect = copy_dialect(spec);
+    Buf *out = &client->stream.out, value = {0};
+    for (size_t row = 0; row < count; row++) {
+        size_t start = message_begin(out, SERVER_COPY_DATA);
+        if (spec->format == COPY_BINARY)
+            counted_row_write(writers, spec->columns.len, row, out);
+        else
+            put_line(spec, &dialect, writers, row, &value, out);
+        message_end(out, start);
+        stream_flush_if_full(&client->stream);
+    }
+    buf_free(&value);
+}
+
+void copy_out_end(Client *client, const CopySpec *spec) {
+    Buf *out = &client->stream.out;
+    if (spec->format == COPY_BINARY) {
+        size_t start = message_begin(out, SERVER_COPY_DATA);
+        copy_binary_write_trailer(out);
+        message_end(out, start);
+    }
+    message_put_empty(out, SERVER_COPY_DONE);
+}

@@ -1,0 +1,35 @@
+/* pgwire/stream.h: a client's socket, buffered both ways. Nothing else reads or writes it.
+ * Contract: once a read or write has failed the stream is `broken`, and output is discarded.
+ * Threads:  one user at a time. Another thread may wake it with shutdown(2) on `fd`. */
+#pragma once
+
+#include "base/buf.h"
+
+typedef struct Stream {
+    int fd;
+    int64_t deadline_ns; /* For reads; 0 for none. */
+    bool broken;
+    Buf in;
+    size_t in_at; /* What comes before it in `in` has been read. */
+    Buf out;      /* Append to it, then flush. */
+} Stream;
+
+Stream stream_open(int fd);
+void stream_close(Stream *stream);
+
+/* The next `len` bytes, valid until the next read. Memory grows only as they arrive. False at the
+ * end of the input, after which the stream can still be written. */
+MUST_USE bool stream_read(Stream *stream, size_t len, Bytes *out);
+
+void stream_flush(Stream *stream);
+
+/* Bounds the memory that a long reply takes. */
+static inline void stream_flush_if_full(Stream *stream) {
+    if (stream->out.len >= 64 * KB) stream_flush(stream);
+}
+
+/* Frees large buffers that are empty, so that an idle connection holds little. */
+void stream_shrink(Stream *stream);
+
+/* Whether the client has closed its end. Does not wait. */
+bool stream_is_abandoned(const Stream *stream);
