@@ -1,8 +1,6 @@
 /* functions/json_expand.c: a row for each item of a json or jsonb container. */
 #include "functions/json.h"
 
-#define REFUSE(call, ...) error_set((call)->err, SQLSTATE_INVALID_PARAMETER_VALUE, __VA_ARGS__)
-
 static bool start_as(JsonKind wanted, Call *call, const Datum *args, JsonIter *iter) {
     *iter = json_iter(json_arg(call, args, 0));
     return iter->items.kind == wanted;

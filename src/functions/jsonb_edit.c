@@ -1,8 +1,6 @@
 /* functions/jsonb_edit.c: a jsonb value with items added, replaced or removed. */
 #include "functions/json.h"
 
-#define REFUSE(call, ...) error_set((call)->err, SQLSTATE_INVALID_PARAMETER_VALUE, __VA_ARGS__)
-
 static void copy_items(JsonbBuilder *builder, const JsonbItems *items, size_t from, size_t to) {
     for (size_t i = from; i < to; i++) {
         if (items->kind == JSON_KIND_OBJECT) jsonb_add_key(builder, jsonb_key_at(items, i));

@@ -118,17 +118,22 @@ static bool skip_container(JsonScan *scan, uint8_t closer) {
     return json_scan_close(scan, closer);
 }
 
-bool json_scan_skip(JsonScan *scan) {
+/* Not inlined, to keep its variables out of the recursion's frames. */
+__attribute__((noinline)) static bool skip_scalar(JsonScan *scan, uint8_t first) {
     JsonNumber number;
-    switch (json_scan_peek(scan)) {
+    switch (first) {
     case '"': return json_scan_string(scan, false, NULL);
-    case '{': return skip_container(scan, '}');
-    case '[': return skip_container(scan, ']');
     case 't': return json_scan_word(scan, "true");
     case 'f': return json_scan_word(scan, "false");
     case 'n': return json_scan_word(scan, "null");
     default: return json_scan_number(scan, &number);
     }
+}
+
+bool json_scan_skip(JsonScan *scan) {
+    uint8_t first = json_scan_peek(scan);
+    if (first != '{' && first != '[') return skip_scalar(scan, first);
+    return skip_container(scan, first == '{' ? '}' : ']');
 }
 
 bool json_scan_finish(JsonScan *scan) {
