@@ -1,0 +1,35 @@
+/* cli/serve.c: `freshet serve`. */
+#include "base/log.h"
+#include "base/version.h"
+#include "cli/server.h"
+
+static const Flag data_dir_flag = {"data-dir", "DIR", "./freshet-data",
+                                   "Where data is kept; created if missing"};
+static const Flag init_flag = {"init"}, password_file_flag = {"password-file"};
+static const Flag tls_cert_flag = {"tls-cert"}, tls_key_flag = {"tls-key"};
+
+static int serve(const Arguments *arguments) {
+    Server server;
+    Error err;
+    if (!server_configure(&server, arguments, &err)) return report_error(&err, EXIT_USAGE);
+    server.config.data_dir = flag_text(arguments, &data_dir_flag);
+    if (!server_start(&server, &err)) {
+        log_error("%s%s%s", err.message, *err.hint ? ". " : "", err.hint);
+        return EXIT_FAILURE;
+    }
+    log_info("Freshet %s is listening on %s, with data in %s, %d workers and %zu MB of memory",
+             FRESHET_VERSION, server.socket.address, server.config.data_dir, server.config.workers,
+             server.config.memory / MB);
+    server_announce(&server);
+    server_wait(NO_DEADLINE);
+    log_info("shutting down");
+    server_stop(&server);
+    return EXIT_SUCCESS;
+}
+
+static const Flag *const flags[] = {
+    &data_dir_flag,   &listen_flag,  &workers_flag, &memory_flag,
+    &log_format_flag, &http_flag,    &init_flag,    &password_file_flag,
+    &tls_cert_flag,   &tls_key_flag, NULL};
+
+const Subcommand serve_subcommand = {"serve", NULL, "Run the server", flags, serve};

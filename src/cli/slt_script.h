@@ -1,0 +1,37 @@
+/* cli/slt_script.h: a sqllogictest file as a list of records. docs/testing-sql.md has the format.
+ */
+#pragma once
+
+#include "base/arena.h"
+#include "base/error.h"
+
+typedef enum SltKind {
+    SLT_STATEMENT,
+    SLT_QUERY,
+    SLT_ERROR,
+    SLT_RESTART,
+    SLT_CONNECTION,
+} SltKind;
+
+typedef enum SltSort { SLT_NOSORT, SLT_ROWSORT, SLT_VALUESORT } SltSort;
+
+typedef struct SltRecord {
+    SltKind kind;
+    int line;
+    const char *sql;
+    StringList results; /* The lines after `----`: a query's rows, or data for COPY. */
+    bool has_results;
+
+    const char *count;           /* SLT_STATEMENT; NULL for any. */
+    const char *types, *label;   /* SLT_QUERY; `label` may be NULL. */
+    SltSort sort;                /* SLT_QUERY */
+    const char *sqlstate, *text; /* SLT_ERROR; "" for any. */
+    bool crash, checkpoint;      /* SLT_RESTART */
+    const char *connection;      /* SLT_CONNECTION */
+} SltRecord;
+
+typedef LIST(SltRecord) SltScript;
+
+/* Keeps the records that apply to `engine`. On failure, `*line` is where. */
+MUST_USE bool slt_script_parse(const char *text, const char *engine, Arena *arena, SltScript *out,
+                               int *line, Error *err);

@@ -1,0 +1,52 @@
+/* cli/subcommand.h: a subcommand described as data, from which its parsing and its help follow. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/error.h"
+
+enum { EXIT_USAGE = 2 };
+
+/* Given as `--name value`, `--name=value`, or FRESHET_NAME in the environment. */
+typedef struct Flag {
+    const char *name;
+    const char *placeholder; /* "DIR" */
+    const char *fallback;    /* NULL for none. */
+    const char *help;        /* NULL for a name that is reserved, and refused. */
+} Flag;
+
+typedef struct Arguments Arguments;
+
+typedef struct Subcommand {
+    const char *name;
+    const char *operands; /* "PATH..." if it needs some, else NULL. */
+    const char *summary;
+    const Flag *const *flags;               /* Ends with NULL. */
+    int (*run)(const Arguments *arguments); /* Returns the exit status. */
+} Subcommand;
+
+struct Arguments {
+    const Subcommand *subcommand;
+    const char **values; /* One for each flag. */
+    StringList operands;
+    bool wants_help;
+};
+
+extern const Subcommand serve_subcommand, demo_subcommand, test_subcommand;
+
+/* `words` are those after the subcommand's name, and end with NULL. */
+MUST_USE bool arguments_parse(const Subcommand *subcommand, char **words, Arena *arena,
+                              Arguments *out, Error *err);
+
+/* NULL if the flag was not given and has no fallback. These two then leave `out` as it is. */
+const char *flag_text(const Arguments *arguments, const Flag *flag);
+MUST_USE bool flag_count(const Arguments *arguments, const Flag *flag, int max, int *out,
+                         Error *err);
+MUST_USE bool flag_size(const Arguments *arguments, const Flag *flag, size_t *out, Error *err);
+
+/* Fills `err` and returns false. `expected` completes "It takes ...". */
+bool flag_invalid(const Arguments *arguments, const Flag *flag, const char *expected, Error *err);
+
+void subcommand_print_help(const Subcommand *subcommand);
+
+/* Prints the error on standard error and returns `status`. */
+int report_error(const Error *err, int status);

@@ -1,0 +1,113 @@
+/* cli/test.c: `freshet test`. Finds the files and runs several at once. */
+#include "base/file.h"
+#include "base/thread.h"
+#include "cli/machine.h"
+#include "cli/slt_run.h"
+#include "cli/subcommand.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+
+#define TEST_SUFFIX ".slt"
+
+enum { JOBS_MAX = 64, TIMEOUT_MAX = 24 * 60 * 60 };
+
+static const Flag url_flag = {
+    "url", "URL", NULL, "A running Freshet or PostgreSQL (default: a new server for each file)"};
+static const Flag jobs_flag = {"jobs", "N", NULL,
+                               "Files to run at once (default: all cores, or 1 with --url)"};
+static const Flag timeout_flag = {"timeout", "SECONDS", "60", "How long one record may take"};
+
+typedef struct Suite {
+    SltOptions options;
+    StringList files;
+    atomic_size_t next, passed;
+} Suite;
+
+static int compare_names(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static bool has_test_suffix(const char *path) {
+    const char *dot = strrchr(path, '.');
+    return dot && !strcmp(dot, TEST_SUFFIX);
+}
+
+static bool is_directory(const char *path) {
+    struct stat status;
+    return !stat(path, &status) && S_ISDIR(status.st_mode);
+}
+
+static bool add_directory(const char *path, Arena *arena, StringList *files, Error *err) {
+    StringList names = {0};
+    if (!file_list_dir(path, arena, &names, err)) return false;
+    if (names.len) qsort(names.items, names.len, sizeof *names.items, compare_names);
+    const char *separator = path[strlen(path) - 1] == '/' ? "" : "/";
+    for (size_t i = 0; i < names.len; i++) {
+        const char *child = arena_printf(arena, "%s%s%s", path, separator, names.items[i]);
+        if (is_directory(child)) {
+            if (!add_directory(child, arena, files, err)) return false;
+        } else if (has_test_suffix(child)) {
+            list_push(arena, files, child);
+        }
+    }
+    return true;
+}
+
+static bool find_files(const StringList *paths, Arena *arena, StringList *files, Error *err) {
+    for (size_t i = 0; i < paths->len; i++) {
+        const char *path = paths->items[i];
+        size_t before = files->len;
+        if (!is_directory(path))
+            list_push(arena, files, path);
+        else if (!add_directory(path, arena, files, err))
+            return false;
+        if (files->len == before)
+            return error_set(err, SQLSTATE_UNDEFINED_FILE, "no %s files under \"%s\"", TEST_SUFFIX,
+                             path);
+    }
+    return true;
+}
+
+static void *run_files(void *arg) {
+    Suite *suite = arg;
+    for (size_t i; (i = suite->next++) < suite->files.len;) {
+        Buf report = {0};
+        suite->passed += slt_run_file(suite->files.items[i], &suite->options, &report);
+        fputs(buf_cstr(&report), stdout);
+        buf_free(&report);
+    }
+    return NULL;
+}
+
+static int run_suite(Suite *suite, int jobs) {
+    Thread threads[JOBS_MAX];
+    Error ignored; /* Fewer threads only take longer. */
+    int started = 0;
+    while (started + 1 < jobs &&
+           thread_start(&threads[started], "test", run_files, suite, &ignored))
+        started++;
+    run_files(suite);
+    while (started) thread_join(threads[--started]);
+    printf("%zu of %zu files pass\n", (size_t)suite->passed, suite->files.len);
+    return suite->passed == suite->files.len ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static int test(const Arguments *arguments) {
+    Suite suite = {.options.url = flag_text(arguments, &url_flag)};
+    int cores = machine_cores(), jobs = suite.options.url ? 1 : MIN(cores, JOBS_MAX);
+    Error err;
+    if (!flag_count(arguments, &jobs_flag, JOBS_MAX, &jobs, &err) ||
+        !flag_count(arguments, &timeout_flag, TIMEOUT_MAX, &suite.options.timeout_seconds, &err))
+        return report_error(&err, EXIT_USAGE);
+    Arena arena = {0};
+    int status = find_files(&arguments->operands, &arena, &suite.files, &err)
+                     ? run_suite(&suite, jobs)
+                     : report_error(&err, EXIT_FAILURE);
+    arena_release(&arena);
+    return status;
+}
+
+static const Flag *const flags[] = {&url_flag, &jobs_flag, &timeout_flag, NULL};
+
+const Subcommand test_subcommand = {"test", "PATH...", "Run sqllogictest files", flags, test};

@@ -1,0 +1,24 @@
+/* cli/throwaway.h: `freshet serve` as a child process, on a free port and a temporary directory.
+ * Threads: the child dies with the thread that started it. */
+#pragma once
+
+#include "base/buf.h"
+#include "base/error.h"
+
+#include <sys/types.h>
+
+typedef struct Throwaway {
+    char *directory; /* Made at the first start. */
+    pid_t pid;       /* 0 while it is not running. */
+    char url[128];   /* Changes with each start. */
+} Throwaway;
+
+MUST_USE bool throwaway_start(Throwaway *server, int timeout_seconds, Error *err);
+
+/* With SIGKILL if `crash`, else SIGTERM. Fails unless it then ends as it should. */
+MUST_USE bool throwaway_stop(Throwaway *server, bool crash, int timeout_seconds, Error *err);
+
+/* Appends what it wrote to standard error since its last start. */
+void throwaway_read_log(const Throwaway *server, Buf *out);
+
+void throwaway_remove(Throwaway *server); /* It must not be running. */
