@@ -1,6 +1,7 @@
 /* dataflow/flow.c: the scheduler. It seals the operators in plan order and carries each batch depth
- * first to the result, so at most one batch per operator exists at a time. */
-#include "dataflow/op.h"
+ * first to the result, so at most one batch per operator exists at a time. A loop has it go back
+ * and seal the loop's body again. */
+#include "dataflow/loop/loop.h"
 
 typedef struct Edge {
     uint32_t consumer;
@@ -9,33 +10,71 @@ typedef struct Edge {
 
 typedef struct Node {
     Op *op;
+    Loop *loop;
+    bool in_body;
     LIST(Edge) edges;
     Batch batch;      /* Its latest output, */
     size_t next_edge; /* and the next consumer to get it. */
 } Node;
+
+/* One more pass over a loop's body, which ends by sealing the loop. */
+typedef struct Round {
+    uint32_t loop;
+    size_t sealed;
+} Round;
 
 struct Flow {
     FlowContext context;
     Node *nodes;
     size_t count;
     size_t sealed;
+    LIST(Round) rounds; /* The innermost last. */
+    LIST(Loop *) loops;
     uint32_t *stack; /* Operators that are not drained; each feeds the one above it. */
     size_t depth;
 };
 
 static const OpClass *const classes[] = {
-    [PLAN_SCAN] = &scan_class,   [PLAN_VALUES] = &values_class, [PLAN_MAP] = &map_class,
-    [PLAN_UNION] = &union_class, [PLAN_JOIN] = &join_class,     [PLAN_AGGREGATE] = &aggregate_class,
-    [PLAN_TOPK] = &topk_class,   [PLAN_EXPAND] = &expand_class, [PLAN_SORT] = &sort_class,
-    [PLAN_LIMIT] = &limit_class, [PLAN_WINDOW] = &window_class,
+    [PLAN_SCAN] = &scan_class,     [PLAN_VALUES] = &values_class,
+    [PLAN_MAP] = &map_class,       [PLAN_UNION] = &union_class,
+    [PLAN_JOIN] = &join_class,     [PLAN_AGGREGATE] = &aggregate_class,
+    [PLAN_TOPK] = &topk_class,     [PLAN_EXPAND] = &expand_class,
+    [PLAN_SORT] = &sort_class,     [PLAN_LIMIT] = &limit_class,
+    [PLAN_WINDOW] = &window_class, [PLAN_RECURSIVE] = &recursive_class,
+    [PLAN_MUTUAL] = &mutual_class, [PLAN_VARIABLE] = &variable_class,
+    [PLAN_STAMP] = &stamp_class,   [PLAN_DEFER] = &defer_class,
+    [PLAN_SETTLE] = &settle_class,
 };
+
+/* An inner loop comes before the loops around it, and so claims its body first. */
+static void find_loops(Flow *flow) {
+    const Plan *plan = flow->context.plan;
+    for (size_t id = 0; id < plan->nodes.len; id++) {
+        const PlanNode *node = &plan->nodes.items[id];
+        if (!plan_is_loop(node)) continue;
+        Loop *loop = flow->nodes[id].loop = ARENA_NEW(&flow->context.arena, Loop);
+        *loop = (Loop){.node = node, .wake = NO_ROUND};
+        list_push(&flow->context.arena, &flow->loops, loop);
+        for (size_t i = 0; i < node->loop.body.len; i++) {
+            Node *member = &flow->nodes[node->loop.body.items[i]];
+            member->in_body = true;
+            if (!member->loop) member->loop = loop;
+        }
+    }
+}
 
 static bool open_node(Flow *flow, uint32_t id, Error *err) {
     Arena *arena = &flow->context.arena;
     const PlanNode *node = &flow->context.plan->nodes.items[id];
-    const OpClass *class = classes[node->kind];
+    Loop *loop = flow->nodes[id].loop;
+    bool maintained = flow->context.host.maintained;
+    bool is_mutual = loop && loop->node->kind == PLAN_MUTUAL;
+    const OpClass *class =
+        is_mutual && needs_replay(flow->context.plan, node) ? &replay_class : classes[node->kind];
     Op *op = arena_zalloc(arena, class->size);
-    *op = (Op){.class = class, .flow = &flow->context, .node = node, .id = id};
+    *op = (Op){.class = class, .flow = &flow->context, .node = node, .id = id, .loop = loop};
+    op->repeats = maintained || flow->nodes[id].in_body;
+    op->faults = maintained ? &flow->context.faults : is_mutual ? &loop->faults : NULL;
     flow->nodes[flow->count++].op = op;
     for (size_t i = 0; i < node->inputs.len; i++)
         list_push(arena, &flow->nodes[node->inputs.items[i]].edges, (Edge){id, (int)i});
@@ -48,6 +87,7 @@ Flow *flow_open(const Plan *plan, FlowHost host, Error *err) {
     flow->context.host = host;
     flow->nodes = ARENA_ARRAY(&flow->context.arena, Node, plan->nodes.len);
     flow->stack = ARENA_ARRAY(&flow->context.arena, uint32_t, plan->nodes.len);
+    find_loops(flow);
     for (uint32_t id = 0; id < plan->nodes.len; id++) {
         if (open_node(flow, id, err)) continue;
         flow_close(flow);
@@ -60,6 +100,7 @@ Flow *flow_open(const Plan *plan, FlowHost host, Error *err) {
 void flow_close(Flow *flow) {
     if (!flow) return;
     FlowContext *context = &flow->context;
+    for (size_t i = 0; i < flow->loops.len; i++) loop_close(flow->loops.items[i]);
     for (size_t i = 0; i < context->tables.len; i++) key_table_close(context->tables.items[i]);
     for (size_t i = 0; i < flow->count; i++) {
         Op *op = flow->nodes[i].op;
@@ -82,8 +123,18 @@ static void activate(Flow *flow, uint32_t id) {
     flow->stack[flow->depth++] = id;
 }
 
+static size_t next_to_seal(Flow *flow) {
+    flow->context.is_resealing = flow->rounds.len > 0;
+    if (!flow->rounds.len) return flow->sealed++;
+    Round *round = &flow->rounds.items[flow->rounds.len - 1];
+    IntList body = flow->context.plan->nodes.items[round->loop].loop.body;
+    if (round->sealed < body.len) return (size_t)body.items[round->sealed++];
+    flow->rounds.len--;
+    return round->loop;
+}
+
 static bool seal_next(Flow *flow, Error *err) {
-    Op *op = flow->nodes[flow->sealed++].op;
+    Op *op = flow->nodes[next_to_seal(flow)].op;
     op->watermark = INT64_MAX;
     for (size_t i = 0; i < op->node->inputs.len; i++)
         op->watermark = MIN(op->watermark, flow->nodes[op->node->inputs.items[i]].op->watermark);
@@ -107,10 +158,13 @@ static OpStatus run_top(Flow *flow, Error *err) {
     if (status == OP_DRAINED) {
         flow->depth--;
     } else if (status == OP_FINISHED) {
-        flow->depth = 0;
+        flow->depth = flow->rounds.len = 0;
         flow->sealed = flow->count;
     } else if (!cancel_check(flow->context.host.env->cancel, err)) {
         return OP_FAILED;
+    } else if (status == OP_AGAIN) {
+        flow->depth--;
+        list_push(&flow->context.arena, &flow->rounds, (Round){node->op->id});
     } else if (node->batch.len) {
         node->next_edge = 0;
         if (node == &flow->nodes[flow->count - 1]) return OP_BATCH;
@@ -120,7 +174,7 @@ static OpStatus run_top(Flow *flow, Error *err) {
 
 OpStatus flow_pull(Flow *flow, Batch *out, Error *err) {
     FlowContext *context = &flow->context;
-    while (flow->depth || flow->sealed < flow->count) {
+    while (flow->depth || flow->rounds.len || flow->sealed < flow->count) {
         OpStatus status = flow->depth || seal_next(flow, err) ? run_top(flow, err) : OP_FAILED;
         if (UNLIKELY(is_damaged(&context->damage))) {
             *err = context->damage;

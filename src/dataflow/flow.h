@@ -30,6 +30,7 @@ typedef enum OpStatus {
     OP_DRAINED,
     OP_FAILED,
     OP_FINISHED, /* From an operator only: the whole step needs no more input. */
+    OP_AGAIN,    /* From a sealed loop only: seal its body, and then it, once more. */
 } OpStatus;
 
 typedef struct Flow Flow;

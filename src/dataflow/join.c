@@ -83,8 +83,9 @@ static void seal_side(const Op *op, Side *side) {
     if (side->shared) {
         FlowInput input = op->flow->host.input(op->flow->host.context, side->shared->relation);
         side->layout = input.layout;
-        side->before = run_list_retain(input.before);
-        side->change = run_list_retain(input.change);
+        bool has_seen_change = op->flow->is_resealing;
+        side->before = run_list_concat(input.before, has_seen_change ? input.change : NULL);
+        side->change = has_seen_change ? NULL : run_list_retain(input.change);
     } else {
         side->layout = &side->own_layout;
         side->before = spine_snapshot(side->spine);

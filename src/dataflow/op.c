@@ -26,13 +26,13 @@ Builder op_builder(const Op *op) {
 }
 
 void op_keep(const Op *op, Spine *spine, RunList *change) {
-    if (!change || !op->flow->host.maintained) return;
+    if (!change || !op->repeats) return;
     spine_push(spine, change);
     spine_tidy(spine);
 }
 
 bool op_fault(Op *op, const Fault *fault, const Batch *input, size_t row, Error *err) {
-    if (!op->flow->host.maintained) {
+    if (!op->faults) {
         fault_to_error(fault, err);
         return false;
     }
@@ -47,7 +47,7 @@ bool op_fault(Op *op, const Fault *fault, const Batch *input, size_t row, Error 
     batch.columns[FAULT_MESSAGE].values->bytes = bytes_of_str(fault->message);
     batch.columns[FAULT_INPUT].values->bytes = buf_bytes(&text);
     batch.columns[FAULT_OPERATOR].values->i = op->id;
-    builder_add_batch(&op->flow->faults, &fault_layout, &batch);
+    builder_add_batch(op->faults, &fault_layout, &batch);
     return true;
 }
 
@@ -73,7 +73,11 @@ bool weight_multiply(int64_t a, int64_t b, int64_t *product, Error *err) {
 }
 
 void outbox_seal(Outbox *outbox, Op *op) {
-    outbox->runs = builder_finish(&outbox->builder);
+    outbox_start(outbox, op, builder_finish(&outbox->builder));
+}
+
+void outbox_start(Outbox *outbox, Op *op, RunList *runs) {
+    outbox->runs = runs;
     cursor_open(&outbox->cursor, outbox->runs, NULL, &op->flow->damage);
     cursor_scan(&outbox->cursor, (Bytes){0});
 }

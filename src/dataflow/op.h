@@ -10,6 +10,7 @@
 #include "dataflow/flow.h"
 
 typedef struct Op Op;
+typedef struct Loop Loop;
 
 typedef struct OpClass {
     size_t size;                      /* Of a struct that starts with an Op, and starts zeroed. */
@@ -26,7 +27,8 @@ typedef struct FlowContext {
     FlowHost host;
     Arena arena; /* Lives as long as the flow. */
     bool is_first_step;
-    Error damage; /* For cursors: the scheduler checks it after every call. */
+    bool is_resealing; /* A loop is sealing its body again, within the step. */
+    Error damage;      /* For cursors: the scheduler checks it after every call. */
     Builder faults;
     LIST(KeyTable *) tables;
 } FlowContext;
@@ -36,6 +38,9 @@ struct Op {
     FlowContext *flow;
     const PlanNode *node;
     uint32_t id;
+    Loop *loop;        /* The innermost one that it is, or is in the body of; may be NULL. */
+    bool repeats;      /* Later steps or a loop will seal it again, so it must keep its state. */
+    Builder *faults;   /* NULL if a row's fault fails the query at once. */
     int64_t watermark; /* When sealed, the least of its inputs'; it may then hold it back. */
     Arena scratch;     /* Reset before each pull, so it is where output goes. */
 };
@@ -52,7 +57,7 @@ KeyTable *op_key_table(Op *op, uint32_t slot, KeyStateClass class);
 /* An empty builder that may spill to the store. */
 Builder op_builder(const Op *op);
 
-/* Adds a step's change to a spine, unless there will be no more steps. */
+/* Adds a step's change to a spine, if the operator repeats. */
 void op_keep(const Op *op, Spine *spine, RunList *change);
 
 /* Reports that row `row` of `input`, with its weight, raised `fault`. In a one-off query that is
@@ -73,5 +78,6 @@ typedef struct Outbox {
 } Outbox;
 
 void outbox_seal(Outbox *outbox, Op *op); /* Starts emitting what the builder has. */
+void outbox_start(Outbox *outbox, Op *op, RunList *runs); /* Or these, which it takes. */
 OpStatus outbox_pull(Outbox *outbox, Op *op, const Layout *layout, Batch *out);
 void outbox_close(Outbox *outbox);

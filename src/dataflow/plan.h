@@ -20,6 +20,12 @@ typedef enum PlanKind {
     PLAN_WINDOW = 9,
     PLAN_SORT = 10,  /* One-off queries only. */
     PLAN_LIMIT = 11, /* One-off queries only. */
+    PLAN_RECURSIVE = 20,
+    PLAN_MUTUAL = 21,
+    PLAN_VARIABLE = 22, /* Emits what its loop feeds back. */
+    PLAN_STAMP = 23,    /* In a mutual loop: adds the current round as a last column. */
+    PLAN_DEFER = 24,    /* Takes the stamps off again, in the greatest of their rounds. */
+    PLAN_SETTLE = 25,   /* Its first input's net change, once the second, a mutual loop, ends. */
 } PlanKind;
 
 /* In place of a relation's id: the rows that the caller passes in, as RETURNING reads them. */
@@ -167,6 +173,17 @@ typedef struct LimitPlan {
     const Expr *limit, *offset;
 } LimitPlan;
 
+/* Runs its body once more for each round in which something changes (loop/README.md).
+ * PLAN_RECURSIVE reads an anchor and a step whose last column is the row's round, and emits the
+ * rows that it feeds back. PLAN_MUTUAL feeds input i back to variable i, and emits nothing. */
+typedef struct LoopPlan {
+    IntList body; /* Ascending: its variables, and the earlier nodes that depend on them. */
+    int64_t round_limit, byte_limit;
+    bool return_at_limit; /* Reaching `round_limit` is no error. */
+    bool distinct;        /* PLAN_RECURSIVE: only the first row of each `key` is taken. */
+    SortKeyList key;
+} LoopPlan;
+
 typedef struct PlanNode {
     PlanKind kind;
     IntList inputs;   /* Positions of earlier nodes. */
@@ -183,6 +200,9 @@ typedef struct PlanNode {
         WindowPlan window;
         SortPlan sort;
         LimitPlan limit;
+        LoopPlan loop;
+        int variable;
+        IntList stamps; /* PLAN_DEFER's; ascending. */
     };
 } PlanNode;
 
@@ -190,6 +210,10 @@ typedef struct PlanNode {
 typedef struct Plan {
     LIST(PlanNode) nodes;
 } Plan;
+
+static inline bool plan_is_loop(const PlanNode *node) {
+    return node->kind == PLAN_RECURSIVE || node->kind == PLAN_MUTUAL;
+}
 
 static inline const PlanNode *plan_root(const Plan *plan) {
     return &plan->nodes.items[plan->nodes.len - 1];

@@ -199,6 +199,15 @@ static void code_limit(Codec *codec, LimitPlan *limit) {
     code_optional_expr(codec, &limit->offset);
 }
 
+static void code_loop(Codec *codec, LoopPlan *loop) {
+    code_positions(codec, &loop->body);
+    CODE(codec, loop->round_limit, 1, INT64_MAX);
+    CODE(codec, loop->byte_limit, 1, INT64_MAX);
+    code_flag(codec, &loop->return_at_limit);
+    code_flag(codec, &loop->distinct);
+    code_sort_keys(codec, &loop->key);
+}
+
 static void code_node_fields(Codec *codec, void *record) {
     PlanNode *node = record;
     CODE(codec, node->kind, PLAN_SCAN, INT32_MAX);
@@ -217,6 +226,12 @@ static void code_node_fields(Codec *codec, void *record) {
     case PLAN_WINDOW: code_window(codec, &node->window); return;
     case PLAN_SORT: code_sort_keys(codec, &node->sort.order); return;
     case PLAN_LIMIT: code_limit(codec, &node->limit); return;
+    case PLAN_RECURSIVE:
+    case PLAN_MUTUAL: code_loop(codec, &node->loop); return;
+    case PLAN_VARIABLE: code_position(codec, &node->variable); return;
+    case PLAN_DEFER: code_positions(codec, &node->stamps); return;
+    case PLAN_STAMP:
+    case PLAN_SETTLE: return;
     }
     codec->in.failed = true;
 }
@@ -237,8 +252,19 @@ void plan_save(const Plan *plan, Buf *out) {
 static bool has_sound_inputs(const PlanNode *node, size_t position) {
     for (size_t i = 0; i < node->inputs.len; i++)
         if ((size_t)node->inputs.items[i] >= position) return false;
-    if (node->kind == PLAN_SCAN || node->kind == PLAN_VALUES) return !node->inputs.len;
-    return node->kind == PLAN_UNION || node->inputs.len == (node->kind == PLAN_JOIN ? 2 : 1);
+    for (size_t i = 0; plan_is_loop(node) && i < node->loop.body.len; i++)
+        if ((size_t)node->loop.body.items[i] >= position) return false;
+    switch (node->kind) {
+    case PLAN_UNION:
+    case PLAN_MUTUAL: return true;
+    case PLAN_SCAN:
+    case PLAN_VALUES:
+    case PLAN_VARIABLE: return !node->inputs.len;
+    case PLAN_JOIN:
+    case PLAN_RECURSIVE:
+    case PLAN_SETTLE: return node->inputs.len == 2;
+    default: return node->inputs.len == 1;
+    }
 }
 
 const Plan *plan_load(Bytes bytes, Arena *arena, Error *err) {

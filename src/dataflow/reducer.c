@@ -45,7 +45,7 @@ size_t reducer_open(Reducer *reducer, Op *op, size_t call, size_t offset, uint32
     if (func->accumulator) return func->accumulator->size;
     make_layout(reducer);
     reducer->incoming = op_builder(op);
-    if (func->fold || (op->flow->host.maintained && !op_input(op, 0)->append_only))
+    if (func->fold || (op->repeats && !op_input(op, 0)->append_only))
         reducer->values = op_spine(op, slot);
     return func->fold ? 0 : sizeof(Best);
 }
@@ -106,7 +106,7 @@ void reducer_settle(Reducer *reducer) {
     RunList *change = builder_finish(&reducer->incoming);
     if (!change) return;
     spine_push(reducer->values, change);
-    if (reducer->op->flow->host.maintained) spine_tidy(reducer->values);
+    if (reducer->op->repeats) spine_tidy(reducer->values);
     run_list_release(change);
 }
 

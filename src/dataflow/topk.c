@@ -70,7 +70,7 @@ static bool topk_open(Op *op, Error *err) {
     topk->counts[START] = limit ? offset : 0;
     topk->counts[END] = limit > INT64_MAX - offset ? INT64_MAX : topk->counts[START] + limit;
     topk->layout = (Layout){op->node->types, plan->group, plan->order};
-    topk->prunes = op_input(op, 0)->append_only || !op->flow->host.maintained;
+    topk->prunes = op_input(op, 0)->append_only || !op->repeats;
     topk->cuts = op_key_table(
         op, CUTS_SLOT,
         (KeyStateClass){CUT_COUNT * sizeof(Cut), NULL, save_cuts, load_cuts, release_cuts});

@@ -271,6 +271,7 @@ Rel *unnest_apply(Optimizer *opt, const Rel *apply, Rel *left, bool guarded) {
 }
 
 Rel *decorrelate(Optimizer *opt, Rel *rel) {
+    if (rel_is_loop(rel)) return unnest_loop(opt, rel, NULL);
     if (rel->kind != REL_APPLY) return rel_map_inputs(opt, rel, decorrelate);
     if (!can_descend(opt)) return rel;
     return unnest_apply(opt, rel, decorrelate(opt, rel->inputs.items[0]), false);

@@ -1,5 +1,6 @@
 /* planner/explain.c: a physical plan as text. Positions are shown by names made up on the way:
  * a relation's column names, a call's text, or `#n` for a value that a map defines. */
+#include "planner/columns.h"
 #include "planner/compile.h"
 
 enum { LONGEST_NAME = 40 };
@@ -93,15 +94,19 @@ static StringList describe_scan(Explainer *ex, const ScanPlan *scan, Buf *out) {
     return names;
 }
 
-static StringList describe_values(Explainer *ex, const PlanNode *node, Buf *out) {
+static StringList name_new_columns(Explainer *ex, const PlanNode *node, Buf *out) {
     StringList names = {0};
-    buf_printf(out, "Values, %zu row%s", node->values.rows, node->values.rows == 1 ? "" : "s");
     for (size_t i = 0; i < node->types.len; i++) {
         list_push(ex->arena, &names, new_name(ex));
         separate(out, i, ": ", ", ");
         buf_str(out, names.items[i]);
     }
     return names;
+}
+
+static StringList describe_values(Explainer *ex, const PlanNode *node, Buf *out) {
+    buf_printf(out, "Values, %zu row%s", node->values.rows, node->values.rows == 1 ? "" : "s");
+    return name_new_columns(ex, node, out);
 }
 
 static StringList describe_map(Explainer *ex, const MapPlan *map, StringList input, Buf *out) {
@@ -207,6 +212,27 @@ static void describe_topk(const TopKPlan *topk, StringList input, Buf *out) {
     print_keys(out, " order by ", topk->order, input);
 }
 
+static StringList describe_variable(Explainer *ex, const PlanNode *node, Buf *out) {
+    buf_printf(out, "Previous round of query %d", node->variable + 1);
+    return name_new_columns(ex, node, out);
+}
+
+static void describe_loop(const PlanNode *node, Buf *out) {
+    buf_str(out, node->kind == PLAN_MUTUAL ? "Mutual recursion"
+                 : node->loop.distinct     ? "Recursive union"
+                                           : "Recursive union all");
+    buf_printf(out, ", %s at %lld rounds", node->loop.return_at_limit ? "return" : "error",
+               (long long)node->loop.round_limit);
+}
+
+static StringList describe_defer(Explainer *ex, IntList stamps, StringList input, Buf *out) {
+    StringList names = {0};
+    buf_str(out, "Defer to its round");
+    for (size_t i = 0; i < input.len; i++)
+        if (ints_find(stamps, (int)i) < 0) list_push(ex->arena, &names, input.items[i]);
+    return names;
+}
+
 static StringList describe(Explainer *ex, const PlanNode *node, Buf *out) {
     StringList input = node->inputs.len ? input_names(ex, node, 0) : (StringList){0};
     switch (node->kind) {
@@ -217,6 +243,15 @@ static StringList describe(Explainer *ex, const PlanNode *node, Buf *out) {
     case PLAN_AGGREGATE: return describe_aggregate(ex, &node->aggregate, input, out);
     case PLAN_EXPAND: return describe_expand(ex, node, input, out);
     case PLAN_WINDOW: return describe_window(ex, &node->window, input, out);
+    case PLAN_VARIABLE: return describe_variable(ex, node, out);
+    case PLAN_DEFER: return describe_defer(ex, node->stamps, input, out);
+    case PLAN_RECURSIVE:
+    case PLAN_MUTUAL: describe_loop(node, out); break;
+    case PLAN_SETTLE: buf_str(out, "After the last round"); break;
+    case PLAN_STAMP:
+        buf_str(out, "Stamp with the round");
+        list_push(ex->arena, &input, "round");
+        break;
     case PLAN_UNION: buf_str(out, "Union all"); break;
     case PLAN_TOPK: describe_topk(&node->topk, input, out); break;
     case PLAN_SORT: print_keys(out, "Sort by ", node->sort.order, input); break;

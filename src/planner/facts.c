@@ -43,7 +43,7 @@ bool node_can_fail(const Rel *rel) {
         if (aggregate_can_fail(rel->aggregate.calls.items[i].func)) return true;
     return exprs_can_fail(rel->exprs) || (rel->guard && expr_can_fail(rel->guard)) ||
            count_can_fail(rel->topk.limit) || count_can_fail(rel->topk.offset) ||
-           rel->kind == REL_WINDOW || rel->kind == REL_RECURSIVE || rel->kind == REL_MUTUAL;
+           rel->kind == REL_WINDOW || rel_is_loop(rel);
 }
 
 static void inherit(Optimizer *opt, Rel *rel, Facts *facts) {
@@ -69,6 +69,16 @@ static void inherit(Optimizer *opt, Rel *rel, Facts *facts) {
     facts->outer = columns_union(opt->arena, facts->outer, unresolved);
     facts->columns =
         columns_union(opt->arena, facts->columns, columns_of(opt->arena, rel->defines));
+}
+
+static ColumnSet loops_read(Optimizer *opt, Rel *rel) {
+    if (rel->kind == REL_VARIABLE) return ints_one(opt->arena, rel->loop);
+    if (rel->kind == REL_SHARED) return facts_of(opt, rel->shared->rel)->loops;
+    ColumnSet loops = {0};
+    for (size_t i = 0; i < rel->inputs.len; i++)
+        loops = columns_union(opt->arena, loops, input_facts(opt, rel, i)->loops);
+    return rel_is_loop(rel) ? columns_minus(opt->arena, loops, ints_one(opt->arena, rel->loop))
+                            : loops;
 }
 
 static bool is_never_null(const Expr *expr, ColumnSet not_null) {
@@ -156,6 +166,7 @@ const Facts *facts_of(Optimizer *opt, Rel *rel) {
     rel->facts = facts;
     if (!can_descend(opt)) return facts;
     facts->can_fail = node_can_fail(rel);
+    facts->loops = loops_read(opt, rel);
     inherit(opt, rel, facts);
     infer_not_null(opt, rel, facts);
     infer_keys(opt, rel, facts);

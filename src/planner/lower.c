@@ -166,12 +166,13 @@ static Stream lower_repeat(Lowering *lowering, const Rel *rel, ColumnSet needed)
                      columns);
 }
 
-static Stream refuse_recursion(Lowering *lowering, const Rel *rel) {
-    Optimizer *opt = lowering->opt;
-    opt->failed = true;
-    error_fill(opt->err, SQLSTATE_FEATURE_NOT_SUPPORTED, "recursive queries are not supported");
-    error_hint(opt->err, "Write out a fixed number of steps, or use generate_series.");
-    return lower_values(lowering, make_empty(opt, rel->defines));
+static const Stream *lower_shared(Lowering *lowering, const RelShared *shared) {
+    if (!lowering->shared[shared->slot]) {
+        Request request = {.needed = columns_of(lowering->arena, shared->columns)};
+        Stream stream = stream_settle(lowering, lower(lowering, shared->rel, request));
+        lowering->shared[shared->slot] = arena_memdup(lowering->arena, &stream, sizeof stream);
+    }
+    return lowering->shared[shared->slot];
 }
 
 static Stream lower_node(Lowering *lowering, Rel *rel, Request request) {
@@ -190,10 +191,13 @@ static Stream lower_node(Lowering *lowering, Rel *rel, Request request) {
     case REL_EXPAND: return lower_expand(lowering, rel, request.needed);
     case REL_WINDOW: return lower_window(lowering, rel, request.needed);
     case REL_REPEAT: return lower_repeat(lowering, rel, request.needed);
-    case REL_SHARED:
-        return stream_select(lowering, &lowering->shared[rel->shared->slot], rel->shared->columns,
+    case REL_RECURSIVE: return lower_recursive(lowering, rel);
+    case REL_MUTUAL: return lower_mutual(lowering, rel);
+    case REL_VARIABLE: return lower_variable(lowering, rel);
+    default:
+        assert(rel->kind == REL_SHARED);
+        return stream_select(lowering, lower_shared(lowering, rel->shared), rel->shared->columns,
                              rel->defines);
-    default: return refuse_recursion(lowering, rel);
     }
 }
 
@@ -210,12 +214,11 @@ const Plan *lower_plan(Optimizer *opt, Rel *root, SortKeyList order) {
     SharedList bodies = shared_bodies(opt, root);
     if (opt->failed) return NULL;
     Lowering lowering = {.opt = opt, .arena = opt->arena};
-    lowering.shared = ARENA_ARRAY(opt->arena, Stream, bodies.len + 1);
-    for (size_t i = 0; i < bodies.len; i++) {
-        Request request = {.needed = columns_of(opt->arena, bodies.items[i]->columns)};
-        lowering.shared[i + 1] =
-            stream_settle(&lowering, lower(&lowering, bodies.items[i]->rel, request));
-    }
+    lowering.shared = ARENA_ARRAY(opt->arena, const Stream *, bodies.len + 1);
+    /* One that reads a variable has to wait for its loop. */
+    for (size_t i = 0; i < bodies.len; i++)
+        if (!facts_of(opt, bodies.items[i]->rel)->loops.len)
+            lower_shared(&lowering, bodies.items[i]);
     IntList outputs = opt->input->outputs;
     ColumnSet needed = with_key_columns(&lowering, columns_of(opt->arena, outputs), order);
     Stream stream = lower(&lowering, root, (Request){needed, order, !opt->input->maintained});

@@ -23,13 +23,20 @@ typedef struct BuiltNode {
     IntList consumers; /* The nodes whose first input it is. */
 } BuiltNode;
 
+typedef struct LoopScope LoopScope;
+
 typedef struct Lowering {
     Optimizer *opt;
     Arena *arena;
     LIST(BuiltNode) nodes;
     IntList scans;
-    Stream *shared; /* By slot. */
+    const Stream **shared; /* By slot; NULL until it is lowered. */
+    LoopScope *loop;       /* The innermost one that is being lowered. */
 } Lowering;
+
+static inline const PlanNode *node_at(const Lowering *lowering, int node) {
+    return &lowering->nodes.items[node].node;
+}
 
 /* plan_builder.c */
 
@@ -68,6 +75,13 @@ bool scan_has_bounds(Lowering *lowering, FilteredScan read); /* It need not read
 Stream lower_scan(Lowering *lowering, FilteredScan read, Request request);
 int add_scan(Lowering *lowering, const Rel *scan, const Object *object, ScanPlan plan,
              IntList columns);
+
+/* lower_loop.c */
+Stream lower_recursive(Lowering *lowering, const Rel *rel);
+Stream lower_mutual(Lowering *lowering, const Rel *rel);
+Stream lower_variable(Lowering *lowering, const Rel *read);
+void add_to_loop_bodies(Lowering *lowering, int node); /* Those that its inputs are in. */
+Stream add_join(Lowering *lowering, PlanNode join, IntList columns); /* As add_operator. */
 
 /* lower_join.c */
 Stream lower_join(Lowering *lowering, Rel *rel, ColumnSet needed);

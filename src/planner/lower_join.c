@@ -44,6 +44,8 @@ static bool may_arrange(Lowering *lowering, const Rel *join, Side sides[2], size
     FilteredScan read = sides[side].read;
     bool can_filter_later = join->join == JOIN_INNER || (!side && join->join != JOIN_FULL);
     if (read.conditions.len && !can_filter_later) return false;
+    /* A mutual loop replays such a join from its own record of both inputs. */
+    if (is_preserved(join->join, side) && facts_of(opt, sides[!side].rel)->loops.len) return false;
     if (opt->input->maintained) return true;
     /* Once only, look-ups pay if the other side is the smaller and this one has no better way. */
     return !is_preserved(join->join, side) && !sides[!side].arrangement &&
@@ -104,7 +106,7 @@ Stream lower_join(Lowering *lowering, Rel *rel, ColumnSet needed) {
     IntList columns = sides[0].columns;
     if (rel->join != JOIN_SEMI && rel->join != JOIN_ANTI)
         columns = ints_concat(opt->arena, columns, sides[1].columns);
-    Stream stream = add_operator(lowering, node, columns);
+    Stream stream = add_join(lowering, node, columns);
     stream_filter(lowering, &stream, later);
     return stream;
 }

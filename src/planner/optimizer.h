@@ -47,11 +47,18 @@ typedef struct Domain {
     const Expr *guard; /* Selects the outer rows that count; may be NULL. */
     bool guarded;      /* An empty domain must raise no error, even in uncorrelated parts. */
     RelShared *values;
+    const Rel *loop; /* If set, its variables have rows for these values only. */
 } Domain;
 
 /* `rel` evaluated for each of the domain's values, whose columns it then offers too. Unless it is
  * `fragile` (what reads it can fail) it may also have rows for values outside the domain. */
 Rel *unnest(Optimizer *opt, Rel *rel, Domain *domain, bool fragile);
+Rel *read_domain(Optimizer *opt, Domain *domain);
+
+/* unnest_loop.c. `domain` is NULL for a loop that is not correlated. A REL_RECURSIVE comes back
+ * with the round as its last column. */
+Rel *unnest_loop(Optimizer *opt, Rel *rel, Domain *domain);
+Rel *unnest_variable(Optimizer *opt, Rel *read, Domain *domain);
 
 /* facts.c: what can be proved or estimated about a node. */
 
@@ -67,6 +74,7 @@ typedef LIST(UniqueKey) UniqueKeyList;
 typedef struct Facts {
     ColumnSet columns; /* Offered. */
     ColumnSet outer;   /* Used here or below, and defined further out. */
+    ColumnSet loops;   /* Those further out whose variables are read here or below. */
     ColumnSet not_null;
     UniqueKeyList keys;
     bool can_fail; /* Here or below. */
@@ -93,6 +101,7 @@ Rel *rel_copy(Optimizer *opt, const Rel *rel); /* With its own list of inputs, a
 Rel *rel_map_inputs(Optimizer *opt, Rel *rel, Pass *pass);
 ColumnSet rel_uses(Optimizer *opt, const Rel *rel); /* What the node itself reads. */
 bool rel_is_projection(const Rel *rel);
+bool rel_is_loop(const Rel *rel);
 SharedList shared_bodies(Optimizer *opt, Rel *root); /* Used ones first; `slot` is position + 1. */
 
 Type column_type(const Optimizer *opt, int column);

@@ -1,10 +1,6 @@
 /* planner/plan_builder.c: collects physical nodes, sharing equal ones and fusing maps. */
 #include "planner/lower.h"
 
-static const PlanNode *node_at(const Lowering *lowering, int node) {
-    return &lowering->nodes.items[node].node;
-}
-
 static bool is_volatile(const PlanNode *node) {
     if (node->kind == PLAN_MAP)
         return exprs_are_volatile(node->map.filters) || exprs_are_volatile(node->map.outputs);
@@ -27,6 +23,8 @@ static bool keeps_append_only(const PlanNode *node) {
                 return false;
         return !node->aggregate.calls.len;
     case PLAN_TOPK:
+    case PLAN_RECURSIVE:
+    case PLAN_MUTUAL:
     case PLAN_WINDOW: return false;
     default: return true;
     }
@@ -68,6 +66,7 @@ int add_node(Lowering *lowering, PlanNode node) {
     }
     if (twins) list_push(lowering->arena, twins, (int)lowering->nodes.len);
     list_push(lowering->arena, &lowering->nodes, built);
+    add_to_loop_bodies(lowering, (int)lowering->nodes.len - 1);
     return (int)lowering->nodes.len - 1;
 }
 
@@ -90,6 +89,8 @@ const Plan *finish_plan(Lowering *lowering) {
             }
             *input = positions[*input];
         }
+        for (size_t n = 0; plan_is_loop(&node) && n < node.loop.body.len; n++)
+            node.loop.body.items[n] = positions[node.loop.body.items[n]];
         positions[i] = (int)plan->nodes.len;
         list_push(lowering->arena, &plan->nodes, node);
     }

@@ -100,7 +100,8 @@ struct Rel {
     /* The optimiser's (optimizer.h); they start zeroed. */
     JoinKeyList keys; /* More conditions of a REL_JOIN. */
     bool lazy;        /* A REL_JOIN tests what can fail only on pairs that its other keys match. */
-    IntList exact;    /* Those of a REL_SET's columns whose spellings it tells apart. */
+    IntList exact;    /* Those of a union's columns whose spellings it tells apart. */
+    IntList carried;  /* Outer columns that a REL_VARIABLE is yet to be given by its loop. */
     const struct Facts *facts;
 };
 

@@ -34,6 +34,7 @@ static void add_arguments(Optimizer *opt, ColumnSet *set, IntList args, int filt
 ColumnSet rel_uses(Optimizer *opt, const Rel *rel) {
     ColumnSet set = exprs_columns(opt, rel->exprs);
     add_expr_columns(opt, &set, rel->guard);
+    add_arguments(opt, &set, rel->carried, NO_COLUMN);
     for (size_t i = 0; i < rel->keys.len; i++) {
         columns_add(opt->arena, &set, rel->keys.items[i].left);
         columns_add(opt->arena, &set, rel->keys.items[i].right);
@@ -64,6 +65,8 @@ ColumnSet rel_uses(Optimizer *opt, const Rel *rel) {
 bool rel_is_projection(const Rel *rel) {
     return rel->kind == REL_SET && rel->all && rel->inputs.len == 1;
 }
+
+bool rel_is_loop(const Rel *rel) { return rel->kind == REL_RECURSIVE || rel->kind == REL_MUTUAL; }
 
 static void collect_shared(Optimizer *opt, Rel *rel, SharedList *list) {
     if (!can_descend(opt)) return;

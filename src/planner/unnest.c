@@ -6,7 +6,7 @@
 /* A one-off query keeps a domain that is this many times smaller than what it would look up. */
 static const double SELECTIVE_DOMAIN = 100;
 
-static Rel *read_domain(Optimizer *opt, Domain *domain) {
+Rel *read_domain(Optimizer *opt, Domain *domain) {
     if (!domain->values) {
         RelShared *outer = make_shared(opt, domain->outer);
         domain->outer = make_use(opt, outer);
@@ -28,8 +28,7 @@ static Rel *gated(Optimizer *opt, Rel *rel, Domain *domain) {
 }
 
 static bool needs_gate(Optimizer *opt, Rel *rel, const Domain *domain) {
-    return domain->guarded && facts_of(opt, rel)->can_fail && rel->kind != REL_RECURSIVE &&
-           rel->kind != REL_MUTUAL;
+    return domain->guarded && facts_of(opt, rel)->can_fail && !rel_is_loop(rel);
 }
 
 /* An uncorrelated part is computed once. Under a guard, only if there is a row to compute it for.
@@ -184,7 +183,6 @@ static bool reads_columns(const Expr *expr) { return expr && expr_has_columns(ex
 
 /* What a node needs as a constant cannot differ by outer row. */
 static const char *unsupported_correlation(const Rel *rel) {
-    if (rel->kind == REL_RECURSIVE || rel->kind == REL_MUTUAL) return "a recursive query";
     if (reads_columns(rel->topk.limit) || reads_columns(rel->topk.offset)) return "LIMIT or OFFSET";
     for (size_t i = 0; i < rel->window.calls.len; i++) {
         const Frame *frame = &rel->window.calls.items[i].frame;
@@ -208,6 +206,8 @@ static Rel *unnest_node(Optimizer *opt, Rel *rel, Domain *domain, bool fragile) 
     if (rel->kind == REL_FILTER) return unnest_filter(opt, rel, domain, fragile);
     if (rel->kind == REL_VALUES) return unnest_values(opt, rel, domain);
     if (rel->kind == REL_JOIN) return unnest_join(opt, rel, domain, fragile);
+    if (rel->kind == REL_VARIABLE) return unnest_variable(opt, rel, domain);
+    if (rel_is_loop(rel)) return unnest_loop(opt, rel, domain);
     if (rel->kind == REL_APPLY) {
         fragile |= facts_of(opt, rel->inputs.items[1])->can_fail;
         return unnest_apply(opt, rel, unnest(opt, rel->inputs.items[0], domain, fragile),

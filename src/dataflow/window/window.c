@@ -168,8 +168,7 @@ static bool advance(Window *window, Swept *swept, Error *err) {
         end_partition(window);
         return true;
     }
-    if (window->op.flow->host.maintained && place_is_marked(place) &&
-        visit_mark(window, place, in_old, in_new))
+    if (window->op.repeats && place_is_marked(place) && visit_mark(window, place, in_old, in_new))
         return true;
     return (!in_old || sweep_row(window, OLD, swept, err)) &&
            (!in_new || sweep_row(window, NEW, swept, err));

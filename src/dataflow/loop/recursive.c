@@ -1,0 +1,177 @@
+/* dataflow/loop/recursive.c: WITH RECURSIVE. The anchor and the step offer rows, each for a round.
+ * Rounds are settled in ascending order, so by the time one is reached, whatever only a deleted row
+ * supported has been withdrawn from it. UNION takes a row at the least round that offers it. */
+#include "dataflow/loop/agenda.h"
+#include "dataflow/loop/brake.h"
+
+enum { OFFERS_SLOT = BRAKE_SLOTS };
+
+typedef struct Recursive {
+    Op op;
+    Brake brake;
+    Agenda offered; /* For UNION in `layout`, and for UNION ALL as they will be fed. */
+    FeedReader output;
+    int64_t settled; /* The latest round of this run, or -1. */
+    bool sealed;
+
+    /* For UNION: */
+    Layout layout;
+    Spine *offers;
+    RunList *old_offers; /* As they were before this run. */
+    Agenda revisits;     /* The keys of rows that a round may have gained or lost. */
+    Cursor touched, before, after;
+    LIST(Entry) taken;
+    Builder change;
+} Recursive;
+
+static bool recursive_open(Op *op, Error *err) {
+    Recursive *self = (Recursive *)op;
+    brake_open(&self->brake, op);
+    self->output.layout = feed_layout(&op->flow->arena, op->node->types);
+    self->settled = -1;
+    if (!op->node->loop.distinct) return true;
+    self->layout = history_layout(&op->flow->arena, op->node->types, op->node->loop.key);
+    self->offers = op_spine(op, OFFERS_SLOT);
+    self->change = op_builder(op);
+    return true;
+}
+
+static Batch as_feed(Arena *arena, const Batch *rows) {
+    Batch stamped = *rows;
+    batch_add_columns(arena, &stamped, &(Batch){rows->len, 1, &rows->columns[rows->width - 1]});
+    return batch_stamped(arena, &stamped, 0);
+}
+
+static void recursive_push(Op *op, int input, const Batch *batch) {
+    Recursive *self = (Recursive *)op;
+    bool distinct = op->node->loop.distinct;
+    Batch rows = distinct ? *batch : as_feed(&op->scratch, batch);
+    const Entry *entries =
+        layout_encode(distinct ? &self->layout : &self->output.layout, &rows, &op->scratch);
+    const Datum *rounds = batch->columns[batch->width - 1].values;
+    /* Offers for a settled round come only in pairs that cancel, which they can do in the next. */
+    for (size_t i = 0; i < batch->len; i++)
+        agenda_add(&self->offered, op, MAX(rounds[i].i, self->settled + 1), &entries[i]);
+}
+
+static void flush_taken(Recursive *self) {
+    Arena *arena = &self->op.scratch;
+    if (!self->taken.len) return;
+    Batch rows = layout_decode(&self->layout, self->taken.items, self->taken.len, NULL,
+                               self->layout.types.len, arena);
+    rows = as_feed(arena, &rows);
+    builder_add_batch(&self->change, &self->output.layout, &rows);
+    self->taken.len = 0;
+    arena_reset(arena);
+}
+
+/* A row's first offer has its least round, and in that its least spelling. Weight 0 for none. */
+static Entry first_offer(Cursor *offers, Bytes key, int64_t sign) {
+    Entry offer;
+    cursor_find(offers, key);
+    if (!cursor_next(offers, &offer)) return (Entry){0};
+    offer.weight = sign;
+    return offer;
+}
+
+static void take_offer(Recursive *self, Entry offer, int64_t round) {
+    if (!offer.weight) return;
+    int64_t due = history_round(&offer, &self->op.scratch);
+    if (due == round) list_push(NULL, &self->taken, offer);
+    if (due > round)
+        agenda_add(&self->revisits, &self->op, due,
+                   &(Entry){offer.ptr, offer.key_len, offer.key_len, 1});
+}
+
+static void compare_first_offers(Recursive *self, int64_t round) {
+    Entry entry;
+    cursor_scan(&self->touched, (Bytes){0});
+    for (bool more = cursor_next(&self->touched, &entry); more;) {
+        Bytes key = entry_key(&entry);
+        Entry was = first_offer(&self->before, key, -1), is = first_offer(&self->after, key, 1);
+        if (!was.weight || !is.weight || entry_compare(&was, &is)) {
+            take_offer(self, was, round);
+            take_offer(self, is, round);
+        }
+        if (self->taken.len >= BATCH_ROWS) flush_taken(self);
+        while ((more = cursor_next(&self->touched, &entry)) && bytes_equal(entry_key(&entry), key))
+            continue;
+    }
+    flush_taken(self);
+}
+
+/* The change to the rows that UNION takes in the round. */
+static RunList *distinct_change(Recursive *self, int64_t round) {
+    Error *damage = &self->op.flow->damage;
+    RunList *offered = agenda_take(&self->offered, round);
+    RunList *revisits = agenda_take(&self->revisits, round);
+    if (self->settled < 0) self->old_offers = spine_snapshot(self->offers);
+    spine_push(self->offers, offered);
+    spine_tidy(self->offers);
+    RunList *offers = spine_snapshot(self->offers);
+    cursor_open(&self->touched, revisits, offered, damage);
+    cursor_open(&self->before, self->old_offers, NULL, damage);
+    cursor_open(&self->after, offers, NULL, damage);
+    compare_first_offers(self, round);
+    run_list_release(offers);
+    run_list_release(revisits);
+    run_list_release(offered);
+    return builder_finish(&self->change);
+}
+
+static int64_t next_round(const Recursive *self) {
+    int64_t round = MIN(agenda_next(&self->offered), agenda_next(&self->revisits));
+    return MIN(round, brake_next(&self->brake, self->settled));
+}
+
+static bool end_run(Recursive *self, Error *err) {
+    run_list_release(self->old_offers);
+    self->old_offers = NULL;
+    self->settled = -1;
+    loop_end_run(self->op.loop);
+    return brake_end(&self->brake, err);
+}
+
+/* Goes on to the next round that changes the working table, if there is one. */
+static bool recursive_seal(Op *op, Error *err) {
+    Recursive *self = (Recursive *)op;
+    op->watermark = NO_WATERMARK;
+    if (self->settled < 0 && agenda_next(&self->offered) == NO_ROUND) return true;
+    brake_begin(&self->brake);
+    for (int64_t round; (round = next_round(self)) != NO_ROUND;) {
+        brake_admit(&self->brake, round,
+                    op->node->loop.distinct ? distinct_change(self, round)
+                                            : agenda_take(&self->offered, round));
+        self->settled = round;
+        if (!op->loop->feed) continue;
+        feed_reader_start(&self->output, op, 0);
+        self->sealed = true;
+        return true;
+    }
+    return end_run(self, err);
+}
+
+static OpStatus recursive_pull(Op *op, Batch *out, Error *err) {
+    Recursive *self = (Recursive *)op;
+    if (!self->sealed) return OP_DRAINED;
+    if (feed_reader_pull(&self->output, op, out) == OP_BATCH) return OP_BATCH;
+    self->sealed = false;
+    return OP_AGAIN;
+}
+
+static void recursive_close(Op *op) {
+    Recursive *self = (Recursive *)op;
+    brake_close(&self->brake);
+    agenda_release(&self->offered);
+    agenda_release(&self->revisits);
+    feed_reader_close(&self->output);
+    run_list_release(self->old_offers);
+    cursor_close(&self->touched);
+    cursor_close(&self->before);
+    cursor_close(&self->after);
+    list_free(&self->taken);
+    builder_release(&self->change);
+}
+
+const OpClass recursive_class = {sizeof(Recursive), recursive_open, recursive_push,
+                                 recursive_seal,    recursive_pull, recursive_close};
