@@ -204,7 +204,8 @@ static void evict(KeyTable *table) {
 static size_t report_bytes(KeyTable *table) {
     size_t change = key_table_bytes(table) - table->reported_bytes;
     table->reported_bytes += change;
-    return change ? table->storage->cache_bytes += change : table->storage->cache_bytes;
+    if (change) table->storage->cache_bytes += change;
+    return table->storage->cache_bytes;
 }
 
 void key_table_trim(KeyTable *table) {

@@ -5,30 +5,27 @@
 
 typedef struct Held {
     uint32_t len;
-    uint8_t bytes[20]; /* If they do not fit, a pointer to them. */
+    union __attribute__((packed)) {
+        uint8_t bytes[20];
+        uint8_t *heap; /* If they do not fit. */
+    };
 } Held;
 
-static inline const uint8_t *held_ptr(const Held *held) {
-    const uint8_t *ptr = held->bytes;
-    if (held->len > sizeof held->bytes) memcpy(&ptr, held->bytes, sizeof ptr);
-    return ptr;
+static inline bool held_is_inline(const Held *held) { return held->len <= sizeof held->bytes; }
+
+static inline Bytes held_bytes(const Held *held) {
+    return bytes_of(held_is_inline(held) ? held->bytes : held->heap, held->len);
 }
 
-static inline Bytes held_bytes(const Held *held) { return bytes_of(held_ptr(held), held->len); }
-
 static inline void held_clear(Held *held) {
-    if (held->len > sizeof held->bytes) free((void *)held_ptr(held));
+    if (!held_is_inline(held)) free(held->heap);
     held->len = 0;
 }
 
 /* `bytes` must not be the ones held. */
 static inline void held_set(Held *held, Bytes bytes) {
     held_clear(held);
-    uint8_t *ptr = held->bytes;
-    if (bytes.len > sizeof held->bytes) {
-        ptr = mem_alloc(bytes.len);
-        memcpy(held->bytes, &ptr, sizeof ptr);
-    }
-    if (bytes.len) memcpy(ptr, bytes.ptr, bytes.len);
     held->len = (uint32_t)bytes.len;
+    if (!held_is_inline(held)) held->heap = mem_alloc(bytes.len);
+    if (bytes.len) memcpy(held_is_inline(held) ? held->bytes : held->heap, bytes.ptr, bytes.len);
 }

@@ -13,8 +13,6 @@ typedef struct ArrayShape {
     int32_t lower[ARRAY_MAX_DIMS];
 } ArrayShape;
 
-extern const TypeForms array_forms;
-
 ArrayShape array_shape(Datum array);
 size_t array_shape_count(const ArrayShape *shape); /* Of elements. Saturates. */
 Type array_element_type(Type array_type);          /* With the array's modifier. */

@@ -50,6 +50,30 @@ static const struct {
      {"{}", "{-1,5}", "{1}", "[0:1]={1,2}", "{1,2}", "{{1,2}}", "{1,2,3}", "{1,NULL}", "{2}",
       "{NULL}"}},
     {"_numeric", {"{}", "{1.0,2}", "={1,2.00}", "{1,10}", "{NaN}", "{NULL}"}},
+    {"jsonb",
+     {"[]",
+      "null",
+      "\"\"",
+      "\"B\"",
+      "\"a\"",
+      "-1",
+      "1",
+      "=1.0",
+      "10",
+      "false",
+      "true",
+      "[null]",
+      "[2]",
+      "[[]]",
+      "[{}]",
+      "[1, 2]",
+      "=[1.0, 2]",
+      "{}",
+      "{\"a\": 2}",
+      "{\"aa\": 1}",
+      "{\"b\": 1}",
+      "{\"b\": 1, \"aa\": 1}",
+      "{\"c\": 1, \"aa\": 1}"}},
     {"_text", {"{}", "{\"\"}", "{\"\",a}", "{a}", "{a,\"\"}", "{a,b}", "{ab}"}},
 };
 
@@ -156,8 +180,8 @@ START_TEST(integers_of_any_size_keep_their_order_in_every_type) {
     uint64_t seed = (uint64_t)_i;
     for (int round = 0; round < 500; round++) {
         Datum a = {.i = (int64_t)unit_random(&seed)}, b = {.i = (int64_t)unit_random(&seed)};
-        a.i >>= unit_random(&seed) % 64;
-        b.i >>= unit_random(&seed) % 64;
+        a.i >>= unit_below(&seed, 64);
+        b.i >>= unit_below(&seed, 64);
         Bytes x = key_of(type_of(TYPE_INT8), (SortKey){0}, &a);
         Bytes y = key_of(type_of(TYPE_INT4), (SortKey){0}, &b);
         ck_assert_int_eq(sign(bytes_compare(x, y)), (a.i > b.i) - (a.i < b.i));
@@ -174,20 +198,20 @@ typedef struct Table {
 
 static Table *random_table(uint64_t *seed) {
     Table *table = ARENA_NEW(&arena, Table);
-    size_t width = unit_random(seed) % (WIDTH_MAX + 1);
+    size_t width = unit_below(seed, WIDTH_MAX + 1);
     for (size_t c = 0; c < width; c++) {
-        table->samples[c] = samples_of(unit_random(seed) % COUNT_OF(ladders));
+        table->samples[c] = samples_of(unit_below(seed, COUNT_OF(ladders)));
         table->types[c] = table->samples[c].type;
     }
     table->types[width] = type_of(TYPE_TEXT);
     table->batch = batch_new(&arena, table->types, width, ROWS);
     table->batch.len = ROWS;
-    bool is_weighted = unit_random(seed) % 2;
+    bool is_weighted = unit_below(seed, 2);
     for (size_t i = 0; i < ROWS; i++) {
         if (is_weighted) table->batch.weights[i] = (int64_t)unit_random(seed) >> 20;
         for (size_t c = 0; c < width; c++) {
-            int pick = (int)(unit_random(seed) % (uint64_t)table->samples[c].count);
-            table->picks[i][c] = unit_random(seed) % 4 ? pick : NULL_SAMPLE;
+            int pick = (int)unit_below(seed, (size_t)table->samples[c].count);
+            table->picks[i][c] = unit_below(seed, 4) ? pick : NULL_SAMPLE;
             table->batch.columns[c].nulls[i] = table->picks[i][c] == NULL_SAMPLE;
             table->batch.columns[c].values[i] = table->samples[c].values[pick];
         }
@@ -198,9 +222,9 @@ static Table *random_table(uint64_t *seed) {
 static Layout random_layout(uint64_t *seed, Table *table) {
     size_t width = table->batch.width;
     Layout layout = {.types = {table->types, width}};
-    for (uint64_t left = width ? unit_random(seed) % 5 : 0; left; left--) {
-        int column = (int)(unit_random(seed) % width);
-        SortKeyList *list = unit_random(seed) % 2 ? &layout.key : &layout.order;
+    for (uint64_t left = width ? unit_below(seed, 5) : 0; left; left--) {
+        int column = (int)unit_below(seed, width);
+        SortKeyList *list = unit_below(seed, 2) ? &layout.key : &layout.order;
         list_push(&arena, list, key_with(column, unit_random(seed)));
     }
     return layout;
@@ -209,8 +233,8 @@ static Layout random_layout(uint64_t *seed, Table *table) {
 /* With repeats, and perhaps the added column. */
 static IntList random_columns(uint64_t *seed, const Table *table) {
     IntList columns = {0};
-    for (uint64_t left = 1 + unit_random(seed) % 6; left; left--)
-        list_push(&arena, &columns, (int)(unit_random(seed) % (table->batch.width + 1)));
+    for (uint64_t left = 1 + unit_below(seed, 6); left; left--)
+        list_push(&arena, &columns, (int)unit_below(seed, table->batch.width + 1));
     return columns;
 }
 
