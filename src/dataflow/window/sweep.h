@@ -18,7 +18,7 @@ typedef struct Results {
 
 /* A sweep's state between two rows. */
 typedef struct SweepState {
-    Buf identity; /* Two sweeps in which it is equal will compute the same from the same rows. */
+    Buf identity; /* If equal, two sweeps compute the same from the same rows, tracks onward. */
     Buf derived;  /* What follows from the identity and the rows between the tracks. */
 } SweepState;
 

@@ -128,21 +128,26 @@ static bool skip_unchanged(Window *window) {
     return true;
 }
 
-static bool sweeps_agree(Window *window) {
+static bool same_bytes(const Buf *a, const Buf *b) {
+    return bytes_equal(buf_bytes(a), buf_bytes(b));
+}
+
+static bool same_horizon(const Window *window) {
     Place old = sweep_horizon(&window->sweeps[OLD]), new = sweep_horizon(&window->sweeps[NEW]);
-    if (place_compare(&old, &new)) return false;
-    sweep_save(&window->sweeps[OLD], &window->states[OLD]);
-    return bytes_equal(buf_bytes(&window->states[OLD].identity),
-                       buf_bytes(&window->states[NEW].identity));
+    return !place_compare(&old, &new);
 }
 
 /* Keeps the bookmark of a marked row true. Returns whether the sweeps skipped away from the row. */
 static bool visit_mark(Window *window, const Place *place, bool in_old, bool in_new) {
-    if (in_new) sweep_save(&window->sweeps[NEW], &window->states[NEW]);
-    if (in_old && in_new && sweeps_agree(window)) return skip_unchanged(window);
-    if (in_old) bookmarks_remove(&window->bookmarks, place);
-    if (in_new) bookmarks_add(&window->bookmarks, &window->sweeps[NEW], &window->states[NEW]);
-    return false;
+    SweepState *old = &window->states[OLD], *new = &window->states[NEW];
+    if (in_old) sweep_save(&window->sweeps[OLD], old);
+    if (in_new) sweep_save(&window->sweeps[NEW], new);
+    bool agree = in_old && in_new && same_bytes(&old->identity, &new->identity);
+    if (!agree || !same_bytes(&old->derived, &new->derived) || !same_horizon(window)) {
+        if (in_old) bookmarks_remove(&window->bookmarks, place);
+        if (in_new) bookmarks_add(&window->bookmarks, &window->sweeps[NEW], new);
+    }
+    return agree && skip_unchanged(window);
 }
 
 static bool sweep_row(Window *window, int side, Swept *swept, Error *err) {
