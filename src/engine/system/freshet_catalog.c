@@ -136,6 +136,13 @@ static const SystemRelation relations[] = {
      SYSTEM_COLUMNS({"view", TYPE_TEXT}, {"sqlstate", TYPE_TEXT}, {"error", TYPE_TEXT},
                     {"input", TYPE_TEXT}, {"view_id", TYPE_INT8}),
      OBJECT_MATERIALIZED_VIEW, describe_view_errors},
+    {15005, "functions",
+     SYSTEM_COLUMNS({"name", TYPE_TEXT}, {"kind", TYPE_TEXT}, {"signature", TYPE_TEXT},
+                    {"argument_types", TYPE_TEXT_ARRAY}, {"is_variadic", TYPE_BOOL},
+                    {"result_type", TYPE_TEXT}, {"is_repeatable", TYPE_BOOL},
+                    {"description", TYPE_TEXT}, {"example", TYPE_TEXT},
+                    {"example_result", TYPE_TEXT}),
+     .fill = system_list_functions},
 };
 
 const SystemSchema freshet_catalog_schema = {FRESHET_CATALOG_ID, "freshet_catalog", relations,

@@ -50,3 +50,5 @@ typedef struct SystemSchema {
 } SystemSchema;
 
 extern const SystemSchema freshet_catalog_schema;
+
+MUST_USE bool system_list_functions(SystemScan *scan, Error *err);

@@ -1,0 +1,155 @@
+"""Every function, operator and cast, on Freshet and on PostgreSQL."""
+
+import itertools
+import random
+import re
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from edge_values import EDGES, literals
+from harness import ROOT
+from psycopg.pq import DiagnosticField, ExecStatus
+from psycopg.rows import namedtuple_row
+
+CALLS_PER_SIGNATURE = 24
+
+# Functions that PostgreSQL 15 does not have built in.
+OUR_OWN = {"constant_time_eq", "hmac"}
+
+# Calls that would have PostgreSQL fill gigabytes.
+TOO_LARGE = re.compile(r"^SELECT \"(repeat|lpad|rpad|format|factorial)\"\(.*'(-?2147|9223)")
+
+# Deliberate differences: a pattern for the query, our answer's SQLSTATE (None for any), and why.
+DIFFERENCES = []
+
+# The element types with which a polymorphic signature is tried.
+ELEMENTS = ["integer", "text", "double precision"]
+ANY_TYPES = [*EDGES, "record"]
+
+
+@pytest.fixture
+def functions(server):
+    with server.connect(row_factory=namedtuple_row) as connection:
+        return connection.execute("SELECT * FROM freshet_catalog.functions").fetchall()
+
+
+def answer(connection, sql):
+    """A SQLSTATE, or the first column's type and its values as text."""
+    result = connection.pgconn.exec_(sql.encode())
+    if result.status != ExecStatus.TUPLES_OK:
+        sqlstate = result.error_field(DiagnosticField.SQLSTATE)
+        assert sqlstate, f"the connection was lost at {sql}"
+        return sqlstate.decode()
+    return result.ftype(0), [result.get_value(row, 0) for row in range(result.ntuples)]
+
+
+def answers(database, queries):
+    with database.connect() as connection:
+        connection.execute("SET timezone = 'UTC'")
+        return [answer(connection, sql) for sql in queries]
+
+
+def is_deliberate(sql, ours):
+    return any(re.search(pattern, sql) and code in (None, ours) for pattern, code, _ in DIFFERENCES)
+
+
+def assert_same_answers(server, postgres, queries):
+    with ThreadPoolExecutor() as pool:
+        both = pool.map(answers, [server, postgres], [queries, queries])
+    differing = [
+        f"{sql}\n  Freshet: {ours!r:.200}\n  PostgreSQL: {theirs!r:.200}"
+        for sql, ours, theirs in zip(queries, *both, strict=True)
+        if ours != theirs and not is_deliberate(sql, ours)
+    ]
+    assert not differing, f"{len(differing)} differ:\n" + "\n".join(differing[:40])
+
+
+def call_query(function, args):
+    name = f'"{function.name}"'
+    if function.kind == "operator":
+        return f"SELECT {args[0] if len(args) == 2 else ''} {function.name} {args[-1]}"
+    if function.name in ("greatest", "least"):
+        name = function.name
+    return f"SELECT {name}({', '.join(args)}) LIMIT 20"
+
+
+def group_query(function, rows):
+    """An aggregate or window function over `rows` of arguments, taken in their order."""
+    columns = [f"c{i}" for i in range(len(rows[0]))]
+    values = ", ".join(f"({', '.join([str(n), *row])})" for n, row in enumerate(rows))
+    source = f"FROM (VALUES {values}) t({', '.join(['n', *columns])})"
+    if function.kind == "window":
+        return f"SELECT {function.name}({', '.join(columns)}) OVER (ORDER BY n) {source} ORDER BY n"
+    if function.kind == "ordered-set":
+        direct = ", ".join(rows[0][:-1])
+        return f"SELECT {function.name}({direct}) WITHIN GROUP (ORDER BY {columns[-1]}) {source}"
+    args = f"{', '.join(columns)} ORDER BY n" if columns else "*"
+    return f"SELECT {function.name}({args}) {source}"
+
+
+def argument_choices(function, rng):
+    """For each argument of one call, the expressions that it may take."""
+    declared = list(function.argument_types)
+    if function.is_variadic:
+        declared += declared[-1:] * rng.randrange(3)
+    element = rng.choice(ELEMENTS)
+    if function.name.startswith(("to_json", "json", "quote_")):
+        element = rng.choice([name for name in EDGES if not name.endswith("[]")])
+
+    def actual(name):
+        if name == '"any"':
+            return rng.choice(ANY_TYPES)
+        if name in ("anyarray", "anycompatiblearray"):
+            return f"{element}[]"
+        return element if name.startswith("any") else {"character": "bpchar"}.get(name, name)
+
+    return [literals(actual(name), function.name) for name in declared]
+
+
+def edge_queries(function):
+    rng = random.Random(function.signature)
+    for _ in range(CALLS_PER_SIGNATURE):
+        choices = argument_choices(function, rng)
+        rows = [[rng.choice(each) for each in choices] for _ in range(3)]
+        if function.kind in ("aggregate", "ordered-set", "window"):
+            yield group_query(function, rows)
+        else:
+            yield call_query(function, rows[0])
+
+
+def assert_examples_hold(database, functions):
+    results = answers(database, [f"SELECT {function.example}" for function in functions])
+    wrong = [
+        f"{function.example} gave {result}, not {function.example_result}"
+        for function, result in zip(functions, results, strict=True)
+        if result[1] != [function.example_result.encode()]
+    ]
+    assert functions and not wrong, "\n".join(wrong)
+
+
+def test_examples_hold(server, functions):
+    assert_examples_hold(server, functions)
+
+
+def test_examples_hold_on_postgres(postgres, functions):
+    assert_examples_hold(postgres, [each for each in functions if each.name not in OUR_OWN])
+
+
+def test_functions_agree_on_edge_values(server, postgres, functions):
+    repeatable = [each for each in functions if each.is_repeatable and each.name not in OUR_OWN]
+    queries = {sql for function in repeatable for sql in edge_queries(function)}
+    assert_same_answers(
+        server, postgres, sorted(sql for sql in queries if not TOO_LARGE.match(sql))
+    )
+
+
+def test_casts_agree_on_edge_values(server, postgres):
+    pairs = itertools.product(EDGES, EDGES)
+    queries = [f"SELECT {value}::{to}" for source, to in pairs for value in literals(source)]
+    assert_same_answers(server, postgres, queries)
+
+
+def test_reference_page_is_current(server):
+    page = subprocess.check_output([ROOT / "scripts/function-docs", server.url], encoding="utf-8")
+    assert page == (ROOT / "docs/functions.md").read_text(), "run scripts/function-docs"
