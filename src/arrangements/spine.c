@@ -59,6 +59,13 @@ RunList *spine_snapshot(Spine *spine) {
     return runs;
 }
 
+RunIndex spine_totals(Spine *spine) {
+    RunList *runs = spine_snapshot(spine);
+    RunIndex totals = run_list_totals(runs);
+    run_list_release(runs);
+    return totals;
+}
+
 void spine_push(Spine *spine, RunList *runs) {
     if (!runs) return;
     mutex_lock(&spine->mutex);

@@ -21,6 +21,7 @@ void spine_release(Spine *spine); /* Accepts NULL. */
 SpineKind spine_kind(const Spine *spine);
 
 RunList *spine_snapshot(Spine *spine); /* The caller releases it. */
+RunIndex spine_totals(Spine *spine);
 
 void spine_push(Spine *spine, RunList *runs); /* O(runs). Retains them. */
 

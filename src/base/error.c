@@ -1,5 +1,7 @@
 #include "base/error.h"
 
+#include "base/memory.h"
+
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -43,3 +45,5 @@ void error_detail(Error *err, const char *format, ...) { FORMAT_FIELD(err->detai
 void error_hint(Error *err, const char *format, ...) { FORMAT_FIELD(err->hint, format); }
 
 void error_position(Error *err, int offset) { err->position = MAX(offset + 1, 0); }
+
+Error *error_copy(const Error *err) { return memcpy(mem_alloc(sizeof *err), err, sizeof *err); }

@@ -27,6 +27,8 @@ PRINTF_LIKE(2) void error_detail(Error *err, const char *format, ...);
 PRINTF_LIKE(2) void error_hint(Error *err, const char *format, ...);
 void error_position(Error *err, int offset); /* In bytes from 0; a negative one means none. */
 
+Error *error_copy(const Error *err); /* On the heap. */
+
 static inline bool error_is(const Error *err, const char *sqlstate) {
     return !strcmp(err->sqlstate, sqlstate);
 }

@@ -1,0 +1,105 @@
+#include "engine/core/absorb.h"
+
+#include "arrangements/cursor.h"
+#include "values/chunk.h"
+
+/* A chunk's key is its tick and its place there, so chunks sort in order of arrival. */
+static void add_chunk(Relation *relation, Bytes chunk, int64_t stamp, Arena *arena) {
+    Buf key = {.arena = arena};
+    buf_put_be(&key, (uint64_t)stamp, 8);
+    buf_put_be(&key, relation->batches.len, 4);
+    Entry entry = entry_new(arena, buf_bytes(&key), chunk, 0);
+    builder_add(&relation->builder, &entry, (int64_t)chunk_rows(chunk));
+}
+
+void absorb_change(Relation *relation, const Change *change, int64_t stamp, Arena *arena) {
+    const Layout *layout = &relation->object->layout;
+    if (!change->chunk.len) {
+        run_list_append(&relation->change, run_list_retain(change->runs));
+        return;
+    }
+    Batch rows = change->rows ? *change->rows
+                              : chunk_decode(change->chunk, layout->types.items, NULL,
+                                             layout->types.len, arena);
+    if (layout->chunked)
+        add_chunk(relation, change->chunk, stamp, arena);
+    else if (!relation->object->upsert)
+        builder_add_batch(&relation->builder, layout, &rows);
+    list_push(NULL, &relation->batches, rows);
+}
+
+/* An open-addressed set of keys, with room for all that will be added. */
+typedef struct KeySet {
+    const Entry **slots;
+    size_t mask;
+} KeySet;
+
+static KeySet key_set_new(size_t keys, Arena *arena) {
+    size_t size = 2;
+    while (size < 2 * keys) size *= 2;
+    return (KeySet){ARENA_ARRAY(arena, const Entry *, size), size - 1};
+}
+
+static bool key_set_add(KeySet *set, const Entry *entry) {
+    size_t at = bytes_hash(entry_key(entry)) & set->mask;
+    for (; set->slots[at]; at = (at + 1) & set->mask)
+        if (bytes_equal(entry_key(set->slots[at]), entry_key(entry))) return false;
+    set->slots[at] = entry;
+    return true;
+}
+
+/* Each key's last message of the tick, in key order. */
+static RunList *last_per_key(Relation *relation, Arena *arena) {
+    const BatchList *batches = &relation->batches;
+    size_t rows = 0;
+    for (size_t b = 0; b < batches->len; b++) rows += batches->items[b].len;
+    KeySet seen = key_set_new(rows, arena);
+    for (size_t b = batches->len; b--;) {
+        const Entry *entries = layout_encode(&relation->object->layout, &batches->items[b], arena);
+        for (size_t i = batches->items[b].len; i--;)
+            if (key_set_add(&seen, &entries[i]))
+                builder_add(&relation->builder, &entries[i], entries[i].weight);
+    }
+    return builder_finish(&relation->builder);
+}
+
+static void retract_key(Relation *relation, Cursor *rows, Bytes key) {
+    cursor_find(rows, key);
+    for (Entry old; cursor_next(rows, &old);) builder_add(&relation->builder, &old, -old.weight);
+}
+
+static void upsert(Relation *relation, Arena *arena) {
+    Error damage = {0};
+    Cursor messages = {0}, rows = {0};
+    RunList *latest = last_per_key(relation, arena), *before = spine_snapshot(relation->rows);
+    cursor_open(&messages, latest, NULL, &damage);
+    cursor_open(&rows, before, NULL, &damage);
+    cursor_scan(&messages, (Bytes){0});
+    for (Entry message; cursor_next(&messages, &message);) {
+        retract_key(relation, &rows, entry_key(&message));
+        if (message.weight > 0) builder_add(&relation->builder, &message, 1);
+    }
+    cursor_close(&messages);
+    cursor_close(&rows);
+    run_list_release(latest);
+    run_list_release(before);
+    if (is_damaged(&damage)) relation_suspend(relation, &damage);
+}
+
+void absorb_finish(Relation *relation, Arena *arena) {
+    if (relation->object->upsert && !relation->suspension) upsert(relation, arena);
+    run_list_append(&relation->change, builder_finish(&relation->builder));
+}
+
+void absorb_forget_source(Relation *dead_letters, ObjectId source, Arena *arena) {
+    Error damage = {0}; /* What cannot be read stays, and its readers report it. */
+    Cursor cursor = {0};
+    Buf key = {.arena = arena};
+    key_put(&key, type_of(TYPE_INT8), dead_letters->object->layout.key.items[0],
+            &(Datum){.i = source});
+    RunList *rows = spine_snapshot(dead_letters->rows);
+    cursor_open(&cursor, rows, NULL, &damage);
+    retract_key(dead_letters, &cursor, buf_bytes(&key));
+    cursor_close(&cursor);
+    run_list_release(rows);
+}

@@ -1,0 +1,126 @@
+#include "engine/core/backfill.h"
+
+#include "engine/core/core.h"
+#include "engine/core/feed.h"
+
+/* With this little left, the ticks can wait for the rest. */
+#define CAUGHT_UP_BYTES (16 * KB)
+
+typedef struct Backfill {
+    RelationList relations;
+    Feed *feed;
+    bool started;
+} Backfill;
+
+static void add_new_relations(Backfill *fill, Graph *graph, const Catalog *catalog) {
+    mutex_lock(&graph->mutex);
+    for (size_t i = 0; i < catalog_count(catalog); i++) {
+        const Object *object = catalog_at(catalog, i);
+        if (object->stored && !graph_find(graph, object->id))
+            list_push(NULL, &fill->relations, relation_new(object, &graph->storage));
+    }
+    mutex_unlock(&graph->mutex);
+    for (size_t i = 0; i < fill->relations.len; i++)
+        relation_open(fill->relations.items[i], catalog);
+}
+
+static Feed *open_feed(const Backfill *fill, Graph *graph, const Catalog *catalog) {
+    Arena arena = {0};
+    IdList ids = {0};
+    for (size_t r = 0; r < fill->relations.len; r++) {
+        const Relation *relation = fill->relations.items[r];
+        for (size_t i = 0; i < relation->inputs.len; i++) {
+            ObjectId id = relation->inputs.items[i].object->id;
+            if (!relation_list_find(&fill->relations, id)) id_list_add(&arena, &ids, id);
+        }
+    }
+    const Object **inputs = ARENA_ARRAY(&arena, const Object *, ids.len);
+    for (size_t i = 0; i < ids.len; i++) inputs[i] = catalog_get(catalog, ids.items[i]);
+    Feed *feed = feed_open(graph, inputs, ids.len, (FeedOptions){0});
+    arena_release(&arena);
+    return feed;
+}
+
+static Delta backfill_delta(void *context, ObjectId id) {
+    const Backfill *fill = context;
+    Relation *relation = relation_list_find(&fill->relations, id);
+    return relation ? relation_delta(relation) : feed_delta(fill->feed, id);
+}
+
+/* False if no step was waiting. The feed cannot end: it has no limit, and DDL takes turns. */
+static bool run_step(Backfill *fill) {
+    Relation **relations = fill->relations.items;
+    int64_t tick;
+    Error err;
+    if (feed_next(fill->feed, 0, &tick, &err) != ROW_READY) return false;
+    for (size_t i = 0; i < fill->relations.len; i++)
+        relation_step(relations[i], !fill->started, backfill_delta, fill);
+    for (size_t i = 0; i < fill->relations.len; i++) {
+        relation_publish(relations[i]);
+        relation_end_step(relations[i]);
+    }
+    fill->started = true;
+    return true;
+}
+
+/* Goes round while that gains on the ticks. A view that is slower than its input never would, so
+ * it joins with a backlog, and the sources wait for it from then on. */
+static void catch_up(Backfill *fill) {
+    run_step(fill);
+    for (size_t previous = SIZE_MAX;;) {
+        Backlog backlog = feed_backlog(fill->feed);
+        if (backlog.bytes <= CAUGHT_UP_BYTES || backlog.bytes >= previous) return;
+        while (backlog.steps--) run_step(fill);
+        previous = backlog.bytes;
+    }
+}
+
+static void set_cancel(const Backfill *fill, const Cancel *cancel) {
+    for (size_t i = 0; i < fill->relations.len; i++) fill->relations.items[i]->env.cancel = cancel;
+}
+
+static void set_filling(Engine *engine, const Catalog *catalog) {
+    mutex_lock(&engine->graph.mutex);
+    engine->filling = catalog;
+    mutex_unlock(&engine->graph.mutex);
+}
+
+int64_t backfill(Engine *engine, const Catalog *catalog, const Cancel *cancel) {
+    Backfill fill = {0};
+    int64_t start = clock_thread_cpu_ns();
+    add_new_relations(&fill, &engine->graph, catalog);
+    if (!fill.relations.len) return 0;
+    set_filling(engine, catalog);
+    set_cancel(&fill, cancel);
+    fill.feed = open_feed(&fill, &engine->graph, catalog);
+    catch_up(&fill);
+
+    ticker_pause(&engine->ticker);
+    while (run_step(&fill)) {
+    }
+    set_cancel(&fill, NULL);
+    graph_add(&engine->graph, &fill.relations);
+    ticker_resume(&engine->ticker);
+
+    feed_close(fill.feed);
+    list_free(&fill.relations);
+    set_filling(engine, NULL);
+    return clock_thread_cpu_ns() - start;
+}
+
+static void release_object(void *object) { object_release(object); }
+
+ObjectList engine_backfilling(Engine *engine, Arena *arena) {
+    ObjectList views = {0};
+    mutex_lock(&engine->graph.mutex);
+    for (size_t i = 0; engine->filling && i < catalog_count(engine->filling); i++) {
+        const Object *object = catalog_at(engine->filling, i);
+        if (object->kind != OBJECT_MATERIALIZED_VIEW ||
+            catalog_get(engine->graph.catalog, object->id))
+            continue;
+        list_push(arena, &views, object_retain(object));
+        arena_defer(arena, release_object, (void *)object);
+    }
+    mutex_unlock(&engine->graph.mutex);
+    return views;
+}

@@ -1,0 +1,207 @@
+#include "arrangements/run_writer.h"
+#include "base/log.h"
+#include "engine/core/core.h"
+#include "engine/core/manifest.h"
+
+#define LOG_BYTES_DUE (64 * MB)
+#define LOG_BYTES_MAX (4 * LOG_BYTES_DUE)
+#define REPLAY_NS_DUE NS_PER_SECOND
+#define CHORE_INTERVAL_NS (10 * NS_PER_SECOND)
+
+/* A spine as it was when the ticks were paused. */
+typedef struct Part {
+    Spine *spine;
+    RunList *runs;
+    SavedSpine *saved;
+} Part;
+
+typedef struct Checkpoint {
+    Arena arena;
+    Manifest manifest;
+    LIST(Part) parts;
+    PinnedRuns named; /* By the manifest. */
+    size_t covered_bytes;
+} Checkpoint;
+
+static void unpin(PinnedRuns *pinned) {
+    for (size_t i = 0; i < pinned->len; i++) run_release(pinned->items[i]);
+    list_free(pinned);
+}
+
+static void set_wanted(Checkpointer *checkpointer, bool wanted) {
+    mutex_lock(&checkpointer->mutex);
+    checkpointer->wanted = wanted;
+    if (wanted) cond_wake(&checkpointer->wake);
+    mutex_unlock(&checkpointer->mutex);
+}
+
+static void list_relation(Checkpoint *checkpoint, Relation *relation) {
+    Arena *arena = &checkpoint->arena;
+    SavedRelation saved = {relation->object->id};
+    if (relation->flow) flow_flush(relation->flow);
+    if (relation->suspension)
+        saved.suspension = arena_memdup(arena, relation->suspension, sizeof(Error));
+    saved.spines.items = ARENA_ARRAY(arena, SavedSpine, relation->state.spines.len);
+    for (size_t i = 0; i < relation->state.spines.len; i++) {
+        const NamedSpine *named = &relation->state.spines.items[i];
+        RunList *runs = spine_snapshot(named->spine);
+        if (!runs) continue;
+        SavedSpine *spine = &saved.spines.items[saved.spines.len++];
+        *spine = (SavedSpine){named->owner, named->slot, spine_kind(named->spine)};
+        list_push(arena, &checkpoint->parts, (Part){spine_retain(named->spine), runs, spine});
+    }
+    list_push(arena, &checkpoint->manifest.relations, saved);
+}
+
+/* With the ticks paused. */
+static bool list_state(Engine *engine, Checkpoint *checkpoint, Error *err) {
+    Checkpointer *checkpointer = &engine->checkpointer;
+    Manifest *manifest = &checkpoint->manifest;
+    const Graph *graph = &engine->graph;
+    *manifest = (Manifest){graph->tick, graph->catalog_version, engine->last_id};
+    if (!wal_next_segment(engine->wal, &manifest->log_segment, err)) return false;
+    marks_copy_all(&engine->marks, &checkpoint->arena, &manifest->marks);
+    for (size_t i = 0; i < graph->relations.len; i++)
+        list_relation(checkpoint, graph->relations.items[i]);
+    for (size_t i = 0; i < checkpointer->logged.len; i++)
+        list_push(NULL, &checkpointer->kept, checkpointer->logged.items[i]);
+    checkpointer->logged.len = checkpointer->log_bytes = 0;
+    checkpointer->replay_ns = 0;
+    set_wanted(checkpointer, false);
+    checkpoint->covered_bytes = checkpointer->uncovered_bytes;
+    return true;
+}
+
+/* Names each run, or for one in memory the next of `twins`, which also takes its place. */
+static void name_runs(Checkpoint *checkpoint, Run **twins) {
+    for (size_t p = 0; p < checkpoint->parts.len; p++) {
+        const Part *part = &checkpoint->parts.items[p];
+        for (size_t i = 0; i < part->runs->len; i++) {
+            bool was_stored = part->runs->runs[i]->store;
+            Run *run = was_stored ? run_retain(part->runs->runs[i]) : *twins++;
+            if (!was_stored) spine_adopt(part->spine, run);
+            list_push(&checkpoint->arena, &part->saved->runs, run->stored_id);
+            list_push(NULL, &checkpoint->named, run);
+        }
+    }
+}
+
+static bool store_parts(Store *store, Checkpoint *checkpoint, Error *err) {
+    LIST(Run *) unstored = {0};
+    for (size_t p = 0; p < checkpoint->parts.len; p++) {
+        const RunList *runs = checkpoint->parts.items[p].runs;
+        for (size_t i = 0; i < runs->len; i++)
+            if (!runs->runs[i]->store) list_push(&checkpoint->arena, &unstored, runs->runs[i]);
+    }
+    Run **twins = ARENA_ARRAY(&checkpoint->arena, Run *, unstored.len);
+    if (!runs_store(store, unstored.items, unstored.len, twins, err)) return false;
+    name_runs(checkpoint, twins);
+    return true;
+}
+
+/* A manifest that failed may still have reached the disk, so its runs are kept either way. */
+static bool write_manifest(Engine *engine, Checkpoint *checkpoint, Error *err) {
+    Checkpointer *checkpointer = &engine->checkpointer;
+    bool ok = manifest_write(&checkpoint->manifest, engine->store, err);
+    if (ok) {
+        unpin(&checkpointer->kept);
+        checkpointer->uncovered_bytes -= checkpoint->covered_bytes;
+        checkpointer->is_behind = false;
+        ticker_wake(&engine->ticker);
+    }
+    for (size_t i = 0; i < checkpoint->named.len; i++)
+        list_push(NULL, &checkpointer->kept, checkpoint->named.items[i]);
+    return ok;
+}
+
+static void release_checkpoint(Checkpoint *checkpoint) {
+    for (size_t p = 0; p < checkpoint->parts.len; p++) {
+        run_list_release(checkpoint->parts.items[p].runs);
+        spine_release(checkpoint->parts.items[p].spine);
+    }
+    list_free(&checkpoint->named);
+    list_free(&checkpoint->manifest.marks);
+    arena_release(&checkpoint->arena);
+}
+
+bool engine_checkpoint(Engine *engine, Error *err) {
+    Checkpoint checkpoint = {0};
+    const Manifest *manifest = &checkpoint.manifest;
+    mutex_lock(&engine->checkpointer.running);
+    ticker_pause(&engine->ticker);
+    bool ok = list_state(engine, &checkpoint, err);
+    ticker_resume(&engine->ticker);
+    ok = ok && store_parts(engine->store, &checkpoint, err) &&
+         write_manifest(engine, &checkpoint, err) &&
+         wal_forget_before(engine->wal, manifest->log_segment, err) &&
+         catalog_file_forget_before(engine->catalog_file, manifest->catalog_version, err);
+    release_checkpoint(&checkpoint);
+    ok = ok && store_collect(engine->store, err);
+    mutex_unlock(&engine->checkpointer.running);
+    return ok;
+}
+
+void checkpointer_count(Engine *engine, const Tick *tick, size_t log_bytes, int64_t replay_ns) {
+    Checkpointer *checkpointer = &engine->checkpointer;
+    for (size_t c = 0; c < tick->changes.len; c++) {
+        const RunList *runs = tick->changes.items[c].runs;
+        for (size_t i = 0; i < run_list_len(runs); i++)
+            if (runs->runs[i]->store)
+                list_push(NULL, &checkpointer->logged, run_retain(runs->runs[i]));
+    }
+    checkpointer->log_bytes += log_bytes;
+    checkpointer->replay_ns += replay_ns;
+    if ((checkpointer->uncovered_bytes += log_bytes) > LOG_BYTES_MAX)
+        checkpointer->is_behind = true;
+    /* Readers can pin runs in memory, which no checkpoint frees: so ask for some progress too. */
+    bool crowded =
+        run_memory_bytes() > engine->memory / 4 && checkpointer->replay_ns > REPLAY_NS_DUE / 10;
+    if (crowded || checkpointer->is_behind || checkpointer->log_bytes >= LOG_BYTES_DUE ||
+        checkpointer->replay_ns >= REPLAY_NS_DUE)
+        set_wanted(checkpointer, true);
+}
+
+/* Waits for a request or for the next round of chores. After a failure it only waits. */
+static bool wait_for_work(Checkpointer *checkpointer, bool failed, bool *wanted) {
+    int64_t deadline = clock_monotonic_ns() + CHORE_INTERVAL_NS;
+    mutex_lock(&checkpointer->mutex);
+    while (!checkpointer->stopping && (failed || !checkpointer->wanted) &&
+           cond_wait_until(&checkpointer->wake, &checkpointer->mutex, deadline)) {
+    }
+    *wanted = failed || checkpointer->wanted;
+    bool go = !checkpointer->stopping;
+    mutex_unlock(&checkpointer->mutex);
+    return go;
+}
+
+static void *run_checkpoints(void *arg) {
+    Engine *engine = arg;
+    bool ok = true, wanted;
+    while (wait_for_work(&engine->checkpointer, !ok, &wanted)) {
+        Error err;
+        ok = wanted ? engine_checkpoint(engine, &err) : store_collect(engine->store, &err);
+        if (!ok) log_error("could not checkpoint: %s", err.message);
+    }
+    return NULL;
+}
+
+bool checkpointer_start(Engine *engine, Error *err) {
+    Checkpointer *checkpointer = &engine->checkpointer;
+    checkpointer->started =
+        thread_start(&checkpointer->thread, "checkpoint", run_checkpoints, engine, err);
+    return checkpointer->started;
+}
+
+void checkpointer_stop(Checkpointer *checkpointer) {
+    if (!checkpointer->started) return;
+    mutex_lock(&checkpointer->mutex);
+    checkpointer->stopping = true;
+    cond_wake(&checkpointer->wake);
+    mutex_unlock(&checkpointer->mutex);
+    thread_join(checkpointer->thread);
+}
+
+void checkpointer_release(Checkpointer *checkpointer) {
+    unpin(&checkpointer->logged);
+    unpin(&checkpointer->kept);
+}

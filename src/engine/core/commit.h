@@ -1,0 +1,37 @@
+/* engine/core/commit.h: what a transaction hands to the tick thread, and the last checks on it.
+ * Ownership: a Commit borrows all its parts, and its transaction waits until it is finished. */
+#pragma once
+
+#include "engine/core/graph.h"
+
+/* A change to a table, or the same change as a unique index on it would hold it. */
+typedef struct Write {
+    const Object *object;
+    RunList *runs;
+    int64_t checked_at; /* The tick against which its key was found unique. */
+} Write;
+
+typedef LIST(Write) WriteList;
+
+/* A zeroed one changes nothing, and only makes a tick happen. */
+typedef struct Commit {
+    WriteList writes;
+    const Catalog *catalog; /* Saved as the next version, with its new relations hidden. */
+    int64_t replay_ns;      /* What recovery would spend on filling those. */
+    IdList reads;           /* These must not have changed since `read_at`. */
+    int64_t read_at;
+
+    Error *err;
+    bool admitted, finished;
+} Commit;
+
+typedef LIST(Commit *) CommitList;
+
+/* How many from the head of the queue. DDL has a tick to itself. */
+size_t commits_that_share_a_tick(const CommitList *queue);
+
+/* Adds to the tick each commit that is still valid, and fills the others' errors. */
+void commits_admit(const CommitList *commits, Graph *graph, Tick *tick);
+
+/* Fails with 40001 unless `current` is the definition that the rows were written for. */
+MUST_USE bool check_same_table(const Object *written, const Object *current, Error *err);

@@ -1,0 +1,35 @@
+/* engine/core/core.h: the parts of a running engine. Only this folder sees them. */
+#pragma once
+
+#include "arrangements/wal.h"
+#include "catalog/catalog_file.h"
+#include "engine/core/checkpoint.h"
+#include "engine/core/graph.h"
+#include "engine/core/intake.h"
+#include "engine/core/locks.h"
+#include "engine/core/ticker.h"
+
+/* The lock that DDL holds, from its first statement to its commit. */
+#define CATALOG_LOCK NO_OBJECT
+
+struct Engine {
+    int directory_lock;
+    size_t memory;
+    Store *store;
+    CatalogFile *catalog_file;
+    Wal *wal;
+    Pool *pool;
+
+    Graph graph;
+    Marks marks;
+    _Atomic ObjectId last_id;
+    const Catalog *filling; /* What is being backfilled, if anything; under the graph's mutex. */
+
+    Locks locks;
+    Ticker ticker;
+    Intakes intakes;
+    Checkpointer checkpointer;
+};
+
+/* Opens the log, and brings the graph and the marks to its last tick. */
+MUST_USE bool engine_recover(Engine *engine, const char *log_dir, Error *err);

@@ -1,0 +1,92 @@
+/* engine/core/engine.c: starts and stops the parts, in order. */
+#include "base/file.h"
+#include "base/log.h"
+#include "engine/core/core.h"
+#include "engine/core/directory.h"
+#include "engine/ddl.h"
+
+#include <unistd.h>
+
+static bool open_files(Engine *engine, const char *dir, Arena *arena, Error *err) {
+    if (!directory_claim(dir, &engine->directory_lock, err)) return false;
+    engine->store = store_open(arena_printf(arena, "%s/blocks.lmdb", dir), err);
+    if (!engine->store) return false;
+    engine->catalog_file = catalog_file_open(arena_printf(arena, "%s/catalog.sqlite", dir), err);
+    if (!engine->catalog_file || !file_sync_dir(dir, err)) return false;
+    engine->graph.storage.merger = merger_open(engine->store, err);
+    return engine->graph.storage.merger &&
+           engine_recover(engine, arena_printf(arena, "%s/log", dir), err);
+}
+
+/* Sessions that a crash ended have left theirs behind. */
+static bool drop_temporary_schemas(Engine *engine, Error *err) {
+    Txn *txn = txn_begin(engine, NULL);
+    const Catalog *before = graph_catalog(&engine->graph);
+    Catalog *catalog = txn_edit_catalog(txn, err);
+    for (size_t i = 0; catalog && i < catalog_count(before); i++) {
+        const Object *object = catalog_at(before, i);
+        if (object->kind == OBJECT_SCHEMA && catalog_is_temporary(before, object))
+            drop_schema_cascade(catalog, object->id);
+    }
+    bool ok = catalog && txn_commit(txn, err);
+    txn_end(txn);
+    catalog_release(before);
+    return ok;
+}
+
+Engine *engine_open(const EngineConfig *config, Error *err) {
+    Arena arena = {0};
+    Engine *engine = mem_zalloc(sizeof *engine);
+    engine->directory_lock = -1;
+    engine->memory = config->memory;
+    engine->graph.storage.cache_limit = config->memory / 2;
+    engine->pool = pool_open(config->workers, err);
+    bool ok = engine->pool && open_files(engine, config->data_dir, &arena, err) &&
+              ticker_start(engine, err) && checkpointer_start(engine, err) &&
+              drop_temporary_schemas(engine, err);
+    arena_release(&arena);
+    if (!ok) {
+        engine_close(engine, false);
+        return NULL;
+    }
+    intakes_follow_catalog(engine);
+    return engine;
+}
+
+void engine_close(Engine *engine, bool checkpoint) {
+    Error err;
+    if (!engine) return;
+    intakes_stop(engine);
+    checkpointer_stop(&engine->checkpointer);
+    if (checkpoint && !engine_checkpoint(engine, &err))
+        log_warning("could not checkpoint, so the next start replays the log: %s", err.message);
+    ticker_stop(&engine->ticker);
+    merger_close(engine->graph.storage.merger);
+    graph_release(&engine->graph);
+    checkpointer_release(&engine->checkpointer);
+    marks_release(&engine->marks);
+    locks_free(&engine->locks);
+    wal_close(engine->wal);
+    catalog_file_close(engine->catalog_file);
+    store_close(engine->store);
+    pool_close(engine->pool);
+    if (engine->directory_lock >= 0) close(engine->directory_lock);
+    free(engine);
+}
+
+bool engine_relation_stats(Engine *engine, ObjectId id, RelationStats *out) {
+    mutex_lock(&engine->graph.mutex);
+    const Relation *relation = graph_find(&engine->graph, id);
+    if (relation) {
+        *out = (RelationStats){spine_totals(relation->rows).weight, (int64_t)relation->cache_bytes,
+                               (double)relation->cpu_ns / NS_PER_SECOND};
+        for (size_t i = 0; i < relation->state.spines.len; i++)
+            out->state_bytes += (int64_t)spine_totals(relation->state.spines.items[i].spine).bytes;
+    }
+    mutex_unlock(&engine->graph.mutex);
+    return relation;
+}
+
+int64_t engine_next_value(Engine *engine, ObjectId sequence) {
+    return marks_count_up(&engine->marks, sequence);
+}

@@ -1,0 +1,169 @@
+#include "engine/core/graph.h"
+
+#include "base/log.h"
+#include "engine/core/absorb.h"
+#include "engine/core/feed.h"
+
+const Catalog *graph_catalog(Graph *graph) {
+    mutex_lock(&graph->mutex);
+    const Catalog *catalog = catalog_retain(graph->catalog);
+    mutex_unlock(&graph->mutex);
+    return catalog;
+}
+
+int64_t graph_tick(Graph *graph) {
+    mutex_lock(&graph->mutex);
+    int64_t tick = graph->tick;
+    mutex_unlock(&graph->mutex);
+    return tick;
+}
+
+static Relation *input_of(const Graph *graph, const Relation *relation, size_t input) {
+    return graph_find(graph, relation->inputs.items[input].object->id);
+}
+
+static void assign_blame(const Graph *graph, Relation *relation) {
+    relation->blame = relation->failure ? relation : NULL;
+    for (size_t i = 0; !relation->blame && i < relation->inputs.len; i++)
+        relation->blame = input_of(graph, relation, i)->blame;
+}
+
+void graph_add(Graph *graph, const RelationList *relations) {
+    mutex_lock(&graph->mutex);
+    for (size_t r = 0; r < relations->len; r++) {
+        Relation *relation = relations->items[r];
+        relation_list_add(&graph->relations, relation);
+        for (size_t i = 0; i < relation->inputs.len; i++)
+            relation_list_add(&input_of(graph, relation, i)->consumers, relation);
+        relation_update_failure(relation);
+        assign_blame(graph, relation);
+    }
+    mutex_unlock(&graph->mutex);
+}
+
+/* Takes out, consumers first, the relations that the catalog lacks. The caller holds the mutex. */
+static RelationList unlink_hidden(Graph *graph) {
+    RelationList gone = {0};
+    for (size_t r = graph->relations.len; r--;) {
+        Relation *relation = graph->relations.items[r];
+        if (catalog_get(graph->catalog, relation->object->id)) continue;
+        for (size_t i = 0; i < relation->inputs.len; i++)
+            relation_list_remove(&input_of(graph, relation, i)->consumers, relation);
+        relation_list_remove(&graph->relations, relation);
+        relation_list_remove(&graph->touched, relation);
+        relation_list_add(&gone, relation);
+    }
+    return gone;
+}
+
+static void free_relations(RelationList *list) {
+    for (size_t i = 0; i < list->len; i++) relation_free(list->items[i]);
+    list_free(list);
+}
+
+void graph_drop_hidden(Graph *graph) {
+    mutex_lock(&graph->mutex);
+    RelationList gone = unlink_hidden(graph);
+    mutex_unlock(&graph->mutex);
+    free_relations(&gone);
+}
+
+static void redefine(Graph *graph, Relation *relation, const Object *object,
+                     const Catalog *catalog) {
+    const Object *old = relation->object;
+    mutex_lock(&graph->mutex);
+    relation->object = object_retain(object);
+    mutex_unlock(&graph->mutex);
+    if (!object->plan.len) relation_open(relation, catalog);
+    object_release(old);
+    relation_list_add(&graph->touched, relation);
+}
+
+static void follow_catalog(Graph *graph, const Catalog *catalog) {
+    for (size_t r = 0; r < graph->relations.len; r++) {
+        Relation *relation = graph->relations.items[r];
+        const Object *object = catalog_get(catalog, relation->object->id);
+        if (object && object != relation->object) redefine(graph, relation, object, catalog);
+        if (object || relation->object->kind != OBJECT_SOURCE) continue;
+        Relation *dead_letters = graph_find(graph, DEAD_LETTERS_ID);
+        absorb_forget_source(dead_letters, relation->object->id, &graph->scratch);
+        relation_list_add(&graph->touched, dead_letters);
+    }
+}
+
+static Delta graph_delta(void *graph, ObjectId id) { return relation_delta(graph_find(graph, id)); }
+
+static void step(Graph *graph, Relation *relation) {
+    bool was_running = !relation->suspension;
+    if (object_is_maintained(relation->object))
+        relation_step(relation, false, graph_delta, graph);
+    else
+        absorb_finish(relation, &graph->scratch);
+    if (was_running && relation->suspension)
+        log_error("%s \"%s\" is suspended: %s", object_kind_name(relation->object->kind),
+                  relation->object->name, relation->suspension->message);
+    for (size_t i = 0; relation->change && i < relation->consumers.len; i++)
+        relation_list_add(&graph->touched, relation->consumers.items[i]);
+}
+
+void graph_run(Graph *graph, const Tick *tick) {
+    if (tick->catalog) follow_catalog(graph, tick->catalog);
+    for (size_t i = 0; i < tick->changes.len; i++) {
+        Relation *relation = graph_find(graph, tick->changes.items[i].relation);
+        absorb_change(relation, &tick->changes.items[i], tick->stamp, &graph->scratch);
+        relation_list_add(&graph->touched, relation);
+    }
+    /* A step only adds greater ids, which land further on in the list. */
+    for (size_t i = 0; i < graph->touched.len; i++) {
+        Relation *relation = graph->touched.items[i];
+        if (!tick->catalog || catalog_get(tick->catalog, relation->object->id))
+            step(graph, relation);
+    }
+}
+
+static void publish_relations(Graph *graph, bool redefined) {
+    bool blame_moves = false;
+    for (size_t i = 0; i < graph->touched.len; i++) {
+        Relation *relation = graph->touched.items[i];
+        relation_publish(relation);
+        if (relation->change) relation->changed_at = graph->tick;
+        if (redefined || relation->error_change || relation->suspension)
+            blame_moves |= relation_update_failure(relation);
+    }
+    for (size_t i = 0; blame_moves && i < graph->relations.len; i++)
+        assign_blame(graph, graph->relations.items[i]);
+}
+
+void graph_publish(Graph *graph, const Tick *tick) {
+    const Catalog *old = NULL;
+    RelationList gone = {0};
+    mutex_lock(&graph->mutex);
+    graph->tick = tick->stamp;
+    if (tick->catalog) {
+        old = graph->catalog;
+        graph->catalog = catalog_retain(tick->catalog);
+        graph->catalog_version = tick->catalog_version;
+        gone = unlink_hidden(graph);
+    }
+    for (size_t i = 0; i < graph->feeds.len; i++) feed_add_tick(graph->feeds.items[i]);
+    publish_relations(graph, tick->catalog);
+    for (size_t i = 0; i < graph->feeds.len; i++) feed_check_inputs(graph->feeds.items[i]);
+    mutex_unlock(&graph->mutex);
+    free_relations(&gone);
+    catalog_release(old);
+}
+
+void graph_end_tick(Graph *graph) {
+    for (size_t i = 0; i < graph->touched.len; i++) relation_end_step(graph->touched.items[i]);
+    graph->touched.len = 0;
+    arena_reset(&graph->scratch);
+}
+
+void graph_release(Graph *graph) {
+    assert(!graph->feeds.len);
+    free_relations(&graph->relations);
+    list_free(&graph->touched);
+    list_free(&graph->feeds);
+    arena_release(&graph->scratch);
+    catalog_release(graph->catalog);
+}

@@ -1,0 +1,48 @@
+/* engine/core/graph.h: all the running relations, at the newest published tick.
+ * Contract: a relation's inputs have smaller ids than it has. One that is not in `catalog` is
+ *           hidden: it follows the ticks, and waits for the commit that names it.
+ * Threads:  one thread at a time changes the graph, in a tick or with the ticks paused. Any other
+ *           holds `mutex` to read `tick`, `catalog` and `relations`, and a relation's object,
+ *           spines, `changed_at` and `blame`. */
+#pragma once
+
+#include "engine/core/relation.h"
+#include "engine/core/tick.h"
+
+typedef struct Feed Feed;
+
+typedef struct Graph {
+    Storage storage;
+    Mutex mutex;
+    int64_t tick;
+    const Catalog *catalog;
+    uint64_t catalog_version;
+    RelationList relations;
+    LIST(Feed *) feeds;
+
+    /* The tick in progress. */
+    RelationList touched;
+    Arena scratch;
+} Graph;
+
+static inline Relation *graph_find(const Graph *graph, ObjectId id) {
+    return relation_list_find(&graph->relations, id);
+}
+
+const Catalog *graph_catalog(Graph *graph); /* From any thread. The caller releases it. */
+int64_t graph_tick(Graph *graph);           /* From any thread. */
+
+/* Takes relations that are up to date with the published tick. */
+void graph_add(Graph *graph, const RelationList *relations);
+void graph_drop_hidden(Graph *graph);
+
+/* Computes every change. The graph must already have the relations that the tick's catalog adds. */
+void graph_run(Graph *graph, const Tick *tick);
+
+/* Shows the tick to readers and feeds, once it is durable. */
+void graph_publish(Graph *graph, const Tick *tick);
+
+/* Merges and frees, after those who wait for the tick have been told. */
+void graph_end_tick(Graph *graph);
+
+void graph_release(Graph *graph);

@@ -1,0 +1,160 @@
+#include "base/log.h"
+#include "engine/core/core.h"
+#include "values/chunk.h"
+
+struct Intake {
+    Engine *engine;
+    Inbox inbox;
+    Source *source; /* NULL if it could not start, */
+    Error trouble;  /* for this reason. */
+    int users;      /* Under the list's mutex. */
+};
+
+static void add_chunks(Parcel *parcel, ObjectId relation, const BatchList *batches) {
+    Arena *arena = &parcel->delivery->arena;
+    Buf scratch = {0}, chunk = {0};
+    for (size_t i = 0; i < batches->len; i++) {
+        chunk.len = 0;
+        chunk_encode(&batches->items[i], &scratch, &chunk);
+        list_push(
+            arena, &parcel->changes,
+            (Change){relation, NULL, arena_bytes(arena, buf_bytes(&chunk)), &batches->items[i]});
+    }
+    buf_free(&scratch);
+    buf_free(&chunk);
+}
+
+/* Runs on the connector's thread, which keeps the encoding off the tick thread. */
+static bool deliver(void *context, Delivery *delivery) {
+    Intake *intake = context;
+    Parcel *parcel = ARENA_NEW(&delivery->arena, Parcel);
+    *parcel = (Parcel){&intake->inbox, delivery};
+    add_chunks(parcel, intake->inbox.object->id, &delivery->rows);
+    add_chunks(parcel, DEAD_LETTERS_ID, &delivery->dead_letters);
+    parcel->bytes = delivery->arena.size;
+    return ticker_deliver(&intake->engine->ticker, parcel);
+}
+
+static Intake *start(Engine *engine, const Catalog *catalog, const Object *object) {
+    Arena arena = {0};
+    Intake *intake = mem_alloc(sizeof *intake);
+    *intake = (Intake){engine, {object_retain(object)}};
+    Bytes position = marks_get(&engine->marks, object->id, &arena);
+    SourceHost host = {intake, engine->pool, deliver};
+    intake->source = source_start(catalog, object, position, host, &intake->trouble);
+    if (!intake->source)
+        log_error("source \"%s\" could not start: %s", object->name, intake->trouble.message);
+    arena_release(&arena);
+    return intake;
+}
+
+static void stop(Intake *intake) {
+    Intakes *intakes = &intake->engine->intakes;
+    ticker_close_inbox(&intake->engine->ticker, &intake->inbox);
+    mutex_lock(&intakes->mutex);
+    while (intake->users) cond_wait(&intakes->changed, &intakes->mutex);
+    mutex_unlock(&intakes->mutex);
+    if (intake->source) source_close(intake->source);
+    object_release(intake->inbox.object);
+    free(intake);
+}
+
+/* Stops those that `catalog`, which may be NULL, does not define as they were started. */
+static void stop_outdated(Intakes *intakes, const Catalog *catalog) {
+    LIST(Intake *) outdated = {0};
+    mutex_lock(&intakes->mutex);
+    for (size_t i = intakes->running.len; i--;) {
+        Intake *intake = intakes->running.items[i];
+        const Object *object = intake->inbox.object;
+        if (catalog && catalog_get(catalog, object->id) == object) continue;
+        if (intake->source) source_interrupt(intake->source);
+        list_push(NULL, &outdated, intake);
+        intakes->running.items[i] = intakes->running.items[--intakes->running.len];
+    }
+    mutex_unlock(&intakes->mutex);
+    for (size_t i = 0; i < outdated.len; i++) stop(outdated.items[i]);
+    list_free(&outdated);
+}
+
+static Intake *find(const Intakes *intakes, ObjectId source) {
+    for (size_t i = 0; i < intakes->running.len; i++)
+        if (intakes->running.items[i]->inbox.object->id == source) return intakes->running.items[i];
+    return NULL;
+}
+
+static void set_settling(Intakes *intakes, bool settling) {
+    mutex_lock(&intakes->mutex);
+    intakes->settling = settling;
+    cond_wake(&intakes->changed);
+    mutex_unlock(&intakes->mutex);
+}
+
+void intakes_expect_change(Intakes *intakes) { set_settling(intakes, true); }
+
+void intakes_follow_catalog(Engine *engine) {
+    Intakes *intakes = &engine->intakes;
+    const Catalog *catalog = graph_catalog(&engine->graph);
+    stop_outdated(intakes, catalog);
+    for (size_t i = 0; i < catalog_count(catalog); i++) {
+        const Object *object = catalog_at(catalog, i);
+        if (object->kind != OBJECT_SOURCE || find(intakes, object->id)) continue;
+        Intake *intake = start(engine, catalog, object);
+        mutex_lock(&intakes->mutex);
+        list_push(NULL, &intakes->running, intake);
+        mutex_unlock(&intakes->mutex);
+    }
+    catalog_release(catalog);
+    set_settling(intakes, false);
+}
+
+void intakes_stop(Engine *engine) {
+    stop_outdated(&engine->intakes, NULL);
+    list_free(&engine->intakes.running);
+}
+
+static Intake *borrow(Intakes *intakes, ObjectId source) {
+    mutex_lock(&intakes->mutex);
+    Intake *intake;
+    while (!(intake = find(intakes, source)) && intakes->settling)
+        cond_wait(&intakes->changed, &intakes->mutex);
+    if (intake) intake->users++;
+    mutex_unlock(&intakes->mutex);
+    return intake;
+}
+
+static void give_back(Intakes *intakes, Intake *intake) {
+    mutex_lock(&intakes->mutex);
+    intake->users--;
+    cond_wake(&intakes->changed);
+    mutex_unlock(&intakes->mutex);
+}
+
+bool engine_source_status(Engine *engine, ObjectId source, Arena *arena, SourceStatus *out) {
+    Intake *intake = borrow(&engine->intakes, source);
+    if (!intake) return false;
+    *out = intake->source ? source_status(intake->source, arena)
+                          : (SourceStatus){"stalled", arena_strdup(arena, intake->trouble.message)};
+    give_back(&engine->intakes, intake);
+    return true;
+}
+
+/* Input that was queued when its source was redefined has been dropped, not published. */
+static bool check_current(Intake *intake, Error *err) {
+    const Object *object = intake->inbox.object;
+    const Catalog *catalog = graph_catalog(&intake->engine->graph);
+    bool current = catalog_get(catalog, object->id) == object;
+    catalog_release(catalog);
+    return current || error_set(err, SQLSTATE_SERIALIZATION_FAILURE,
+                                "source \"%s\" was altered during the query", object->name);
+}
+
+bool engine_catch_up(Engine *engine, ObjectId source, const Cancel *cancel, Error *err) {
+    Intake *intake = borrow(&engine->intakes, source);
+    if (!intake) return true; /* It starts when its transaction commits. */
+    if (!intake->source) *err = intake->trouble;
+    bool ok = intake->source && source_catch_up(intake->source, cancel, err) &&
+              ticker_flush(&engine->ticker, &intake->inbox, cancel, err) &&
+              check_current(intake, err);
+    give_back(&engine->intakes, intake);
+    return ok;
+}

@@ -1,0 +1,21 @@
+/* engine/core/intake.h: the running connectors, one for each source in the catalog.
+ * Threads: any may ask for a status or a catch-up; the other calls take turns, as DDL does. */
+#pragma once
+
+#include "engine/engine.h"
+
+typedef struct Intake Intake;
+
+typedef struct Intakes {
+    Mutex mutex;
+    Cond changed;
+    LIST(Intake *) running;
+    bool settling; /* A catalog is on its way into force, so the list may be out of date. */
+} Intakes;
+
+/* Call the first before a commit that changes the catalog, and the second after it either way. It
+ * starts each source that is new or redefined, from its logged position, and stops the rest. */
+void intakes_expect_change(Intakes *intakes);
+void intakes_follow_catalog(Engine *engine);
+
+void intakes_stop(Engine *engine);

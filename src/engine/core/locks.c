@@ -1,0 +1,94 @@
+/* One list holds every request, granted or waiting. A request waits for the earlier ones that
+ * conflict with it, so only a new request can close a cycle. */
+#include "engine/core/locks.h"
+
+struct LockRequest {
+    const Txn *owner;
+    ObjectId id;
+    LockMode mode;
+};
+
+static bool conflict(const LockRequest *a, const LockRequest *b) {
+    return a->id == b->id && a->owner != b->owner &&
+           (a->mode == LOCK_EXCLUSIVE || b->mode == LOCK_EXCLUSIVE);
+}
+
+/* The only request that the owner can be waiting for. */
+static size_t last_request(const Locks *locks, const Txn *owner) {
+    size_t at = locks->requests.len - 1;
+    while (locks->requests.items[at].owner != owner) at--;
+    return at;
+}
+
+static bool is_waiting(const Locks *locks, const Txn *owner) {
+    size_t last = last_request(locks, owner);
+    for (size_t i = 0; i < last; i++)
+        if (conflict(&locks->requests.items[i], &locks->requests.items[last])) return true;
+    return false;
+}
+
+static bool waits_for(const Locks *locks, const Txn *waiter, const Txn *target, bool *visited) {
+    const LockRequest *requests = locks->requests.items;
+    size_t last = last_request(locks, waiter);
+    if (visited[last]) return false;
+    visited[last] = true;
+    for (size_t i = 0; i < last; i++)
+        if (conflict(&requests[i], &requests[last]) &&
+            (requests[i].owner == target || waits_for(locks, requests[i].owner, target, visited)))
+            return true;
+    return false;
+}
+
+static bool check_deadlock(const Locks *locks, const Txn *owner, Error *err) {
+    bool *visited = mem_zalloc(locks->requests.len);
+    bool deadlock = waits_for(locks, owner, owner, visited);
+    free(visited);
+    if (!deadlock) return true;
+    error_set(err, SQLSTATE_DEADLOCK_DETECTED, "deadlock detected");
+    error_detail(err, "Each of two or more transactions waits for a table that another changed.");
+    error_hint(err, "Retry the transaction. Changing tables in the same order avoids this.");
+    return false;
+}
+
+static bool is_held(const Locks *locks, const LockRequest *wanted) {
+    for (size_t i = 0; i < locks->requests.len; i++) {
+        const LockRequest *held = &locks->requests.items[i];
+        if (held->owner == wanted->owner && held->id == wanted->id && held->mode >= wanted->mode)
+            return true;
+    }
+    return false;
+}
+
+/* Removes the owner's requests from position `from` on. */
+static void withdraw(Locks *locks, const Txn *owner, size_t from) {
+    LockRequest *requests = locks->requests.items;
+    size_t kept = from;
+    for (size_t i = from; i < locks->requests.len; i++)
+        if (requests[i].owner != owner) requests[kept++] = requests[i];
+    locks->requests.len = kept;
+    cond_wake(&locks->released);
+}
+
+bool locks_acquire(Locks *locks, const Txn *owner, ObjectId id, LockMode mode, const Cancel *cancel,
+                   Error *err) {
+    LockRequest request = {owner, id, mode};
+    bool ok = true;
+    mutex_lock(&locks->mutex);
+    if (!is_held(locks, &request)) {
+        list_push(NULL, &locks->requests, request);
+        ok = !is_waiting(locks, owner) || check_deadlock(locks, owner, err);
+        while (ok && is_waiting(locks, owner))
+            ok = cancel_wait(cancel, &locks->released, &locks->mutex, err);
+        if (!ok) withdraw(locks, owner, last_request(locks, owner));
+    }
+    mutex_unlock(&locks->mutex);
+    return ok;
+}
+
+void locks_release_all(Locks *locks, const Txn *owner) {
+    mutex_lock(&locks->mutex);
+    withdraw(locks, owner, 0);
+    mutex_unlock(&locks->mutex);
+}
+
+void locks_free(Locks *locks) { list_free(&locks->requests); }

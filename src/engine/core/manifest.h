@@ -1,0 +1,31 @@
+/* engine/core/manifest.h: what a checkpoint holds, and where the log goes on from it. */
+#pragma once
+
+#include "arrangements/spine.h"
+#include "engine/core/tick.h"
+
+typedef struct SavedSpine {
+    uint32_t owner, slot;
+    SpineKind kind;
+    RunIds runs;
+} SavedSpine;
+
+typedef struct SavedRelation {
+    ObjectId id;
+    const Error *suspension; /* NULL if it is running. */
+    LIST(SavedSpine) spines;
+} SavedRelation;
+
+typedef struct Manifest {
+    int64_t tick;
+    uint64_t catalog_version;
+    ObjectId last_id;
+    uint64_t log_segment;
+    MarkList marks;
+    LIST(SavedRelation) relations; /* In order of id; hidden ones too. */
+} Manifest;
+
+MUST_USE bool manifest_write(const Manifest *manifest, Store *store, Error *err);
+
+/* Into `arena`. A store with none gives that of an empty data directory. */
+MUST_USE bool manifest_read(Store *store, Arena *arena, Manifest *out, Error *err);

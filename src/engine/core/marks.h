@@ -1,0 +1,33 @@
+/* engine/core/marks.h: a few durable bytes per object: a source's position, a sequence's count.
+ * Contract: what is set goes into the next tick's record. A zeroed Marks is empty.
+ * Threads:  any. */
+#pragma once
+
+#include "base/thread.h"
+#include "catalog/catalog.h"
+
+typedef struct Mark {
+    ObjectId id;
+    Bytes value;
+} Mark;
+
+typedef LIST(Mark) MarkList;
+
+typedef struct MarkSlot MarkSlot;
+
+typedef struct Marks {
+    Mutex mutex;
+    LIST(MarkSlot) slots;
+    bool any_changed;
+} Marks;
+
+void marks_set(Marks *marks, Mark mark);
+Bytes marks_get(Marks *marks, ObjectId id, Arena *arena); /* Empty if it was never set. */
+int64_t marks_count_up(Marks *marks, ObjectId id);        /* 1, 2, 3... */
+
+/* These add to a heap list, and copy the values into `arena`. */
+void marks_take_changed(Marks *marks, Arena *arena, MarkList *out);
+void marks_copy_all(Marks *marks, Arena *arena, MarkList *out);
+
+void marks_keep_only(Marks *marks, const Catalog *catalog);
+void marks_release(Marks *marks);

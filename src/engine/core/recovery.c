@@ -1,0 +1,140 @@
+/* engine/core/recovery.c: loads the checkpoint, then runs the log's ticks again. */
+#include "base/log.h"
+#include "engine/core/backfill.h"
+#include "engine/core/core.h"
+#include "engine/core/manifest.h"
+#include "engine/system.h"
+
+typedef struct Recovery {
+    Engine *engine;
+    Arena arena;
+    Manifest manifest;
+    RecordList records;
+    RunIds runs;          /* The stored runs that are not orphans. */
+    bool changes_catalog; /* Some record does. */
+} Recovery;
+
+/* The version after the graph's. NULL on failure. */
+static const Catalog *next_catalog(Engine *engine, Error *err) {
+    Catalog *catalog = catalog_copy(engine->graph.catalog);
+    if (catalog_file_advance(engine->catalog_file, engine->graph.catalog_version + 1, catalog, err))
+        return catalog;
+    catalog_release(catalog);
+    return NULL;
+}
+
+static bool load_spine(Recovery *recovery, Relation *relation, const SavedSpine *saved,
+                       Error *err) {
+    Engine *engine = recovery->engine;
+    Spine *spine = state_spine(&relation->state, saved->owner, saved->slot, saved->kind);
+    for (size_t i = 0; i < saved->runs.len; i++) {
+        Run *run = run_load(engine->store, saved->runs.items[i], err);
+        if (!run) return false;
+        RunList *one = run_list_new(&run, 1);
+        spine_push(spine, one);
+        run_list_release(one);
+        list_push(NULL, &engine->checkpointer.kept, run);
+        list_push(NULL, &recovery->runs, run->stored_id);
+    }
+    return true;
+}
+
+/* A view whose state is damaged fails alone. Damaged base data stops the start instead, so that
+ * nothing overwrites what is left of it. */
+static bool load_relation(Recovery *recovery, const SavedRelation *saved, const Catalog *catalog,
+                          RelationList *loaded, Error *err) {
+    const Object *object = catalog_get(catalog, saved->id);
+    Relation *relation = relation_new(object, &recovery->engine->graph.storage);
+    list_push(NULL, loaded, relation);
+    if (saved->suspension) relation_suspend(relation, saved->suspension);
+    for (size_t i = 0; i < saved->spines.len; i++) {
+        if (load_spine(recovery, relation, &saved->spines.items[i], err)) continue;
+        error_detail(err, "It belongs to %s \"%s\".", object_kind_name(object->kind), object->name);
+        if (!object_is_maintained(object)) return false;
+        log_error("\"%s\" is suspended: %s", object->name, err->message);
+        relation_suspend(relation, err);
+    }
+    relation_open(relation, catalog);
+    return true;
+}
+
+/* A hidden relation is kept only if the next catalog that the log puts in force has it. */
+static bool load_relations(Recovery *recovery, Error *err) {
+    Graph *graph = &recovery->engine->graph;
+    const Catalog *next = recovery->changes_catalog ? next_catalog(recovery->engine, err) : NULL;
+    RelationList loaded = {0};
+    bool ok = next || !recovery->changes_catalog;
+    for (size_t i = 0; ok && i < recovery->manifest.relations.len; i++) {
+        const SavedRelation *saved = &recovery->manifest.relations.items[i];
+        const Catalog *catalog = catalog_get(graph->catalog, saved->id) ? graph->catalog : next;
+        if (catalog && catalog_get(catalog, saved->id))
+            ok = load_relation(recovery, saved, catalog, &loaded, err);
+    }
+    graph_add(graph, &loaded);
+    list_free(&loaded);
+    catalog_release(next);
+    return ok;
+}
+
+static bool load_checkpoint(Recovery *recovery, Error *err) {
+    Engine *engine = recovery->engine;
+    const Manifest *manifest = &recovery->manifest;
+    Catalog *catalog = catalog_new();
+    system_add_objects(catalog);
+    engine->graph.catalog = catalog;
+    engine->graph.catalog_version = manifest->catalog_version;
+    engine->graph.tick = manifest->tick;
+    engine->last_id = manifest->last_id;
+    for (size_t i = 0; i < manifest->marks.len; i++)
+        marks_set(&engine->marks, manifest->marks.items[i]);
+    if (!catalog_file_load(engine->catalog_file, manifest->catalog_version, catalog, err) ||
+        !load_relations(recovery, err))
+        return false;
+    backfill(engine, catalog, NULL); /* The built-in relations, in a new directory. */
+    return store_discard_others(engine->store, recovery->runs.items, recovery->runs.len, err);
+}
+
+static bool prepare_tick(Engine *engine, Bytes record, Tick *tick, Error *err) {
+    if (!tick_decode(record, engine->store, tick, err)) return false;
+    if (!tick->catalog_version) return true;
+    if (tick->catalog_version != engine->graph.catalog_version + 1)
+        return error_set(err, SQLSTATE_DATA_CORRUPTED, "the log does not follow the checkpoint");
+    tick->catalog = next_catalog(engine, err);
+    if (!tick->catalog) return false;
+    backfill(engine, tick->catalog, NULL);
+    marks_keep_only(&engine->marks, tick->catalog);
+    return true;
+}
+
+static bool replay(Engine *engine, const RecordList *records, Error *err) {
+    Tick tick = {0};
+    bool ok = true;
+    for (size_t r = 0; r < records->len; r++) {
+        int64_t start = clock_monotonic_ns();
+        ok = prepare_tick(engine, records->items[r], &tick, err);
+        if (!ok) break;
+        engine->last_id = MAX(engine->last_id, tick.last_id);
+        for (size_t i = 0; i < tick.marks.len; i++) marks_set(&engine->marks, tick.marks.items[i]);
+        graph_run(&engine->graph, &tick);
+        graph_publish(&engine->graph, &tick);
+        graph_end_tick(&engine->graph);
+        checkpointer_count(engine, &tick, records->items[r].len, clock_monotonic_ns() - start);
+        tick_clear(&tick);
+    }
+    tick_release(&tick);
+    return ok;
+}
+
+bool engine_recover(Engine *engine, const char *log_dir, Error *err) {
+    Recovery recovery = {engine};
+    bool ok = manifest_read(engine->store, &recovery.arena, &recovery.manifest, err);
+    if (ok)
+        engine->wal = wal_open(log_dir, recovery.manifest.log_segment, &recovery.arena,
+                               &recovery.records, err);
+    for (size_t i = 0; i < recovery.records.len; i++)
+        if (tick_peek(recovery.records.items[i], &recovery.runs)) recovery.changes_catalog = true;
+    ok = engine->wal && load_checkpoint(&recovery, err) && replay(engine, &recovery.records, err);
+    list_free(&recovery.runs);
+    arena_release(&recovery.arena);
+    return ok;
+}

@@ -1,0 +1,247 @@
+#include "engine/core/relation.h"
+
+#include "arrangements/cursor.h"
+#include "values/quote.h"
+#include "values/timezone.h"
+
+/* The names of a relation's own spines, beside its operators'. They are stored. */
+#define OWN_SPINES UINT32_MAX
+enum { SLOT_ROWS = 0, SLOT_ERRORS = 1 };
+
+Relation *relation_new(const Object *object, Storage *storage) {
+    Relation *relation = mem_zalloc(sizeof *relation);
+    relation->object = object_retain(object);
+    relation->state.storage = storage;
+    relation->rows = state_spine(&relation->state, OWN_SPINES, SLOT_ROWS, SPINE_WEIGHTED);
+    relation->errors = state_spine(&relation->state, OWN_SPINES, SLOT_ERRORS, SPINE_WEIGHTED);
+    relation->builder.spill = merger_store(storage->merger);
+    return relation;
+}
+
+static void close_plan(Relation *relation) {
+    flow_close(relation->flow);
+    relation->flow = NULL;
+    for (size_t i = 0; i < relation->inputs.len; i++)
+        object_release(relation->inputs.items[i].object);
+    memset(&relation->inputs, 0, sizeof relation->inputs);
+    arena_release(&relation->arena);
+}
+
+void relation_free(Relation *relation) {
+    if (!relation) return;
+    close_plan(relation);
+    run_list_release(relation->change);
+    run_list_release(relation->error_change);
+    builder_release(&relation->builder);
+    state_release(&relation->state);
+    list_free(&relation->batches);
+    list_free(&relation->consumers);
+    object_release(relation->object);
+    free(relation->suspension);
+    free(relation->failure);
+    free(relation);
+}
+
+void relation_suspend(Relation *relation, const Error *reason) {
+    flow_close(relation->flow);
+    relation->flow = NULL;
+    relation->cache_bytes = 0;
+    builder_release(&relation->builder);
+    if (!relation->suspension) relation->suspension = error_copy(reason);
+}
+
+static FlowInput flow_input(void *context, uint32_t id) {
+    const RelationInput *input = ((Relation *)context)->inputs.items;
+    while (input->object->id != id) input++;
+    const Layout *layout = &input->object->layout;
+    const BatchList *batches = input->delta.batches;
+    if (batches && batches->items[0].width < layout->types.len) batches = NULL;
+    return (FlowInput){layout, input->delta.before, input->delta.change, batches, NO_WATERMARK};
+}
+
+static void add_inputs(Relation *relation, const Catalog *catalog, const Plan *plan) {
+    RelationIds ids = flow_inputs(plan, &relation->arena);
+    for (size_t i = 0; i < ids.len; i++)
+        list_push(&relation->arena, &relation->inputs,
+                  (RelationInput){object_retain(catalog_get(catalog, ids.items[i]))});
+}
+
+void relation_open_plan(Relation *relation, const Catalog *catalog, const Plan *plan,
+                        const Env *env) {
+    Error err;
+    add_inputs(relation, catalog, plan);
+    if (relation->suspension) return;
+    FlowHost host = {relation, flow_input, env, &relation->state, .maintained = true};
+    relation->flow = flow_open(plan, host, &err);
+    if (!relation->flow) relation_suspend(relation, &err);
+}
+
+static const Plan *scan_of_parent(const Object *index, Arena *arena) {
+    Plan *plan = ARENA_NEW(arena, Plan);
+    PlanNode node = {PLAN_SCAN, .scan.relation = index->parent};
+    for (size_t c = 0; c < index->layout.types.len; c++) {
+        list_push(arena, &node.scan.columns, (int)c);
+        list_push(arena, &node.types, index->layout.types.items[c]);
+    }
+    list_push(arena, &plan->nodes, node);
+    return plan;
+}
+
+static bool set_zone(Relation *relation, Error *err) {
+    const char *name = relation->object->time_zone;
+    if (name) relation->env.style.zone = timezone_from_setting(name, err);
+    return !name || relation->env.style.zone;
+}
+
+void relation_open(Relation *relation, const Catalog *catalog) {
+    const Object *object = relation->object;
+    Arena *arena = &relation->arena;
+    Error err;
+    if (!object_is_maintained(object)) return;
+    close_plan(relation);
+    const Plan *plan = object->plan.len ? plan_load(arena_bytes(arena, object->plan), arena, &err)
+                                        : scan_of_parent(object, arena);
+    if (plan && set_zone(relation, &err))
+        relation_open_plan(relation, catalog, plan, &relation->env);
+    else
+        relation_suspend(relation, &err);
+}
+
+static void run_flow(Relation *relation, bool is_first) {
+    Error err;
+    Batch batch;
+    OpStatus status;
+    flow_begin_step(relation->flow, is_first);
+    while ((status = flow_pull(relation->flow, &batch, &err)) == OP_BATCH)
+        builder_add_batch(&relation->builder, &relation->object->layout, &batch);
+    if (status == OP_FAILED) {
+        relation_suspend(relation, &err);
+        return;
+    }
+    relation->change = builder_finish(&relation->builder);
+    relation->error_change = flow_take_faults(relation->flow);
+    relation->cache_bytes = flow_cache_bytes(relation->flow);
+}
+
+void relation_step(Relation *relation, bool is_first, DeltaSource *source, void *context) {
+    if (!relation->flow) return;
+    int64_t start = clock_thread_cpu_ns();
+    RelationInput *inputs = relation->inputs.items;
+    for (size_t i = 0; i < relation->inputs.len; i++)
+        inputs[i].delta = source(context, inputs[i].object->id);
+    run_flow(relation, is_first);
+    for (size_t i = 0; i < relation->inputs.len; i++) {
+        run_list_release(inputs[i].delta.before);
+        run_list_release(inputs[i].delta.change);
+    }
+    relation->cpu_ns += clock_thread_cpu_ns() - start;
+}
+
+Delta relation_delta(Relation *relation) {
+    bool has_batches = relation->batches.len && relation->object->layout.chunked;
+    return (Delta){spine_snapshot(relation->rows), run_list_retain(relation->change),
+                   has_batches ? &relation->batches : NULL};
+}
+
+void relation_publish(Relation *relation) {
+    spine_push(relation->rows, relation->change);
+    spine_push(relation->errors, relation->error_change);
+}
+
+void relation_end_step(Relation *relation) {
+    if (relation->change) spine_tidy(relation->rows);
+    if (relation->error_change) spine_tidy(relation->errors);
+    run_list_release(relation->change);
+    run_list_release(relation->error_change);
+    relation->change = relation->error_change = NULL;
+    relation->batches.len = 0;
+}
+
+bool faults_describe(RunList *errors, Error *err) {
+    Arena arena = {0};
+    Cursor cursor = {0};
+    Entry entry;
+    if (run_list_totals(errors).weight <= 0) return false;
+    *err = (Error){0};
+    cursor_open(&cursor, errors, NULL, err);
+    cursor_scan(&cursor, (Bytes){0});
+    if (cursor_next(&cursor, &entry)) {
+        const Vec *fault =
+            layout_decode(&fault_layout, &entry, 1, NULL, FAULT_WIDTH, &arena).columns;
+        error_set(err, arena_str(&arena, fault[FAULT_SQLSTATE].values->bytes), "%.*s",
+                  BYTES_ARG(fault[FAULT_MESSAGE].values->bytes));
+        error_detail(err, "The failing input is %.*s.",
+                     BYTES_ARG(fault[FAULT_INPUT].values->bytes));
+    }
+    cursor_close(&cursor);
+    arena_release(&arena);
+    return true;
+}
+
+static bool describe_suspension(const Relation *relation, Error *err) {
+    const Error *reason = relation->suspension;
+    if (!reason) return false;
+    error_set(err, reason->sqlstate, "%s \"%s\" is suspended: %s",
+              object_kind_name(relation->object->kind), relation->object->name, reason->message);
+    error_hint(err, "Drop it and create it again.");
+    return true;
+}
+
+static bool describe_errors(const Relation *relation, Error *err) {
+    const Object *object = relation->object;
+    RunList *errors = object->skip_errors ? NULL : spine_snapshot(relation->errors);
+    bool failing = faults_describe(errors, err);
+    run_list_release(errors);
+    if (!failing) return false;
+    Buf name = {0};
+    quote_ident(bytes_of_str(object->name), &name);
+    if (object->kind == OBJECT_MATERIALIZED_VIEW)
+        error_hint(err,
+                   "The view heals when that row is removed. To leave such rows out, run "
+                   "ALTER MATERIALIZED VIEW %s SET (ON ERROR = SKIP).",
+                   buf_cstr(&name));
+    else
+        error_hint(err, "Index %s heals when that row is removed.", buf_cstr(&name));
+    buf_free(&name);
+    return true;
+}
+
+bool relation_update_failure(Relation *relation) {
+    Error err;
+    bool was_failing = relation->failure;
+    bool failing = describe_suspension(relation, &err) || describe_errors(relation, &err);
+    free(relation->failure);
+    relation->failure = failing ? error_copy(&err) : NULL;
+    return failing != was_failing;
+}
+
+static size_t position_of(const RelationList *list, ObjectId id) {
+    size_t low = 0, high = list->len;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (list->items[middle]->object->id < id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+Relation *relation_list_find(const RelationList *list, ObjectId id) {
+    size_t at = position_of(list, id);
+    return at < list->len && list->items[at]->object->id == id ? list->items[at] : NULL;
+}
+
+void relation_list_add(RelationList *list, Relation *relation) {
+    size_t at = position_of(list, relation->object->id);
+    if (at < list->len && list->items[at] == relation) return;
+    list_push(NULL, list, relation);
+    memmove(list->items + at + 1, list->items + at, (list->len - 1 - at) * sizeof(Relation *));
+    list->items[at] = relation;
+}
+
+void relation_list_remove(RelationList *list, const Relation *relation) {
+    size_t at = position_of(list, relation->object->id);
+    if (at == list->len || list->items[at] != relation) return;
+    memmove(list->items + at, list->items + at + 1, (--list->len - at) * sizeof(Relation *));
+}

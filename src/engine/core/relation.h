@@ -1,0 +1,83 @@
+/* engine/core/relation.h: a stored object, running: its rows, and the flow that maintains them.
+ * Each step is relation_step or absorb.h, then relation_publish, then relation_end_step.
+ * Threads: one user at a time; graph.h says what others may read. */
+#pragma once
+
+#include "arrangements/builder.h"
+#include "catalog/catalog.h"
+#include "dataflow/flow.h"
+
+typedef struct Relation Relation;
+typedef LIST(Relation *) RelationList; /* On the heap, in order of id. */
+
+/* One input in one step. Whoever is given it releases both lists. */
+typedef struct Delta {
+    RunList *before, *change;
+    const BatchList *batches; /* The change as rows, if they are at hand. */
+} Delta;
+
+typedef Delta DeltaSource(void *context, ObjectId relation);
+
+typedef struct RelationInput {
+    const Object *object; /* As it was when the plan was opened. */
+    Delta delta;
+} RelationInput;
+
+struct Relation {
+    const Object *object;
+    State state;
+    Spine *rows, *errors;
+
+    Arena arena; /* The plan and the inputs. */
+    Env env;
+    Flow *flow; /* NULL for a table or a source, and while suspended. */
+    LIST(RelationInput) inputs;
+    RelationList consumers;
+
+    /* The step in progress. */
+    Builder builder;
+    BatchList batches;
+    RunList *change, *error_change;
+    RunList *admitted; /* Of this tick's commits, for checking a unique key. */
+
+    Error *suspension; /* Why it is no longer maintained. */
+    int64_t changed_at;
+    Error *failure;        /* What reading it reports, on its own account, */
+    const Relation *blame; /* and whose failure reading it does report: its own or an input's. */
+    _Atomic int64_t cpu_ns;
+    _Atomic size_t cache_bytes;
+};
+
+static inline bool object_is_maintained(const Object *object) {
+    return object->plan.len || object->kind == OBJECT_INDEX;
+}
+
+Relation *relation_new(const Object *object, Storage *storage); /* Retains the object. */
+void relation_free(Relation *relation);                         /* Accepts NULL. */
+
+/* Opens a maintained relation's flow on whatever state it has; if that fails it is suspended.
+ * An index with no plan of its own may be opened again, when its table has gained a column. */
+void relation_open(Relation *relation, const Catalog *catalog);
+
+/* Likewise, with a plan and an Env that the caller keeps. */
+void relation_open_plan(Relation *relation, const Catalog *catalog, const Plan *plan,
+                        const Env *env);
+
+void relation_suspend(Relation *relation, const Error *reason);
+
+/* Runs the flow, if there is one, to `change` and `error_change`. A failure suspends it. */
+void relation_step(Relation *relation, bool is_first, DeltaSource *source, void *context);
+
+Delta relation_delta(Relation *relation); /* For its consumers, before it is published. */
+void relation_publish(Relation *relation);
+void relation_end_step(Relation *relation);
+
+/* Brings `failure` up to date with what is published. True if it came or went. */
+bool relation_update_failure(Relation *relation);
+
+/* Fills `err` from the first of the failing rows in `errors`; false if there is none. */
+bool faults_describe(RunList *errors, Error *err);
+
+Relation *relation_list_find(const RelationList *list, ObjectId id); /* NULL if it is not there. */
+void relation_list_add(RelationList *list, Relation *relation);      /* Unless it is there. */
+void relation_list_remove(RelationList *list, const Relation *relation);

@@ -1,0 +1,32 @@
+/* engine/core/snapshot.h: some relations' contents at one published tick.
+ * Contract:  later ticks, merges, checkpoints and drops never change it, and it delays none of
+ * them. Threads:   any thread may take one. */
+#pragma once
+
+#include "engine/core/graph.h"
+
+typedef struct Contents {
+    ObjectId id;
+    RunList *rows, *errors;
+    Error *failure; /* What reading it reports, or NULL. */
+    bool suspended;
+    int64_t changed_at;
+} Contents;
+
+typedef struct Snapshot {
+    int references; /* Not atomic: a snapshot stays with one session. */
+    int64_t tick;
+    const Catalog *catalog;
+    size_t count;
+    Contents contents[];
+} Snapshot;
+
+/* Of those of `ids` that exist. */
+Snapshot *snapshot_take(Graph *graph, const ObjectId *ids, size_t count);
+Snapshot *snapshot_take_all(Graph *graph);
+void snapshot_release(Snapshot *snapshot); /* Accepts NULL. */
+
+const Contents *snapshot_find(const Snapshot *snapshot, ObjectId id); /* NULL if it has none. */
+
+/* The error for a relation that a statement planned with and that is no longer there. */
+bool error_dropped(const Object *object, Error *err);

@@ -1,0 +1,135 @@
+/* A record is the stamp, the catalog version and the last id, then items: a kind, an object's id
+ * and a body. Stored runs come first, so that recovery can find them without reading the rest. */
+#include "engine/core/tick.h"
+
+#include "arrangements/builder.h"
+
+/* The numbers are stored. */
+typedef enum ItemKind {
+    ITEM_STORED_RUN = 1,
+    ITEM_ENTRIES = 2,
+    ITEM_CHUNK = 3,
+    ITEM_MARK = 4
+} ItemKind;
+
+void tick_clear(Tick *tick) {
+    for (size_t i = 0; i < tick->changes.len; i++) run_list_release(tick->changes.items[i].runs);
+    catalog_release(tick->catalog);
+    tick->catalog = NULL;
+    tick->catalog_version = tick->changes.len = tick->marks.len = 0;
+}
+
+void tick_release(Tick *tick) {
+    tick_clear(tick);
+    list_free(&tick->changes);
+    list_free(&tick->marks);
+}
+
+static void put_item(Buf *record, ItemKind kind, ObjectId id) {
+    buf_put_uint(record, kind);
+    buf_put_uint(record, id);
+}
+
+static void put_entries(Buf *record, const Run *run) {
+    buf_put_uint(record, run->index->entries);
+    for (uint32_t b = 0; b < run->index->blocks; b++) {
+        const Block *block = run->blocks[b];
+        for (uint32_t i = 0; i < block->count; i++) {
+            Entry entry = block_entry(block, i);
+            buf_put_uint(record, entry.key_len);
+            buf_put_int(record, entry.weight);
+            buf_put_bytes(record, entry_bytes(&entry));
+        }
+    }
+}
+
+static void put_runs(const Tick *tick, ItemKind kind, Buf *record) {
+    for (size_t c = 0; c < tick->changes.len; c++) {
+        const Change *change = &tick->changes.items[c];
+        for (size_t i = 0; i < run_list_len(change->runs); i++) {
+            const Run *run = change->runs->runs[i];
+            if (kind != (run->store ? ITEM_STORED_RUN : ITEM_ENTRIES)) continue;
+            put_item(record, kind, change->relation);
+            if (run->store)
+                buf_put_uint(record, run->stored_id);
+            else
+                put_entries(record, run);
+        }
+    }
+}
+
+void tick_encode(const Tick *tick, Buf *record) {
+    buf_put_int(record, tick->stamp);
+    buf_put_uint(record, tick->catalog_version);
+    buf_put_uint(record, tick->last_id);
+    put_runs(tick, ITEM_STORED_RUN, record);
+    put_runs(tick, ITEM_ENTRIES, record);
+    for (size_t i = 0; i < tick->changes.len; i++) {
+        if (!tick->changes.items[i].chunk.len) continue;
+        put_item(record, ITEM_CHUNK, tick->changes.items[i].relation);
+        buf_put_bytes(record, tick->changes.items[i].chunk);
+    }
+    for (size_t i = 0; i < tick->marks.len; i++) {
+        put_item(record, ITEM_MARK, tick->marks.items[i].id);
+        buf_put_bytes(record, tick->marks.items[i].value);
+    }
+}
+
+static void read_header(Reader *in, Tick *tick) {
+    tick->stamp = reader_int(in);
+    tick->catalog_version = reader_uint(in);
+    tick->last_id = (ObjectId)reader_uint(in);
+}
+
+static RunList *read_entries(Reader *in) {
+    Builder builder = {0};
+    for (size_t left = reader_count(in); left; left--) {
+        uint32_t key_len = (uint32_t)reader_uint(in);
+        int64_t weight = reader_int(in);
+        Bytes bytes = reader_bytes(in);
+        if (in->failed) break;
+        builder_add(&builder, &(Entry){bytes.ptr, key_len, (uint32_t)bytes.len}, weight);
+    }
+    RunList *runs = builder_finish(&builder);
+    builder_release(&builder);
+    return runs;
+}
+
+static bool read_item(Reader *in, Store *store, Tick *tick, Error *err) {
+    uint64_t kind = reader_uint(in);
+    ObjectId id = (ObjectId)reader_uint(in);
+    if (kind == ITEM_STORED_RUN) {
+        Run *run = run_load(store, reader_uint(in), err);
+        if (!run) return false;
+        list_push(NULL, &tick->changes, (Change){id, run_list_new(&run, 1)});
+        run_release(run);
+    } else if (kind == ITEM_ENTRIES) {
+        list_push(NULL, &tick->changes, (Change){id, read_entries(in)});
+    } else if (kind == ITEM_CHUNK) {
+        list_push(NULL, &tick->changes, (Change){id, .chunk = reader_bytes(in)});
+    } else if (kind == ITEM_MARK) {
+        list_push(NULL, &tick->marks, (Mark){id, reader_bytes(in)});
+    } else {
+        in->failed = true;
+    }
+    return true;
+}
+
+bool tick_decode(Bytes record, Store *store, Tick *tick, Error *err) {
+    Reader in = reader_of(record);
+    read_header(&in, tick);
+    while (in.left && !in.failed)
+        if (!read_item(&in, store, tick, err)) return false;
+    return !in.failed || error_set(err, SQLSTATE_DATA_CORRUPTED, "a log record is malformed");
+}
+
+uint64_t tick_peek(Bytes record, RunIds *stored) {
+    Reader in = reader_of(record);
+    Tick header;
+    read_header(&in, &header);
+    while (reader_uint(&in) == ITEM_STORED_RUN) {
+        reader_uint(&in);
+        list_push(NULL, stored, reader_uint(&in));
+    }
+    return header.catalog_version;
+}

@@ -1,0 +1,251 @@
+#include "base/log.h"
+#include "engine/core/core.h"
+
+#include <unistd.h>
+
+#define TICK_INTERVAL_NS NS_PER_MS
+#define INBOX_BYTES (8 * MB)
+#define TICK_BYTES (16 * MB)
+/* Below this, handing the record to another thread costs more than the overlap saves. */
+#define OVERLAP_BYTES (32 * KB)
+#define RECORD_BYTES_KEPT (8 * MB)
+
+/* What the thread keeps from tick to tick. */
+typedef struct Turn {
+    Engine *engine;
+    CommitList commits;
+    ParcelList parcels;
+    Tick tick;
+    Arena arena;
+    Buf record;
+    int64_t run_ns;
+} Turn;
+
+static bool has_input(const Engine *engine) {
+    const Ticker *ticker = &engine->ticker;
+    return ticker->commits.len || (ticker->parcels.len && !engine->checkpointer.is_behind);
+}
+
+static void take_commits(Ticker *ticker, Turn *turn) {
+    CommitList *queue = &ticker->commits;
+    size_t count = commits_that_share_a_tick(queue);
+    for (size_t i = 0; i < count; i++) list_push(NULL, &turn->commits, queue->items[i]);
+    queue->len -= count;
+    if (count) memmove(queue->items, queue->items + count, queue->len * sizeof(Commit *));
+}
+
+static void take_parcels(Ticker *ticker, Turn *turn) {
+    ParcelList *queue = &ticker->parcels;
+    size_t count = 0;
+    for (size_t bytes = 0; count < queue->len && bytes < TICK_BYTES; count++) {
+        list_push(NULL, &turn->parcels, queue->items[count]);
+        bytes += queue->items[count]->bytes;
+    }
+    queue->len -= count;
+    if (count) memmove(queue->items, queue->items + count, queue->len * sizeof(Parcel *));
+}
+
+static bool wait_for_turn(Turn *turn, int64_t not_before_ns) {
+    Ticker *ticker = &turn->engine->ticker;
+    mutex_lock(&ticker->mutex);
+    while (!ticker->stopping) {
+        if (ticker->busy || ticker->pausing || !has_input(turn->engine))
+            cond_wait(&ticker->work, &ticker->mutex);
+        else if (clock_monotonic_ns() < not_before_ns)
+            cond_wait_until(&ticker->pace, &ticker->mutex, not_before_ns);
+        else
+            break;
+    }
+    bool go = ticker->busy = !ticker->stopping;
+    take_commits(ticker, turn);
+    bool changes_catalog = turn->commits.len && turn->commits.items[0]->catalog;
+    if (!changes_catalog && !turn->engine->checkpointer.is_behind) take_parcels(ticker, turn);
+    mutex_unlock(&ticker->mutex);
+    return go;
+}
+
+static void add_parcel(Turn *turn, const Parcel *parcel) {
+    const Object *source = parcel->inbox->object;
+    const Relation *relation = graph_find(&turn->engine->graph, source->id);
+    if (!relation || relation->object != source || relation->suspension) return;
+    for (size_t i = 0; i < parcel->changes.len; i++)
+        list_push(NULL, &turn->tick.changes, parcel->changes.items[i]);
+    marks_set(&turn->engine->marks, (Mark){source->id, parcel->delivery->position});
+}
+
+static void gather(Turn *turn) {
+    Engine *engine = turn->engine;
+    Tick *tick = &turn->tick;
+    tick->stamp = MAX(clock_wall_us() / 1000, engine->graph.tick + 1);
+    tick->last_id = engine->last_id;
+    commits_admit(&turn->commits, &engine->graph, tick);
+    for (size_t i = 0; i < turn->parcels.len; i++) add_parcel(turn, turn->parcels.items[i]);
+    if (tick->catalog) marks_keep_only(&engine->marks, tick->catalog);
+    marks_take_changed(&engine->marks, &turn->arena, &tick->marks);
+    wal_begin_record(&turn->record);
+    tick_encode(tick, &turn->record);
+}
+
+static void log_record(Turn *turn) {
+    Error err;
+    for (int attempt = 0; !wal_commit(turn->engine->wal, &turn->record, &err); attempt++) {
+        if (attempt % 60 == 0) log_error("writes are waiting: %s", err.message);
+        sleep(1);
+    }
+}
+
+static void run_part(void *arg, size_t part) {
+    Turn *turn = arg;
+    if (part) {
+        log_record(turn);
+        return;
+    }
+    int64_t start = clock_monotonic_ns();
+    graph_run(&turn->engine->graph, &turn->tick);
+    turn->run_ns = clock_monotonic_ns() - start;
+    for (size_t i = 0; i < turn->commits.len; i++)
+        turn->run_ns += turn->commits.items[i]->replay_ns;
+}
+
+static void settle(Parcel *parcel) {
+    parcel->inbox->bytes -= parcel->bytes;
+    parcel->inbox->done++;
+}
+
+static void announce(Turn *turn) {
+    Ticker *ticker = &turn->engine->ticker;
+    mutex_lock(&ticker->mutex);
+    for (size_t i = 0; i < turn->commits.len; i++) turn->commits.items[i]->finished = true;
+    for (size_t i = 0; i < turn->parcels.len; i++) settle(turn->parcels.items[i]);
+    cond_wake(&ticker->progress);
+    mutex_unlock(&ticker->mutex);
+}
+
+static void release_parcel(Parcel *parcel) { parcel->delivery->release(parcel->delivery); }
+
+static void clean_up(Turn *turn) {
+    graph_end_tick(&turn->engine->graph);
+    checkpointer_count(turn->engine, &turn->tick, turn->record.len, turn->run_ns);
+    tick_clear(&turn->tick);
+    for (size_t i = 0; i < turn->parcels.len; i++) release_parcel(turn->parcels.items[i]);
+    turn->commits.len = turn->parcels.len = 0;
+    arena_reset(&turn->arena);
+    if (turn->record.cap > RECORD_BYTES_KEPT) buf_free(&turn->record);
+}
+
+static void *run_ticks(void *arg) {
+    Turn turn = {arg};
+    Ticker *ticker = &turn.engine->ticker;
+    for (int64_t next_ns = 0; wait_for_turn(&turn, next_ns); ticker_resume(ticker)) {
+        next_ns = clock_monotonic_ns() + TICK_INTERVAL_NS;
+        gather(&turn);
+        pool_run(turn.record.len >= OVERLAP_BYTES ? ticker->pair : NULL, 2, run_part, &turn);
+        graph_publish(&turn.engine->graph, &turn.tick);
+        announce(&turn);
+        clean_up(&turn);
+    }
+    list_free(&turn.commits);
+    list_free(&turn.parcels);
+    tick_release(&turn.tick);
+    arena_release(&turn.arena);
+    buf_free(&turn.record);
+    return NULL;
+}
+
+bool ticker_start(Engine *engine, Error *err) {
+    Ticker *ticker = &engine->ticker;
+    ticker->pair = pool_open(2, err);
+    if (ticker->pair && thread_start(&ticker->thread, "tick", run_ticks, engine, err)) return true;
+    pool_close(ticker->pair);
+    ticker->pair = NULL;
+    return false;
+}
+
+void ticker_stop(Ticker *ticker) {
+    if (!ticker->pair) return;
+    mutex_lock(&ticker->mutex);
+    ticker->stopping = true;
+    cond_wake(&ticker->work);
+    mutex_unlock(&ticker->mutex);
+    thread_join(ticker->thread);
+    pool_close(ticker->pair);
+    list_free(&ticker->commits);
+    list_free(&ticker->parcels);
+}
+
+bool ticker_commit(Ticker *ticker, Commit *commit, Error *err) {
+    commit->err = err;
+    mutex_lock(&ticker->mutex);
+    list_push(NULL, &ticker->commits, commit);
+    cond_wake(&ticker->work);
+    while (!commit->finished) cond_wait(&ticker->progress, &ticker->mutex);
+    mutex_unlock(&ticker->mutex);
+    return commit->admitted;
+}
+
+bool ticker_deliver(Ticker *ticker, Parcel *parcel) {
+    Inbox *inbox = parcel->inbox;
+    mutex_lock(&ticker->mutex);
+    while (inbox->bytes >= INBOX_BYTES && !inbox->closed)
+        cond_wait(&ticker->progress, &ticker->mutex);
+    bool open = !inbox->closed;
+    if (open) {
+        inbox->bytes += parcel->bytes;
+        inbox->queued++;
+        list_push(NULL, &ticker->parcels, parcel);
+        cond_wake(&ticker->work);
+    }
+    mutex_unlock(&ticker->mutex);
+    if (!open) release_parcel(parcel);
+    return open;
+}
+
+bool ticker_flush(Ticker *ticker, const Inbox *inbox, const Cancel *cancel, Error *err) {
+    bool ok = true;
+    mutex_lock(&ticker->mutex);
+    for (uint64_t wanted = inbox->queued; ok && inbox->done < wanted;)
+        ok = cancel_wait(cancel, &ticker->progress, &ticker->mutex, err);
+    mutex_unlock(&ticker->mutex);
+    return ok;
+}
+
+void ticker_close_inbox(Ticker *ticker, Inbox *inbox) {
+    mutex_lock(&ticker->mutex);
+    inbox->closed = true;
+    size_t kept = 0;
+    for (size_t i = 0; i < ticker->parcels.len; i++) {
+        Parcel *parcel = ticker->parcels.items[i];
+        if (parcel->inbox != inbox) {
+            ticker->parcels.items[kept++] = parcel;
+            continue;
+        }
+        settle(parcel);
+        release_parcel(parcel);
+    }
+    ticker->parcels.len = kept;
+    cond_wake(&ticker->progress);
+    while (inbox->done < inbox->queued) cond_wait(&ticker->progress, &ticker->mutex);
+    mutex_unlock(&ticker->mutex);
+}
+
+void ticker_pause(Ticker *ticker) {
+    mutex_lock(&ticker->mutex);
+    ticker->pausing++;
+    while (ticker->busy) cond_wait(&ticker->work, &ticker->mutex);
+    ticker->pausing--;
+    ticker->busy = true;
+    mutex_unlock(&ticker->mutex);
+}
+
+void ticker_resume(Ticker *ticker) {
+    mutex_lock(&ticker->mutex);
+    ticker->busy = false;
+    cond_wake(&ticker->work);
+    mutex_unlock(&ticker->mutex);
+}
+
+void ticker_wake(Ticker *ticker) {
+    mutex_lock(&ticker->mutex);
+    cond_wake(&ticker->work);
+    mutex_unlock(&ticker->mutex);
+}

@@ -1,0 +1,60 @@
+/* engine/core/ticker.h: the thread that turns waiting commits and source input into ticks.
+ * Contract: a tick starts when there is input, at most once a millisecond. It is published, and its
+ *           commits return, only when its record is synced.
+ * Threads:  any thread may call these. */
+#pragma once
+
+#include "engine/core/commit.h"
+#include "engine/engine.h"
+
+/* One source's share of the queue. Zeroed, but for `object`, is ready. */
+typedef struct Inbox {
+    const Object *object; /* Input is ignored once this is no longer the source's definition. */
+    size_t bytes;
+    uint64_t queued, done; /* Counts of parcels. */
+    bool closed;
+} Inbox;
+
+/* A delivery, with its rows encoded for the log. It lives in the delivery's arena. */
+typedef struct Parcel {
+    Inbox *inbox;
+    Delivery *delivery;
+    LIST(Change) changes;
+    size_t bytes;
+} Parcel;
+
+typedef LIST(Parcel *) ParcelList;
+
+typedef struct Ticker {
+    Mutex mutex;
+    Cond work, progress;
+    Cond pace; /* Never woken, so that input does not disturb the wait for the next millisecond. */
+    CommitList commits;
+    ParcelList parcels;
+    bool busy; /* With a tick, or paused. */
+    int pausing;
+    bool stopping;
+    Thread thread;
+    Pool *pair; /* Syncs the log beside the operators. NULL until the thread starts. */
+} Ticker;
+
+MUST_USE bool ticker_start(Engine *engine, Error *err);
+void ticker_stop(Ticker *ticker); /* When nobody has input for it; it need not have started. */
+
+/* Returns when the commit's tick is published, or when it has been refused. */
+MUST_USE bool ticker_commit(Ticker *ticker, Commit *commit, Error *err);
+
+/* Takes the parcel, and waits while its inbox is full. False if the inbox is closed. */
+bool ticker_deliver(Ticker *ticker, Parcel *parcel);
+
+/* Returns when all that the inbox has been given is published. */
+MUST_USE bool ticker_flush(Ticker *ticker, const Inbox *inbox, const Cancel *cancel, Error *err);
+
+/* Drops what is queued, and returns when no tick uses the inbox. */
+void ticker_close_inbox(Ticker *ticker, Inbox *inbox);
+
+/* Between these two no tick runs, and the caller may change the graph and use the log. */
+void ticker_pause(Ticker *ticker);
+void ticker_resume(Ticker *ticker);
+
+void ticker_wake(Ticker *ticker); /* After a checkpoint, for which sources may be waiting. */

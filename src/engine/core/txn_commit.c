@@ -1,0 +1,83 @@
+/* engine/core/txn_commit.c: takes a transaction to its tick. DDL first saves the next catalog
+ * version and fills its relations, so that the one log record makes everything true at once. */
+#include "engine/core/backfill.h"
+#include "engine/core/txn_state.h"
+
+/* A quicker backfill is not worth a checkpoint: recovery does it again. */
+#define CHEAP_BACKFILL_NS (100 * NS_PER_MS)
+
+static bool changes_catalog(const Txn *txn) {
+    if (!txn->edit) return false;
+    if (catalog_count(txn->edit) != catalog_count(txn->base)) return true;
+    for (size_t i = 0; i < catalog_count(txn->edit); i++)
+        if (catalog_at(txn->edit, i) != catalog_at(txn->base, i)) return true;
+    return false;
+}
+
+/* What the overlay holds, less what is empty or belongs to a table that it dropped. */
+static WriteList final_writes(const Txn *txn) {
+    WriteList all = overlay_save(&txn->overlay), kept = {0};
+    for (size_t i = 0; i < all.len; i++) {
+        Write *write = &all.items[i];
+        if (!write->runs || (txn->edit && !catalog_get(txn->edit, write->object->id))) continue;
+        list_push(NULL, &kept, *write);
+        *write = (Write){0};
+    }
+    write_list_release(&all);
+    return kept;
+}
+
+static bool lock_written_tables(Txn *txn, Error *err) {
+    WriteList writes = final_writes(txn);
+    bool ok = true;
+    for (size_t i = 0; ok && i < writes.len; i++)
+        ok = writes.items[i].object->kind != OBJECT_TABLE ||
+             txn_acquire(txn, writes.items[i].object->id, LOCK_SHARED, err);
+    write_list_release(&writes);
+    return ok;
+}
+
+/* Once the tables are locked, no unique index on them can appear. */
+static bool send(Txn *txn, Commit *commit, Error *err) {
+    const Catalog *newest = txn_newest_catalog(txn);
+    bool ok = overlay_complete(&txn->overlay, newest, err);
+    catalog_release(newest);
+    commit->writes = final_writes(txn);
+    if (commit->writes.len) commit->reads = txn->reads;
+    commit->read_at = txn->kept ? txn->kept->tick : 0;
+    if (ok && (commit->writes.len || commit->catalog))
+        ok = ticker_commit(&txn->engine->ticker, commit, err);
+    write_list_release(&commit->writes);
+    return ok;
+}
+
+static bool prepare_catalog(Txn *txn, Commit *commit, Error *err) {
+    Engine *engine = txn->engine;
+    commit->catalog = txn->edit;
+    commit->replay_ns = backfill(engine, txn->edit, txn->cancel);
+    if (!cancel_check(txn->cancel, err)) return false;
+    if (commit->replay_ns > CHEAP_BACKFILL_NS) {
+        commit->replay_ns = 0;
+        if (!engine_checkpoint(engine, err)) return false;
+    }
+    return catalog_file_save(engine->catalog_file, engine->graph.catalog_version + 1, txn->base,
+                             txn->edit, err);
+}
+
+bool txn_commit(Txn *txn, Error *err) {
+    Engine *engine = txn->engine;
+    Commit commit = {0};
+    if (!changes_catalog(txn))
+        return !txn->overlay.parts.len ||
+               (lock_written_tables(txn, err) && send(txn, &commit, err));
+    bool ok = prepare_catalog(txn, &commit, err) && lock_written_tables(txn, err);
+    intakes_expect_change(&engine->intakes);
+    ok = ok && send(txn, &commit, err);
+    if (!ok) {
+        ticker_pause(&engine->ticker);
+        graph_drop_hidden(&engine->graph);
+        ticker_resume(&engine->ticker);
+    }
+    intakes_follow_catalog(engine);
+    return ok;
+}
