@@ -67,7 +67,7 @@ static void dispatch(Client *client, Message *message) {
     case CLIENT_BIND: client->skipping = !query_bind(client, body); break;
     case CLIENT_DESCRIBE: client->skipping = !query_describe(client, body); break;
     case CLIENT_EXECUTE: client->skipping = !query_execute(client, body); break;
-    case CLIENT_CLOSE: client->skipping = !query_close(client, body); break;
+    case CLIENT_CLOSE: client->skipping = !query_close_named(client, body); break;
     case CLIENT_FLUSH: stream_flush(&client->stream); break;
     case CLIENT_SYNC: synchronize(client); break;
     case CLIENT_TERMINATE: client->closing = true; break;

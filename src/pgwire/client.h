@@ -42,7 +42,7 @@ bool query_parse(Client *client, Reader *body);
 bool query_bind(Client *client, Reader *body);
 bool query_describe(Client *client, Reader *body);
 bool query_execute(Client *client, Reader *body);
-bool query_close(Client *client, Reader *body);
+bool query_close_named(Client *client, Reader *body);
 
 /* result.c. `binary` has a flag for each column, or is NULL for all text. */
 void result_describe(Client *client, const ResultShape *shape, const bool *binary);

@@ -179,7 +179,7 @@ bool query_execute(Client *client, Reader *body) {
     return result_send(client, portal, &err) || client_fail(client, &err, portal_text(portal));
 }
 
-bool query_close(Client *client, Reader *body) {
+bool query_close_named(Client *client, Reader *body) {
     int target;
     const char *name;
     Error err;

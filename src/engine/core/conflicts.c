@@ -58,7 +58,7 @@ static void describe_key(const Object *relation, const Entry *entry, const char 
 }
 
 static const char *key_name(const Object *relation) {
-    const ObjectOption *primary_key = object_option(relation, "primary key");
+    const ObjectOption *primary_key = object_option(relation, TABLE_OPTION_PRIMARY_KEY);
     return primary_key ? primary_key->value : relation->name;
 }
 
