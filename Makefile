@@ -58,6 +58,15 @@ $(BUILD)/gen/%.o: $(BUILD)/gen/%.c
 $(BUILD)/tests/unit/%_test: $(BUILD)/tests/unit/%_test.o $(BUILD)/tests/unit/main.o $(BUILD)/libfreshet.a
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell pkg-config --libs check) $(LINK_FLAGS)
 
+$(BUILD)/src/cli/demo.o: sql-examples/shop.sql
+
+.PHONY: demo
+
+demo:
+	@scripts/install-deps build
+	@$(MAKE) all
+	@exec $(BUILD)/freshet demo
+
 .PHONY: test unit sql integration sanitize
 
 # Sub-makes, because pkg-config must find what has just been installed, and to keep the order.

@@ -48,6 +48,8 @@ bool server_configure(Server *server, const Arguments *arguments, Error *err) {
 bool server_start(Server *server, Error *err) {
     /* First, so that a taken port is reported before a long recovery, and touches no data. */
     if (!socket_listen(server->listen, &server->socket, err)) return false;
+    snprintf(server->url, sizeof server->url, "postgres://freshet@%s/" DATABASE_NAME,
+             server->socket.address);
     server->engine = engine_open(&server->config, err);
     if (server->engine) server->listener = listener_start(&server->socket, server->engine, err);
     if (!server->listener) server_stop(server);
@@ -55,8 +57,7 @@ bool server_start(Server *server, Error *err) {
 }
 
 void server_announce(const Server *server) {
-    printf("Freshet is ready. Connect with:\n" READY_LINE_PREFIX "postgres://freshet@%s/%s\n",
-           server->socket.address, DATABASE_NAME);
+    printf("Freshet is ready. Connect with:\n" READY_LINE_PREFIX "%s\n", server->url);
 }
 
 bool server_wait(int64_t deadline_ns) {

@@ -14,6 +14,7 @@ typedef struct Server {
     const char *listen;
     EngineConfig config;
     ListenSocket socket;
+    char url[128];
     Engine *engine;
     Listener *listener;
 } Server;

@@ -1,0 +1,41 @@
+-- A shop's live figures, from two Kafka topics of JSON. `freshet demo` runs this file.
+-- To run it against your own broker, first:
+--   CREATE CONNECTION kafka TO KAFKA (BROKER 'localhost:9092');
+
+-- {"id": 1, "customer_id": 17, "product": "kettle", "quantity": 2, "amount": 69.80,
+--  "placed_at": 1700000000000}
+CREATE SOURCE orders (
+    id bigint,
+    customer_id int,
+    product text,
+    quantity int,
+    amount numeric(12,2),
+    placed_at timestamptz
+) FROM KAFKA CONNECTION kafka (TOPIC 'orders') FORMAT JSON;
+
+-- The key is the id: 17. The latest value counts: {"region": "north"}
+CREATE SOURCE customers (id int PRIMARY KEY, region text)
+FROM KAFKA CONNECTION kafka (TOPIC 'customers') FORMAT JSON ENVELOPE UPSERT;
+
+-- When a customer moves, all of their orders move to the new region.
+CREATE MATERIALIZED VIEW revenue AS
+SELECT c.region, count(*) AS orders, sum(o.amount) AS total
+FROM orders o JOIN customers c ON c.id = o.customer_id
+GROUP BY c.region;
+
+CREATE MATERIALIZED VIEW product_sales AS
+SELECT product, sum(quantity) AS units, sum(amount) AS total, max(placed_at) AS last_sold_at
+FROM orders
+GROUP BY product;
+
+CREATE MATERIALIZED VIEW top_customers AS
+SELECT customer_id, sum(amount) AS spent
+FROM orders
+GROUP BY customer_id
+ORDER BY spent DESC, customer_id
+LIMIT 5;
+
+-- A view on a view.
+CREATE MATERIALIZED VIEW revenue_share AS
+SELECT region, round(100 * total / (SELECT sum(total) FROM revenue), 1) AS percent
+FROM revenue;

@@ -1,0 +1,90 @@
+#include "cli/shop.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+
+#include <inttypes.h>
+#include <librdkafka/rdkafka.h>
+#include <stdio.h>
+
+/* It needs rdkafka.h first. */
+#include <librdkafka/rdkafka_mock.h>
+
+#define ORDERS_TOPIC "orders"
+#define CUSTOMERS_TOPIC "customers"
+
+enum { PARTITIONS = 2, CUSTOMERS = 200, QUANTITY_MAX = 3, ORDERS_PER_MOVE = 100 };
+
+static const char *const regions[] = {"east", "north", "south", "west"};
+
+static const struct {
+    const char *name;
+    int cents;
+} products[] = {{"kettle", 3490}, {"teapot", 2450}, {"mug", 875},     {"grinder", 5900},
+                {"filter", 320},  {"scale", 2199},  {"coffee", 1240}, {"tea", 685}};
+
+struct Shop {
+    rd_kafka_t *producer;
+    int64_t orders;
+    unsigned seed;
+};
+
+static int pick(Shop *shop, size_t count) { return rand_r(&shop->seed) % (int)count; }
+
+/* A full queue drops the message, which costs a made-up shop nothing. */
+static void publish(Shop *shop, const char *topic, int64_t id, char *value) {
+    char key[24];
+    snprintf(key, sizeof key, "%" PRId64, id);
+    rd_kafka_producev(shop->producer, RD_KAFKA_V_TOPIC(topic), RD_KAFKA_V_KEY(key, strlen(key)),
+                      RD_KAFKA_V_VALUE(value, strlen(value)),
+                      RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY), RD_KAFKA_V_END);
+}
+
+static void settle_customer(Shop *shop, int id) {
+    char value[64];
+    snprintf(value, sizeof value, "{\"region\":\"%s\"}", regions[pick(shop, COUNT_OF(regions))]);
+    publish(shop, CUSTOMERS_TOPIC, id, value);
+}
+
+void shop_trade(Shop *shop) {
+    int customer = 1 + pick(shop, CUSTOMERS), product = pick(shop, COUNT_OF(products));
+    int quantity = 1 + pick(shop, QUANTITY_MAX), cents = quantity * products[product].cents;
+    char value[256];
+    snprintf(value, sizeof value,
+             "{\"id\":%" PRId64 ",\"customer_id\":%d,\"product\":\"%s\",\"quantity\":%d,"
+             "\"amount\":%d.%02d,\"placed_at\":%" PRId64 "}",
+             ++shop->orders, customer, products[product].name, quantity, cents / 100, cents % 100,
+             clock_wall_us() / 1000);
+    publish(shop, ORDERS_TOPIC, shop->orders, value);
+    if (shop->orders % ORDERS_PER_MOVE == 0) settle_customer(shop, 1 + pick(shop, CUSTOMERS));
+    rd_kafka_poll(shop->producer, 0);
+}
+
+Shop *shop_open(Error *err) {
+    char reason[256];
+    rd_kafka_conf_t *conf = rd_kafka_conf_new();
+    rd_kafka_conf_set(conf, "test.mock.num.brokers", "1", NULL, 0);
+    rd_kafka_conf_set(conf, "log_level", "3", NULL, 0); /* It would announce the mock. */
+    rd_kafka_t *producer = rd_kafka_new(RD_KAFKA_PRODUCER, conf, reason, sizeof reason);
+    if (!producer) {
+        rd_kafka_conf_destroy(conf);
+        error_fill(err, SQLSTATE_SYSTEM_ERROR, "could not start the demo's broker: %s", reason);
+        return NULL;
+    }
+    rd_kafka_mock_topic_create(rd_kafka_handle_mock_cluster(producer), ORDERS_TOPIC, PARTITIONS, 1);
+    rd_kafka_mock_topic_create(rd_kafka_handle_mock_cluster(producer), CUSTOMERS_TOPIC, PARTITIONS,
+                               1);
+    Shop *shop = mem_alloc(sizeof *shop);
+    *shop = (Shop){producer, .seed = (unsigned)clock_wall_us()};
+    for (int id = 1; id <= CUSTOMERS; id++) settle_customer(shop, id);
+    return shop;
+}
+
+const char *shop_broker(const Shop *shop) {
+    return rd_kafka_mock_cluster_bootstraps(rd_kafka_handle_mock_cluster(shop->producer));
+}
+
+void shop_close(Shop *shop) {
+    rd_kafka_destroy(shop->producer);
+    free(shop);
+}
