@@ -127,25 +127,28 @@ static Rel *push_set(Optimizer *opt, Rel *rel, ExprList conditions) {
     return make_filter(opt, copy, staying);
 }
 
-/* The top-k that `rank <= k` stands for, if every call of the window is that ranking; or NULL. */
-static Rel *ranking_as_topk(Optimizer *opt, const Rel *rel, const Expr *condition, Rel *input) {
+/* The top-k that `rank <= k` or `rank = k` stands for, if every call of the window is that ranking;
+ * or NULL. What it leaves of the condition is added to `rest`. */
+static Rel *ranking_as_topk(Optimizer *opt, const Rel *rel, const Expr *condition, Rel *input,
+                            ExprList *rest) {
     if (rel->kind != REL_WINDOW) return NULL;
     const Func *func = rel->window.calls.items[0].func;
-    bool with_ties = !strcmp(func->name, "rank");
-    if (func->kind != FUNC_WINDOW || (!with_ties && strcmp(func->name, "row_number") != 0))
-        return NULL;
+    bool with_ties = func->window == WINDOW_RANK;
+    if (with_ties ? !rel->window.order.len : func->window != WINDOW_ROW_NUMBER) return NULL;
     for (size_t i = 0; i < rel->window.calls.len; i++)
         if (rel->window.calls.items[i].func != func) return NULL;
     Comparison test;
     if (!as_comparison_on(condition, columns_of(opt->arena, rel->defines), &test) ||
-        test.left->kind != EXPR_COLUMN || test.right->kind != EXPR_CONST || test.right->is_null)
+        test.left->kind != EXPR_COLUMN || test.right->kind != EXPR_CONST || test.right->is_null ||
+        (test.op != COMPARE_LT && test.op != COMPARE_LE && test.op != COMPARE_EQ))
         return NULL;
     int64_t bound = MAX(test.right->value.i, 0);
-    if (test.op == COMPARE_LT)
-        bound = MAX(bound - 1, 0);
-    else if (test.op != COMPARE_LE && (test.op != COMPARE_EQ || bound > 1))
-        return NULL;
-    if (with_ties && !rel->window.order.len) return NULL;
+    if (test.op == COMPARE_LT) bound = MAX(bound - 1, 0);
+    if (test.op == COMPARE_EQ && bound > 1) {
+        const Expr *args[] = {test.left, expr_int(opt->arena, TYPE_INT8, bound)};
+        const Func *at_least = func_find(">=", (TypeId[]){TYPE_INT8, TYPE_INT8}, 2);
+        list_push(opt->arena, rest, expr_call(opt->arena, at_least, type_of(TYPE_BOOL), args, 2));
+    }
     Rel *topk = rel_new(opt->space, REL_TOPK, input, NULL);
     topk->topk = (TopKPlan){rel->window.partition, rel->window.order,
                             expr_int(opt->arena, TYPE_INT8, bound), NULL, with_ties};
@@ -159,7 +162,7 @@ static Rel *push_partitioned(Optimizer *opt, Rel *rel, ExprList conditions, Sort
     Rel *input = rel->inputs.items[0];
     for (size_t i = 0; i < conditions.len; i++) {
         const Expr *condition = conditions.items[i];
-        Rel *topk = ranking_as_topk(opt, rel, condition, input);
+        Rel *topk = ranking_as_topk(opt, rel, condition, input, &staying);
         if (topk)
             input = topk;
         else if (!expr_can_fail(condition) &&
