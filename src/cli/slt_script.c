@@ -2,8 +2,6 @@
 
 #include "base/buf.h"
 
-#include <ctype.h>
-
 #define BLANKS " \t"
 #define RESULTS_MARK "----"
 
@@ -55,7 +53,7 @@ static bool read_body(Lines *lines, SltRecord *record, Error *err) {
 
 static bool is_sqlstate(const char *word) {
     return strlen(word) == 5 && strspn(word, "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ") == 5 &&
-           isdigit((uint8_t)word[4]);
+           strpbrk(word, "0123456789");
 }
 
 static void parse_error(const char *rest, Arena *arena, SltRecord *record) {
