@@ -367,7 +367,7 @@ bool bind_merge_scopes(Binder *b, ItemList *into, ItemList added);
 void bind_missing_column(Binder *b, const char *table, const char *name, int offset);
 void bind_missing_item(Binder *b, const char *name, int offset);
 
-/* bind_from.c, bind_from_function.c, bind_join.c */
+/* bind_from.c, bind_from_function.c, bind_row_function.c, bind_join.c */
 
 /* A bound part of FROM. Its columns have ids from `start` up. */
 typedef struct FromPart {
@@ -382,6 +382,9 @@ bool bind_from_part(Binder *b, const AstFrom *ast, FromPart *out);
 Item *bind_query_item(Binder *b, const char *name, const BoundQuery *query);
 bool bind_aliases(Binder *b, Item *item, const AstFrom *ast);
 Item *bind_from_functions(Binder *b, const AstFrom *ast, BoundQuery *out);
+bool bind_is_row_function(const Ast *call);
+/* Appends its columns to `out`. `*set` is set if it gives a set of rows. */
+bool bind_row_function(Binder *b, const AstFromFunction *entry, Pending **set, OutputList *out);
 bool bind_join(Binder *b, const AstFrom *ast, FromPart *out);
 Rel *bind_cross(Binder *b, const FromPart *left, const FromPart *right);
 Ordering bind_joined_order(Binder *b, const FromPart *left, const FromPart *right);

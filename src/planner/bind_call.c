@@ -173,7 +173,9 @@ static Pending *builtin_set(Binder *b, const Overload *overload, int offset) {
         Type type = bind_actual_type(generator->column_types[i], overload->element);
         bind_pending_column(b, set, type, generator->column_names[i]);
     }
-    if (!set->columns.len) bind_pending_column(b, set, overload->result, overload->func->name);
+    if (set->columns.len) return set;
+    bind_pending_column(b, set, overload->result, overload->func->name);
+    bind_info(b, set->columns.items[0])->record = bind_record_shape(b, call);
     return set;
 }
 

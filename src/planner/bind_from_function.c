@@ -7,8 +7,9 @@ typedef struct Results {
     PendingList sets;
     OutputList outputs;
     size_t functions;
-    bool is_scalar; /* The last function has one result, */
-    bool is_named;  /* which has a name of its own. */
+    bool is_scalar;  /* The last function has one result, */
+    bool is_named;   /* which has a name of its own. */
+    bool has_fields; /* Some outputs are taken out of a row value. */
 } Results;
 
 static void add_set(Binder *b, Pending *set, const char *name, Results *results) {
@@ -28,24 +29,36 @@ static bool add_function(Binder *b, const Ast *call, Results *results) {
     if (!value || b->failed) return false;
     const char *name = bind_column_name(b, call);
     results->functions++;
-    if (set) {
+    if (set && (set->columns.len > 1 || !bind_record_shape(b, value))) {
         add_set(b, set, name, results);
         return true;
     }
+    if (set) list_push(b->arena, &results->sets, set);
     results->is_named = false;
     results->is_scalar = !bind_record_shape(b, value);
+    results->has_fields |= !results->is_scalar;
     if (!results->is_scalar) return bind_record_fields(b, value, call->offset, &results->outputs);
     list_push(b->arena, &results->outputs, (Output){name, bind_typed(b, value)});
     return !b->failed;
 }
 
+static bool add_row_function(Binder *b, const AstFromFunction *entry, Results *results) {
+    Pending *set = NULL;
+    if (!bind_row_function(b, entry, &set, &results->outputs)) return false;
+    if (set) list_push(b->arena, &results->sets, set);
+    results->functions++;
+    results->has_fields = true;
+    return true;
+}
+
 /* unnest(a, b) is ROWS FROM (unnest(a), unnest(b)). */
 static bool add_entry(Binder *b, const AstFromFunction *entry, Results *results) {
     const Ast *call = entry->call;
+    if (bind_is_row_function(call)) return add_row_function(b, entry, results);
     if (entry->columns.len)
         return FAIL_HINT(b, entry->columns.items[0].offset, FEATURE_NOT_SUPPORTED,
                          "Give only the columns' names, and cast them in the select list.",
-                         "a column definition list is not supported");
+                         "a column definition list is not supported for this function");
     if (call->kind != AST_CALL || call->args.len < 2 || call->name.schema ||
         strcmp(call->name.name, "unnest") != 0)
         return add_function(b, call, results);
@@ -86,7 +99,7 @@ static void produce_rows(Binder *b, Results *results, bool ordinality, BoundQuer
         if (ordinality) number = number_rows(b, out);
     }
     if (ordinality) list_push(b->arena, &out->outputs, (Output){"ordinality", number});
-    if (!results->sets.len) compute_values(b, out);
+    if (!results->sets.len || results->has_fields) compute_values(b, out);
 }
 
 Item *bind_from_functions(Binder *b, const AstFrom *ast, BoundQuery *out) {

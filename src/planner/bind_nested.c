@@ -120,6 +120,12 @@ static bool is_call_of(const Expr *expr, const char *name) {
     return expr->kind == EXPR_CALL && !strcmp(expr->func->name, name);
 }
 
+/* As json_populate_record does: the result has the fields of the first argument. */
+static bool changes_row(const Expr *expr) {
+    return expr->kind == EXPR_CALL && expr->func->result == TYPE_RECORD &&
+           expr->func->args[0] == TYPE_RECORD;
+}
+
 static bool same_shape(const Expr *x, const Expr *y) {
     if (!x || !y || x->args.len != y->args.len) return false;
     for (size_t i = 1; i < x->args.len; i += 2) {
@@ -147,6 +153,7 @@ const Expr *bind_record_shape(const Binder *b, const Expr *expr) {
     if (expr->kind == EXPR_COLUMN) return bind_info(b, expr->index)->record;
     if (expr->kind == EXPR_CASE || expr->kind == EXPR_COALESCE) return common_shape(b, expr);
     if (is_call_of(expr, "make_record")) return expr;
+    if (changes_row(expr)) return bind_record_shape(b, expr->args.items[0]);
     if (!is_call_of(expr, "record_field")) return NULL;
     const Expr *outer = bind_record_shape(b, expr->args.items[0]);
     if (!outer) return NULL;
