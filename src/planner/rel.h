@@ -67,7 +67,7 @@ typedef enum SetKind { SET_UNION, SET_INTERSECT, SET_EXCEPT } SetKind;
 typedef struct Rel Rel;
 
 typedef struct RelShared {
-    Rel *rel; /* Not correlated. */
+    Rel *rel; /* Not correlated. The binder's reads no enclosing loop's variable either. */
     IntList columns;
     int slot; /* The optimiser's; starts at 0. */
 } RelShared;

@@ -77,9 +77,6 @@ Rel *simplify(Optimizer *opt, Rel *rel) {
     if (rel->kind == REL_SET && rel->set == SET_UNION) splice_unions(opt, rel);
     rel = rel_map_inputs(opt, rel, simplify);
     if (rel->kind == REL_TOPK) return simplify_topk(opt, rel);
-    /* A read of a variable may become correlated, which a shared body cannot be. */
-    if (rel->kind == REL_SHARED && facts_of(opt, rel)->loops.len)
-        return make_projection(opt, rel->shared->rel, rel->shared->columns, rel->defines);
     if (rel->kind == REL_JOIN && rel->join == JOIN_RIGHT)
         return make_join(opt, JOIN_LEFT, rel->inputs.items[1], rel->inputs.items[0], rel->exprs);
     if (rel->kind == REL_APPLY && is_uncorrelated_lateral(opt, rel))

@@ -31,7 +31,7 @@ Rel *unnest_variable(Optimizer *opt, Rel *read, Domain *domain) {
     return join;
 }
 
-static void set_input(Optimizer *opt, Rel *loop, Rel *input, IntList branch, IntList carried) {
+static void add_input(Optimizer *opt, Rel *loop, Rel *input, IntList branch, IntList carried) {
     list_push(opt->arena, &loop->inputs, input);
     list_push(opt->arena, &loop->branches, ints_concat(opt->arena, branch, carried));
 }
@@ -44,14 +44,22 @@ static Rel *without_inputs(Optimizer *opt, const Rel *rel, IntList carried) {
     return loop;
 }
 
-/* The step for each round and outer row that the working table has. */
-static Rel *unnest_step(Optimizer *opt, Rel *rel, IntList carried) {
+static Rel *in_first_round(Optimizer *opt, Rel *rows, int round) {
+    return make_define(opt, rows, round, expr_int(opt->arena, TYPE_INT8, 0));
+}
+
+/* Each round and outer row that the working table has. As in PostgreSQL, the step also runs after
+ * an anchor that has no rows. */
+static Rel *rounds_to_run(Optimizer *opt, const Rel *rel, Domain *domain, IntList carried) {
     Rel *table = rel_new(opt->space, REL_VARIABLE, NULL, NULL);
     table->loop = rel->loop;
     table->defines = ints_concat(opt->arena, columns_copy(opt, rel->defines), carried);
-    Domain rounds = {.columns = columns_of(opt->arena, carried), .outer = table, .loop = rel};
-    return unnest(opt, correlate_reads(opt, rel->inputs.items[1], rel->loop, carried), &rounds,
-                  true);
+    Rel *first = domain ? read_domain(opt, domain) : make_empty(opt, (IntList){0});
+    if (!domain) first->rows = 1;
+    RelList parts = {0};
+    list_push(opt->arena, &parts, in_first_round(opt, first, carried.items[carried.len - 1]));
+    list_push(opt->arena, &parts, table);
+    return make_padded_union(opt, parts, columns_of(opt->arena, carried));
 }
 
 static Rel *unnest_recursive(Optimizer *opt, Rel *rel, Domain *domain) {
@@ -62,14 +70,16 @@ static Rel *unnest_recursive(Optimizer *opt, Rel *rel, Domain *domain) {
     loop->exact = outer;
 
     anchor = domain ? unnest(opt, anchor, domain, true) : decorrelate(opt, anchor);
-    anchor = make_define(opt, anchor, round, expr_int(opt->arena, TYPE_INT8, 0));
-    set_input(opt, loop, anchor, rel->branches.items[0], carried);
+    add_input(opt, loop, in_first_round(opt, anchor, round), rel->branches.items[0], carried);
 
-    Rel *step = unnest_step(opt, rel, carried);
+    Domain rounds = {columns_of(opt->arena, carried), rounds_to_run(opt, rel, domain, carried),
+                     .loop = rel};
+    Rel *step = correlate_reads(opt, rel->inputs.items[1], rel->loop, carried);
+    step = unnest(opt, step, &rounds, true);
     const Expr *one = expr_int(opt->arena, TYPE_INT8, 1);
     int next = add_computed(opt, &step, make_int8_operator(opt, "+", column_ref(opt, round), one),
                             "round");
-    set_input(opt, loop, step, rel->branches.items[1],
+    add_input(opt, loop, step, rel->branches.items[1],
               ints_concat(opt->arena, outer, ints_one(opt->arena, next)));
     return loop;
 }
@@ -80,7 +90,7 @@ static Rel *unnest_mutual(Optimizer *opt, Rel *rel, Domain *domain) {
     for (size_t i = 0; i < rel->inputs.len; i++) {
         Rel *input = correlate_reads(opt, rel->inputs.items[i], rel->loop, domain->columns);
         domain->loop = rel;
-        set_input(opt, loop, unnest(opt, input, domain, true), rel->branches.items[i],
+        add_input(opt, loop, unnest(opt, input, domain, true), rel->branches.items[i],
                   domain->columns);
     }
     domain->loop = enclosing;

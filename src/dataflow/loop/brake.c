@@ -94,6 +94,7 @@ static int64_t old_bytes_through(Brake *brake, int64_t round) {
 static bool passes_limit(Brake *brake, int64_t round, int64_t growth) {
     const LoopPlan *plan = &brake->op->node->loop;
     bool too_late = round >= plan->round_limit;
+    if (!round) return false; /* The step runs after the anchor whatever is fed back. */
     if (!too_late && weight_add(brake->old_total, brake->growth) <= plan->byte_limit) return false;
     int64_t earlier = old_bytes_through(brake, round - 1);
     int64_t through = old_bytes_through(brake, round);
