@@ -53,3 +53,9 @@ def server(tmp_path):
         yield freshet
     finally:
         freshet.close()
+
+
+@pytest.fixture(params=["server", "postgres"])
+def either(request):
+    """Freshet, and then PostgreSQL, which shows that the test expects the right thing."""
+    return request.getfixturevalue(request.param)

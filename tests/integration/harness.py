@@ -1,5 +1,6 @@
 """The processes that integration tests drive: Freshet, Kafka and PostgreSQL."""
 
+import contextlib
 import os
 import re
 import select
@@ -126,6 +127,14 @@ class Server(Database):
 
     def log(self):
         return self.log_path.read_text(errors="replace")
+
+    def client_count(self):
+        """How many connections have a thread in the server."""
+        names = []
+        for path in Path(f"/proc/{self.process.pid}/task").glob("*/comm"):
+            with contextlib.suppress(OSError):
+                names.append(path.read_text())
+        return names.count("client\n")
 
     def query_recent(self, sql, params=None):
         """Queries after the sources have read all that is upstream now."""
