@@ -240,9 +240,7 @@ Prepared *session_prepare(Session *session, const char *name, const char *text, 
                                 name, &params);
     script_release(script);
     if (!prepared) return NULL;
-    /* The parameters in a PREPARE belong to the statement that it prepares. */
-    const Statement *statement = prepared->statement;
-    int used = statement && statement->kind != STATEMENT_PREPARE ? statement->param_count : 0;
+    int used = prepared->statement ? prepared->statement->param_count : 0;
     return prepared_add(prepared, used, err) ? prepared : NULL;
 }
 

@@ -126,8 +126,8 @@ static bool has_columns(Binder *b, const Object *key, ColumnSet columns) {
 
 static const char *constraint_name(Binder *b, const Object *key) {
     if (key->kind == OBJECT_INDEX) return key->name;
-    const ObjectOption *named = object_option(key, "primary key");
-    return named && named->value ? named->value : arena_printf(b->arena, "%s_pkey", key->name);
+    const ObjectOption *named = object_option(key, TABLE_OPTION_PRIMARY_KEY);
+    return named ? named->value : arena_printf(b->arena, "%s_pkey", key->name);
 }
 
 /* An expression becomes NO_COLUMN, which no index has. */

@@ -151,14 +151,31 @@ def test_a_vanished_client_frees_its_locks(counter):
     counter.execute("CREATE TABLE t (a int)")
 
 
-def test_a_waiting_insert_sees_the_new_definition(counter):
+def test_a_waiting_write_sees_the_new_definition(counter):
+    upsert = "INSERT INTO counter VALUES (2, 0) ON CONFLICT DO NOTHING"
     with two_sessions(counter) as (first, second, pool):
         first.execute("BEGIN; ALTER TABLE counter ADD label text NOT NULL DEFAULT 'new'")
-        assert_waits(second, "INSERT INTO counter VALUES (2, 0)")
-        inserting = pool.submit(second.execute, "INSERT INTO counter VALUES (2, 0)")
+        assert_waits(second, upsert)
+        inserting = pool.submit(second.execute, upsert)
         first.execute("COMMIT")
         inserting.result(TIMEOUT)
     assert counter.query("SELECT id, label FROM counter ORDER BY id") == [(1, "new"), (2, "new")]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "ALTER TABLE counter ADD label text NOT NULL DEFAULT 'new'",
+        "CREATE UNIQUE INDEX ON counter (n)",
+    ],
+)
+def test_an_open_insert_cannot_slip_past_a_new_constraint(counter, change):
+    with two_sessions(counter) as (first, second, _):
+        first.execute("BEGIN; INSERT INTO counter VALUES (2, 0)")
+        second.execute(change)
+        with pytest.raises((errors.SerializationFailure, errors.UniqueViolation)):
+            first.execute("COMMIT")
+    assert counter.query("SELECT id FROM counter") == [(1,)]
 
 
 def test_a_view_takes_in_writes_that_were_open_when_it_was_made(counter):

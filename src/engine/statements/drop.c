@@ -166,7 +166,7 @@ static bool find_targets(Command *command, ObjectKind kind, IdList *out, Error *
     return true;
 }
 
-/* Waits for the open transactions that have written to the tables. */
+/* Waits for the open transactions that hold the tables' locks. */
 static bool lock_tables(Command *command, const IdList *doomed, Error *err) {
     for (size_t i = 0; i < doomed->len; i++) {
         const Object *object = catalog_get(command->catalog, doomed->items[i]);

@@ -12,7 +12,7 @@ static bool prepare_run(Command *command, Error *err) {
     }
     Prepared *prepared = prepared_new(command->session, command->prepared->script,
                                       statement->prepare.statement, statement->name.name, &params);
-    return prepared_add(prepared, statement->param_count, err);
+    return prepared_add(prepared, statement->prepare.statement->param_count, err);
 }
 
 static bool plan_arguments(const Planner *planner, const Statement *statement,
