@@ -8,6 +8,10 @@
 
 enum { FUNC_MAX_ARGS = 7 };
 
+/* Raise it when any function's result changes for the same arguments: the retractions in a view
+ * that was filled before would no longer match its rows. */
+enum { SEMANTICS_VERSION = 1 };
+
 typedef struct Param {
     Datum value;
     bool is_null;

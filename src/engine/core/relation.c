@@ -87,21 +87,26 @@ static const Plan *scan_of_parent(const Object *index, Arena *arena) {
     return plan;
 }
 
-static bool set_zone(Relation *relation, Error *err) {
-    const char *name = relation->object->time_zone;
-    if (name) relation->env.style.zone = timezone_from_setting(name, err);
-    return !name || relation->env.style.zone;
+static const Plan *load_plan(Relation *relation, Error *err) {
+    const Object *object = relation->object;
+    if (object->semantics != SEMANTICS_VERSION) {
+        error_set(err, SQLSTATE_OBJECT_NOT_IN_PREREQUISITE_STATE,
+                  "it was filled by a version whose functions give other results");
+        return NULL;
+    }
+    if (object->time_zone && !(relation->env.style.zone = timezone_find(object->time_zone, err)))
+        return NULL;
+    return plan_load(arena_bytes(&relation->arena, object->plan), &relation->arena, err);
 }
 
 void relation_open(Relation *relation, const Catalog *catalog) {
     const Object *object = relation->object;
-    Arena *arena = &relation->arena;
     Error err;
     if (!object_is_maintained(object)) return;
     close_plan(relation);
-    const Plan *plan = object->plan.len ? plan_load(arena_bytes(arena, object->plan), arena, &err)
-                                        : scan_of_parent(object, arena);
-    if (plan && set_zone(relation, &err))
+    const Plan *plan =
+        object->plan.len ? load_plan(relation, &err) : scan_of_parent(object, &relation->arena);
+    if (plan)
         relation_open_plan(relation, catalog, plan, &relation->env);
     else
         relation_suspend(relation, &err);

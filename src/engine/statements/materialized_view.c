@@ -42,6 +42,7 @@ static void store_plan(Object *view, const QueryPlan *query) {
     Buf bytes = {.arena = &view->arena};
     plan_save(compiled->plan, &bytes);
     view->plan = buf_bytes(&bytes);
+    view->semantics = SEMANTICS_VERSION;
     view->stored = true;
     view->append_only = plan_root(compiled->plan)->append_only;
     view->unique = compiled->has_key;
