@@ -5,7 +5,22 @@
 typedef struct Map {
     Op op;
     const Batch *pending;
+    bool is_volatile; /* Then each copy of a row is evaluated on its own. */
+    size_t row;       /* The next pending row, */
+    int64_t copies;   /* and how many copies of it are done. */
 } Map;
+
+static bool any_volatile(const ExprList *exprs) {
+    for (size_t i = 0; i < exprs->len; i++)
+        if (expr_volatility(exprs->items[i]) == FUNC_VOLATILE) return true;
+    return false;
+}
+
+static bool map_open(Op *op, Error *err) {
+    const MapPlan *plan = &op->node->map;
+    ((Map *)op)->is_volatile = any_volatile(&plan->filters) || any_volatile(&plan->outputs);
+    return true;
+}
 
 static void map_push(Op *op, int input, const Batch *batch) { ((Map *)op)->pending = batch; }
 
@@ -56,11 +71,38 @@ static bool keep_rows(Op *op, const Eval *eval, const bool *live, const Vec *rep
     return true;
 }
 
+/* The next pending rows, one copy at a time. */
+static Batch next_copies(Map *map) {
+    const Batch *input = map->pending;
+    uint32_t *rows = ARENA_ARRAY(&map->op.scratch, uint32_t, BATCH_ROWS);
+    size_t len = 0;
+    while (len < BATCH_ROWS && map->row < input->len) {
+        rows[len++] = (uint32_t)map->row;
+        if (++map->copies < input->weights[map->row]) continue;
+        map->row++;
+        map->copies = 0;
+    }
+    Batch copies = batch_gather(&map->op.scratch, input, rows, len);
+    for (size_t i = 0; i < len; i++) copies.weights[i] = MIN(copies.weights[i], 1);
+    return copies;
+}
+
+static const Batch *next_input(Map *map) {
+    const Batch *input = map->pending;
+    if (input && map->is_volatile) {
+        Batch copies = next_copies(map);
+        input = arena_memdup(&map->op.scratch, &copies, sizeof copies);
+        if (map->row < map->pending->len) return input;
+        map->row = 0;
+    }
+    map->pending = NULL;
+    return input;
+}
+
 static OpStatus map_pull(Op *op, Batch *out, Error *err) {
     const MapPlan *plan = &op->node->map;
-    const Batch *input = ((Map *)op)->pending;
+    const Batch *input = next_input((Map *)op);
     if (!input) return OP_DRAINED;
-    ((Map *)op)->pending = NULL;
     Eval eval = eval_begin(op->flow->host.env, input, &op->scratch);
     const bool *live = plan->filters.len ? apply_filters(op, &eval) : NULL;
     *out = (Batch){input->len, plan->outputs.len, ARENA_ARRAY(&op->scratch, Vec, plan->outputs.len),
@@ -75,4 +117,5 @@ static OpStatus map_pull(Op *op, Batch *out, Error *err) {
                                                                                : OP_FAILED;
 }
 
-const OpClass map_class = {.size = sizeof(Map), .push = map_push, .pull = map_pull};
+const OpClass map_class = {
+    .size = sizeof(Map), .open = map_open, .push = map_push, .pull = map_pull};

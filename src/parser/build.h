@@ -56,6 +56,7 @@ void parser_refuse(Parser *p, int offset, const char *feature, const char *hint)
 void parser_syntax_error(Parser *p, Token token);
 void parser_syntax_error_at(Parser *p, int offset);
 void parser_too_deep(Parser *p);
+void check_not_asof(Parser *p, Token alias);
 void check_not_chained(Parser *p, int kind);
 void check_once(Parser *p, bool seen, Token clause);
 

@@ -13,6 +13,8 @@ typedef struct Unsupported {
 } Unsupported;
 
 #define SEE_MANUAL "The manual's SQL reference lists what is supported."
+#define ASOF_JOIN "asof join|asof left|asof inner"
+#define ASOF_HINT "Use JOIN LATERAL with ORDER BY and LIMIT 1."
 
 static const Unsupported unsupported[] = {
     {"create trigger|create or replace trigger|create rule|create or replace rule", NULL,
@@ -66,6 +68,9 @@ static const Unsupported unsupported[] = {
      "Give a zone's name or a number of hours."},
     {NULL, "search depth|search breadth|) cycle", "SEARCH or CYCLE",
      "Keep the path in an array column."},
+    {NULL, ASOF_JOIN, "ASOF JOIN", ASOF_HINT},
+    {NULL, "for system_time", "FOR SYSTEM_TIME",
+     "Use a plain join, which follows both sides' changes."},
     {NULL, "tablesample", "TABLESAMPLE", "Filter the rows with WHERE."},
 };
 
@@ -121,6 +126,12 @@ static int precedence_level(int kind) {
 /* Rejects a < b < c. With uncompressed tables, Lemon reads %nonassoc as %left. */
 void check_not_chained(Parser *p, int kind) {
     if (precedence_level(p->token.kind) == kind) parser_syntax_error(p, p->token);
+}
+
+/* `a ASOF JOIN b` would otherwise be an inner join of `a` under the alias asof. */
+void check_not_asof(Parser *p, Token alias) {
+    if (lexer_match(p->lexer.text + alias.offset, ASOF_JOIN))
+        parser_refuse(p, alias.offset, "ASOF JOIN", ASOF_HINT);
 }
 
 static bool is_near(const Parser *p, const char *phrases) {

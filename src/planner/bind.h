@@ -23,7 +23,8 @@ typedef struct SqlText {
     bool foreign;           /* Not the statement's text, */
     int reference;          /* so that errors point here instead. */
     TextStyle style;
-    ExprList arguments; /* A function's. */
+    const Object *other_zone; /* The stale view being inlined, if its zone is not the session's. */
+    ExprList arguments;       /* A function's. */
 } SqlText;
 
 /* Where an expression stands, and what it may contain there. */
@@ -167,6 +168,8 @@ typedef struct Binder {
     int oldest_reference; /* The least serial that a name has resolved to. */
     size_t volatile_calls;
     bool reads_relations;
+    bool locking; /* Inside a query with FOR UPDATE, whose tables go to `locks`. */
+    IdList locks;
     bool repeatable;          /* As in CompileInput. */
     const AstQuery *streamed; /* The query whose rows go straight to the client, if any. */
     unsigned stamp;
@@ -395,6 +398,7 @@ const Object *bind_find_relation(Binder *b, const AstName *name, size_t *width);
 bool bind_check_database(Binder *b, const AstName *name);
 bool bind_relation(Binder *b, const Object *object, size_t width, int offset, BoundQuery *out);
 bool bind_view_body(Binder *b, const Object *view, int offset, BoundQuery *out);
+bool bind_check_zone(Binder *b, const Expr *expr); /* Fails if it would use the wrong zone. */
 /* An item for `table`, in scope, and a scan that defines its columns. */
 Item *bind_scan(Binder *b, const Object *table, const char *alias, Rel **rel);
 

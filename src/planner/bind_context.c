@@ -67,6 +67,7 @@ Surroundings bind_enter_text(Binder *b, const Object *object, const BoundSql *sq
     *text = (SqlText){.parent = b->text, .object = object, .stored = sql, .foreign = true};
     text->reference = b->text->foreign ? b->text->reference : offset;
     text->style = b->text->style;
+    text->other_zone = b->text->other_zone;
     b->text = text;
     b->level = NULL;
     b->ctes = NULL;

@@ -100,11 +100,9 @@ bool bind_query_tail(Binder *b, const AstQuery *ast, BoundQuery *query) {
 }
 
 bool bind_query_body(Binder *b, const AstQuery *ast, BoundQuery *out) {
-    if (ast->locking)
-        return FAIL_HINT(b, -1, FEATURE_NOT_SUPPORTED,
-                         "Change the rows with one UPDATE, or use REPEATABLE READ and retry on "
-                         "serialization failures.",
-                         "FOR UPDATE and FOR SHARE are not supported");
+    if (ast->locking && ast->kind != AST_QUERY_SELECT)
+        return FAIL(b, -1, FEATURE_NOT_SUPPORTED, "FOR UPDATE is not allowed with %s",
+                    ast->kind == AST_QUERY_VALUES ? "VALUES" : "UNION/INTERSECT/EXCEPT");
     if (ast->kind == AST_QUERY_SELECT) return bind_select(b, ast, out);
     if (ast->kind == AST_QUERY_VALUES)
         return bind_values(b, ast, out) && bind_query_tail(b, ast, out);

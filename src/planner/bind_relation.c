@@ -1,6 +1,9 @@
 /* planner/bind_relation.c: finds relations by name, and scans or inlines them. */
 #include "parser/parser.h"
 #include "planner/bind.h"
+#include "values/timezone.h"
+
+#include <strings.h>
 
 static const char *current_database(const Planner *planner) {
     const SessionCalls *calls = planner->env ? planner->env->calls : NULL;
@@ -58,6 +61,31 @@ static void label_columns(Binder *b, const Object *object, size_t width, BoundQu
     }
 }
 
+/* Whether the session's zone is the one that `stored` computes its rows in. */
+static bool has_zone_of(const Binder *b, const Object *stored) {
+    const TimeZone *session = b->planner->env ? b->planner->env->style.zone : NULL;
+    if (stored->time_zone) return session && !strcasecmp(timezone_name(session), stored->time_zone);
+    return !session || (timezone_is_fixed(session) && !timezone_at(session, 0).offset);
+}
+
+/* Makes the text being bound, a materialized view's, give the rows that the view would store. */
+static bool compute_as_stored(Binder *b, const Object *view) {
+    b->repeatable = true;
+    if (has_zone_of(b, view)) return true;
+    b->text->other_zone = view;
+    b->text->style.zone = view->time_zone ? timezone_find(view->time_zone, b->err) : NULL;
+    return !view->time_zone || b->text->style.zone || bind_failed(b, -1);
+}
+
+bool bind_check_zone(Binder *b, const Expr *expr) {
+    const Object *view = b->text->other_zone;
+    if (!view || expr_volatility(expr) != FUNC_ZONED) return true;
+    bind_error(b, -1, SQLSTATE_FEATURE_NOT_SUPPORTED,
+               "cannot compute materialized view \"%s\" in another time zone", view->name);
+    return bind_hint(b, arena_printf(b->arena, "Commit first, or SET TIME ZONE '%s'.",
+                                     view->time_zone ? view->time_zone : "UTC"));
+}
+
 bool bind_view_body(Binder *b, const Object *view, int offset, BoundQuery *out) {
     for (const SqlText *text = b->text; text; text = text->parent)
         if (text->object && text->object->id == view->id)
@@ -67,7 +95,8 @@ bool bind_view_body(Binder *b, const Object *view, int offset, BoundQuery *out) 
     if (!ast) return bind_failed(b, offset);
     Surroundings outer = bind_enter_text(b, view, &view->body, offset);
     IntList columns;
-    bool ok = bind_query(b, ast, out) && bind_settle(b, out, NULL, &columns);
+    bool ok = (view->kind == OBJECT_VIEW || compute_as_stored(b, view)) &&
+              bind_query(b, ast, out) && bind_settle(b, out, NULL, &columns);
     bind_leave_text(b, outer);
     if (!ok) return false;
     if (columns.len != view->columns.len)
@@ -91,7 +120,8 @@ static const Object *stored_rows(const Binder *b, const Object *relation) {
     for (size_t i = 0; i < catalog_count(catalog); i++) {
         const Object *index = catalog_at(catalog, i);
         if (index->kind == OBJECT_INDEX && index->parent == relation->id && index->stored &&
-            index->columns.len == relation->columns.len && !is_stale(b, index))
+            index->columns.len == relation->columns.len && !is_stale(b, index) &&
+            has_zone_of(b, index))
             return index;
     }
     return NULL;
@@ -102,6 +132,7 @@ bool bind_relation(Binder *b, const Object *object, size_t width, int offset, Bo
         return FAIL_HINT(b, offset, FEATURE_NOT_SUPPORTED, "Query it directly, or in a plain view.",
                          "cannot maintain a view over the system relation \"%s\"", object->name);
     b->reads_relations = true;
+    if (b->locking && object->kind == OBJECT_TABLE) id_list_add(b->arena, &b->locks, object->id);
     const Object *stored = stored_rows(b, object);
     if (stored)
         *out = scan(b, stored);

@@ -112,7 +112,10 @@ bool bind_select(Binder *b, const AstQuery *ast, BoundQuery *out) {
     static const Clause select_list = {"SELECT", .aggregates = true, .windows = true, .sets = true};
     Level *level = bind_open_level(b);
     level->window_definitions = &ast->windows;
+    bool was_locking = b->locking;
+    b->locking |= ast->locking;
     Rel *rel = bind_from(b, ast->from);
+    b->locking = was_locking;
     Targets targets;
     if (!rel || !bind_check_window_names(b, &ast->windows) ||
         !bind_targets(b, ast->targets, select_list, &targets))

@@ -115,6 +115,7 @@ bool plan_write(const Planner *planner, const Statement *statement, PlanUse use,
     if (!write.table || !bind_rows(b, &write)) return false;
     if (ast->on_conflict && !bind_conflict(b, &write, out)) return false;
     if (ast->returning.len && !bind_returning(b, &write, out)) return false;
+    out->locks = b->locks;
     out->reads_relations = b->reads_relations;
     if (!bind_check_params(b)) return false;
     if (!bind_makes_plan(b)) return true;

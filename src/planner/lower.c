@@ -141,14 +141,19 @@ static Stream lower_topk(Lowering *lowering, const Rel *rel, Request request) {
     return is_last && topk.order.len ? add_sort(lowering, stream, rel->topk.order) : stream;
 }
 
+/* Volatile values, such as a sequence's, are drawn in the order that the rows are wanted in. */
 static Stream lower_compute(Lowering *lowering, const Rel *rel, Request request) {
     request.order = group_keys(lowering->opt, request.order, (IntList){0}, false);
+    bool sorts = request.order.len && request.is_last && exprs_are_volatile(rel->exprs);
     for (size_t i = 0; i < request.order.len; i++) {
         int at = ints_find(rel->defines, request.order.items[i].column);
         if (at >= 0 && rel->exprs.items[at]->kind == EXPR_COLUMN)
             request.order.items[i].column = rel->exprs.items[at]->index;
+        sorts &= columns_has(offered(lowering->opt, rel->inputs.items[0]),
+                             request.order.items[i].column);
     }
     Stream stream = lower(lowering, rel->inputs.items[0], request);
+    if (sorts && !stream.ordered) stream = add_sort(lowering, stream, request.order);
     stream_compute(lowering, &stream, rel->defines, rel->exprs);
     return stream;
 }

@@ -40,6 +40,7 @@ typedef struct QueryPlan {
     Compiled compiled; /* Emits exactly `columns`. */
     ResultColumnList columns;
     IdList depends_on; /* What the query names, and every arrangement that its plan reads. */
+    IdList locks;      /* The tables read under FOR UPDATE or FOR SHARE, to be locked first. */
     BoundSql sql;      /* From plan_view only. */
 } QueryPlan;
 
@@ -100,6 +101,7 @@ typedef struct WritePlan {
      * by side, for UPDATE. A weight counts equal rows. */
     const Plan *rows;
     bool reads_relations; /* False for INSERT … VALUES and the like. */
+    IdList locks;         /* As in QueryPlan. */
     ExprList checks;      /* As from plan_checks. */
 
     bool on_conflict;

@@ -179,28 +179,7 @@ static void add_domain_to_set(Optimizer *opt, Rel *rel, const Domain *domain) {
     rel->exact = domain->columns;
 }
 
-static bool reads_columns(const Expr *expr) { return expr && expr_has_columns(expr); }
-
-/* What a node needs as a constant cannot differ by outer row. */
-static const char *unsupported_correlation(const Rel *rel) {
-    if (reads_columns(rel->topk.limit) || reads_columns(rel->topk.offset)) return "LIMIT or OFFSET";
-    for (size_t i = 0; i < rel->window.calls.len; i++) {
-        const Frame *frame = &rel->window.calls.items[i].frame;
-        if (reads_columns(frame->start.offset) || reads_columns(frame->end.offset))
-            return "a window frame's offset";
-    }
-    return NULL;
-}
-
 static Rel *unnest_node(Optimizer *opt, Rel *rel, Domain *domain, bool fragile) {
-    const char *unsupported = unsupported_correlation(rel);
-    if (unsupported && !opt->failed) {
-        opt->failed = true;
-        error_fill(opt->err, SQLSTATE_FEATURE_NOT_SUPPORTED,
-                   "%s cannot refer to a column of an outer query", unsupported);
-        error_hint(opt->err,
-                   "Compute it for all values, and then join or filter on the outer column.");
-    }
     if (!can_descend(opt)) return rel;
     fragile |= node_can_fail(rel);
     if (rel->kind == REL_FILTER) return unnest_filter(opt, rel, domain, fragile);

@@ -207,7 +207,7 @@ derived_table(A) ::= functions(F) AS LP typed_columns(L) RP. {
 alias_opt(A) ::= . { CLEAR(A); }
 alias_opt(A) ::= alias(A).
 %type alias {Alias}
-alias(A) ::= ID(T) columns_opt(L).    { A = (Alias){T.text, L}; }
+alias(A) ::= ID(T) columns_opt(L).    { A = (Alias){T.text, L}; check_not_asof(p, T); }
 alias(A) ::= AS ID(T) columns_opt(L). { A = (Alias){T.text, L}; }
 
 %type functions {AstFrom *}
