@@ -52,9 +52,14 @@ static bool interval_plus(Call *call, const Datum *args, Datum *out) {
 }
 
 static bool minus_interval(Call *call, const Datum *args, Datum *out) {
-    Interval negated;
-    return interval_negate(args[1].interval, &negated, call->err) &&
-           shift(call, 0, args[0].i, negated, &out->i);
+    TypeId type = call->args[0].type.id;
+    /* What the shift ignores need not have a negative. */
+    Interval interval = args[1].interval;
+    if (type == TYPE_TIME) interval = (Interval){.micros = interval.micros % US_PER_DAY};
+    if (!(type == TYPE_DATE ? date_is_finite(args[0].i) : timestamp_is_finite(args[0].i)))
+        interval = (Interval){0};
+    return interval_negate(interval, &interval, call->err) &&
+           shift(call, 0, args[0].i, interval, &out->i);
 }
 
 static inline bool add_days(Call *call, int64_t date, int64_t days, Datum *out) {

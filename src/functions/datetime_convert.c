@@ -150,6 +150,7 @@ static bool make_timestamp(Call *call, const Datum *args, Datum *out) {
 
 /* Unlike AT TIME ZONE, this reads `+02` as ISO 8601 does: east. */
 static bool make_timestamp_at(Call *call, const Datum *args, Datum *out) {
+    if (!make_in_zone(call, args, NULL, 0, out)) return false; /* Bad fields are reported first. */
     char *name = arena_str(call->arena, args[6].bytes);
     int32_t offset;
     InputStatus status = utc_offset_parse(name, &offset);

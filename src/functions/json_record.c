@@ -148,6 +148,7 @@ static const Generator untyped_set = {sizeof(RecordSet), untyped_set_start, set_
      DOC("An object as a row, with the columns that the AS clause defines.",                       \
          "(SELECT a + 1 FROM " word "_to_record('{\"a\": 1}') AS t(a int))", "2")},                \
     {SIG(word "_to_recordset", TYPE_RECORD, type), .kind = FUNC_SET, .generator = &untyped_set,    \
+     .takes_nulls = true,                                                                          \
      DOC("An array of objects as rows, with the columns that the AS clause defines.",              \
          "(SELECT sum(a) FROM " word "_to_recordset('[{\"a\": 1}, {\"a\": 2}]') AS t(a int))",     \
          "3")}

@@ -13,6 +13,7 @@ from psycopg.pq import DiagnosticField, ExecStatus
 from psycopg.rows import namedtuple_row
 
 CALLS_PER_SIGNATURE = 24
+ZONE = "America/New_York"  # One of the edge timestamps falls in its gap.
 
 # Functions that PostgreSQL 15 does not have built in.
 OUR_OWN = {"constant_time_eq", "hmac"}
@@ -20,8 +21,23 @@ OUR_OWN = {"constant_time_eq", "hmac"}
 # Calls that would have PostgreSQL fill gigabytes.
 TOO_LARGE = re.compile(r"^SELECT \"(repeat|lpad|rpad|format|factorial)\"\(.*'(-?2147|9223)")
 
-# Deliberate differences: a pattern for the query, our answer's SQLSTATE (None for any), and why.
-DIFFERENCES = []
+# Deliberate differences: a pattern for the query, and our SQLSTATE (None for any answer).
+DIFFERENCES = [
+    # PostgreSQL 15 lets these overflow unnoticed. We give the right value or an error.
+    (r"(?=.*::time |.*\"timezone\").*'2562047788 hours'", None),
+    (r"\"right\".*'-2147483648'|\"width_bucket\".*'1.7e308'", None),
+    (r"\"make_interval\"|\"age\".*infinity|(?=.*'294276-).*zone\) - .*::timestamp", "22008"),
+    # It loses the rest of a template after a point with no digits, and refuses some numbers for RN.
+    (r"\"to_char\".*(15\.5'::text|(\d{19}|Infinity).*'RN')", None),
+    # Of equal values a group shows the least spelling, whatever the order of its rows.
+    (r"^SELECT (min|max|mode|percentile_disc)\(.*('-0'|' '::bpchar)", None),
+    # UTF8 is the only encoding.
+    (r"\"(convert|convert_from|convert_to|length)\"", "0A000"),
+]
+
+# Our float aggregates are exact, and PostgreSQL's round at each row. So they are compared on
+# moderate values, to six decimals.
+IMMODERATE = re.compile(r"'[\d.]+e-?\d+'")
 
 # The element types with which a polymorphic signature is tried.
 ELEMENTS = ["integer", "text", "double precision"]
@@ -44,19 +60,19 @@ def answer(connection, sql):
     return result.ftype(0), [result.get_value(row, 0) for row in range(result.ntuples)]
 
 
-def answers(database, queries):
+def answers(database, queries, zone="UTC"):
     with database.connect() as connection:
-        connection.execute("SET timezone = 'UTC'")
+        connection.execute(f"SET timezone = '{zone}'")
         return [answer(connection, sql) for sql in queries]
 
 
 def is_deliberate(sql, ours):
-    return any(re.search(pattern, sql) and code in (None, ours) for pattern, code, _ in DIFFERENCES)
+    return any(re.search(pattern, sql) and code in (None, ours) for pattern, code in DIFFERENCES)
 
 
 def assert_same_answers(server, postgres, queries):
     with ThreadPoolExecutor() as pool:
-        both = pool.map(answers, [server, postgres], [queries, queries])
+        both = pool.map(answers, [server, postgres], [queries] * 2, [ZONE] * 2)
     differing = [
         f"{sql}\n  Freshet: {ours!r:.200}\n  PostgreSQL: {theirs!r:.200}"
         for sql, ours, theirs in zip(queries, *both, strict=True)
@@ -74,6 +90,11 @@ def call_query(function, args):
     return f"SELECT {name}({', '.join(args)}) LIMIT 20"
 
 
+def sums_floats(function):
+    is_float = function.result_type in ("real", "double precision")
+    return function.kind == "aggregate" and is_float and function.name not in ("min", "max")
+
+
 def group_query(function, rows):
     """An aggregate or window function over `rows` of arguments, taken in their order."""
     columns = [f"c{i}" for i in range(len(rows[0]))]
@@ -85,7 +106,8 @@ def group_query(function, rows):
         direct = ", ".join(rows[0][:-1])
         return f"SELECT {function.name}({direct}) WITHIN GROUP (ORDER BY {columns[-1]}) {source}"
     args = f"{', '.join(columns)} ORDER BY n" if columns else "*"
-    return f"SELECT {function.name}({args}) {source}"
+    rounding = "::numeric(30, 6)" if sums_floats(function) else ""
+    return f"SELECT {function.name}({args}){rounding} {source}"
 
 
 def argument_choices(function, rng):
@@ -111,6 +133,8 @@ def edge_queries(function):
     rng = random.Random(function.signature)
     for _ in range(CALLS_PER_SIGNATURE):
         choices = argument_choices(function, rng)
+        if sums_floats(function):
+            choices = [[x for x in each if not IMMODERATE.search(x)] for each in choices]
         rows = [[rng.choice(each) for each in choices] for _ in range(3)]
         if function.kind in ("aggregate", "ordered-set", "window"):
             yield group_query(function, rows)
