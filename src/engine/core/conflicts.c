@@ -1,6 +1,7 @@
 #include "engine/core/conflicts.h"
 
 #include "arrangements/cursor.h"
+#include "parser/parser.h"
 
 /* Walks a change beside the rows as they would be after it. */
 typedef struct Walk {
@@ -49,7 +50,8 @@ static void describe_key(const Object *relation, const Entry *entry, const char 
     int *columns = ARENA_ARRAY(&arena, int, layout->key.len);
     for (size_t k = 0; k < layout->key.len; k++) {
         columns[k] = layout->key.items[k].column;
-        buf_printf(&names, "%s%s", k ? ", " : "", relation->columns.items[columns[k]].name);
+        buf_printf(&names, "%s%s", k ? ", " : "",
+                   quote_identifier(&arena, relation->columns.items[columns[k]].name));
     }
     Batch key = layout_decode(layout, entry, 1, columns, layout->key.len, &arena);
     batch_print_row(&key, 0, &(TextStyle){0}, &values);

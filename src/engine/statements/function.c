@@ -54,8 +54,12 @@ bool function_lookup(Command *command, const DropTarget *target, bool missing_ok
     if (*out) return true;
     const char *call = arena_printf(command->arena, "%s(%s)", name->name, buf_cstr(&params));
     if (missing_ok) session_notice(command->session, "function %s does not exist, skipping", call);
-    return missing_ok ||
-           error_set(err, SQLSTATE_UNDEFINED_FUNCTION, "function %s does not exist", call);
+    if (target->has_params)
+        error_fill(err, SQLSTATE_UNDEFINED_FUNCTION, "function %s does not exist", call);
+    else
+        error_fill(err, SQLSTATE_UNDEFINED_FUNCTION, "could not find a function named \"%s\"",
+                   name->name);
+    return missing_ok;
 }
 
 /* Stored SQL that calls the function must still mean something. */

@@ -139,6 +139,23 @@ static bool add_primary_key(Command *command, Object *table, const ConstraintDef
     return true;
 }
 
+static bool same_key(const Object *a, const Object *b) {
+    const SortKeyList *x = &a->layout.key, *y = &b->layout.key;
+    for (size_t i = 0; x->len == y->len && i < x->len; i++)
+        if (x->items[i].column != y->items[i].column) return false;
+    return x->len == y->len;
+}
+
+static bool repeats_a_key(const Catalog *catalog, const Object *table, const Object *index) {
+    for (size_t i = 0; i < catalog_count(catalog); i++) {
+        const Object *other = catalog_at(catalog, i);
+        if (other->parent == table->id && object_option(other, INDEX_OPTION_CONSTRAINT) &&
+            same_key(other, index))
+            return true;
+    }
+    return same_key(table, index);
+}
+
 static bool add_unique(Command *command, Object *table, const ConstraintDef *constraint,
                        Error *err) {
     Object *index = ddl_new(command, OBJECT_INDEX, table->schema, "");
@@ -146,6 +163,7 @@ static bool add_unique(Command *command, Object *table, const ConstraintDef *con
     if (!set_key(index, constraint, err) ||
         (constraint->nulls_not_distinct && !index_check_nulls_not_distinct(index, err)))
         return false;
+    if (!constraint->name && repeats_a_key(command->catalog, table, index)) return true;
     const char *name =
         constraint->name ? constraint->name : index_choose_name(command, table, index, "key");
     if (catalog_find(command->catalog, table->schema, name) || !strcmp(name, table->name))
