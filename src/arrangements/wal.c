@@ -72,10 +72,13 @@ static bool read_segment(Wal *wal, uint64_t segment, bool is_last, Arena *arena,
     for (wal->size = 0; record_at(file, segment, wal->size, &payload);
          wal->size += sizeof(Header) + payload.len)
         list_push(arena, records, payload);
-    if (wal->size == file.len || (is_last && !has_record_after(file, segment, wal->size)))
-        return true;
-    return error_set(err, SQLSTATE_DATA_CORRUPTED, "the log \"%s\" is damaged at byte %zu",
-                     wal->path, wal->size);
+    if (wal->size == file.len) return true;
+    if (!is_last || has_record_after(file, segment, wal->size))
+        return error_set(err, SQLSTATE_DATA_CORRUPTED, "the log \"%s\" is damaged at byte %zu",
+                         wal->path, wal->size);
+    log_info("cutting an unfinished record of %zu bytes from the end of \"%s\"",
+             file.len - wal->size, wal->path);
+    return true;
 }
 
 static bool use_segment(Wal *wal, uint64_t segment, size_t size, Error *err) {

@@ -5,7 +5,7 @@
 
 #ifdef __SANITIZE_ADDRESS__
 #define FIRST_CHUNK 0 /* A chunk per allocation lets the sanitizer see overruns and stale uses. */
-#define LARGEST_CHUNK 0
+#define LARGEST_CHUNK 1
 #else
 #define FIRST_CHUNK (2 * KB)
 #define LARGEST_CHUNK (1 * MB)

@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -70,6 +71,7 @@ START_TEST(a_tail_torn_at_any_length_is_cut_off) {
     commit("the last");
     Buf file = read_segment(1);
     ck_assert_str_eq(reopen(1), "[one][][the last]");
+    stderr = tmpfile(); /* Each cut is logged. */
     bool size_was_updated = _i;
     for (size_t len = file.len - 1; len >= whole; len--) {
         file.data[len] = 0;
