@@ -151,6 +151,14 @@ bool command_lock(Command *command, const Object *table, LockMode mode, Error *e
     return ddl_check_alterable(command, table, err) && txn_lock(command->txn, table->id, mode, err);
 }
 
+bool command_lock_reads(Command *command, const IdList *tables, Error *err) {
+    for (size_t i = 0; i < tables->len; i++) {
+        const Object *table = catalog_get(command->catalog, tables->items[i]);
+        if (!command_lock(command, table, LOCK_EXCLUSIVE, err)) return false;
+    }
+    return true;
+}
+
 const Object *command_lock_named(Command *command, const AstName *name, LockMode mode, Error *err) {
     for (ObjectId locked = NO_OBJECT;;) {
         const Object *table = ddl_find(command, name, OBJECT_TABLE, err);

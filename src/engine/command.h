@@ -105,6 +105,8 @@ MUST_USE bool command_edit_catalog(Command *command, Error *err);
 
 /* Fails in a read-only transaction, unless the table is temporary; then waits for the lock. */
 MUST_USE bool command_lock(Command *command, const Object *table, LockMode mode, Error *err);
+/* For FOR UPDATE, which locks whole tables. Plan again afterwards. */
+MUST_USE bool command_lock_reads(Command *command, const IdList *tables, Error *err);
 
 /* Finds and locks a table, and brings `catalog` up to date. NULL on failure. */
 MUST_USE const Object *command_lock_named(Command *command, const AstName *name, LockMode mode,

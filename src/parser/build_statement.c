@@ -24,7 +24,10 @@ Statement *statement_from(Parser *p, Statement *statement, int start) {
 
 void statement_add(Parser *p, Statement *statement) {
     /* PREPARE's parameters are those of the statement inside it. */
-    if (statement->kind == STATEMENT_PREPARE) statement->param_count = 0;
+    if (statement->kind == STATEMENT_PREPARE) {
+        statement->prepare.statement->param_count = statement->param_count;
+        statement->param_count = 0;
+    }
     PUSH(p->statements, statement);
     p->param_count = 0;
 }

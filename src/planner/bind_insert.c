@@ -105,7 +105,8 @@ bool bind_insert(Binder *b, const Modify *ast, const Object *table, BoundRows *o
                              : bind_default(b, &table->columns.items[i]));
     }
     if (b->failed) return false;
-    *out = (BoundRows){source.rel, .order = source.order.keys};
+    *out = (BoundRows){source.rel};
+    if (source.order.keys.len) out->order = bind_natural_order(b, &source.order);
     out->columns = bind_compute(b, &out->rel, row);
     bind_close_level(b);
     return !b->failed;
@@ -124,10 +125,10 @@ static bool has_columns(Binder *b, const Object *key, ColumnSet columns) {
     return own.len == columns.len && columns_within(own, columns);
 }
 
-static const char *constraint_name(Binder *b, const Object *key) {
-    if (key->kind == OBJECT_INDEX) return key->name;
-    const ObjectOption *named = object_option(key, TABLE_OPTION_PRIMARY_KEY);
-    return named ? named->value : arena_printf(b->arena, "%s_pkey", key->name);
+static bool is_constraint(const Object *key, const char *name) {
+    const ObjectOption *primary = object_option(key, TABLE_OPTION_PRIMARY_KEY);
+    if (primary) return !strcmp(primary->value, name);
+    return object_option(key, INDEX_OPTION_CONSTRAINT) && !strcmp(key->name, name);
 }
 
 /* An expression becomes NO_COLUMN, which no index has. */
@@ -155,7 +156,7 @@ bool bind_arbiters(Binder *b, const OnConflict *ast, const Object *table, IdList
     for (size_t i = 0; i < catalog_count(catalog); i++) {
         const Object *key = catalog_at(catalog, i);
         if (!is_key_of(key, table) || (columns.len && !has_columns(b, key, columns))) continue;
-        if (!ast->constraint || !strcmp(ast->constraint, constraint_name(b, key)))
+        if (!ast->constraint || is_constraint(key, ast->constraint))
             list_push(b->arena, out, key->id);
     }
     if (out->len || (!columns.len && !ast->constraint)) return true;

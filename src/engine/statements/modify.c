@@ -20,6 +20,7 @@ static bool lock_and_replan(Command *command, Error *err) {
     for (;;) {
         const Planned *locked = command->planned;
         if (!command_lock(command, locked->write.table, lock_mode(command), err) ||
+            !command_lock_reads(command, &locked->write.locks, err) ||
             !command_replan(command, err))
             return false;
         if (command->planned->write.table->id == locked->write.table->id) return true;

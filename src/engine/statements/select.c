@@ -40,6 +40,9 @@ static bool select_plan(Session *session, const Planner *planner, const Statemen
 }
 
 static bool select_run(Command *command, Error *err) {
+    const IdList *locks = &command->planned->query.locks;
+    if (locks->len && !(command_lock_reads(command, locks, err) && command_replan(command, err)))
+        return false;
     return command_stream(command, &command->planned->query, err);
 }
 
