@@ -9,7 +9,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { CROWDED_RETRY_MS = 5, FAILED_RETRY_MS = 1000 };
+enum { CROWDED_RETRY_MS = 5, FAILED_RETRY_MS = 1000, SWEEP_MS = 1000 };
 
 typedef struct Visit Visit;
 
@@ -20,6 +20,7 @@ struct Listener {
     Roster *roster;
     Thread thread;
     atomic_bool stopping;
+    int64_t next_sweep_ns;
     _Atomic(Visit *) finished; /* A stack of threads to join. */
     size_t visits;             /* Not yet joined. */
 };
@@ -78,11 +79,19 @@ static bool wait_for_event(Listener *listener, bool for_client, int timeout_ms) 
     return wanted[1].revents;
 }
 
+static void sweep_if_due(Listener *listener) {
+    int64_t now = clock_monotonic_ns();
+    if (now < listener->next_sweep_ns) return;
+    listener->next_sweep_ns = now + SWEEP_MS * NS_PER_MS;
+    roster_sweep(listener->roster);
+}
+
 static void *run_listener(void *arg) {
     Listener *listener = arg;
     Error err;
     while (!listener->stopping) {
-        if (!wait_for_event(listener, true, -1)) continue;
+        sweep_if_due(listener);
+        if (!wait_for_event(listener, true, listener->visits ? SWEEP_MS : -1)) continue;
         if (!roster_make_room(listener->roster)) {
             wait_for_event(listener, false, CROWDED_RETRY_MS);
         } else if (!accept_client(listener, &err)) {

@@ -1,9 +1,6 @@
 /* pgwire/result.c: sends what a portal gives, a batch at a time. */
 #include "pgwire/client.h"
 
-/* How long a quiet subscription goes between looks at whether its client is still there. */
-#define CLIENT_CHECK_NS (500 * NS_PER_MS)
-
 typedef struct Result {
     Client *client;
     Portal *portal;
@@ -65,25 +62,16 @@ static void send_completion(const Result *result) {
     message_end(out, start);
 }
 
-static bool lose_client(Client *client, Error *err) {
-    if (seat_check(client->seat, err))
-        error_set(err, SQLSTATE_CONNECTION_FAILURE, "connection to client lost");
-    return client_fail_fatally(client, err);
-}
-
 bool result_send(Client *client, Portal *portal, Error *err) {
     Result result = {client, portal};
     Stream *stream = &client->stream;
     while (!stream->broken) {
         /* Never wait while holding output: a subscriber gets its rows at once. */
-        int64_t deadline = stream->out.len ? 0 : clock_monotonic_ns() + CLIENT_CHECK_NS;
+        int64_t deadline = stream->out.len ? 0 : NO_DEADLINE;
         Batch rows;
         switch (portal_next(portal, deadline, &rows, err)) {
         case PORTAL_ROWS: send_rows(&result, &rows); break;
-        case PORTAL_WAITING:
-            if (!stream->out.len && stream_is_abandoned(stream)) return lose_client(client, err);
-            stream_flush(stream);
-            break;
+        case PORTAL_WAITING: stream_flush(stream); break;
         case PORTAL_COPY_OUT:
             result.copy = portal_copy(portal);
             copy_out_begin(client, result.copy);
@@ -98,5 +86,6 @@ bool result_send(Client *client, Portal *portal, Error *err) {
         case PORTAL_FAILED: return false;
         }
     }
-    return lose_client(client, err);
+    error_set(err, SQLSTATE_CONNECTION_FAILURE, "connection to client lost");
+    return client_fail_fatally(client, err);
 }

@@ -3,6 +3,7 @@
 #include "base/log.h"
 
 #include <openssl/rand.h>
+#include <poll.h>
 #include <sys/queue.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -18,7 +19,7 @@ struct Seat {
     int fd;
     CancelKey key;
     int64_t arrived_ns;
-    bool admitted;
+    bool admitted, abandoned;
     Session *session;
     Cancel end;
 };
@@ -77,12 +78,30 @@ Seat *roster_add(Roster *roster, int fd) {
     return seat;
 }
 
-static void end_all(Roster *roster, int how) {
-    for (Seat *seat = TAILQ_FIRST(&roster->seats); seat; seat = TAILQ_NEXT(seat, link)) {
-        seat->end.reason = CANCEL_SHUTDOWN;
-        if (seat->session) session_interrupt(seat->session, CANCEL_SHUTDOWN);
-        shutdown(seat->fd, how);
+static void end_seat(Seat *seat, int how) {
+    seat->end.reason = CANCEL_SHUTDOWN;
+    if (seat->session) session_interrupt(seat->session, CANCEL_SHUTDOWN);
+    shutdown(seat->fd, how);
+}
+
+void roster_sweep(Roster *roster) {
+    LIST(struct pollfd) sockets = {0};
+    mutex_lock(&roster->mutex);
+    for (Seat *seat = TAILQ_FIRST(&roster->seats); seat; seat = TAILQ_NEXT(seat, link))
+        list_push(NULL, &sockets, {seat->fd, POLLRDHUP});
+    poll(sockets.items, sockets.len, 0);
+    Seat *seat = TAILQ_FIRST(&roster->seats);
+    for (size_t i = 0; i < sockets.len; i++, seat = TAILQ_NEXT(seat, link)) {
+        if (seat->abandoned) end_seat(seat, SHUT_RDWR);
+        seat->abandoned = sockets.items[i].revents;
     }
+    mutex_unlock(&roster->mutex);
+    list_free(&sockets);
+}
+
+static void end_all(Roster *roster, int how) {
+    for (Seat *seat = TAILQ_FIRST(&roster->seats); seat; seat = TAILQ_NEXT(seat, link))
+        end_seat(seat, how);
 }
 
 void roster_dismiss(Roster *roster) {

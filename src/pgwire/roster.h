@@ -23,6 +23,10 @@ bool roster_make_room(Roster *roster);
 /* Seats a connection that is starting up. */
 Seat *roster_add(Roster *roster, int fd);
 
+/* Ends the sessions whose clients had already gone at the previous call. A session that is reading
+ * or writing notices by itself; this is for one that is computing or waiting. */
+void roster_sweep(Roster *roster);
+
 /* Ends every connection, and returns when all have left. */
 void roster_dismiss(Roster *roster);
 

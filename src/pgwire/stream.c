@@ -79,8 +79,3 @@ void stream_shrink(Stream *stream) {
     buf_free(&stream->in);
     stream->in_at = 0;
 }
-
-bool stream_is_abandoned(const Stream *stream) {
-    struct pollfd wanted = {stream->fd, POLLRDHUP};
-    return stream->broken || poll(&wanted, 1, 0) > 0;
-}

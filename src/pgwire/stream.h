@@ -30,6 +30,3 @@ static inline void stream_flush_if_full(Stream *stream) {
 
 /* Frees large buffers that are empty, so that an idle connection holds little. */
 void stream_shrink(Stream *stream);
-
-/* Whether the client has closed its end. Does not wait. */
-bool stream_is_abandoned(const Stream *stream);

@@ -66,13 +66,19 @@ def test_a_vanished_client_is_rolled_back_and_frees_its_locks(server):
     assert server.query("UPDATE t SET a = a + 10 RETURNING a") == [(11,)]
 
 
-def test_a_client_that_vanishes_mid_result_stops_its_query(server):
-    with w.connect(server) as client:
-        client.ask(w.query(ENDLESS), until="D")
-    wait_for(lambda: server.client_count() == 0)
+def test_a_vanished_client_stops_sending_computing_or_waiting(server):
+    server.execute("CREATE TABLE t (a int); INSERT INTO t VALUES (1)")
+    with w.connect(server) as holder:
+        holder.query("BEGIN; UPDATE t SET a = 2")
+        for sql in (ENDLESS, f"SELECT count(*) FROM ({ENDLESS}) s", "UPDATE t SET a = 3"):
+            with w.connect(server) as client:
+                client.send(w.query(sql))
+        wait_for(lambda: server.client_count() == 1)
+        holder.query("COMMIT")
+    assert server.query("SELECT a FROM t") == [(2,)]
 
 
-def test_a_result_streams_no_faster_than_it_is_read(server):
+def test_an_endless_result_streams(server):
     with w.connect(server) as client:
         replies = client.ask(w.query(ENDLESS), until="D")
         assert replies.rows == [(b"1",)]

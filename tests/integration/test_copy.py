@@ -1,5 +1,6 @@
 """COPY in and out, in text, CSV and binary."""
 
+import socket
 import struct
 
 import psycopg
@@ -47,7 +48,10 @@ def take_rows(client):
 
 
 def copy_out(database, sql):
-    with database.connect() as connection, connection.cursor().copy(sql) as copy:
+    with (
+        database.connect(options="-c timezone=UTC") as connection,
+        connection.cursor().copy(sql) as copy,
+    ):
         return b"".join(copy)
 
 
@@ -61,7 +65,7 @@ def load(database, sql, data, piece=4093):
     "options",
     [
         "",
-        "(DELIMITER '|', NULL 'NULL', HEADER)",
+        "(DELIMITER '|', NULL 'nil', HEADER)",
         "(FORMAT csv)",
         "(FORMAT csv, HEADER, DELIMITER '|', QUOTE '''', ESCAPE '\\', NULL 'NULL')",
         "(FORMAT binary)",
@@ -76,7 +80,7 @@ def test_output_is_postgresqls_and_reads_back(server, postgres, options):
     dump = f"COPY (SELECT * FROM t ORDER BY a, b) TO STDOUT {options}"
     postgres.execute(f"CREATE TABLE t {columns}")
     postgres.execute(fill, [AWKWARD])
-    expected = copy_out(postgres, f"SET timezone = 'UTC'; {dump}")
+    expected = copy_out(postgres, dump)
     server.execute(f"CREATE TABLE t {columns}")
     load(server, f"COPY t FROM STDIN {options}", expected)
     everything = "SELECT * FROM t ORDER BY a, b"
@@ -157,7 +161,7 @@ def test_a_client_that_vanishes_loads_nothing(server):
     with open_client(server) as client:
         client.ask(w.query("COPY t FROM STDIN"), until="G")
         client.send(message("d", b"1\tx\n" * 100_000))
-        client.socket.shutdown(w.socket.SHUT_WR)
+        client.socket.shutdown(socket.SHUT_WR)
         assert "C" not in client.read_to_end().kinds
     assert server.query("SELECT count(*) FROM t") == [(0,)]
 
