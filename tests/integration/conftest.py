@@ -59,3 +59,17 @@ def server(tmp_path):
 def either(request):
     """Freshet, and then PostgreSQL, which shows that the test expects the right thing."""
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def create_source(server, kafka):
+    """Gives the server a connection `k`, and returns a function that creates sources on it."""
+    server.execute(f"CREATE CONNECTION k TO KAFKA (BROKER '{kafka.address}')")
+
+    def create(name_and_columns, topic, clauses="FORMAT JSON", start=None):
+        options = f"TOPIC '{topic}'" + (f", START {start}" if start else "")
+        server.execute(
+            f"CREATE SOURCE {name_and_columns} FROM KAFKA CONNECTION k ({options}) {clauses}"
+        )
+
+    return create

@@ -93,12 +93,16 @@ class Server(Database):
         listen = f"127.0.0.1:{self.port}"
         return [BINARY, "serve", "--data-dir", self.data_dir, "--listen", listen, *flags]
 
-    def start(self, *flags):
+    def launch(self, *flags):
+        """Starts it without waiting for it to be ready."""
         assert self.process is None
         with self.log_path.open("ab") as log:
             self.process = subprocess.Popen(
                 self.command(*flags), stdout=subprocess.PIPE, stderr=log, bufsize=0
             )
+
+    def start(self, *flags):
+        self.launch(*flags)
         while select.select([self.process.stdout], [], [], TIMEOUT)[0]:
             line = self.process.stdout.readline()
             if b"psql" in line:
@@ -141,6 +145,11 @@ class Server(Database):
         with self.connect() as connection:
             connection.execute("SET real_time_recency = true")
             return connection.execute(sql, params).fetchall()
+
+    def wait_for_source(self, name, status):
+        """Returns the source's error, once it has that status."""
+        sql = "SELECT status, error FROM freshet_catalog.sources WHERE name = %s"
+        return wait_for(lambda: self.query(sql, [name])[0], lambda row: row[0] == status)[1]
 
     def _end(self, how, expected_status):
         process, self.process = self.process, None
