@@ -91,6 +91,19 @@ integration: $(BUILD)/freshet
 sanitize:
 	@$(MAKE) test SANITIZE=1
 
+.PHONY: bench
+
+BENCH = FRESHET_BIN=$(BUILD)/freshet PYTHONPATH=tests/integration $(VENV)/bin/python
+SHOP_SOURCES := $(wildcard bench/ingest/*.c)
+
+bench:
+	scripts/install-deps test
+	@$(MAKE) all $(BUILD)/bench/shop
+	$(BENCH) bench/ingest.py
+
+$(BUILD)/bench/shop: $(patsubst %.c,$(BUILD)/%.o,$(SHOP_SOURCES))
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK_FLAGS)
+
 .PHONY: lint lint-text lint-c format
 
 lint:
@@ -103,7 +116,7 @@ lint-text:
 	$(VENV)/bin/ruff format -q --diff
 	shellcheck -x -P SCRIPTDIR $$(grep -rlE '^#!/bin/(ba)?sh' scripts .ci)
 
-lint-c: $(patsubst %.c,$(BUILD)/%.tidy,$(SOURCES) $(wildcard tests/unit/*.c))
+lint-c: $(patsubst %.c,$(BUILD)/%.tidy,$(SOURCES) $(SHOP_SOURCES) $(wildcard tests/unit/*.c))
 
 # The object stands for the headers that the file includes.
 $(BUILD)/%.tidy: %.c $(BUILD)/%.o .clang-tidy
