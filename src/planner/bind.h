@@ -137,6 +137,7 @@ typedef struct ColumnInfo {
     bool is_aggregate;
     ObjectId relation; /* As in ResultColumn. */
     int number;
+    const Expr *merged; /* For a column of USING, its value in terms of the two sides. */
     const Expr *record; /* The row constructor that shows a record's fields. */
 } ColumnInfo;
 
@@ -256,6 +257,10 @@ typedef bool ColumnTest(const Binder *b, const ColumnInfo *info);
 const Expr *bind_find_column(Binder *b, ExprList exprs, ColumnTest *test);
 ColumnTest bind_is_any_column, bind_is_input_column, bind_is_aggregate_column,
     bind_is_window_column, bind_is_set_column; /* All but the first: of the current level. */
+
+/* bind_same.c */
+
+bool bind_same(Binder *b, const Expr *x, const Expr *y); /* As expr_equal, but sees subqueries. */
 
 /* bind_attach.c */
 

@@ -49,11 +49,12 @@ static void add_call(Binder *b, Aggregation *node, const BoundAggregate *bound) 
     list_push(b->arena, &node->defines, bound->column);
 }
 
-static int64_t grouping_bits(const Grouping *grouping, ColumnSet set, const BoundAggregate *call) {
+static int64_t grouping_bits(Binder *b, const Grouping *grouping, ColumnSet set,
+                             const BoundAggregate *call) {
     int64_t bits = 0;
     for (size_t a = 0; a < call->inputs.len; a++) {
         int key = 0;
-        while (!expr_equal(grouping->keys.items[key], call->inputs.items[a])) key++;
+        while (!bind_same(b, grouping->keys.items[key], call->inputs.items[a])) key++;
         bits = bits << 1 | !columns_has(set, key);
     }
     return bits;
@@ -66,7 +67,7 @@ static ExprList set_labels(Binder *b, const Grouping *grouping, size_t set) {
     for (size_t i = 0; i < b->level->aggregates.len; i++) {
         const BoundAggregate *call = &b->level->aggregates.items[i];
         if (call->func) continue;
-        int64_t bits = grouping_bits(grouping, grouping->sets.items[set], call);
+        int64_t bits = grouping_bits(b, grouping, grouping->sets.items[set], call);
         list_push(b->arena, &labels, expr_int(b->arena, TYPE_INT4, bits));
     }
     return labels;

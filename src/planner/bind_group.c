@@ -9,9 +9,9 @@ typedef struct Regrouping {
     bool check_only;
 } Regrouping;
 
-static int find_key(const Grouping *grouping, const Expr *expr) {
+static int find_key(Binder *b, const Grouping *grouping, const Expr *expr) {
     for (size_t i = 0; i < grouping->keys.len; i++)
-        if (expr_equal(grouping->keys.items[i], expr)) return (int)i;
+        if (bind_same(b, grouping->keys.items[i], expr)) return (int)i;
     return -1;
 }
 
@@ -28,7 +28,7 @@ static bool groups_by_primary_key(Binder *b, const Grouping *grouping, const Ite
     for (size_t i = 0; i < table->layout.key.len; i++) {
         size_t column = (size_t)table->layout.key.items[i].column;
         if (column >= item->columns.len) return false;
-        int key = find_key(grouping, bind_ref(b, item->columns.items[column].id));
+        int key = find_key(b, grouping, bind_ref(b, item->columns.items[column].id));
         for (size_t s = 0; s < grouping->sets.len; s++)
             if (!columns_has(grouping->sets.items[s], key)) return false;
     }
@@ -69,7 +69,7 @@ static const Expr *regroup(Walk *walk, const Expr *expr) {
     Binder *b = walk->b;
     Regrouping *regrouping = walk->context;
     if (walk->subquery_depth && expr->kind != EXPR_COLUMN) return NULL;
-    int key = find_key(regrouping->grouping, expr);
+    int key = find_key(b, regrouping->grouping, expr);
     /* A constant elsewhere in the query is not the key, though it looks the same. */
     if (key >= 0 && expr->kind == EXPR_CONST && regrouping->grouping->keys.items[key] != expr)
         return expr;
@@ -77,6 +77,10 @@ static const Expr *regroup(Walk *walk, const Expr *expr) {
         if (expr->kind != EXPR_COLUMN || !bind_is_input_column(b, bind_info(b, expr->index)))
             return NULL;
         const Item *item = bind_info(b, expr->index)->item;
+        if (item->is_join && bind_info(b, expr->index)->merged) {
+            const Expr *merged = bind_walk_expr(walk, bind_info(b, expr->index)->merged);
+            return regrouping->check_only ? expr : merged;
+        }
         if (!groups_by_primary_key(b, regrouping->grouping, item)) {
             report_ungrouped(walk, expr, item);
             return expr;
@@ -94,7 +98,7 @@ static void check_calls(Binder *b, Regrouping *regrouping) {
         for (int a = 0; call->func && a < call->func->direct_args; a++)
             bind_walk_expr(&walk, call->inputs.items[a]);
         for (size_t a = 0; !call->func && a < call->inputs.len; a++)
-            if (find_key(regrouping->grouping, call->inputs.items[a]) < 0)
+            if (find_key(b, regrouping->grouping, call->inputs.items[a]) < 0)
                 bind_error(b, bind_offset_of(b, call->inputs.items[a]), SQLSTATE_GROUPING_ERROR,
                            "arguments to GROUPING must be grouping expressions of the associated "
                            "query level");

@@ -201,6 +201,9 @@ static Item *merged_item(Binder *b, const Join *join, const char *name, IntList 
 static bool add_items(Binder *b, const Join *join, FromPart *out) {
     const AstFrom *ast = join->ast;
     IntList merged = bind_compute(b, &out->rel, join->merged);
+    for (size_t i = 0; i < merged.len; i++)
+        if (join->merged.items[i]->kind != EXPR_COLUMN)
+            bind_info(b, merged.items[i])->merged = join->merged.items[i];
     Item *item = merged_item(b, join, NULL, merged);
     for (size_t side = 0; side < 2; side++) {
         const Item *from = top_item(&join->sides[side]);

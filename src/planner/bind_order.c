@@ -32,7 +32,7 @@ static int target_equal(Binder *b, Targets *targets, const Ast *ast, Clause clau
     const Expr *expr = bind_in_clause(b, ast, clause);
     if (!expr) return NO_TARGET;
     for (size_t i = 0; i < targets->outputs.len; i++)
-        if (expr_equal(targets->outputs.items[i].expr, expr)) return (int)i;
+        if (bind_same(b, targets->outputs.items[i].expr, expr)) return (int)i;
     list_push(b->arena, &targets->outputs, (Output){"?column?", expr});
     return (int)targets->outputs.len - 1;
 }

@@ -108,6 +108,17 @@ static bool check_recursive_term(Binder *b) {
                 "aggregate functions are not allowed in a recursive query's recursive term");
 }
 
+static bool check_locking(Binder *b, const AstQuery *ast) {
+    const char *clause = ast->distinct              ? "DISTINCT clause"
+                         : ast->group_by.len        ? "GROUP BY clause"
+                         : ast->having              ? "HAVING clause"
+                         : b->level->aggregates.len ? "aggregate functions"
+                         : b->level->windows.len    ? "window functions"
+                                                    : NULL;
+    if (!ast->locking || !clause) return true;
+    return FAIL(b, -1, FEATURE_NOT_SUPPORTED, "FOR UPDATE is not allowed with %s", clause);
+}
+
 bool bind_select(Binder *b, const AstQuery *ast, BoundQuery *out) {
     static const Clause select_list = {"SELECT", .aggregates = true, .windows = true, .sets = true};
     Level *level = bind_open_level(b);
@@ -126,7 +137,7 @@ bool bind_select(Binder *b, const AstQuery *ast, BoundQuery *out) {
     Grouping grouping;
     if (b->failed || !bind_order_by(b, ast, &targets) ||
         !bind_group_by(b, ast, &targets, &grouping) || !bind_distinct(b, ast, &targets) ||
-        !check_recursive_term(b))
+        !check_recursive_term(b) || !check_locking(b, ast))
         return false;
     if (ast->group_by.len || having || level->aggregates.len) {
         if (!bind_grouped(b, &rel, &grouping, &targets, &having)) return false;
