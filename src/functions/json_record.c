@@ -54,6 +54,7 @@ static bool add_items(Call *call, Json value, const ArrayShape *shape, int dim,
 static bool fill_array(Call *call, Json value, RecordField *field) {
     ArrayShape shape = {0};
     ArrayBuilder builder = array_builder(call->arena, array_element_type(field->type).id);
+    builder.element.mod = field->type.mod;
     return measure(call, value, &shape) && add_items(call, value, &shape, 0, &builder) &&
            array_finish(&builder, &shape, &field->value, call->err);
 }

@@ -187,7 +187,8 @@ static void put_float(NumberShape *shape, double value, int sure_digits, Buf *ou
         put_roman(shape, rint(value), out);
     } else {
         value *= pow(10, shape->shift);
-        int whole = (int)strlen(arena_printf(out->arena, "%.0f", fabs(value)));
+        int whole =
+            (int)strlen(isinf(value) ? "Infinity" : arena_printf(out->arena, "%.0f", fabs(value)));
         shape->fraction = MAX(MIN(shape->fraction, sure_digits - whole), 0);
         const char *number = isfinite(value)
                                  ? arena_printf(out->arena, "%.*f", shape->fraction, value)

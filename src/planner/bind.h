@@ -354,6 +354,8 @@ const Expr *bind_subscript(Binder *b, const Ast *ast);
 bool bind_row_fields(Binder *b, const Ast *ast, OutputList *out);
 const Expr *bind_record(Binder *b, OutputList fields);
 const Expr *bind_record_shape(const Binder *b, const Expr *expr); /* NULL if not known. */
+/* Refuses to compare arrays or records whose parts cannot be compared. */
+bool bind_check_operands(Binder *b, const Expr *left, const Expr *right, int offset);
 bool bind_record_fields(Binder *b, const Expr *record, int offset, OutputList *out);
 const Expr *bind_field(Binder *b, const Expr *record, const char *name, int offset);
 

@@ -114,6 +114,10 @@ static const Expr *add_to_level(Binder *b, BoundAggregate aggregate, ExprList re
             return bind_ref(b, level->aggregates.items[i].column);
     aggregate.column = bind_new_column(b, type, aggregate.func ? aggregate.func->name : "grouping");
     bind_info(b, aggregate.column)->is_aggregate = true;
+    if (aggregate.func)
+        bind_info(b, aggregate.column)->record =
+            bind_record_shape(b, expr_call(b->arena, aggregate.func, type, aggregate.inputs.items,
+                                           aggregate.arg_count));
     list_push(b->arena, &level->aggregates, aggregate);
     return bind_ref(b, aggregate.column);
 }

@@ -31,7 +31,9 @@ const Expr *bind_operator(Binder *b, const AstName *name, const Expr *left, cons
     if (b->failed) return NULL;
     CallSite site = {.name = *name, .is_operator = true, .offset = offset};
     if (!left) return resolve_and_apply(b, site, &right, 1);
-    return resolve_and_apply(b, site, EXPRS(left, right));
+    const Expr *call = resolve_and_apply(b, site, EXPRS(left, right));
+    if (!call || call->kind != EXPR_CALL || call->type.id != TYPE_BOOL) return call;
+    return bind_check_operands(b, call->args.items[0], call->args.items[1], offset) ? call : NULL;
 }
 
 const Expr *bind_builtin(Binder *b, const char *name, int offset, const Expr *const *args,

@@ -29,15 +29,16 @@ static bool add_function(Binder *b, const Ast *call, Results *results) {
     if (!value || b->failed) return false;
     const char *name = bind_column_name(b, call);
     results->functions++;
-    if (set && (set->columns.len > 1 || !bind_record_shape(b, value))) {
+    bool is_row = value->type.id == TYPE_RECORD && bind_record_shape(b, value);
+    if (set && (set->columns.len > 1 || !is_row)) {
         add_set(b, set, name, results);
         return true;
     }
     if (set) list_push(b->arena, &results->sets, set);
     results->is_named = false;
-    results->is_scalar = !bind_record_shape(b, value);
-    results->has_fields |= !results->is_scalar;
-    if (!results->is_scalar) return bind_record_fields(b, value, call->offset, &results->outputs);
+    results->is_scalar = !is_row;
+    results->has_fields |= is_row;
+    if (is_row) return bind_record_fields(b, value, call->offset, &results->outputs);
     list_push(b->arena, &results->outputs, (Output){name, bind_typed(b, value)});
     return !b->failed;
 }

@@ -1,6 +1,6 @@
 /* planner/bind_nested.c: arrays and records.
  * The type `record` does not say what its fields are. The binder finds them by following a value
- * back to the constructor that made it: its shape. */
+ * back to the constructor that made it: its shape. An array of records has its elements' shape. */
 #include "planner/bind.h"
 #include "values/array.h"
 
@@ -120,27 +120,32 @@ static bool is_call_of(const Expr *expr, const char *name) {
     return expr->kind == EXPR_CALL && !strcmp(expr->func->name, name);
 }
 
-/* As json_populate_record does: the result has the fields of the first argument. */
-static bool changes_row(const Expr *expr) {
-    return expr->kind == EXPR_CALL && expr->func->result == TYPE_RECORD &&
-           expr->func->args[0] == TYPE_RECORD;
+static bool holds_records(TypeId id) {
+    return id == TYPE_RECORD || type_info(id)->element == TYPE_RECORD;
+}
+
+/* Whether any records in its result have the fields of those in its arguments, as with a subscript,
+ * array_agg or json_populate_record. */
+static bool passes_records_on(const Func *func) {
+    if (func->result == TYPE_RECORD) return func->args[0] == TYPE_RECORD;
+    return func->result != TYPE_ANY;
 }
 
 static bool same_shape(const Expr *x, const Expr *y) {
     if (!x || !y || x->args.len != y->args.len) return false;
     for (size_t i = 1; i < x->args.len; i += 2) {
         TypeId type = x->args.items[i]->type.id;
-        if (type != y->args.items[i]->type.id || (type == TYPE_RECORD && x != y)) return false;
+        if (type != y->args.items[i]->type.id || (holds_records(type) && x != y)) return false;
     }
     return true;
 }
 
-/* The shape that every result of a CASE or COALESCE has. */
+/* The shape that every record among the arguments has. */
 static const Expr *common_shape(const Binder *b, const Expr *expr) {
     const Expr *shape = NULL;
     for (size_t i = 0; i < expr->args.len; i++) {
         const Expr *arg = expr->args.items[i];
-        if (arg->type.id != TYPE_RECORD || arg->kind == EXPR_FAULT || arg->is_null) continue;
+        if (!holds_records(arg->type.id) || arg->kind == EXPR_FAULT || arg->is_null) continue;
         const Expr *next = bind_record_shape(b, arg);
         if (!same_shape(shape ? shape : next, next)) return NULL;
         if (!shape) shape = next;
@@ -149,15 +154,38 @@ static const Expr *common_shape(const Binder *b, const Expr *expr) {
 }
 
 const Expr *bind_record_shape(const Binder *b, const Expr *expr) {
-    if (expr->type.id != TYPE_RECORD) return NULL;
+    if (!holds_records(expr->type.id)) return NULL;
     if (expr->kind == EXPR_COLUMN) return bind_info(b, expr->index)->record;
     if (expr->kind == EXPR_CASE || expr->kind == EXPR_COALESCE) return common_shape(b, expr);
     if (is_call_of(expr, "make_record")) return expr;
-    if (changes_row(expr)) return bind_record_shape(b, expr->args.items[0]);
+    if (expr->kind == EXPR_CALL && passes_records_on(expr->func)) return common_shape(b, expr);
     if (!is_call_of(expr, "record_field")) return NULL;
     const Expr *outer = bind_record_shape(b, expr->args.items[0]);
     if (!outer) return NULL;
     return bind_record_shape(b, outer->args.items[2 * expr->args.items[1]->value.i + 1]);
+}
+
+bool bind_check_operands(Binder *b, const Expr *left, const Expr *right, int offset) {
+    const TypeInfo *type = type_info(left->type.id);
+    if (type->element && type->unordered)
+        return FAIL(b, offset, UNDEFINED_FUNCTION,
+                    "could not identify a comparison function for type %s",
+                    bind_type_name(b, type->element));
+    const Expr *x = bind_record_shape(b, left), *y = bind_record_shape(b, right);
+    if (!x || !y) return true;
+    for (size_t i = 1; i < MIN(x->args.len, y->args.len); i += 2) {
+        const Expr *ours = x->args.items[i], *theirs = y->args.items[i];
+        if (ours->type.id != theirs->type.id)
+            return FAIL(b, offset, DATATYPE_MISMATCH,
+                        "cannot compare dissimilar column types %s and %s at record column %zu",
+                        bind_type_name(b, ours->type.id), bind_type_name(b, theirs->type.id),
+                        i / 2 + 1);
+        if (!bind_check_comparable(b, ours, false) || !bind_check_operands(b, ours, theirs, offset))
+            return false;
+    }
+    return x->args.len == y->args.len ||
+           FAIL(b, offset, DATATYPE_MISMATCH,
+                "cannot compare record types with different numbers of columns");
 }
 
 static const Expr *field_at(Binder *b, const Expr *record, const Expr *shape, size_t index) {

@@ -92,14 +92,8 @@ bool bind_row_function(Binder *b, const AstFromFunction *entry, Pending **set, O
     for (size_t i = 0; i < columns.len; i++) {
         const Column *column = &columns.items[i];
         list_push(b->arena, &nulls,
-                  (Output){column->name, expr_const(b->arena, type_of(column->type.id), NULL)});
+                  (Output){column->name, expr_const(b->arena, column->type, NULL)});
     }
     const Expr *row = call_with_base(b, entry->call, bind_record(b, nulls), set);
-    size_t first = out->len;
-    if (!bind_record_fields(b, row, entry->call->offset, out)) return false;
-    for (size_t i = 0; i < columns.len; i++) {
-        Output *field = &out->items[first + i];
-        field->expr = bind_coerce(b, field->expr, columns.items[i].type);
-    }
-    return !b->failed;
+    return bind_record_fields(b, row, entry->call->offset, out);
 }

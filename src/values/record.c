@@ -10,7 +10,8 @@ Reader record_iter(Datum record) {
 
 bool record_next(Reader *iter, RecordField *field) {
     if (!iter->left) return false;
-    field->type = type_of((TypeId)reader_uint(iter));
+    field->type.id = (TypeId)reader_uint(iter);
+    field->type.mod = (int32_t)reader_int(iter);
     field->name = reader_bytes(iter);
     const uint8_t *end = exact_get(iter->at, field->type, &field->value, &field->is_null);
     reader_take(iter, (size_t)(end - iter->at));
@@ -38,6 +39,7 @@ void record_add(Buf *builder, const RecordField *field) {
     int nesting = field->is_null ? 0 : nesting_of(field->type, field->value);
     builder->data[0] = (uint8_t)MAX(builder->data[0], nesting);
     buf_put_uint(builder, field->type.id);
+    buf_put_int(builder, field->type.mod);
     buf_put_bytes(builder, field->name);
     exact_put(builder, field->type, field->is_null ? NULL : &field->value);
 }

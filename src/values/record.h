@@ -1,6 +1,6 @@
 /* values/record.h: row values, as REPR_BYTES. The type says nothing of its fields; the value does.
  * Stored format: a byte that counts how deep records and arrays nest in it, then for each field
- * its type's OID as a varint, its name with its length, and its exact bytes. */
+ * its type's OID and modifier as varints, its name with its length, and its exact bytes. */
 #pragma once
 
 #include "values/encoding.h"

@@ -27,8 +27,8 @@ DIFFERENCES = [
     (r"(?=.*::time |.*\"timezone\").*'2562047788 hours'", None),
     (r"\"right\".*'-2147483648'|\"width_bucket\".*'1.7e308'", None),
     (r"\"make_interval\"|\"age\".*infinity|(?=.*'294276-).*zone\) - .*::timestamp", "22008"),
-    # It loses the rest of a template after a point with no digits, and refuses some numbers for RN.
-    (r"\"to_char\".*(15\.5'::text|(\d{19}|Infinity).*'RN')", None),
+    # It drops the rest of a template once a number's text runs out, and refuses some for RN.
+    (r"\"to_char\".*(15\.5'::text|NaN.*S'|(\d{19}|Infinity).*'RN')", None),
     # Of equal values a group shows the least spelling, whatever the order of its rows.
     (r"^SELECT (min|max|mode|percentile_disc)\(.*('-0'|' '::bpchar)", None),
     # UTF8 is the only encoding.
