@@ -53,7 +53,7 @@ static bool compute_tile(Ranking *ranking, Results *out, size_t row, Error *err)
     int64_t rows = count_rows(ranking), place = current->index - ranking->first_tiled;
     int64_t size = rows / ranking->tiles, larger = rows % ranking->tiles;
     out->vec.values[row].i =
-        1 + (place < larger * (size + 1) ? place / (size + 1) : (place - larger) / size);
+        1 + (place < larger * (size + 1) ? place / (size + 1) : (place - larger) / MAX(size, 1));
     return true;
 }
 

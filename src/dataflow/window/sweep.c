@@ -41,7 +41,7 @@ void sweep_read(Sweep *sweep, const RunList *older, const RunList *newer) {
 
 Track *sweep_add_track(Sweep *sweep, IntList columns) {
     Track *track = ARENA_NEW(sweep->arena, Track);
-    *track = (Track){sweep->layout, columns};
+    *track = (Track){sweep->layout, columns, sweep->op->flow->host.env->cancel};
     list_push(sweep->arena, &sweep->tracks, track);
     return track;
 }

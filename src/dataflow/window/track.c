@@ -3,6 +3,9 @@
 /* Reading on doubles the read-ahead and seeking halves it, so it fits the length of the sweeps. */
 enum { LEAST_READ_AHEAD = 8, MOST_READ_AHEAD = 512 };
 
+/* One row's frame can take a track through any number of others. */
+enum { ROWS_PER_CANCEL_CHECK = 1 << 16 };
+
 int place_compare(const Place *a, const Place *b) {
     if (!a->entry.ptr || !b->entry.ptr) return !a->entry.ptr - !b->entry.ptr;
     int order = a->entry.ptr == b->entry.ptr ? 0 : entry_compare(&a->entry, &b->entry);
@@ -83,7 +86,11 @@ static bool starts_group(const Track *track) {
 
 void track_step(Track *track) {
     track->previous = track->row;
-    track->index++;
+    if (UNLIKELY(++track->index % ROWS_PER_CANCEL_CHECK == 0) &&
+        !cancel_check(track->cancel, track->cursor.damage)) {
+        track->row = (Place){0};
+        return;
+    }
     if (++track->row.copy < track->row.entry.weight) return;
     if (++track->at == track->len) {
         track->read_ahead = MIN(track->read_ahead * 2, (size_t)MOST_READ_AHEAD);

@@ -1,9 +1,11 @@
 /* dataflow/window/track.h: a pointer that moves forward through one partition, a row at a time.
  * Ownership: a track borrows its runs. Entries last as long as those; decoded values last until
- *            the track next moves. */
+ *            the track next moves.
+ * Errors:    damage, or a cancellation, fills `damage` and ends the partition early. */
 #pragma once
 
 #include "arrangements/cursor.h"
+#include "base/thread.h"
 
 /* One row: an entry of weight n is n of them. `entry.ptr` is NULL for no row. */
 typedef struct Place {
@@ -18,6 +20,7 @@ Place place_load(Reader *in, Bytes partition); /* Borrows from the input. */
 typedef struct Track {
     const Layout *layout;
     IntList columns; /* Those that track_values decodes. */
+    const Cancel *cancel;
     bool counts_groups;
 
     Place row, previous;

@@ -204,6 +204,7 @@ static bool sweep_batch(Window *window, Batch *out, Error *err) {
         if (!window->is_sweeping) begin_partition(window);
         if (!advance(window, &swept, err)) return false;
     }
+    if (is_damaged(&window->op.flow->damage)) swept.len = 0;
     sweep_finish_results(&window->sweeps[NEW], swept.results, swept.len);
     Batch values = {swept.len, calls, ARENA_ARRAY(arena, Vec, calls)};
     for (size_t c = 0; c < calls; c++) values.columns[c] = swept.results[c].vec;
