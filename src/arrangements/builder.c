@@ -114,7 +114,8 @@ static void add_entries(Builder *builder, const Entry *entries, size_t len) {
 
 void builder_add(Builder *builder, const Entry *entry, int64_t weight) {
     Entry *copy = arena_alloc(&builder->arena, sizeof *copy + entry->len + ENCODING_SLACK);
-    *copy = (Entry){memcpy(copy + 1, entry->ptr, entry->len), entry->key_len, entry->len, weight};
+    *copy = (Entry){(const uint8_t *)(copy + 1), entry->key_len, entry->len, weight};
+    if (entry->len) memcpy(copy + 1, entry->ptr, entry->len); /* A row of NULLs has no bytes. */
     add_entries(builder, copy, 1);
 }
 
