@@ -35,6 +35,7 @@ struct CteScope {
     Cte *ctes;
     size_t visible;
     Cte *binding; /* The innermost of them that is being bound. */
+    const Barrier *barrier;
 };
 
 Cte *bind_find_cte(const Binder *b, const char *name) {
@@ -146,6 +147,8 @@ static bool bind_definition(Binder *b, Cte *cte, BoundQuery *out) {
     CteScope *scope = cte->scope, written_in = *scope;
     Surroundings outer = {b->text, b->level, b->ctes};
     if (!scope->with->recursive) written_in.visible = (size_t)(cte - scope->ctes);
+    const Barrier *barrier = b->barrier;
+    b->barrier = scope->barrier;
     b->level = scope->level;
     b->ctes = &written_in;
     scope->binding = cte;
@@ -157,6 +160,7 @@ static bool bind_definition(Binder *b, Cte *cte, BoundQuery *out) {
               bind_settle(b, out, NULL, &columns) && name_outputs(b, cte->ast, out->outputs);
     cte->state = CTE_BOUND;
     scope->binding = written_in.binding;
+    b->barrier = barrier;
     bind_leave_text(b, outer);
     return ok;
 }
@@ -233,7 +237,8 @@ bool bind_cte_use(Binder *b, Cte *cte, int offset, BoundQuery *out) {
 
 static CteScope *open_scope(Binder *b, const AstWith *with) {
     CteScope *scope = ARENA_NEW(b->arena, CteScope);
-    *scope = (CteScope){b->ctes, with, b->level, ARENA_ARRAY(b->arena, Cte, with->ctes.len)};
+    *scope = (CteScope){b->ctes, with, b->level, ARENA_ARRAY(b->arena, Cte, with->ctes.len),
+                        .barrier = b->barrier};
     for (size_t i = 0; i < with->ctes.len; i++) {
         const AstCte *ast = &with->ctes.items[i];
         for (size_t k = 0; k < i; k++)
