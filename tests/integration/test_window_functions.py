@@ -77,10 +77,9 @@ def random_window(rng, has_peers):
     start, end = (
         EDGES[edge].format(rng.choice(offsets)) for edge in (first, rng.randrange(max(first, 1), 5))
     )
-    return (
-        f"OVER ({rng.choice(['', 'PARTITION BY part'])} ORDER BY {order}{'' if has_peers else ', id'}"
-        f" {unit} BETWEEN {start} AND {end} EXCLUDE {rng.choice(EXCLUSIONS)})"
-    )
+    partition = rng.choice(["", "PARTITION BY part"])
+    frame = f"{unit} BETWEEN {start} AND {end} EXCLUDE {rng.choice(EXCLUSIONS)}"
+    return f"OVER ({partition} ORDER BY {order}{'' if has_peers else ', id'} {frame})"
 
 
 def random_call(rng):
