@@ -5,9 +5,8 @@ from contextlib import contextmanager, suppress
 
 import psycopg
 import pytest
-from psycopg import errors
-
 from harness import TIMEOUT, wait_for
+from psycopg import errors
 
 CLIENTS = 4
 ROUNDS = 25
