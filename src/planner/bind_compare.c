@@ -224,6 +224,32 @@ static bool unify_list(Binder *b, Operand *args, size_t count) {
     return true;
 }
 
+/* Many comparisons of one value with constants become one search of an array. NULL if not. */
+static const Expr *as_array_search(Binder *b, ExprList tests, bool negated) {
+    enum { FEWEST_ENTRIES = 9 };
+    if (tests.len < FEWEST_ENTRIES) return NULL;
+    const Expr *first = tests.items[0];
+    ExprList entries = {0};
+    for (size_t i = 0; i < tests.len; i++) {
+        const Expr *test = tests.items[i];
+        if (test->kind != EXPR_CALL || test->func != first->func ||
+            !expr_equal(test->args.items[0], first->args.items[0]))
+            return NULL;
+        const Expr *entry = test->args.items[1];
+        if (entry->kind == EXPR_CAST && !expr_can_fail(entry)) entry = entry->args.items[0];
+        if (entry->kind != EXPR_CONST && entry->kind != EXPR_PARAM) return NULL;
+        list_push(b->arena, &entries, test->args.items[1]);
+    }
+    const TypeInfo *element = type_info(entries.items[0]->type.id);
+    if (element->category == 'A' || element->category == 'P' || !element->array) return NULL;
+    const Expr *array =
+        bind_internal(b, "make_array", type_of(element->array), entries.items, entries.len);
+    Expr *search = expr_new(b->arena, negated ? EXPR_ALL : EXPR_ANY, first->type,
+                            EXPRS(first->args.items[0], array));
+    search->func = first->func;
+    return search;
+}
+
 const Expr *bind_in_list(Binder *b, const Ast *ast) {
     size_t count = ast->args.len;
     Operand *args = ARENA_ARRAY(b->arena, Operand, count);
@@ -235,6 +261,9 @@ const Expr *bind_in_list(Binder *b, const Ast *ast) {
     ExprList tests = {0};
     for (size_t i = 1; i < count && !b->failed; i++)
         list_push(b->arena, &tests, compare(b, &name, &args[0], &args[i], ast->offset));
+    if (b->failed) return NULL;
+    const Expr *search = as_array_search(b, tests, ast->negated);
+    if (search) return search;
     return bind_logic(b, ast->negated ? EXPR_AND : EXPR_OR, tests.items, tests.len);
 }
 

@@ -39,6 +39,7 @@ bool compile_query(const CompileInput *input, Compiled *out, Error *err) {
     root = run_pass(&opt, root, decorrelate);
     opt.decorrelated = true;
     root = run_pass(&opt, root, push_down);
+    if (!input->maintained) root = run_pass(&opt, root, look_up);
     root = run_pass(&opt, root, reduce);
     root = prune(&opt, root, needed);
     if (at_most_one_row(&opt, root)) order = (SortKeyList){0};

@@ -28,7 +28,7 @@ static inline bool can_descend(Optimizer *opt) {
 
 /* The passes, in the order of their first use. README.md describes them. */
 typedef Rel *Pass(Optimizer *opt, Rel *rel);
-Pass simplify, push_down, order_joins, decorrelate, reduce;
+Pass simplify, push_down, order_joins, decorrelate, look_up, reduce;
 Rel *prune(Optimizer *opt, Rel *root, ColumnSet needed); /* Also prunes shared bodies. */
 const Plan *lower_plan(Optimizer *opt, Rel *root, SortKeyList order);
 
