@@ -12,10 +12,10 @@ struct KafkaTopic {
 
 KafkaTopic *kafka_topic_open(const KafkaConfig *config, const char *name, const Cancel *stop,
                              Error *err) {
-    /* A peek fetches as little as it can, and does not hold up the next request. */
+    /* A peek fetches as little as it can, and does not hold up the next request. Its queue is not
+     * made short: librdkafka's own markers would fill that, and the fetch would not start. */
     static const KafkaSetting settings[] = {{"fetch.wait.max.ms", "5"},
                                             {"max.partition.fetch.bytes", "1024"},
-                                            {"queued.min.messages", "1"},
                                             {NULL, NULL}};
     KafkaTopic *topic = mem_zalloc(sizeof *topic);
     topic->name = name;
@@ -123,7 +123,6 @@ bool kafka_topic_offsets(KafkaTopic *topic, size_t count, int64_t timestamp_ms, 
 }
 
 typedef struct PeekRequest {
-    KafkaClient *client;
     rd_kafka_topic_t *topic;
     int32_t partition;
     int64_t offset;
@@ -134,10 +133,7 @@ static rd_kafka_resp_err_t try_peek(rd_kafka_t *handle, void *arg, int timeout_m
     PeekRequest *request = arg;
     if (rd_kafka_consume_start(request->topic, request->partition, request->offset))
         return rd_kafka_last_error();
-    /* What the last peek left makes the queue look full, until the first call here drops it. */
-    rd_kafka_message_t *message = rd_kafka_consume(request->topic, request->partition, 0);
-    kafka_wake_fetchers(request->client);
-    if (!message) message = rd_kafka_consume(request->topic, request->partition, timeout_ms);
+    rd_kafka_message_t *message = rd_kafka_consume(request->topic, request->partition, timeout_ms);
     rd_kafka_consume_stop(request->topic, request->partition);
     if (!message) return RD_KAFKA_RESP_ERR__TIMED_OUT;
     rd_kafka_resp_err_t code = message->err;
@@ -152,7 +148,7 @@ static rd_kafka_resp_err_t try_peek(rd_kafka_t *handle, void *arg, int timeout_m
 
 bool kafka_topic_peek(KafkaTopic *topic, int32_t partition, int64_t offset,
                       rd_kafka_message_t **out, Error *err) {
-    PeekRequest request = {topic->client, topic->handle, partition, offset};
+    PeekRequest request = {topic->handle, partition, offset};
     bool ok = kafka_request(topic->client, topic->purpose, try_peek, &request, NULL, err);
     *out = request.found;
     return ok;

@@ -20,6 +20,7 @@ typedef struct KafkaReader {
     KafkaClient *client;
     size_t assigned; /* How many partitions. */
     int64_t lease_end;
+    int64_t drained_at; /* When the consumer's queue was last found empty. */
     int32_t last_partition; /* The one with the newest witness. */
     Stall stall;
 
@@ -159,7 +160,10 @@ static bool gather(KafkaReader *reader) {
     reader->records.len = reader->ends.len = 0;
     for (int wait = POLL_MS;; wait = 0) {
         rd_kafka_message_t *message = rd_kafka_consumer_poll(handle, wait);
-        if (!message) break;
+        if (!message) {
+            reader->drained_at = clock_monotonic_ns();
+            break;
+        }
         bool ok = take(reader, message);
         rd_kafka_message_destroy(message);
         if (!ok) return false;
@@ -203,8 +207,12 @@ static bool decode_and_deliver(KafkaReader *reader) {
     return deliver(reader) && !stall->is_final;
 }
 
-static bool deliver_news(KafkaReader *reader) {
-    return !has_news(reader) || (check_identity(reader) && decode_and_deliver(reader));
+/* News that arrived after `since` and is the topic's own shows that the topic lived until then. */
+static bool deliver_news(KafkaReader *reader, int64_t since) {
+    if (!has_news(reader)) return true;
+    if (!check_identity(reader)) return false;
+    reader->lease_end = MAX(reader->lease_end, since + IDENTITY_LEASE_NS);
+    return decode_and_deliver(reader);
 }
 
 /* Returns when the source stalls or stops. */
@@ -218,8 +226,9 @@ static void consume(KafkaReader *reader) {
             kafka_source_running(source);
             continue;
         }
+        int64_t since = reader->drained_at;
         bool ok = gather(reader);
-        if (!deliver_news(reader)) return;
+        if (!deliver_news(reader, since)) return;
         if (ok) continue;
         /* The position's check can often say more than librdkafka did. */
         (void)check_position(reader);
