@@ -1,8 +1,35 @@
 #include "formats/decoder.h"
 
+#include <ctype.h>
+
 const Format *format_find(const char *name) {
     static const Format *const formats[] = {&json_format, &text_format, &bytes_format};
     for (size_t i = 0; i < COUNT_OF(formats); i++)
         if (!strcmp(formats[i]->name, name)) return formats[i];
     return NULL;
+}
+
+/* True if it starts with two numbers of one or two digits, each followed by a separator. */
+static bool has_unclear_order(Bytes text) {
+    size_t at = 0;
+    while (at < text.len && isspace(text.ptr[at])) at++;
+    for (int part = 0; part < 2; part++, at++) {
+        size_t start = at;
+        while (at < text.len && isdigit(text.ptr[at])) at++;
+        if (at == start || at - start > 2 || at == text.len || !memchr("/.- ", text.ptr[at], 4))
+            return false;
+    }
+    return true;
+}
+
+bool decoder_parse(Type type, Bytes text, Arena *arena, Datum *out, Error *err) {
+    static const TextStyle utc;
+    bool has_date =
+        type.id == TYPE_DATE || type.id == TYPE_TIMESTAMP || type.id == TYPE_TIMESTAMPTZ;
+    if (has_date && has_unclear_order(text))
+        return error_set(err, SQLSTATE_INVALID_DATETIME_FORMAT,
+                         "the order of day and month in \"%.*s\" is not known: send YYYY-MM-DD, or "
+                         "declare the column as text and use to_date() in a view",
+                         BYTES_ARG(text));
+    return datum_parse(type, text, &utc, arena, out, err);
 }

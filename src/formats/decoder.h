@@ -37,4 +37,8 @@ typedef struct Format {
 
 extern const Format json_format, text_format, bytes_format;
 
+/* Reads a value's text form, in UTC. Refuses a date such as 04/03/2024, since nothing says whether
+ * its producer puts the day or the month first. */
+MUST_USE bool decoder_parse(Type type, Bytes text, Arena *arena, Datum *out, Error *err);
+
 const Format *format_find(const char *name); /* NULL if there is none. */

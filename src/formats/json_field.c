@@ -1,5 +1,6 @@
 #include "formats/json_field.h"
 
+#include "formats/decoder.h"
 #include "values/array.h"
 #include "values/datetime.h"
 #include "values/number.h"
@@ -9,8 +10,7 @@ typedef bool FromNumber(const JsonTarget *target, JsonScan *scan, const JsonNumb
                         Datum *out);
 
 static bool parse(Type type, JsonScan *scan, Bytes text, Datum *out) {
-    static const TextStyle utc;
-    return datum_parse(type, text, &utc, scan->arena, out, scan->err);
+    return decoder_parse(type, text, scan->arena, out, scan->err);
 }
 
 static bool is_number(Bytes text, JsonNumber *number) {

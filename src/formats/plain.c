@@ -17,11 +17,10 @@ static bool decode_bytes(Decoder *decoder, Bytes record, Vec *columns, size_t ro
 
 static bool decode_text(Decoder *decoder, Bytes record, Vec *columns, size_t row, Arena *arena,
                         Error *err) {
-    static const TextStyle utc;
     Vec *vec = &columns[((PlainDecoder *)decoder)->column.position];
     vec->nulls[row] = false;
     return utf8_validate(record, err) &&
-           datum_parse(vec->type, record, &utc, arena, &vec->values[row], err);
+           decoder_parse(vec->type, record, arena, &vec->values[row], err);
 }
 
 static Decoder *open_plain(Decoder base, const DecoderSpec *spec, Arena *arena) {

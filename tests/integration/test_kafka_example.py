@@ -4,10 +4,11 @@ import json
 import select
 import subprocess
 from decimal import Decimal
+from functools import partial
 
 import psycopg
 import pytest
-from harness import TIMEOUT, wait_for
+from harness import TIMEOUT, Server, wait_for
 
 EXAMPLE = """
 CREATE CONNECTION k TO KAFKA (BROKER '{broker}');
@@ -55,30 +56,43 @@ def follow_changes(server, kafka):
             psql.kill()
 
 
-def test_first_example(server, kafka):
+@pytest.fixture
+def survivor(tmp_path_factory):
+    """A second server, which keeps running while the broker is away."""
+    freshet = Server(tmp_path_factory.mktemp("survivor"))
+    try:
+        freshet.start()
+        yield freshet
+    finally:
+        freshet.close()
+
+
+def test_first_example(server, survivor, kafka):
     kafka.create_topic(3, "orders")
     kafka.create_topic(1, "customers")
     kafka.produce("customers", ['{"region": "east"}', '{"region": "west"}'], ["1", "2"])
     place_order(kafka, 1, 1, 10.5)
     place_order(kafka, 2, 2, 4)
-    output = server.psql(EXAMPLE.format(broker=kafka.address))
-    assert sorted(output.split()) == ["east|10.50", "west|4.00"]
+    for each in [server, survivor]:
+        output = each.psql(EXAMPLE.format(broker=kafka.address))
+        assert sorted(output.split()) == ["east|10.50", "west|4.00"]
     follow_changes(server, kafka)
 
     kafka.stop()
     try:
-        assert kafka.address in server.wait_for_source("orders", "stalled")
         server.crash_and_restart()
         assert server.query(REVENUE) == [("north", Decimal("4.00"))]
         assert server.query("SELECT id FROM orders ORDER BY 1") == [(1,), (2,), (3,)]
         assert server.query("VERIFY MATERIALIZED VIEW revenue") == []
         with pytest.raises(psycopg.OperationalError, match=f"is stalled.*{kafka.address}"):
             server.query_recent(REVENUE)
+        assert kafka.address in survivor.wait_for_source("orders", "stalled")
     finally:
         kafka.start()
 
     kafka.produce("customers", ['{"region": "south"}'], ["1"])
     place_order(kafka, 4, 2, 1)
     expected = [("north", Decimal("5.00")), ("south", Decimal("11.75"))]
-    wait_for(lambda: server.query(REVENUE) == expected)
-    assert server.wait_for_source("orders", "running") is None
+    for each in [server, survivor]:
+        wait_for(partial(each.query, REVENUE), expected.__eq__)
+        assert each.wait_for_source("orders", "running") is None

@@ -65,6 +65,21 @@ def test_numbers_as_timestamps(server, kafka, topic, create_source):
     assert server.query_recent(seconds.format("in_ms")) == [(1_700_000,), (1_700_000_000,)]
 
 
+def test_day_and_month_are_never_guessed(server, kafka, topic, create_source):
+    days = ["04/03/2024", "4.3.2024 10:00", "03-25-2024", "2024/03/04", "4 Mar 2024", "20240304"]
+    kafka.produce(topic, [json.dumps({"d": day}) for day in days], keys=days)
+    create_source("in_value (d date)", topic)
+    create_source(
+        "in_key (d timestamp PRIMARY KEY, k text)",
+        topic,
+        "KEY FORMAT TEXT VALUE FORMAT TEXT ENVELOPE UPSERT",
+    )
+    assert server.query_recent("SELECT * FROM in_value") == [(date(2024, 3, 4),)] * 3
+    assert server.query_recent("SELECT d FROM in_key") == [(datetime(2024, 3, 4),)]
+    letters = server.query("SELECT error FROM freshet_catalog.dead_letters")
+    assert ["order of day and month" in error for (error,) in letters] == [True] * 6
+
+
 def test_formats_without_columns(server, kafka, topic, create_source):
     values = [b'{"a": 1}', b"null", b"", b"\xff\x00"]
     kafka.produce(topic, values)
