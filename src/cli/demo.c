@@ -10,7 +10,7 @@
 #define LOOK_INTERVAL_NS (500 * NS_PER_MS)
 #define SHOWN_QUERY "SELECT region, total FROM revenue ORDER BY region"
 
-enum { LOOKS = 5, SQL_TIMEOUT_SECONDS = 60 };
+enum { LOOKS = 6, SQL_TIMEOUT_SECONDS = 60 };
 
 extern const char shop_sql[];
 __asm__(".pushsection .rodata\n"
@@ -59,7 +59,7 @@ static bool show_revenue(Demo *demo, Error *err) {
         if (!run_sql(demo, SHOWN_QUERY, &reply, err)) return false;
         for (size_t i = 0; i < reply.cells.len; i += 2)
             printf("  %s %8s ", reply.cells.items[i].text, reply.cells.items[i + 1].text);
-        putchar('\n');
+        if (reply.cells.len) putchar('\n');
     }
     puts("\nThings to try:\n"
          "  SHOW MATERIALIZED VIEWS;\n"

@@ -4,10 +4,13 @@ import hashlib
 import json
 import os
 import signal
+import socketserver
 import subprocess
 import textwrap
+import threading
 
 import pytest
+import wire as w
 from harness import BINARY, TIMEOUT, Database, Server, free_port, wait_for
 
 
@@ -200,6 +203,37 @@ def test_the_runner_fails_a_wrong_file(run_script, record, complaint):
     assert "case.slt:4: " in done.stdout and complaint in done.stdout
 
 
+class ServerWithWrongView(socketserver.StreamRequestHandler):
+    """Claims one materialized view, in which VERIFY finds a row."""
+
+    def read_body(self):
+        return self.rfile.read(int.from_bytes(self.rfile.read(4)) - 4)
+
+    def handle(self):
+        ready = w.message("Z", b"I")
+        self.read_body()
+        version = w.message("S", w.string("freshet_version") + w.string("0"))
+        self.wfile.write(w.message("R", bytes(4)) + version + ready)
+        while self.rfile.read(1) == b"Q":
+            is_verify = self.read_body() == w.string('VERIFY MATERIALIZED VIEW "s"."a""b"')
+            row = (b"-1", b"lost") if is_verify else (b"s", b'a"b')
+            values = b"".join(len(value).to_bytes(4) + value for value in row)
+            self.wfile.write(w.message("T", b"\0\2" + (w.string("c") + bytes(18)) * 2))
+            self.wfile.write(w.message("D", b"\0\2" + values))
+            self.wfile.write(w.message("C", w.string("SELECT 1")) + ready)
+
+
+def test_the_runner_verifies_views_that_nothing_reads(run_script):
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), ServerWithWrongView) as stand_in:
+        threading.Thread(target=stand_in.serve_forever, daemon=True).start()
+        port = stand_in.server_address[1]
+        done = run_script("restart", "--url", f"host=127.0.0.1 port={port} sslmode=disable")
+        stand_in.shutdown()
+    assert done.returncode == 1 and "-1 lost" in done.stdout
+    for when in ("before the restart", "after a crash", "after a checkpoint", "at the end"):
+        assert f'{when}, materialized view s.a"b differs' in done.stdout
+
+
 def test_the_runner_gives_up_on_a_record_that_hangs(run_script):
     done = run_script("statement error\nSUBSCRIBE (SELECT 1)", "--timeout", "1")
     assert done.returncode == 1 and "no answer within 1 s" in done.stdout
@@ -211,7 +245,7 @@ def test_the_runner_needs_files(tmp_path):
     assert "No such file" in freshet("test", tmp_path / "missing.slt").stdout
 
 
-def test_demo(tmp_path):
+def test_demo(tmp_path, capfd):
     command = [BINARY, "demo", "--listen", f"127.0.0.1:{free_port()}"]
     environment = {**os.environ, "TMPDIR": str(tmp_path)}
     with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as demo:
@@ -234,3 +268,4 @@ def test_demo(tmp_path):
             demo.send_signal(signal.SIGINT)
         assert demo.wait(TIMEOUT) == 0
     assert list(tmp_path.iterdir()) == []
+    assert capfd.readouterr().err == ""

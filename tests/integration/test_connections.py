@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import wire as w
-from harness import wait_for
+from harness import Server, wait_for
 from wire import SYNC, Wire
 
 ENDLESS = "SELECT generate_series(1, 1000000000000)"
@@ -131,6 +131,20 @@ def test_a_thousand_idle_connections(server):
         server.execute("CREATE TABLE t (a int); INSERT INTO t VALUES (7)")
         assert all(client.query("SELECT a FROM t").rows == [(b"7",)] for client in clients)
     wait_for(lambda: server.client_count() == 0)
+
+
+def test_sessions_leave_the_server_some_open_files(tmp_path):
+    class LimitedServer(Server):
+        def command(self, *flags):
+            return ["prlimit", "--nofile=80", *super().command(*flags)]
+
+    with contextlib.closing(LimitedServer(tmp_path)) as server, contextlib.ExitStack() as stack:
+        server.start()
+        clients = [stack.enter_context(w.connect(server)) for _ in range(20)]
+        assert stack.enter_context(Wire(server)).start().error["C"] == "53300"
+        clients[0].send(w.message("X"))
+        assert clients[0].read_to_end() == []
+        assert server.query("SELECT 1") == [(1,)]
 
 
 def test_many_clients_write_at_once(server):
