@@ -14,8 +14,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import BINARY, Kafka, Server
 from report import Report
+
+from harness import BINARY, Kafka, Server
 
 SHOP = BINARY.parent / "bench/shop"
 PARTITIONS = 4

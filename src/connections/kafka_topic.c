@@ -14,9 +14,8 @@ KafkaTopic *kafka_topic_open(const KafkaConfig *config, const char *name, const 
                              Error *err) {
     /* A peek fetches as little as it can, and does not hold up the next request. Its queue is not
      * made short: librdkafka's own markers would fill that, and the fetch would not start. */
-    static const KafkaSetting settings[] = {{"fetch.wait.max.ms", "5"},
-                                            {"max.partition.fetch.bytes", "1024"},
-                                            {NULL, NULL}};
+    static const KafkaSetting settings[] = {
+        {"fetch.wait.max.ms", "5"}, {"max.partition.fetch.bytes", "1024"}, {NULL, NULL}};
     KafkaTopic *topic = mem_zalloc(sizeof *topic);
     topic->name = name;
     topic->purpose = arena_printf(&topic->arena, "read Kafka topic \"%s\"", name);

@@ -20,7 +20,7 @@ typedef struct KafkaReader {
     KafkaClient *client;
     size_t assigned; /* How many partitions. */
     int64_t lease_end;
-    int64_t drained_at; /* When the consumer's queue was last found empty. */
+    int64_t drained_at;     /* When the consumer's queue was last found empty. */
     int32_t last_partition; /* The one with the newest witness. */
     Stall stall;
 

@@ -10,6 +10,7 @@ import textwrap
 import threading
 
 import pytest
+
 import wire as w
 from harness import BINARY, TIMEOUT, Database, Server, free_port, wait_for
 

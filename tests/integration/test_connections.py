@@ -7,6 +7,7 @@ import struct
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+
 import wire as w
 from harness import Server, wait_for
 from wire import SYNC, Wire

@@ -5,6 +5,7 @@ import struct
 
 import psycopg
 import pytest
+
 import wire as w
 from wire import COPY_DONE, SYNC, message
 

@@ -7,10 +7,11 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from edge_values import EDGES, literals
-from harness import ROOT
 from psycopg.pq import DiagnosticField, ExecStatus
 from psycopg.rows import namedtuple_row
+
+from edge_values import EDGES, literals
+from harness import ROOT
 
 CALLS_PER_SIGNATURE = 24
 ZONE = "America/New_York"  # One of the edge timestamps falls in its gap.

@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
 import pytest
+
 from harness import TIMEOUT, wait_for
 
 SEED = int(os.environ.get("SEED", 1))

@@ -8,6 +8,7 @@ from functools import partial
 
 import psycopg
 import pytest
+
 from harness import TIMEOUT, Server, wait_for
 
 EXAMPLE = """

@@ -2,6 +2,7 @@
 
 import psycopg
 import pytest
+
 from harness import TIMEOUT, free_port, wait_for
 
 VALUES = "SELECT text::int FROM s ORDER BY 1"

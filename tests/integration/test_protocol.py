@@ -7,6 +7,7 @@ from decimal import Decimal
 
 import psycopg
 import pytest
+
 import wire as w
 from wire import FLUSH, SYNC, Wire, bind, close, describe, execute, message, parse, run
 

@@ -6,6 +6,7 @@ import signal
 import subprocess
 
 import pytest
+
 import wire as w
 from harness import TIMEOUT, wait_for
 

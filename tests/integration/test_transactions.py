@@ -5,8 +5,9 @@ from contextlib import contextmanager, suppress
 
 import psycopg
 import pytest
-from harness import TIMEOUT, wait_for
 from psycopg import errors
+
+from harness import TIMEOUT, wait_for
 
 CLIENTS = 4
 ROUNDS = 25
