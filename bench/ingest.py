@@ -87,7 +87,7 @@ def check_revenue(server: Server, cents: dict[str, int]) -> None:
 
 
 def ingest(setting: Setting, topic: str, cents: dict[str, int]) -> tuple[float, float, float]:
-    """The server's CPU and wall seconds up to a checkpoint of it all, and its recovery's seconds."""
+    """The server's CPU and wall seconds until all is checkpointed, and its seconds to recover."""
     with setting.server() as server:
         cpu, start = cpu_seconds(server), time.monotonic()
         server.execute(ORDERS.format(orders=topic))

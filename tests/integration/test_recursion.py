@@ -89,7 +89,8 @@ MUTUAL = {
     two_cheapest: """offers (n int, total int) AS (
         SELECT n, 0 FROM root UNION SELECT b, total + cost FROM t JOIN edge ON a = n),
       t (n int, total int) AS (SELECT n, total FROM (SELECT *,
-        row_number() OVER (PARTITION BY n ORDER BY total) AS place FROM offers) s WHERE place < 3)""",
+        row_number() OVER (PARTITION BY n ORDER BY total) AS place FROM offers) s
+        WHERE place < 3)""",
     above_average: """t (n int) AS (SELECT n FROM root UNION SELECT b FROM edge
       WHERE a >= (SELECT coalesce(sum(n) / nullif(count(*), 0), 0) FROM t)
         AND a IN (SELECT n FROM t))""",
