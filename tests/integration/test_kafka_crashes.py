@@ -133,7 +133,7 @@ def check_recovered(server, seen, acknowledged):
 
 def test_twenty_kills_lose_and_double_nothing(server, shop):
     moments = random.Random(SEED)
-    numbers, acknowledged = itertools.count(), []
+    numbers, acknowledged, recovery_seconds = itertools.count(), [], 0
     server.execute("CREATE TABLE notes (id int)")
     for name, query in VIEWS.items():
         server.execute(f"CREATE MATERIALIZED VIEW {name} AS {query}")
@@ -155,9 +155,11 @@ def test_twenty_kills_lose_and_double_nothing(server, shop):
             client.result()
         if moments.random() < 0.5:
             server.launch()
-            time.sleep(moments.uniform(0, 0.05))
+            time.sleep(moments.uniform(0, recovery_seconds))
             server.kill()
+        began = time.monotonic()
         server.start()
+        recovery_seconds = time.monotonic() - began
         check_recovered(server, seen, acknowledged)
     assert acknowledged
     shop.check(server, "revenue")

@@ -1,6 +1,7 @@
 """How Kafka records become rows: formats, keys, envelopes and INCLUDE."""
 
 import json
+import random
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from uuid import UUID
@@ -183,3 +184,14 @@ def test_compressed_and_large_records(server, kafka, create_source):
     assert server.query_recent(sql) == expected
     server.restart()
     assert server.query_recent(sql) == expected
+
+
+def test_upsert_backlog_keeps_the_order_of_each_key(server, kafka, create_source):
+    topic, chance = kafka.create_topic(3), random.Random(1)
+    keys = [str(chance.randrange(5000)) for _ in range(40_000)]
+    values = [str(n) if chance.random() < 0.8 else None for n in range(len(keys))]
+    kafka.produce(topic, values, keys)
+    create_source("s", topic, "FORMAT TEXT ENVELOPE UPSERT")
+    latest = dict(zip(keys, values, strict=True))
+    expected = sorted((key, value) for key, value in latest.items() if value)
+    assert sorted(server.query_recent("SELECT * FROM s")) == expected

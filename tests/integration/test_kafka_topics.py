@@ -65,6 +65,9 @@ def test_start_timestamp(server, kafka, create_source):
     kafka.produce(topic, ["4"], partition=1, timestamp=1)
     server.start()
     assert server.query_recent(VALUES) == rows(2, 5)
+    kafka.produce(topic, ["5"], partition=0)
+    create_source("last_hour", topic, "FORMAT TEXT", start="TIMESTAMP -3600000")
+    assert server.query_recent("SELECT * FROM last_hour") == [("5",)]
 
 
 def test_start_offset_and_an_added_partition(server, kafka, create_source):

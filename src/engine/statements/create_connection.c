@@ -18,13 +18,26 @@ static bool create_secret(Command *command, Error *err) {
     return true;
 }
 
+/* Like other Kafka clients, it also takes several in one string, with commas between. */
+static bool is_address_list(const char *text) {
+    for (;;) {
+        size_t len = strcspn(text, ",");
+        const char *colon = memrchr(text, ':', len);
+        if (!colon || colon == text || memchr(text, '/', len)) return false;
+        char *end;
+        long port = strtol(colon + 1, &end, 10);
+        if (end != text + len || port < 1 || port > UINT16_MAX) return false;
+        if (!*end) return true;
+        text = end + 1;
+    }
+}
+
 static bool add_brokers(Command *command, Object *connection, const char *name,
                         const OptionValue *value, Error *err) {
     size_t count;
     const OptionValue *items = option_items(value, &count);
     for (size_t i = 0; i < count; i++) {
-        if (items[i].kind != OPTION_STRING || !strchr(items[i].text, ':') ||
-            items[i].text[0] == ':' || strchr(items[i].text, '/'))
+        if (items[i].kind != OPTION_STRING || !is_address_list(items[i].text))
             return option_invalid(name, "written as 'host:port'", err);
         object_add_option(connection, KAFKA_OPTION_BROKER, items[i].text, NO_OBJECT);
     }

@@ -39,6 +39,7 @@ statement(A) ::= create(H) SOURCE new_name(N) source_table(D) cluster(C) FROM ID
 source_table(A) ::= .                  { CLEAR(A); }
 source_table(A) ::= LP elements(D) RP. { A = D; }
 %type formats {Statement *}
+formats(A) ::= . { A = STATEMENT(CREATE_SOURCE); }
 formats(A) ::= FORMAT format(V). { A = STATEMENT(CREATE_SOURCE, .source.value_format = *V); }
 formats(A) ::= KEY FORMAT format(K) VALUE FORMAT format(V). {
     A = STATEMENT(CREATE_SOURCE, .source = {.key_format = *K, .value_format = *V});
