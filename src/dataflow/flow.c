@@ -12,6 +12,7 @@ typedef struct Node {
     Op *op;
     Loop *loop;
     bool in_body;
+    bool finished; /* Nothing more that it could emit is wanted. */
     LIST(Edge) edges;
     Batch batch;      /* Its latest output, */
     size_t next_edge; /* and the next consumer to get it. */
@@ -134,7 +135,9 @@ static size_t next_to_seal(Flow *flow) {
 }
 
 static bool seal_next(Flow *flow, Error *err) {
-    Op *op = flow->nodes[next_to_seal(flow)].op;
+    Node *node = &flow->nodes[next_to_seal(flow)];
+    Op *op = node->op;
+    if (node->finished) return true;
     op->watermark = INT64_MAX;
     for (size_t i = 0; i < op->node->inputs.len; i++)
         op->watermark = MIN(op->watermark, flow->nodes[op->node->inputs.items[i]].op->watermark);
@@ -142,11 +145,25 @@ static bool seal_next(Flow *flow, Error *err) {
     return !op->class->seal || op->class->seal(op, err);
 }
 
+/* Also finishes the nodes that feed only finished ones, which is what stops a scan or a loop. */
+static void finish(Flow *flow, uint32_t id) {
+    flow->nodes[id].finished = true;
+    while (id-- > 0) {
+        Node *node = &flow->nodes[id];
+        size_t done = 0;
+        while (done < node->edges.len && flow->nodes[node->edges.items[done].consumer].finished)
+            done++;
+        node->finished |= done == node->edges.len;
+    }
+    while (flow->depth && flow->nodes[flow->stack[flow->depth - 1]].finished) flow->depth--;
+}
+
 /* Moves the top operator on by one push or pull. OP_BATCH means that the result has a batch. */
 static OpStatus run_top(Flow *flow, Error *err) {
     Node *node = &flow->nodes[flow->stack[flow->depth - 1]];
     if (node->next_edge < node->edges.len) {
         Edge edge = node->edges.items[node->next_edge++];
+        if (flow->nodes[edge.consumer].finished) return OP_DRAINED;
         Op *consumer = flow->nodes[edge.consumer].op;
         consumer->class->push(consumer, edge.input, &node->batch);
         activate(flow, edge.consumer);
@@ -158,8 +175,7 @@ static OpStatus run_top(Flow *flow, Error *err) {
     if (status == OP_DRAINED) {
         flow->depth--;
     } else if (status == OP_FINISHED) {
-        flow->depth = flow->rounds.len = 0;
-        flow->sealed = flow->count;
+        finish(flow, node->op->id);
     } else if (!cancel_check(flow->context.host.env->cancel, err)) {
         return OP_FAILED;
     } else if (status == OP_AGAIN) {
@@ -175,7 +191,9 @@ static OpStatus run_top(Flow *flow, Error *err) {
 OpStatus flow_pull(Flow *flow, Batch *out, Error *err) {
     FlowContext *context = &flow->context;
     while (flow->depth || flow->rounds.len || flow->sealed < flow->count) {
-        OpStatus status = flow->depth || seal_next(flow, err) ? run_top(flow, err) : OP_FAILED;
+        OpStatus status = flow->depth            ? run_top(flow, err)
+                          : seal_next(flow, err) ? OP_DRAINED
+                                                 : OP_FAILED;
         if (UNLIKELY(is_damaged(&context->damage))) {
             *err = context->damage;
             return OP_FAILED;

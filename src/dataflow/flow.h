@@ -29,7 +29,7 @@ typedef enum OpStatus {
     OP_BATCH,
     OP_DRAINED,
     OP_FAILED,
-    OP_FINISHED, /* From an operator only: the whole step needs no more input. */
+    OP_FINISHED, /* From an operator only: it will emit nothing more, whatever it is given. */
     OP_AGAIN,    /* From a sealed loop only: seal its body, and then it, once more. */
 } OpStatus;
 
@@ -50,6 +50,7 @@ RunList *flow_take_faults(Flow *flow);
 
 enum { FAULT_SQLSTATE, FAULT_MESSAGE, FAULT_INPUT, FAULT_OPERATOR, FAULT_WIDTH };
 extern const Layout fault_layout;
+bool faults_describe(RunList *faults, Error *err); /* The first of them; false if there are none. */
 
 void flow_flush(Flow *flow); /* Between steps: puts all the state into the spines. */
 size_t flow_cache_bytes(const Flow *flow);

@@ -51,6 +51,28 @@ bool op_fault(Op *op, const Fault *fault, const Batch *input, size_t row, Error 
     return true;
 }
 
+bool faults_describe(RunList *faults, Error *err) {
+    Arena arena = {0};
+    Cursor cursor = {0};
+    Entry entry;
+    if (run_list_totals(faults).weight <= 0) return false;
+    *err = (Error){0};
+    cursor_open(&cursor, faults, NULL, err);
+    cursor_scan(&cursor, (Bytes){0});
+    if (cursor_next(&cursor, &entry)) {
+        const Vec *fault =
+            layout_decode(&fault_layout, &entry, 1, NULL, FAULT_WIDTH, &arena).columns;
+        error_set(err, arena_str(&arena, fault[FAULT_SQLSTATE].values->bytes), "%.*s",
+                  BYTES_ARG(fault[FAULT_MESSAGE].values->bytes));
+        Bytes input = fault[FAULT_INPUT].values->bytes;
+        if (!bytes_equal(input, bytes_of_str("()")))
+            error_detail(err, "The failing input is %.*s.", BYTES_ARG(input));
+    }
+    cursor_close(&cursor);
+    arena_release(&arena);
+    return true;
+}
+
 bool op_row_count(Op *op, const Expr *expr, const char *clause, int64_t *count, Error *err) {
     Datum value;
     bool is_null = true;

@@ -168,7 +168,7 @@ typedef struct SortPlan {
     SortKeyList order;
 } SortPlan;
 
-/* Counts rows as they come and ends the query when it has enough. Only maps may follow it. */
+/* Counts rows as they come, and when it has enough stops whatever feeds only it. Not in a loop. */
 typedef struct LimitPlan {
     const Expr *limit, *offset;
 } LimitPlan;

@@ -120,19 +120,23 @@ static bool order_starts_with(SortKeyList order, SortKeyList prefix) {
     return prefix.len <= order.len;
 }
 
-/* A query's last top-k emits its rows in order. If they arrive so, it only has to count them. */
+/* A query's last top-k emits its rows in order. If they arrive so, or any will do, it only has to
+ * count them. */
 static Stream lower_topk(Lowering *lowering, const Rel *rel, Request request) {
     TopKPlan topk = rel->topk;
     bool is_last =
         request.is_last && !topk.group.len && order_starts_with(topk.order, request.order);
-    bool may_count = is_last && !topk.with_ties && !lowering->opt->input->repeatable;
+    const CompileInput *query = lowering->opt->input;
+    bool takes_any = !query->maintained && !topk.group.len && !topk.order.len &&
+                     !facts_of(lowering->opt, rel->inputs.items[0])->loops.len;
+    bool may_count = (is_last || takes_any) && !topk.with_ties && !query->repeatable;
     Request below = {.needed = request.needed, .order = may_count ? topk.order : (SortKeyList){0}};
     Stream stream = lower(lowering, rel->inputs.items[0], below);
     Operand input = operand_of(lowering, stream);
     if (may_count && (stream.ordered || !topk.order.len)) {
         PlanNode node = {.kind = PLAN_LIMIT, .limit = {topk.limit, topk.offset}};
         stream = add_unary(lowering, node, input, input.columns);
-        stream.ordered = true;
+        stream.ordered = is_last;
         return stream;
     }
     topk.group = keys_at(lowering, input, topk.group);

@@ -3,7 +3,7 @@
 
 /* A view's runaway holds up every other view, while a query's can be cancelled. */
 enum { VIEW_ROUND_LIMIT = 100000, QUERY_ROUND_LIMIT = 10000000 };
-#define LOOP_BYTE_LIMIT (512 * MB)
+#define LOOP_BYTE_LIMIT (256 * MB)
 
 enum { NO_NODE = -1 };
 

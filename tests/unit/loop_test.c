@@ -109,7 +109,7 @@ static int add_map(Rig *rig, int input, int vertex, const Expr *round) {
 static PlanNode loop_node(Rig *rig, PlanKind kind, IntList inputs, int variable) {
     PlanNode node = {kind, inputs, .loop.return_at_limit = true};
     node.loop.round_limit = 1 + (int64_t)rig_below(rig, 8);
-    node.loop.byte_limit = rig_below(rig, 2) ? INT64_MAX : 30 + (int64_t)rig_below(rig, 100);
+    node.loop.byte_limit = rig_below(rig, 2) ? INT64_MAX : 10 + (int64_t)rig_below(rig, 40);
     for (int id = variable; id < (int)rig->plan.nodes.len; id++)
         list_push(&rig->arena, &node.loop.body, id);
     return node;

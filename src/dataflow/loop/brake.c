@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 enum { HISTORY_SLOT, SIZES_SLOT, CUTS_SLOT };
-enum { ROW_OVERHEAD = 8 };
 
 void brake_open(Brake *brake, Op *op) {
     *brake =
@@ -79,7 +78,7 @@ static int64_t growth_from(Brake *brake, const RunList *change) {
             int64_t before = old_weight(brake, &entry);
             copies = llabs(before + entry.weight) - llabs(before);
         }
-        growth += (uint64_t)copies * (entry.len + ROW_OVERHEAD);
+        growth += (uint64_t)copies * entry.len;
     }
     cursor_close(&cursor);
     return (int64_t)growth;

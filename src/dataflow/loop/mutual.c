@@ -31,17 +31,7 @@ static void mutual_push(Op *op, int input, const Batch *batch) {
 /* A one-off query fails only for a row that is still there when the loop ends, as a view does. */
 static bool raise_remaining_fault(Op *op, Error *err) {
     RunList *faults = builder_finish(&op->loop->faults);
-    Cursor cursor = {0};
-    Entry entry;
-    cursor_open(&cursor, faults, NULL, &op->flow->damage);
-    cursor_scan(&cursor, (Bytes){0});
-    bool failed = cursor_next(&cursor, &entry);
-    if (failed) {
-        Batch fault = layout_decode(&fault_layout, &entry, 1, NULL, FAULT_WIDTH, &op->scratch);
-        error_fill(err, arena_str(&op->scratch, fault.columns[FAULT_SQLSTATE].values->bytes), "%s",
-                   arena_str(&op->scratch, fault.columns[FAULT_MESSAGE].values->bytes));
-    }
-    cursor_close(&cursor);
+    bool failed = faults_describe(faults, err);
     run_list_release(faults);
     return !failed;
 }

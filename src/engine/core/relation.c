@@ -162,27 +162,6 @@ void relation_end_step(Relation *relation) {
     relation->batches.len = 0;
 }
 
-bool faults_describe(RunList *errors, Error *err) {
-    Arena arena = {0};
-    Cursor cursor = {0};
-    Entry entry;
-    if (run_list_totals(errors).weight <= 0) return false;
-    *err = (Error){0};
-    cursor_open(&cursor, errors, NULL, err);
-    cursor_scan(&cursor, (Bytes){0});
-    if (cursor_next(&cursor, &entry)) {
-        const Vec *fault =
-            layout_decode(&fault_layout, &entry, 1, NULL, FAULT_WIDTH, &arena).columns;
-        error_set(err, arena_str(&arena, fault[FAULT_SQLSTATE].values->bytes), "%.*s",
-                  BYTES_ARG(fault[FAULT_MESSAGE].values->bytes));
-        error_detail(err, "The failing input is %.*s.",
-                     BYTES_ARG(fault[FAULT_INPUT].values->bytes));
-    }
-    cursor_close(&cursor);
-    arena_release(&arena);
-    return true;
-}
-
 static bool describe_suspension(const Relation *relation, Error *err) {
     const Error *reason = relation->suspension;
     if (!reason) return false;

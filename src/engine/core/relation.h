@@ -75,9 +75,6 @@ void relation_end_step(Relation *relation);
 /* Brings `failure` up to date with what is published. True if it came or went. */
 bool relation_update_failure(Relation *relation);
 
-/* Fills `err` from the first of the failing rows in `errors`; false if there is none. */
-bool faults_describe(RunList *errors, Error *err);
-
 Relation *relation_list_find(const RelationList *list, ObjectId id); /* NULL if it is not there. */
 void relation_list_add(RelationList *list, Relation *relation);      /* Unless it is there. */
 void relation_list_remove(RelationList *list, const Relation *relation);
