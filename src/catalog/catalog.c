@@ -11,20 +11,25 @@ struct Catalog {
     Objects by_id, by_name;
 };
 
+typedef enum Namespace { NAMES_COMMON, NAMES_FUNCTIONS, NAMES_ROLES } Namespace;
+
 typedef struct NameKey {
     ObjectId schema;
-    bool is_function;
+    Namespace space;
     const char *name;
     ObjectId id; /* Orders a function's overloads. */
 } NameKey;
 
 static NameKey name_key(const Object *object) {
-    return (NameKey){object->schema, object->kind == OBJECT_FUNCTION, object->name, object->id};
+    Namespace space = object->kind == OBJECT_FUNCTION ? NAMES_FUNCTIONS
+                      : object->kind == OBJECT_ROLE   ? NAMES_ROLES
+                                                      : NAMES_COMMON;
+    return (NameKey){object->schema, space, object->name, object->id};
 }
 
 static int compare_names(NameKey a, NameKey b) {
     if (a.schema != b.schema) return a.schema < b.schema ? -1 : 1;
-    if (a.is_function != b.is_function) return a.is_function - b.is_function;
+    if (a.space != b.space) return a.space < b.space ? -1 : 1;
     return strcmp(a.name, b.name);
 }
 
@@ -135,12 +140,16 @@ static const Object *find_name(const Catalog *catalog, NameKey key, size_t index
 }
 
 const Object *catalog_find(const Catalog *catalog, ObjectId schema, const char *name) {
-    return find_name(catalog, (NameKey){schema, false, name, NO_OBJECT}, 0);
+    return find_name(catalog, (NameKey){schema, NAMES_COMMON, name, NO_OBJECT}, 0);
+}
+
+const Object *catalog_find_role(const Catalog *catalog, const char *name) {
+    return find_name(catalog, (NameKey){NO_OBJECT, NAMES_ROLES, name, NO_OBJECT}, 0);
 }
 
 const Object *catalog_find_function(const Catalog *catalog, ObjectId schema, const char *name,
                                     size_t index) {
-    return find_name(catalog, (NameKey){schema, true, name, NO_OBJECT}, index);
+    return find_name(catalog, (NameKey){schema, NAMES_FUNCTIONS, name, NO_OBJECT}, index);
 }
 
 bool catalog_is_temporary(const Catalog *catalog, const Object *object) {

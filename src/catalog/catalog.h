@@ -10,9 +10,10 @@
 typedef uint32_t ObjectId;
 typedef LIST(ObjectId) IdList;
 
-/* Ids below FIRST_USER_ID are built in, and not stored. */
+/* Ids below FIRST_USER_ID are built in, and stored only if they are changed. */
 enum {
     NO_OBJECT = 0,
+    SUPERUSER_ID = 10,
     PG_CATALOG_ID = 11,
     PUBLIC_SCHEMA_ID = 2200,
     FRESHET_CATALOG_ID = 14999,
@@ -39,6 +40,7 @@ typedef enum ObjectKind {
     OBJECT_FUNCTION = 9,
     OBJECT_SEQUENCE = 10,
     OBJECT_SYSTEM = 11, /* A built-in relation. */
+    OBJECT_ROLE = 20,
 } ObjectKind;
 
 /* What the name at `offset` in some SQL meant when that SQL was first bound. */
@@ -79,6 +81,20 @@ typedef struct ObjectOption {
     ObjectId object; /* For a secret or a connection. */
 } ObjectOption;
 
+typedef struct Grant {
+    ObjectId grantee; /* A role, or PUBLIC_ROLE. */
+    int privileges;   /* Bits of Privilege: see catalog/privileges.h. */
+} Grant;
+
+typedef LIST(Grant) GrantList;
+
+typedef struct Role {
+    bool superuser, login;
+    bool inherit;         /* It has the privileges of `member_of` without SET ROLE. */
+    const char *verifier; /* Of its password, for SCRAM; NULL for none. */
+    IdList member_of;
+} Role;
+
 typedef struct Object {
     _Atomic int references;
     Arena arena;
@@ -91,6 +107,11 @@ typedef struct Object {
     IdList depends_on;      /* Including the indexes that its plan reads. */
     ObjectId parent;        /* An index's relation, a sequence's table: it is dropped with that. */
     LIST(ObjectOption) options;
+
+    ObjectId owner;  /* A role. It starts as SUPERUSER_ID. */
+    bool has_grants; /* Until then its kind's defaults apply: read them with object_grants. */
+    GrantList grants;
+    Role role; /* Of an OBJECT_ROLE. */
 
     ColumnList columns; /* An index has all its parent's. A function has its parameters. */
     LIST(Check) checks;
@@ -144,8 +165,9 @@ size_t catalog_count(const Catalog *catalog);
 const Object *catalog_at(const Catalog *catalog, size_t position); /* In order of id. */
 const Object *catalog_get(const Catalog *catalog, ObjectId id);    /* NULL if there is none. */
 
-/* Schemas are in NO_OBJECT. Functions have a namespace of their own and are not found here. */
+/* Schemas are in NO_OBJECT. Functions and roles have their own namespaces, not searched here. */
 const Object *catalog_find(const Catalog *catalog, ObjectId schema, const char *name);
+const Object *catalog_find_role(const Catalog *catalog, const char *name);
 
 /* The functions called `name` in `schema`, for `index` from 0; NULL after the last. */
 const Object *catalog_find_function(const Catalog *catalog, ObjectId schema, const char *name,

@@ -119,7 +119,8 @@ static bool save_difference(CatalogFile *file, uint64_t version, const Catalog *
     }
     for (size_t i = 0; i < catalog_count(catalog); i++) {
         const Object *object = catalog_at(catalog, i);
-        if (object->id < FIRST_USER_ID || catalog_get(previous, object->id) == object) continue;
+        const Object *before = catalog_get(previous, object->id);
+        if (before == object || (!before && object->id < FIRST_USER_ID)) continue;
         if (!save_row(file, version, object->id, object, err)) return false;
     }
     sqlite3_stmt *insert = prepare(file, "INSERT INTO versions VALUES (?, ?)", version, err);

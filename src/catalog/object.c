@@ -19,6 +19,7 @@ Object *object_new(ObjectId id, ObjectKind kind, ObjectId schema, const char *na
     object->id = id;
     object->kind = kind;
     object->schema = schema;
+    object->owner = SUPERUSER_ID;
     object->name = arena_strdup(&object->arena, name);
     return object;
 }
@@ -64,6 +65,7 @@ const char *object_kind_name(ObjectKind kind) {
     case OBJECT_SECRET: return "secret";
     case OBJECT_FUNCTION: return "function";
     case OBJECT_SEQUENCE: return "sequence";
+    case OBJECT_ROLE: return "role";
     case OBJECT_SYSTEM: return "system relation";
     }
     return "object";

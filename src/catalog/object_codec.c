@@ -81,6 +81,18 @@ static const Field layout_fields[] = {
     {0},
 };
 
+static const Field grant_fields[] = {
+    {1, ONE(Grant, grantee, FIELD_INT32, NULL)},
+    {2, ONE(Grant, privileges, FIELD_INT32, NULL)},
+    {0},
+};
+
+static const Field role_fields[] = {
+    {1, ONE(Role, superuser, FIELD_BOOL, NULL)},   {2, ONE(Role, login, FIELD_BOOL, NULL)},
+    {3, ONE(Role, inherit, FIELD_BOOL, NULL)},     {4, ONE(Role, verifier, FIELD_TEXT, NULL)},
+    {5, MANY(Role, member_of, FIELD_INT32, NULL)}, {0},
+};
+
 static const Field object_fields[] = {
     {1, ONE(Object, id, FIELD_INT32, NULL)},
     {2, ONE(Object, kind, FIELD_INT32, NULL)},
@@ -105,6 +117,10 @@ static const Field object_fields[] = {
     {21, ONE(Object, semantics, FIELD_INT32, NULL)},
     {22, ONE(Object, skip_errors, FIELD_BOOL, NULL)},
     {23, ONE(Object, time_zone, FIELD_TEXT, NULL)},
+    {40, ONE(Object, owner, FIELD_INT32, NULL)},
+    {41, ONE(Object, has_grants, FIELD_BOOL, NULL)},
+    {42, MANY(Object, grants, FIELD_STRUCT, grant_fields)},
+    {43, ONE(Object, role, FIELD_STRUCT, role_fields)},
     {0},
 };
 

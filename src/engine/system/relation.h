@@ -29,6 +29,7 @@ typedef struct SystemRelation {
     bool (*fill)(SystemScan *scan, Error *err);
     /* With neither, it is stored, under a key of this one column. */
     int key;
+    bool restricted; /* Only superusers may read it. */
 } SystemRelation;
 
 #define SYSTEM_COLUMNS(...) ((const SystemColumn[]){__VA_ARGS__, {NULL}})

@@ -1,6 +1,7 @@
 /* engine/system/system.c: the list of built-in schemas, as objects and as rows. */
 #include "engine/system.h"
 
+#include "catalog/privileges.h"
 #include "engine/system/relation.h"
 
 static const SystemSchema *const schemas[] = {
@@ -17,13 +18,27 @@ static Object *relation_object(ObjectId schema, const SystemRelation *relation) 
     }
     object->stored = !relation->describe && !relation->fill;
     if (object->stored) list_push(&object->arena, &object->layout.key, (SortKey){relation->key});
+    if (!relation->restricted) object_grant(object, PUBLIC_ROLE, PRIVILEGE_SELECT);
+    return object;
+}
+
+static Object *schema_object(const SystemSchema *schema) {
+    Object *object = object_new(schema->id, OBJECT_SCHEMA, NO_OBJECT, schema->name);
+    object_grant(object, PUBLIC_ROLE, PRIVILEGE_USAGE);
+    return object;
+}
+
+static Object *superuser_object(void) {
+    Object *object = object_new(SUPERUSER_ID, OBJECT_ROLE, NO_OBJECT, SUPERUSER_NAME);
+    object->role = (Role){.superuser = true, .login = true, .inherit = true};
     return object;
 }
 
 void system_add_objects(Catalog *catalog) {
+    catalog_put(catalog, superuser_object());
     for (size_t s = 0; s < COUNT_OF(schemas); s++) {
         const SystemSchema *schema = schemas[s];
-        catalog_put(catalog, object_new(schema->id, OBJECT_SCHEMA, NO_OBJECT, schema->name));
+        catalog_put(catalog, schema_object(schema));
         for (size_t i = 0; i < schema->relation_count; i++)
             catalog_put(catalog, relation_object(schema->id, &schema->relations[i]));
     }
