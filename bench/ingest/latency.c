@@ -80,7 +80,7 @@ void measure_latency(const char *broker, const char *topic, const char *url, int
     int skipped = WARM_UP_SECONDS * rate;
     size_t total = (size_t)count + (size_t)skipped;
     Run run = {(int)total,
-               calloc(total, sizeof(int64_t)),
+               calloc(total, sizeof(_Atomic int64_t)),
                calloc(total, sizeof(int64_t)),
                calloc(total, sizeof(int64_t)),
                consumer_open(broker, topic),

@@ -11,12 +11,14 @@ const Format *format_find(const char *name) {
 
 /* True if it starts with two numbers of one or two digits, each followed by a separator. */
 static bool has_unclear_order(Bytes text) {
+    static const char separators[] = {'/', '.', '-', ' '};
     size_t at = 0;
     while (at < text.len && isspace(text.ptr[at])) at++;
     for (int part = 0; part < 2; part++, at++) {
         size_t start = at;
         while (at < text.len && isdigit(text.ptr[at])) at++;
-        if (at == start || at - start > 2 || at == text.len || !memchr("/.- ", text.ptr[at], 4))
+        if (at == start || at - start > 2 || at == text.len ||
+            !memchr(separators, text.ptr[at], sizeof separators))
             return false;
     }
     return true;

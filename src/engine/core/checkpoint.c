@@ -151,8 +151,8 @@ void checkpointer_count(Engine *engine, const Tick *tick, size_t log_bytes, int6
     }
     checkpointer->log_bytes += log_bytes;
     checkpointer->replay_ns += replay_ns;
-    if ((checkpointer->uncovered_bytes += log_bytes) > LOG_BYTES_MAX)
-        checkpointer->is_behind = true;
+    checkpointer->uncovered_bytes += log_bytes;
+    if (checkpointer->uncovered_bytes > LOG_BYTES_MAX) checkpointer->is_behind = true;
     /* Readers can pin runs in memory, which no checkpoint frees: so ask for some progress too. */
     bool crowded =
         run_memory_bytes() > engine->memory / 4 && checkpointer->replay_ns > REPLAY_NS_DUE / 10;
