@@ -14,6 +14,7 @@ CFLAGS ?= -O2 -g
 CORES := $(shell nproc)
 MAKEFLAGS += --no-print-directory $(if $(filter 0,$(MAKELEVEL)),-j$(CORES))
 VENV := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/freshet/venv
+PYTHON = FRESHET_BIN=$(BUILD)/freshet PYTHONPATH=tests/integration $(VENV)/bin/python
 
 LIBRARIES := lmdb sqlite3 rdkafka libpq libcrypto jansson libpcre2-8 libutf8proc gmp liblz4
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
@@ -67,7 +68,7 @@ demo:
 	@$(MAKE) all
 	@exec $(BUILD)/freshet demo
 
-.PHONY: test unit sql integration sanitize
+.PHONY: test unit sql integration sanitize fuzz
 
 # Sub-makes, because pkg-config must find what has just been installed, and to keep the order.
 test:
@@ -91,15 +92,22 @@ integration: $(BUILD)/freshet
 sanitize:
 	@$(MAKE) test SANITIZE=1
 
+QUERIES ?= 100000
+SEED ?= 1
+
+fuzz:
+	scripts/install-deps test
+	@$(MAKE) all
+	$(PYTHON) -m random_queries --queries $(QUERIES) --seed $(SEED)
+
 .PHONY: bench
 
-BENCH = FRESHET_BIN=$(BUILD)/freshet PYTHONPATH=tests/integration $(VENV)/bin/python
 SHOP_SOURCES := $(wildcard bench/ingest/*.c)
 
 bench:
 	scripts/install-deps test
 	@$(MAKE) all $(BUILD)/bench/shop
-	$(BENCH) bench/ingest.py
+	$(PYTHON) bench/ingest.py
 
 $(BUILD)/bench/shop: $(patsubst %.c,$(BUILD)/%.o,$(SHOP_SOURCES))
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK_FLAGS)

@@ -1,14 +1,12 @@
 """Fixtures. Kafka and PostgreSQL start once, when a test first asks for them."""
 
 import shutil
-import tempfile
-import uuid
 
 import pytest
 
 pytest.register_assert_rewrite("harness")
 
-from harness import Database, Kafka, Server, free_port, run_script  # noqa: E402
+from harness import Kafka, Server, new_database, running_postgres  # noqa: E402
 
 
 @pytest.fixture(scope="session")
@@ -25,23 +23,14 @@ def kafka(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def postgres_port():
-    # Under root, PostgreSQL runs as a user who cannot enter pytest's folders.
-    with tempfile.TemporaryDirectory(prefix="freshet-postgres-") as directory:
-        port = free_port()
-        try:
-            run_script("postgres", "start", "--port", port, "--dir", directory)
-            yield port
-        finally:
-            run_script("postgres", "stop", "--dir", directory)
+    with running_postgres() as port:
+        yield port
 
 
 @pytest.fixture
 def postgres(postgres_port):
     """An empty PostgreSQL database."""
-    base = f"postgres://postgres@127.0.0.1:{postgres_port}"
-    name = f"test_{uuid.uuid4().hex}"
-    Database(f"{base}/postgres").execute(f"CREATE DATABASE {name}")
-    return Database(f"{base}/{name}")
+    return new_database(postgres_port)
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ import select
 import signal
 import socket
 import subprocess
+import tempfile
 import time
 import uuid
 from pathlib import Path
@@ -77,6 +78,26 @@ class Database:
         )
         assert done.returncode == 0, done.stderr
         return done.stdout
+
+
+@contextlib.contextmanager
+def running_postgres():
+    """Yields the port of a new PostgreSQL server."""
+    # Under root, PostgreSQL runs as a user who cannot enter pytest's folders.
+    with tempfile.TemporaryDirectory(prefix="freshet-postgres-") as directory:
+        port = free_port()
+        try:
+            run_script("postgres", "start", "--port", port, "--dir", directory)
+            yield port
+        finally:
+            run_script("postgres", "stop", "--dir", directory)
+
+
+def new_database(port):
+    base = f"postgres://postgres@127.0.0.1:{port}"
+    name = f"test_{uuid.uuid4().hex}"
+    Database(f"{base}/postgres").execute(f"CREATE DATABASE {name}")
+    return Database(f"{base}/{name}")
 
 
 class Server(Database):

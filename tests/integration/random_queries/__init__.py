@@ -1,0 +1,1 @@
+"""Random queries with one right answer, compared with PostgreSQL as queries and as views."""
