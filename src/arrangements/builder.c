@@ -9,6 +9,7 @@ enum {
     WORD_BYTES = 7,
     INSERTION_SORT_MAX = 20,
     RADIX_DEPTH_MAX = 16 * WORD_BYTES,
+    PREFETCH_AHEAD = 8,
     ITEMS_KEPT = 32768
 };
 
@@ -84,8 +85,14 @@ static bool write_items(const SortItem *items, size_t len, Store *store, Run **r
     Error err;
     RunWriter writer = run_writer_begin(len, store, &err);
     for (size_t i = 0; i < len;) {
+        /* In sorted order the entries, and their bytes, are scattered. */
+        if (i + 2 * PREFETCH_AHEAD < len) {
+            __builtin_prefetch(items[i + 2 * PREFETCH_AHEAD].entry);
+            __builtin_prefetch(items[i + PREFETCH_AHEAD].entry->ptr);
+        }
         Entry entry = *items[i].entry;
-        while (++i < len && !entry_compare(items[i].entry, &entry))
+        while (++i < len && items[i].word == items[i - 1].word &&
+               !entry_compare(items[i].entry, &entry))
             entry.weight = weight_add(entry.weight, items[i].entry->weight);
         if (entry.weight) run_writer_add(&writer, &entry);
     }

@@ -16,14 +16,32 @@ static inline Bytes bytes_of(const void *ptr, size_t len) { return (Bytes){ptr, 
 
 static inline Bytes bytes_of_str(const char *text) { return bytes_of(text, strlen(text)); }
 
+/* Like memcmp. Most keys are so short that calling it would cost more than the comparison. */
+static inline int bytes_compare_first(const uint8_t *a, const uint8_t *b, size_t len) {
+    if (len > 8) return memcmp(a, b, len);
+    uint64_t x = 0, y = 0;
+    if (len >= 4) {
+        uint32_t parts[4];
+        memcpy(parts, a, 4);
+        memcpy(parts + 1, a + len - 4, 4);
+        memcpy(parts + 2, b, 4);
+        memcpy(parts + 3, b + len - 4, 4);
+        x = (uint64_t)__builtin_bswap32(parts[0]) << 32 | __builtin_bswap32(parts[1]);
+        y = (uint64_t)__builtin_bswap32(parts[2]) << 32 | __builtin_bswap32(parts[3]);
+    } else if (len) {
+        x = (uint64_t)(a[0] << 16 | a[len / 2] << 8 | a[len - 1]);
+        y = (uint64_t)(b[0] << 16 | b[len / 2] << 8 | b[len - 1]);
+    }
+    return (x > y) - (x < y);
+}
+
 static inline int bytes_compare(Bytes a, Bytes b) {
-    size_t shared = MIN(a.len, b.len);
-    int order = shared ? memcmp(a.ptr, b.ptr, shared) : 0;
+    int order = bytes_compare_first(a.ptr, b.ptr, MIN(a.len, b.len));
     return order ? order : (a.len > b.len) - (a.len < b.len);
 }
 
 static inline bool bytes_has_prefix(Bytes bytes, Bytes prefix) {
-    return bytes.len >= prefix.len && (!prefix.len || !memcmp(bytes.ptr, prefix.ptr, prefix.len));
+    return bytes.len >= prefix.len && !bytes_compare_first(bytes.ptr, prefix.ptr, prefix.len);
 }
 
 static inline bool bytes_equal(Bytes a, Bytes b) {

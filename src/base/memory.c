@@ -2,6 +2,8 @@
 
 #include "base/log.h"
 
+#include <malloc.h>
+
 static void *checked(void *memory, size_t size) {
     if (UNLIKELY(!memory)) log_fatal("out of memory allocating %zu bytes", size);
     return memory;
@@ -16,3 +18,10 @@ void *mem_resize(void *memory, size_t size) {
 }
 
 char *mem_strdup(const char *text) { return checked(strdup(text), strlen(text)); }
+
+void mem_keep_freed(void) {
+    mallopt(M_MMAP_THRESHOLD, 16 * MB);
+    mallopt(M_TRIM_THRESHOLD, 128 * MB);
+}
+
+void mem_trim(void) { malloc_trim(0); }

@@ -14,3 +14,8 @@ RETURNS_MEMORY void *mem_alloc(size_t size);
 RETURNS_MEMORY void *mem_zalloc(size_t size);
 RETURNS_MEMORY void *mem_resize(void *memory, size_t size);
 RETURNS_MEMORY char *mem_strdup(const char *text);
+
+/* Batches are freed and allocated again at once, and faulting their pages back in would cost more
+ * than filling them. So the heap keeps what is freed, until mem_trim gives it to the system. */
+void mem_keep_freed(void);
+void mem_trim(void);

@@ -33,7 +33,7 @@ MUST_USE Catalog *txn_edit_catalog(Txn *txn, Error *err);
 ObjectId txn_new_id(Txn *txn);
 
 /* Shared is enough for an INSERT that reads nothing. Take it before the query that finds the rows.
- * Fails on a deadlock, or if the table is gone. */
+ * A shared one is held only during the commit. Fails on a deadlock, or if the table is gone. */
 typedef enum LockMode { LOCK_SHARED, LOCK_EXCLUSIVE } LockMode;
 MUST_USE bool txn_lock(Txn *txn, ObjectId table, LockMode mode, Error *err);
 

@@ -180,6 +180,7 @@ static void *run_checkpoints(void *arg) {
     while (wait_for_work(&engine->checkpointer, !ok, &wanted)) {
         Error err;
         ok = wanted ? engine_checkpoint(engine, &err) : store_collect(engine->store, &err);
+        if (!wanted) mem_trim();
         if (!ok) log_error("could not checkpoint: %s", err.message);
     }
     return NULL;

@@ -36,6 +36,7 @@ static bool drop_temporary_schemas(Engine *engine, Error *err) {
 
 Engine *engine_open(const EngineConfig *config, Error *err) {
     Arena arena = {0};
+    mem_keep_freed();
     Engine *engine = mem_zalloc(sizeof *engine);
     engine->directory_lock = -1;
     engine->memory = config->memory;
