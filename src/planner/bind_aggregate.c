@@ -37,6 +37,14 @@ bool bind_check_no_sets(Binder *b, ExprList args, const char *caller) {
                      "%s function calls cannot contain set-returning function calls", caller);
 }
 
+/* Adds `key` unless it repeats an input. */
+static int find_input(Binder *b, ExprList *inputs, const Expr *key) {
+    for (size_t i = 0; i < inputs->len; i++)
+        if (bind_same(b, inputs->items[i], key)) return (int)i;
+    list_push(b->arena, inputs, key);
+    return (int)inputs->len - 1;
+}
+
 static bool bind_input_order(Binder *b, const Ast *ast, BoundAggregate *aggregate) {
     const AstCall *call = ast->call;
     ExprList *inputs = &aggregate->inputs;
@@ -46,7 +54,7 @@ static bool bind_input_order(Binder *b, const Ast *ast, BoundAggregate *aggregat
         if (!call->within_group) {
             const Expr *key = bind_typed(b, bind_expr(b, sort->expr));
             if (!key) return false;
-            at = bind_intern(b, inputs, key);
+            at = find_input(b, inputs, key);
         }
         if (call->distinct && (size_t)at >= aggregate->arg_count)
             return FAIL(b, bind_start_of(sort->expr), INVALID_COLUMN_REFERENCE,
@@ -82,18 +90,18 @@ static const Expr *adopt_pending(Walk *walk, const Expr *expr) {
     return NULL;
 }
 
-static bool same_call(const BoundAggregate *x, const BoundAggregate *y) {
+static bool same_call(Binder *b, const BoundAggregate *x, const BoundAggregate *y) {
     if (x->func != y->func || x->distinct != y->distinct || x->inputs.len != y->inputs.len ||
         x->order.len != y->order.len || !x->filter != !y->filter)
         return false;
     for (size_t i = 0; i < x->inputs.len; i++)
-        if (!expr_equal(x->inputs.items[i], y->inputs.items[i])) return false;
+        if (!bind_same(b, x->inputs.items[i], y->inputs.items[i])) return false;
     for (size_t i = 0; i < x->order.len; i++) {
         SortKey p = x->order.items[i], q = y->order.items[i];
         if (p.column != q.column || p.descending != q.descending || p.nulls_first != q.nulls_first)
             return false;
     }
-    return !x->filter || expr_equal(x->filter, y->filter);
+    return !x->filter || bind_same(b, x->filter, y->filter);
 }
 
 static const Expr *add_to_level(Binder *b, BoundAggregate aggregate, ExprList reads, Type type) {
@@ -110,7 +118,7 @@ static const Expr *add_to_level(Binder *b, BoundAggregate aggregate, ExprList re
     for (size_t i = 0; i < reads.len; i++)
         is_volatile |= expr_volatility(reads.items[i]) == FUNC_VOLATILE;
     for (size_t i = 0; i < level->aggregates.len && !is_volatile; i++)
-        if (same_call(&level->aggregates.items[i], &aggregate))
+        if (same_call(b, &level->aggregates.items[i], &aggregate))
             return bind_ref(b, level->aggregates.items[i].column);
     aggregate.column = bind_new_column(b, type, aggregate.func ? aggregate.func->name : "grouping");
     bind_info(b, aggregate.column)->is_aggregate = true;

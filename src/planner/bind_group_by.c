@@ -24,7 +24,7 @@ static int add_key(GroupReader *reader, const Ast *ast) {
         bind_error(b, bind_offset_of(b, window), SQLSTATE_WINDOWING_ERROR,
                    "window functions are not allowed in GROUP BY");
     for (size_t i = 0; i < reader->keys->len; i++)
-        if (expr_equal(reader->keys->items[i], key)) return (int)i;
+        if (bind_same(b, reader->keys->items[i], key)) return (int)i;
     list_push(b->arena, reader->keys, key);
     return (int)reader->keys->len - 1;
 }

@@ -1,5 +1,5 @@
-/* planner/bind_same.c: whether an expression in GROUP BY or ORDER BY repeats one in the select
- * list. Each mention of a subquery is bound to columns of its own, so those are matched by
+/* planner/bind_same.c: whether an expression repeats another, as one in GROUP BY or ORDER BY
+ * may. Each mention of a subquery is bound to columns of its own, so those are matched by
  * position. */
 #include "planner/bind.h"
 #include "planner/columns.h"
@@ -7,6 +7,7 @@
 typedef struct Match {
     Binder *b;
     IntList left, right; /* Columns that are known to correspond. */
+    IntList left_loops, right_loops;
 } Match;
 
 static bool same_expr(Match *match, const Expr *x, const Expr *y);
@@ -64,20 +65,52 @@ static bool same_topk(Match *match, const TopKPlan *x, const TopKPlan *y) {
            same_expr(match, x->offset, y->offset);
 }
 
-/* Windows and loops are never found equal. */
-static bool same_rel(Match *match, const Rel *x, const Rel *y) {
-    if (!bind_may_descend(match->b) || x->kind == REL_WINDOW || x->loop) return false;
-    if (x->kind != y->kind || x->inputs.len != y->inputs.len || x->object != y->object ||
-        x->shared != y->shared || x->rows != y->rows || x->join != y->join ||
-        x->apply != y->apply || x->set != y->set || x->all != y->all)
+static bool same_window(const Match *match, const WindowPlan *x, const WindowPlan *y) {
+    for (size_t i = 0; i < x->calls.len && i < y->calls.len; i++) {
+        const WindowCall *p = &x->calls.items[i], *q = &y->calls.items[i];
+        if (p->func != q->func || !same_columns(match, p->args, q->args) ||
+            !same_column(match, p->filter, q->filter) || !bind_same_frame(&p->frame, &q->frame))
+            return false;
+    }
+    return x->calls.len == y->calls.len && same_keys(match, x->partition, y->partition) &&
+           same_keys(match, x->order, y->order);
+}
+
+/* Pairs two loops, which are met before the variables that name them. */
+static bool same_loop(Match *match, const Rel *x, const Rel *y) {
+    if (x->variable != y->variable || x->round_limit != y->round_limit ||
+        x->return_at_limit != y->return_at_limit)
         return false;
+    if (x->loop == y->loop) return true;
+    int at = ints_find(match->left_loops, x->loop);
+    if (x->kind == REL_VARIABLE) return at >= 0 && match->right_loops.items[at] == y->loop;
+    list_push(match->b->arena, &match->left_loops, x->loop);
+    list_push(match->b->arena, &match->right_loops, y->loop);
+    return true;
+}
+
+static bool same_rel(Match *match, const Rel *x, const Rel *y);
+
+static bool same_shared(Match *match, const RelShared *x, const RelShared *y) {
+    if (x == y || (x->columns.len && same_columns(match, x->columns, y->columns))) return true;
+    return same_rel(match, x->rel, y->rel) && same_columns(match, x->columns, y->columns);
+}
+
+static bool same_rel(Match *match, const Rel *x, const Rel *y) {
+    if (!bind_may_descend(match->b)) return false;
+    if (x->kind != y->kind || x->inputs.len != y->inputs.len || x->object != y->object ||
+        x->rows != y->rows || x->join != y->join || x->apply != y->apply || x->set != y->set ||
+        x->all != y->all)
+        return false;
+    if (!same_loop(match, x, y) || !same_shared(match, x->shared, y->shared)) return false;
     for (size_t i = 0; i < x->inputs.len; i++)
         if (!same_rel(match, x->inputs.items[i], y->inputs.items[i])) return false;
     for (size_t i = 0; i < x->branches.len; i++)
         if (!same_columns(match, x->branches.items[i], y->branches.items[i])) return false;
     return same_exprs(match, x->exprs, y->exprs) && same_expr(match, x->guard, y->guard) &&
            same_aggregation(match, &x->aggregate, &y->aggregate) &&
-           same_topk(match, &x->topk, &y->topk) && pair_columns(match, x->defines, y->defines);
+           same_window(match, &x->window, &y->window) && same_topk(match, &x->topk, &y->topk) &&
+           pair_columns(match, x->defines, y->defines);
 }
 
 /* A function's body reads its `args`, where the test of ANY reads the subquery's columns. */

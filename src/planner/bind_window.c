@@ -102,12 +102,12 @@ static bool same_keys(SortKeyList x, SortKeyList y) {
     return x.len == y.len;
 }
 
-static bool same_call(const Pending *x, const Pending *y) {
+static bool same_call(Binder *b, const Pending *x, const Pending *y) {
     if (x->func != y->func || x->args.len != y->args.len || x->has_filter != y->has_filter ||
         x->partition_count != y->partition_count || !same_keys(x->order, y->order))
         return false;
     for (size_t i = 0; i < x->args.len; i++)
-        if (!expr_equal(x->args.items[i], y->args.items[i])) return false;
+        if (!bind_same(b, x->args.items[i], y->args.items[i])) return false;
     return bind_same_frame(&x->frame, &y->frame);
 }
 
@@ -128,7 +128,7 @@ const Expr *bind_window_call(Binder *b, const Ast *ast, const Overload *overload
     if (b->failed || !bind_definition(b, ast->call->over, &call)) return NULL;
     PendingList *windows = &b->level->windows;
     for (size_t i = 0; i < windows->len; i++)
-        if (same_call(windows->items[i], &call))
+        if (same_call(b, windows->items[i], &call))
             return bind_ref(b, windows->items[i]->columns.items[0]);
     Pending *pending = bind_new_pending(b, PENDING_WINDOW);
     *pending = call;
