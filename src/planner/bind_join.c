@@ -134,11 +134,13 @@ static bool bind_on(Binder *b, Join *join, ItemList scope) {
 }
 
 /* For a subquery in ON that reads both sides: the padded side is searched for each kept row. */
-static bool search_per_row(Binder *b, const Join *join, Rel *rel) {
-    if (join->ast->join == AST_JOIN_FULL)
-        return FAIL_HINT(b, bind_start_of(join->ast->on), FEATURE_NOT_SUPPORTED,
-                         "Combine a LEFT JOIN and the unmatched right rows with UNION ALL.",
-                         "a subquery in the condition of a FULL JOIN cannot read both sides");
+static void search_per_row(Binder *b, const Join *join, Rel *rel) {
+    if (join->ast->join == AST_JOIN_FULL) {
+        Rel *test = bind_unit(b);
+        bind_filter(b, &test, join->on);
+        list_push(b->arena, &rel->inputs, test);
+        return;
+    }
     size_t padded = pads(join->ast, 1);
     Rel *kept = rel->inputs.items[!padded], *searched = rel->inputs.items[padded];
     bind_filter(b, &searched, join->on);
@@ -147,7 +149,6 @@ static bool search_per_row(Binder *b, const Join *join, Rel *rel) {
     rel->join = JOIN_INNER;
     rel->inputs.items[0] = kept;
     rel->inputs.items[1] = searched;
-    return true;
 }
 
 static void note_padding(const Join *join, Rel *rel) {
@@ -172,8 +173,8 @@ static Rel *outer_join(Binder *b, const Join *join) {
                                              : JOIN_FULL;
     if (join->on && bind_attach_sides(b, rel, left->start, right->start, join->on))
         bind_conjuncts(b, join->on, &rel->exprs);
-    else if (join->on && !search_per_row(b, join, rel))
-        return NULL;
+    else if (join->on)
+        search_per_row(b, join, rel);
     note_padding(join, rel);
     return rel;
 }
@@ -230,5 +231,5 @@ bool bind_join(Binder *b, const AstFrom *ast, FromPart *out) {
     out->rel = ast->join == AST_JOIN_INNER ? inner_join(b, &join) : outer_join(b, &join);
     out->order = bind_joined_order(b, &join.sides[0], &join.sides[1]);
     out->lateral = join.sides[0].lateral || join.sides[1].lateral;
-    return out->rel && add_items(b, &join, out);
+    return add_items(b, &join, out);
 }

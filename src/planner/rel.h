@@ -29,8 +29,10 @@ typedef enum RelKind {
     REL_VALUES,  /* `exprs` row by row. One row of no columns stands for a missing FROM. */
     REL_FILTER,  /* `exprs` are all true. */
     REL_COMPUTE, /* Defines one column per expression, each over the input. */
-    REL_JOIN,    /* `exprs` are all true. A semi or anti join offers the left columns only. */
-    REL_APPLY,   /* The right input is evaluated for each left row, and may use its columns. */
+    /* `exprs` are all true. A semi or anti join offers the left columns only. The binder may give a
+     * full join its condition as a third input: filters and subqueries over a single row. */
+    REL_JOIN,
+    REL_APPLY, /* The right input is evaluated for each left row, and may use its columns. */
     /* Offers only what it defines: a copy of each `group` column, then one column per call. */
     REL_AGGREGATE,
     REL_SET,    /* Offers only what it defines; `branches[i]` are input i's matching columns. */

@@ -72,11 +72,41 @@ static void splice_unions(Optimizer *opt, Rel *rel) {
     }
 }
 
+/* `test` with `input` in place of its single row. */
+static Rel *test_over(Optimizer *opt, const Rel *test, Rel *input) {
+    if (!test->inputs.len || !can_descend(opt)) return input;
+    Rel *copy = rel_copy(opt, test);
+    copy->inputs.items[0] = test_over(opt, test->inputs.items[0], input);
+    return copy;
+}
+
+/* A full join whose condition has a subquery over both sides searches each side from the other. */
+static Rel *search_both_ways(Optimizer *opt, const Rel *join) {
+    Rel *sides[2];
+    ColumnSet columns = {0};
+    for (size_t i = 0; i < 2; i++) {
+        sides[i] = join->inputs.items[i];
+        const Facts *facts = facts_of(opt, sides[i]);
+        columns = columns_union(opt->arena, columns, facts->columns);
+        if (!facts->outer.len && !facts->loops.len)
+            sides[i] = make_use(opt, make_shared(opt, sides[i]));
+    }
+    RelList searches = {0};
+    for (size_t i = 0; i < 2; i++) {
+        Rel *matches = test_over(opt, join->inputs.items[2], sides[!i]);
+        Rel *search = rel_new(opt->space, REL_APPLY, sides[i], matches);
+        search->apply = i ? APPLY_ANTI : APPLY_LEFT;
+        list_push(opt->arena, &searches, search);
+    }
+    return make_padded_union(opt, searches, columns);
+}
+
 Rel *simplify(Optimizer *opt, Rel *rel) {
     rel = fold_node(opt, rel);
     if (rel->kind == REL_SET && rel->set == SET_UNION) splice_unions(opt, rel);
     rel = rel_map_inputs(opt, rel, simplify);
     if (rel->kind == REL_TOPK) return simplify_topk(opt, rel);
+    if (rel->kind == REL_JOIN && rel->inputs.len > 2) return search_both_ways(opt, rel);
     if (rel->kind == REL_JOIN && rel->join == JOIN_RIGHT)
         return make_join(opt, JOIN_LEFT, rel->inputs.items[1], rel->inputs.items[0], rel->exprs);
     if (rel->kind == REL_APPLY && is_uncorrelated_lateral(opt, rel))
