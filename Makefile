@@ -68,7 +68,7 @@ demo:
 	@$(MAKE) all
 	@exec $(BUILD)/freshet demo
 
-.PHONY: test unit sql integration sanitize fuzz
+.PHONY: test unit sql integration sanitize fuzz corpus
 
 # Sub-makes, because pkg-config must find what has just been installed, and to keep the order.
 test:
@@ -100,7 +100,14 @@ fuzz:
 	@$(MAKE) all
 	$(PYTHON) -m random_queries --queries $(QUERIES) --seed $(SEED)
 
-.PHONY: bench
+CORPUS ?= ../shared/corpus
+
+corpus:
+	scripts/install-deps test
+	@$(MAKE) all
+	$(PYTHON) tests/corpus.py $(CORPUS)
+
+.PHONY: bench bench-tpch bench-scaling
 
 SHOP_SOURCES := $(wildcard bench/ingest/*.c)
 
@@ -108,6 +115,11 @@ bench:
 	scripts/install-deps test
 	@$(MAKE) all $(BUILD)/bench/shop
 	$(PYTHON) bench/ingest.py
+
+bench-tpch bench-scaling: bench-%:
+	scripts/install-deps test
+	@$(MAKE) all
+	$(PYTHON) bench/$*.py
 
 $(BUILD)/bench/shop: $(patsubst %.c,$(BUILD)/%.o,$(SHOP_SOURCES))
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK_FLAGS)

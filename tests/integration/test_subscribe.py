@@ -56,6 +56,16 @@ def test_without_a_snapshot_only_net_changes_come(server, client):
     assert take(client, 1)[0][1:] == ("1", "c", "3")
 
 
+def test_changes_that_cancel_in_a_transaction_are_not_seen(server, client):
+    server.execute("CREATE TABLE u (id int, n int)")
+    client.ask(w.query("SUBSCRIBE u"), until="T")
+    with server.connect() as connection, connection.transaction():
+        connection.execute("INSERT INTO u VALUES (1, 10)")
+        connection.execute("UPDATE u SET n = 11")
+    server.execute("INSERT INTO u VALUES (2, 0)")
+    assert [row[1:] for row in take(client, 2)] == [("1", "1", "11"), ("1", "2", "0")]
+
+
 def test_progress_rows_bound_what_follows(server, client):
     client.send(w.query("SUBSCRIBE v WITH (PROGRESS)"))
     (first,) = take(client, 1)
