@@ -50,7 +50,8 @@ extern const OpClass scan_class, values_class, map_class, union_class, join_clas
 
 const PlanNode *op_input(const Op *op, int input);
 
-/* An operator's stored state. The flow owns both; `slot` tells an operator's spines apart. */
+/* An operator's stored state, asked for in `open`. The flow owns both; `slot` tells an operator's
+ * spines apart. */
 Spine *op_spine(Op *op, uint32_t slot);
 KeyTable *op_key_table(Op *op, uint32_t slot, KeyStateClass class);
 

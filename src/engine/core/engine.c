@@ -81,6 +81,9 @@ bool engine_relation_stats(Engine *engine, ObjectId id, RelationStats *out) {
     if (relation) {
         *out = (RelationStats){spine_totals(relation->rows).weight, (int64_t)relation->cache_bytes,
                                (double)relation->cpu_ns / NS_PER_SECOND};
+        out->failing = relation->blame;
+        out->suspended = relation->failure && relation->suspension;
+        if (out->failing) out->failure = *relation->blame->failure;
         for (size_t i = 0; i < relation->state.spines.len; i++)
             out->state_bytes += (int64_t)spine_totals(relation->state.spines.items[i].spine).bytes;
     }

@@ -55,21 +55,6 @@ static bool describe_partitions(SystemScan *scan, const Object *source, Error *e
 
 enum { VIEW_ERROR_SQLSTATE, VIEW_ERROR_MESSAGE, VIEW_ERROR_INPUT };
 
-/* The first error that fails reads of `view`: its own, or that of a view upstream. */
-static bool find_failure(SystemScan *scan, const Object *view, Param *out, Error *err) {
-    IdList upstream = {0};
-    catalog_upstream(scan->catalog, view->id, scan->arena, &upstream);
-    *out = cell_null();
-    for (size_t i = 0; out->is_null && i < upstream.len; i++) {
-        const Object *object = catalog_get(scan->catalog, upstream.items[i]);
-        BatchList errors = {0};
-        if (!object || !object->plan.len || object->skip_errors) continue;
-        if (!query_view_errors(scan->txn, object->id, scan->arena, &errors, err)) return false;
-        if (errors.len && errors.items->len) *out = cell_at(errors.items, VIEW_ERROR_MESSAGE, 0);
-    }
-    return true;
-}
-
 static void add_backfilling(SystemScan *scan, const Object *view) {
     SYSTEM_ROW(scan, OBJECT_CELLS(scan, view), cell_text("backfilling"), cell_null(), cell_null(),
                cell_null(), cell_null());
@@ -77,13 +62,13 @@ static void add_backfilling(SystemScan *scan, const Object *view) {
 
 static bool describe_view(SystemScan *scan, const Object *view, Error *err) {
     RelationStats stats;
-    Param failure;
     if (!engine_relation_stats(txn_engine(scan->txn), view->id, &stats))
         return add_backfilling(scan, view), true;
-    if (!find_failure(scan, view, &failure, err)) return false;
-    SYSTEM_ROW(scan, OBJECT_CELLS(scan, view), cell_text(failure.is_null ? "running" : "error"),
-               failure, cell_int(stats.rows), cell_int(stats.state_bytes),
-               cell_float(stats.cpu_seconds));
+    const char *status = stats.suspended ? "suspended" : stats.failing ? "error" : "running";
+    Param failure =
+        stats.failing ? cell_text(arena_strdup(scan->arena, stats.failure.message)) : cell_null();
+    SYSTEM_ROW(scan, OBJECT_CELLS(scan, view), cell_text(status), failure, cell_int(stats.rows),
+               cell_int(stats.state_bytes), cell_float(stats.cpu_seconds));
     return true;
 }
 

@@ -1,0 +1,160 @@
+"""What the log, the checkpoints and the block store keep across crashes, and what damage does."""
+
+import subprocess
+import threading
+
+import psycopg
+import pytest
+from harness import TIMEOUT, wait_for
+
+MARKER = "0123456789abcdef-marker"
+
+
+def failed_start(server):
+    done = subprocess.run(server.command(), capture_output=True, text=True, timeout=TIMEOUT)
+    assert done.returncode == 1
+    return done.stderr
+
+
+def damage_marker(path):
+    contents = bytearray(path.read_bytes())
+    contents[contents.index(MARKER.encode())] ^= 1
+    path.write_bytes(contents)
+
+
+def log_bytes(server):
+    return sum(path.stat().st_size for path in (server.data_dir / "log").iterdir())
+
+
+def test_a_write_that_spills_is_named_by_the_log_and_survives(server):
+    server.execute("CREATE TABLE t (id int PRIMARY KEY, filler text)")
+    server.execute("INSERT INTO t SELECT i, repeat('x', 10000) FROM generate_series(1, 8000) i")
+    assert log_bytes(server) < 8000 * 10000 / 2
+    for _ in range(2):
+        server.crash_and_restart()
+        assert server.query("SELECT count(*), sum(id), sum(length(filler)) FROM t") == [
+            (8000, 8000 * 8001 // 2, 8000 * 10000)
+        ]
+
+
+def test_a_checkpoint_empties_the_log(server):
+    server.execute("CREATE TABLE t AS SELECT i FROM generate_series(1, 1000) i")
+    assert log_bytes(server) > 1000
+    server.execute("CHECKPOINT")
+    assert log_bytes(server) == 0
+    server.crash_and_restart()
+    assert server.query("SELECT sum(i) FROM t") == [(500500,)]
+
+
+def test_the_space_of_dropped_tables_is_used_again(server):
+    sizes = []
+    for _ in range(8):
+        server.execute("CREATE TABLE t AS SELECT repeat('x', i) FROM generate_series(1, 2000) i")
+        for statement in ("CHECKPOINT", "DROP TABLE t", "CHECKPOINT"):
+            server.execute(statement)
+        sizes.append((server.data_dir / "blocks.lmdb").stat().st_size)
+    assert sizes[-1] < 3 * sizes[0]
+
+
+def test_a_view_filled_during_writes_misses_none(server):
+    server.execute("CREATE TABLE t AS SELECT i % 100 AS k, i FROM generate_series(1, 200000) i")
+    done = threading.Event()
+    added = []
+
+    def write():
+        with server.connect() as connection:
+            while not done.is_set():
+                connection.execute("INSERT INTO t VALUES (%s, 1)", [len(added) % 100])
+                added.append(1)
+
+    writer = threading.Thread(target=write)
+    writer.start()
+    try:
+        wait_for(lambda: added)
+        server.execute(
+            "CREATE MATERIALIZED VIEW v AS SELECT k, sum(i), max(md5(i::text)) FROM t GROUP BY k"
+        )
+    finally:
+        done.set()
+        writer.join()
+    expected = [(200000 * 200001 // 2 + len(added),)]
+    assert server.query("SELECT sum(sum) FROM v") == expected
+    server.crash_and_restart()
+    assert server.query("SELECT sum(sum) FROM v") == expected
+    assert server.query("VERIFY MATERIALIZED VIEW v") == []
+
+
+def test_a_cancelled_backfill_leaves_nothing(server):
+    with server.connect() as connection:
+        connection.execute("SET statement_timeout = 100")
+        with pytest.raises(psycopg.errors.QueryCanceled):
+            connection.execute(
+                "CREATE MATERIALIZED VIEW v AS SELECT count(*) FROM generate_series(1, 1e15::int8)"
+            )
+    server.execute("CREATE MATERIALIZED VIEW v AS SELECT 1")
+    server.crash_and_restart()
+    assert server.query("SELECT * FROM v") == [(1,)]
+
+
+def test_a_view_past_its_limits_is_suspended_alone(server):
+    server.execute(
+        """CREATE TABLE t (a int);
+        CREATE MATERIALIZED VIEW huge AS SELECT count(*) FROM t a, t b, t c, t d, t e, t f;
+        CREATE MATERIALIZED VIEW above AS SELECT * FROM huge;
+        CREATE MATERIALIZED VIEW fine AS SELECT count(*) FROM t"""
+    )
+    server.execute("INSERT INTO t SELECT 1 FROM generate_series(1, 1000)")
+    for restart in (server.crash_and_restart, server.restart):
+        restart()
+        for view in ("huge", "above"):
+            with pytest.raises(psycopg.errors.ProgramLimitExceeded, match='"huge" is suspended'):
+                server.query(f"SELECT * FROM {view}")
+        assert server.query("SELECT * FROM fine") == [(1000,)]
+    statuses = dict(server.query("SELECT name, status FROM freshet_catalog.views"))
+    assert (statuses["huge"], statuses["fine"]) == ("suspended", "running")
+    server.execute("DROP MATERIALIZED VIEW huge CASCADE")
+
+
+def test_a_damaged_block_is_reported_and_never_served(server):
+    server.execute("CREATE TABLE other AS SELECT 1; CREATE TABLE t (v text)")
+    server.execute(f"INSERT INTO t SELECT i || '{MARKER}' FROM generate_series(1, 100) i")
+    server.stop()
+    damage_marker(server.data_dir / "blocks.lmdb")
+    server.start()
+    with pytest.raises(psycopg.errors.DataCorrupted):
+        server.query("SELECT * FROM t")
+    assert server.query("SELECT * FROM other") == [(1,)]
+
+
+def test_a_damaged_log_stops_the_start(server):
+    server.execute(f"CREATE TABLE t AS SELECT '{MARKER}'")
+    server.execute("INSERT INTO t VALUES ('later')")
+    server.kill()
+    (segment,) = (server.data_dir / "log").iterdir()
+    damage_marker(segment)
+    assert "is damaged" in failed_start(server)
+
+
+def test_an_unknown_format_is_left_alone(server):
+    server.execute("CREATE TABLE t AS SELECT 1")
+    server.stop()
+    label = server.data_dir / "format"
+    known = label.read_text()
+    label.write_text("freshet 999\n")
+    assert "format that this version cannot read" in failed_start(server)
+    label.write_text(known)
+    server.start()
+    assert server.query("SELECT * FROM t") == [(1,)]
+
+
+def test_a_subscriber_that_stops_reading_is_cut_off_alone(server):
+    server.execute("CREATE TABLE t (n int, filler text)")
+    with server.connect(autocommit=False) as subscriber:
+        subscriber.execute("DECLARE c CURSOR FOR SUBSCRIBE t")
+        subscriber.execute("FETCH ALL c WITH (TIMEOUT = '0')")
+        for n in range(5):
+            server.execute(f"INSERT INTO t VALUES ({n}, repeat('x', 32 << 20))")
+            server.execute("DELETE FROM t")
+        with pytest.raises(psycopg.errors.ConfigurationLimitExceeded, match="behind"):
+            subscriber.execute("FETCH ALL c")
+    assert server.query("SELECT count(*) FROM t") == [(0,)]
