@@ -97,13 +97,23 @@ static const Expr *guard_expr(Binder *b, const Guard *guard) {
 
 static void collect(Binder *b, const Expr *expr, const Guard *guard, PendingList *out);
 
+/* The CASE that orders two rows for ANY reads the subquery's columns, so it can guard nothing that
+ * is computed before the subquery. */
+static ExprList prerequisites(const Pending *pending) {
+    if (pending->kind != PENDING_SUBQUERY || pending->apply != APPLY_ANY) return pending->args;
+    const Expr *test = pending->args.items[0];
+    if (test->kind == EXPR_NOT) test = test->args.items[0];
+    return test->kind == EXPR_CASE ? test->args : pending->args;
+}
+
 static void collect_pending(Binder *b, Pending *pending, const Guard *guard, PendingList *out) {
     bool is_new = pending->collected != b->stamp;
     if (!is_new) guard = common_guard(guard, pending->guard);
     if (!is_new && guard == pending->guard) return;
     pending->collected = b->stamp;
     pending->guard = guard;
-    for (size_t i = 0; i < pending->args.len; i++) collect(b, pending->args.items[i], guard, out);
+    ExprList args = prerequisites(pending);
+    for (size_t i = 0; i < args.len; i++) collect(b, args.items[i], guard, out);
     if (is_new) list_push(b->arena, out, pending);
 }
 
