@@ -13,7 +13,7 @@ LIMITS = [" LIMIT 1", " LIMIT 2", " LIMIT 3", " LIMIT 2 OFFSET 1", " OFFSET 2", 
 
 def random_query(rng, tables):
     """Returns marked SQL."""
-    return Queries(rng, rng.choice([1, 2, 2, 3, 3, 4, 5, 7]), tables).statement()
+    return Queries(rng, rng.choice([1, 2, 3, 3, 4, 5, 7, 10]), tables).statement()
 
 
 class Queries(Relations):
@@ -74,7 +74,11 @@ class Queries(Relations):
         if self.chance(0.25):
             key = self.sort_keys(self.positions(types)[:1])
             return optional(f" ORDER BY {key} FETCH FIRST {self.pick('123')} ROWS WITH TIES")
-        return optional(self.total_order(types) + self.pick(LIMITS))
+        limit = self.pick(LIMITS)
+        if scope.outer and self.chance(0.15):
+            count = self.leaf(scope.having([]), "int")
+            limit = f" {self.pick(['LIMIT', 'OFFSET'])} abs({count} % 4)"
+        return optional(self.total_order(types) + limit)
 
     def having(self, scope):
         return optional(f" HAVING {self.expression(scope, 'bool')}") if self.chance(0.25) else ""
@@ -94,7 +98,8 @@ class Queries(Relations):
 
     def group_by(self, scope, types):
         """Returns GROUP BY and HAVING, and the scope above them."""
-        keys = self.some(scope.columns, 0, 2)
+        # A subquery cannot repeat a key that is an expression.
+        keys = [c._replace(exported="(" not in c.sql) for c in self.some(scope.columns, 0, 2)]
         results = [self.aggregate(scope, type) for type in self.some(types, 1, 2)]
         if keys and self.chance(0.25):
             clause = self.grouping_sets(keys)

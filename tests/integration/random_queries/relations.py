@@ -5,7 +5,7 @@ from typing import NamedTuple
 from . import templates
 from .expressions import Column, Expressions
 from .marks import optional
-from .schema import COMMON_TYPES, TYPES
+from .schema import COMMON_TYPES, LARGE_TABLE, TYPES
 
 JOINS = ["JOIN", "JOIN", "LEFT JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN"]
 
@@ -30,6 +30,7 @@ class Relations(Expressions):
         super().__init__(rng, fuel)
         self.tables = tables
         self.aliases = 0
+        self.may_use_large_table = self.chance(0.15)
 
     def alias(self, prefix="x"):
         self.aliases += 1
@@ -45,9 +46,16 @@ class Relations(Expressions):
         return Relation(f"{sql} AS {alias}{renaming}", columns, names)
 
     def table(self, scope):
-        choices = scope.ctes if scope.ctes and self.chance(0.6) else self.tables
-        name = self.pick(list(choices))
-        return self.aliased(name, choices[name])
+        if scope.ctes and self.chance(0.6):
+            name = self.pick(list(scope.ctes))
+            return self.aliased(name, scope.ctes[name])
+        name = self.pick([name for name in self.tables if name != LARGE_TABLE])
+        if self.may_use_large_table and self.aliases and self.chance(0.6):
+            name, self.may_use_large_table = LARGE_TABLE, False
+        table = self.aliased(name, self.tables[name])
+        if self.chance(0.2):  # A stored value's spelling is certain, so it may be shown.
+            table.columns.append(Column(f"({self.pick(table.columns[2:]).sql})::text", "text"))
+        return table
 
     def set_function(self, scope, type):
         return self.fill(self.pick(templates.SET_FUNCTIONS[type]), scope, type, 1)

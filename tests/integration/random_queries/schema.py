@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 ROUNDS = 2
 TABLES = 5
+LARGE_TABLE = f"t{TABLES}"  # Large enough for the planner to prefer look-ups to reading it.
 
 
 class Type(NamedTuple):
@@ -95,16 +96,28 @@ def change(rng, name, columns, required):
     return rng.choice([[delete, add]] * 4 + [[add], [delete], [update], [f"DELETE FROM {name}"]])
 
 
+def fill_large_table(rng, columns):
+    def cell(column):
+        arms = (f"WHEN {n} THEN {literal(rng, columns[column])}" for n in range(7))
+        return f"CASE g % 7 {' '.join(arms)} END"
+
+    rest = ", ".join(map(cell, list(columns)[2:]))
+    rows = f"SELECT g / 2 - 1, g % 5, {rest} FROM generate_series(0, 599) AS g"
+    return f"INSERT INTO {LARGE_TABLE} {rows} ON CONFLICT DO NOTHING"
+
+
 def random_scenario(rng):
     scenario = Scenario({}, [], [[] for _ in range(ROUNDS)])
-    for number in range(TABLES):
+    for number in range(TABLES + 1):
         name = f"t{number}"
         extra = [rng.choice(["text", "numeric"]), *rng.sample(list(TYPES)[1:], 2)]
         columns = {"a": "int", "b": "int"} | {TYPES[type].column: type for type in extra}
         scenario.tables[name] = columns
         statements, required = create_table(rng, name, columns)
         scenario.setup += statements
-        if count := rng.choice([0, 1, 3, 4, 5, 5, 6, 6, 7]):
+        if name == LARGE_TABLE:
+            scenario.setup.append(fill_large_table(rng, columns))
+        elif count := rng.choice([0, 1, 3, 4, 5, 5, 6, 6, 7]):
             scenario.setup.append(insert(rng, name, columns, required, count))
         for statements in scenario.rounds:
             statements += change(rng, name, columns, required)
