@@ -54,6 +54,7 @@ typedef struct NameBinding {
 typedef struct BoundSql {
     const char *text; /* NULL for none. */
     LIST(NameBinding) names;
+    const char *zone; /* Its literals' time zone; NULL for that of whoever runs it. */
 } BoundSql;
 
 typedef enum Identity { IDENTITY_NONE, IDENTITY_BY_DEFAULT, IDENTITY_ALWAYS } Identity;
@@ -133,6 +134,7 @@ typedef struct Object {
     int semantics; /* The version of the functions' results that the plan's state was made with. */
     bool skip_errors;      /* ON ERROR = SKIP */
     const char *time_zone; /* What the plan computes in; NULL for UTC. */
+    bool zoned;            /* The plan might give other rows in another zone. */
 } Object;
 
 Object *object_new(ObjectId id, ObjectKind kind, ObjectId schema, const char *name);

@@ -114,7 +114,7 @@ static bool save_difference(CatalogFile *file, uint64_t version, const Catalog *
                             const Catalog *catalog, Error *err) {
     for (size_t i = 0; i < catalog_count(previous); i++) {
         ObjectId id = catalog_at(previous, i)->id;
-        if (id < FIRST_USER_ID || catalog_get(catalog, id)) continue;
+        if (catalog_get(catalog, id)) continue;
         if (!save_row(file, version, id, NULL, err)) return false;
     }
     for (size_t i = 0; i < catalog_count(catalog); i++) {
@@ -197,8 +197,11 @@ bool catalog_file_advance(CatalogFile *file, uint64_t version, Catalog *catalog,
 }
 
 bool catalog_file_forget_before(CatalogFile *file, uint64_t version, Error *err) {
+    /* The row that says a built-in object was dropped must stay. */
+    _Static_assert(FIRST_USER_ID == 16384, "the query names it");
     static const char superseded[] =
-        "DELETE FROM objects WHERE version < ?1 AND (length(definition) = 0 OR EXISTS ("
+        "DELETE FROM objects WHERE version < ?1"
+        " AND (length(definition) = 0 AND id >= 16384 OR EXISTS ("
         "  SELECT 1 FROM objects later WHERE later.id = objects.id"
         "  AND later.version > objects.version AND later.version <= ?1))";
     mutex_lock(&file->mutex);

@@ -99,6 +99,7 @@ void object_add_dependencies(Object *object, const IdList *ids) {
 
 BoundSql object_copy_sql(Object *object, const BoundSql *sql) {
     BoundSql copy = {.text = sql->text ? arena_strdup(&object->arena, sql->text) : NULL};
+    if (sql->zone) copy.zone = arena_strdup(&object->arena, sql->zone);
     for (size_t i = 0; i < sql->names.len; i++)
         list_push(&object->arena, &copy.names, sql->names.items[i]);
     return copy;

@@ -39,6 +39,7 @@ static const Field binding_fields[] = {
 static const Field sql_fields[] = {
     {1, ONE(BoundSql, text, FIELD_TEXT, NULL)},
     {2, MANY(BoundSql, names, FIELD_STRUCT, binding_fields)},
+    {3, ONE(BoundSql, zone, FIELD_TEXT, NULL)},
     {0},
 };
 
@@ -117,6 +118,7 @@ static const Field object_fields[] = {
     {21, ONE(Object, semantics, FIELD_INT32, NULL)},
     {22, ONE(Object, skip_errors, FIELD_BOOL, NULL)},
     {23, ONE(Object, time_zone, FIELD_TEXT, NULL)},
+    {24, ONE(Object, zoned, FIELD_BOOL, NULL)},
     {40, ONE(Object, owner, FIELD_INT32, NULL)},
     {41, ONE(Object, has_grants, FIELD_BOOL, NULL)},
     {42, MANY(Object, grants, FIELD_STRUCT, grant_fields)},

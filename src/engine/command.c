@@ -154,7 +154,9 @@ bool command_lock(Command *command, const Object *table, LockMode mode, Error *e
 bool command_lock_reads(Command *command, const IdList *tables, Error *err) {
     for (size_t i = 0; i < tables->len; i++) {
         const Object *table = catalog_get(command->catalog, tables->items[i]);
-        if (!command_lock(command, table, LOCK_EXCLUSIVE, err)) return false;
+        if (!command_lock(command, table, LOCK_EXCLUSIVE, err) ||
+            !txn_check_unchanged(command->txn, table->id, err))
+            return false;
     }
     return true;
 }

@@ -178,7 +178,7 @@ const Object *ddl_find(Command *command, const AstName *name, ObjectKind kind, E
 }
 
 bool ddl_check_alterable(Command *command, const Object *object, Error *err) {
-    if (object->id < FIRST_USER_ID)
+    if (object->id < FIRST_USER_ID && object->id != PUBLIC_SCHEMA_ID)
         return error_set(err, SQLSTATE_DEPENDENT_OBJECTS_STILL_EXIST,
                          "cannot drop %s because it is required by the database system",
                          ddl_describe(command, object));

@@ -37,6 +37,10 @@ ObjectId txn_new_id(Txn *txn);
 typedef enum LockMode { LOCK_SHARED, LOCK_EXCLUSIVE } LockMode;
 MUST_USE bool txn_lock(Txn *txn, ObjectId table, LockMode mode, Error *err);
 
+/* For FOR UPDATE, once it has the lock: fails if the table has changed since the tick that the
+ * transaction keeps reading. */
+MUST_USE bool txn_check_unchanged(Txn *txn, ObjectId table, Error *err);
+
 /* Adds rows with all the table's columns to the overlay; a negative weight removes a row that is
  * there. The transaction's reads see them after txn_finish_write, which checks the unique keys. */
 void txn_write(Txn *txn, ObjectId table, const Batch *rows);
@@ -50,7 +54,7 @@ MUST_USE bool txn_check_new_index(Txn *txn, ObjectId index, Error *err);
 MUST_USE bool txn_find(Txn *txn, ObjectId relation, const Batch *rows, size_t row, Arena *arena,
                        Batch *found, Error *err);
 
-/* For the planner. A stale materialized view must be computed from its definition, and a stale
- * index left unused, by one-off queries; a maintained plan may read them. */
+/* For the planner: true if the stored rows of a view or index lack this transaction's changes. A
+ * query that scans one has to compute all of it first. */
 bool txn_is_stale(Txn *txn, ObjectId relation);
 double txn_estimate_rows(Txn *txn, ObjectId relation);

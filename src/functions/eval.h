@@ -15,5 +15,4 @@ Vec eval_quantified(Eval *eval, const Expr *expr, const bool *live); /* EXPR_ANY
 bool *eval_sound_rows(const Eval *eval, const bool *live);
 void eval_raise(Eval *eval, size_t row, const Fault *fault); /* Keeps an earlier fault. */
 
-Volatility cast_volatility(TypeId from, TypeId to);
 bool cast_can_fail(Type from, Type to, bool is_explicit);

@@ -178,3 +178,4 @@ typedef enum CastContext { CAST_IMPLICIT, CAST_ASSIGNMENT, CAST_EXPLICIT, CAST_N
 
 /* The weakest context in which PostgreSQL converts `from` to `to`, by any means. */
 CastContext cast_context(TypeId from, TypeId to);
+Volatility cast_volatility(TypeId from, TypeId to);

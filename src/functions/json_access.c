@@ -27,22 +27,41 @@ static RowStatus step_into(Call *call, Json *value, Bytes step) {
     return json_path_index(step, &index) ? json_element(call, *value, index, value) : ROW_DONE;
 }
 
+/* A json object may repeat a key. The last value that has the rest of the path wins. */
+static RowStatus follow(Call *call, Json value, const Datum *steps, size_t count, Json *out) {
+    for (; count && (value.is_binary || json_kind(value) != JSON_KIND_OBJECT); steps++, count--) {
+        RowStatus status = step_into(call, &value, steps->bytes);
+        if (status != ROW_READY) return status;
+    }
+    if (!count) return *out = value, ROW_READY;
+    if (!stack_check(call->err)) return ROW_FAILED;
+    JsonIter iter = json_iter(value);
+    RowStatus status, found = ROW_DONE;
+    for (Bytes key; (status = json_next(call, &iter, &key, &value)) == ROW_READY;) {
+        if (!bytes_equal(key, steps->bytes)) continue;
+        RowStatus inside = follow(call, value, steps + 1, count - 1, out);
+        if (inside == ROW_FAILED) return inside;
+        if (inside == ROW_READY) found = inside;
+    }
+    return status == ROW_FAILED ? status : found;
+}
+
 static bool at_path(Call *call, const Datum *args, Datum *out) {
-    Json value = json_arg(call, args, 0);
     ArrayIter path = array_iter(call->args[1].type, args[1]);
-    RowStatus status = ROW_READY;
+    LIST(Datum) steps = {0};
     Datum step;
-    for (bool is_null; status == ROW_READY && array_next(&path, &step, &is_null);)
-        status = is_null ? ROW_DONE : step_into(call, &value, step.bytes);
-    return return_found(call, status, &value, out);
+    for (bool is_null; array_next(&path, &step, &is_null);) {
+        if (is_null) return call_return_null(call);
+        list_push(call->arena, &steps, step);
+    }
+    Json value = json_arg(call, args, 0);
+    return return_found(call, follow(call, value, steps.items, steps.len, &value), &value, out);
 }
 
 static bool at_steps(Call *call, const Datum *args, Datum *out) {
     Json value = json_arg(call, args, 0);
-    RowStatus status = ROW_READY;
-    for (size_t a = 1; a < call->arg_count && status == ROW_READY; a++)
-        status = step_into(call, &value, args[a].bytes);
-    return return_found(call, status, &value, out);
+    return return_found(call, follow(call, value, args + 1, call->arg_count - 1, &value), &value,
+                        out);
 }
 
 static bool kind_name(Call *call, const Datum *args, Datum *out) {

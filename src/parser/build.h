@@ -58,6 +58,7 @@ void parser_syntax_error_at(Parser *p, int offset);
 void parser_too_deep(Parser *p);
 void check_not_asof(Parser *p, Token alias);
 void check_not_chained(Parser *p, int kind);
+#define TABLE_LOCK_HINT "Leave it out. A lock covers a whole table, so transactions take turns."
 void check_once(Parser *p, bool seen, Token clause);
 
 /* build_name.c */

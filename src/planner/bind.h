@@ -23,8 +23,7 @@ typedef struct SqlText {
     bool foreign;           /* Not the statement's text, */
     int reference;          /* so that errors point here instead. */
     TextStyle style;
-    const Object *other_zone; /* The stale view being inlined, if its zone is not the session's. */
-    ExprList arguments;       /* A function's. */
+    ExprList arguments; /* A function's. */
 } SqlText;
 
 /* Where an expression stands, and what it may contain there. */
@@ -169,6 +168,7 @@ typedef struct Binder {
     int oldest_reference; /* The least serial that a name has resolved to. */
     size_t volatile_calls;
     bool reads_relations;
+    bool zoned;   /* As in QueryPlan. */
     bool locking; /* Inside a query with FOR UPDATE, whose tables go to `locks`. */
     IdList locks;
     bool repeatable;          /* As in CompileInput. */
@@ -204,6 +204,7 @@ typedef struct Surroundings {
     CteScope *ctes;
 } Surroundings;
 Surroundings bind_enter_text(Binder *b, const Object *object, const BoundSql *sql, int offset);
+const char *bind_zone_name(const Binder *b); /* That of the text being bound. */
 void bind_leave_text(Binder *b, Surroundings outer);
 const NameBinding *bind_stored_name(const Binder *b, int offset);
 void bind_note_object(Binder *b, const Object *object, int offset);
@@ -300,7 +301,7 @@ typedef struct CallSite {
     AstName name;
     ExprList args;
     StringList arg_names; /* Of the last arguments. */
-    bool is_operator;
+    bool is_operator, within_group;
     bool internal; /* Rows without `doc` count too. */
     int offset;
 } CallSite;
@@ -315,6 +316,10 @@ typedef struct Overload {
 bool bind_resolve(Binder *b, const CallSite *site, Overload *out);
 bool bind_has_exact_overload(Binder *b, const CallSite *site);
 Type bind_actual_type(TypeId declared, TypeId element);
+
+/* bind_missing.c */
+
+bool bind_check_not_missing(Binder *b, const CallSite *site); /* For one that did not resolve. */
 
 /* bind_call.c */
 
@@ -405,7 +410,6 @@ const Object *bind_find_relation(Binder *b, const AstName *name, size_t *width);
 bool bind_check_database(Binder *b, const AstName *name);
 bool bind_relation(Binder *b, const Object *object, size_t width, int offset, BoundQuery *out);
 bool bind_view_body(Binder *b, const Object *view, int offset, BoundQuery *out);
-bool bind_check_zone(Binder *b, const Expr *expr); /* Fails if it would use the wrong zone. */
 /* An item for `table`, in scope, and a scan that defines its columns. */
 Item *bind_scan(Binder *b, const Object *table, const char *alias, Rel **rel);
 

@@ -3,6 +3,7 @@
 
 static bool check_volatility(Binder *b, const Func *func, int offset) {
     if (func->volatility == FUNC_VOLATILE) b->volatile_calls++;
+    b->zoned |= func->volatility == FUNC_ZONED;
     if (func->volatility < FUNC_STABLE || !bind_is_maintained(b)) return true;
     bind_error(b, offset, SQLSTATE_FEATURE_NOT_SUPPORTED, "cannot maintain %s()", func->name);
     error_detail(b->err, "Its result can change while its arguments stay the same.");
@@ -225,13 +226,15 @@ static bool check_supported(Binder *b, const Ast *ast) {
 }
 
 const Expr *bind_call(Binder *b, const Ast *ast, Pending **set) {
-    CallSite site = {.name = ast->name, .offset = ast->offset};
+    CallSite site = {
+        .name = ast->name, .within_group = ast->call->within_group, .offset = ast->offset};
     if (!check_supported(b, ast)) return NULL;
     if (!bind_check_database(b, &ast->name) || !bind_arguments(b, ast, &site)) return NULL;
     const Expr *value = special_call(b, ast, &site);
     Overload overload;
     if (value || b->failed || !bind_resolve(b, &site, &overload)) return value;
     FuncKind kind = overload.func ? overload.func->kind : FUNC_SCALAR;
+    b->zoned |= overload.func && overload.func->volatility == FUNC_ZONED;
     if (kind == FUNC_WINDOW || (kind == FUNC_AGGREGATE && ast->call->over))
         return bind_window_call(b, ast, &overload);
     if (kind == FUNC_AGGREGATE) return bind_aggregate(b, ast, &overload);

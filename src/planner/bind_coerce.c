@@ -17,12 +17,17 @@ static const Expr *type_parameter(Binder *b, const Expr *param, TypeId id) {
     return expr_param(b->arena, *known, param->index);
 }
 
+static void note_conversion(Binder *b, TypeId from, TypeId to) {
+    b->zoned |= cast_volatility(from, to) == FUNC_ZONED;
+}
+
 static const Expr *type_literal(Binder *b, const Expr *literal, Type type) {
     /* An interval's fields decide how it is read. Other modifiers are left to a cast. */
     if (type.id != TYPE_INTERVAL) type.mod = -1;
     if (literal->is_null) return expr_const(b->arena, type, NULL);
     Datum value;
     if (b->failed) return NULL;
+    if (b->text->stored && !b->text->stored->zone) note_conversion(b, TYPE_TEXT, type.id);
     if (!datum_parse(type, literal->value.bytes, &b->text->style, b->arena, &value, b->err))
         return bind_failed(b, bind_offset_of(b, literal));
     return expr_const(b->arena, type, &value);
@@ -34,6 +39,7 @@ static const Expr *convert(Binder *b, const Expr *expr, Type type, bool is_expli
         expr = expr->kind == EXPR_PARAM ? type_parameter(b, expr, type.id)
                                         : type_literal(b, expr, type);
     if (!expr) return NULL;
+    note_conversion(b, expr->type.id, type.id);
     bool fits = expr->type.mod == type.mod || (type.mod < 0 && !is_explicit);
     return expr->type.id == type.id && fits ? expr : expr_cast(b->arena, expr, type, is_explicit);
 }

@@ -1,5 +1,6 @@
 /* planner/bind_context.c: the binder's state: errors, levels, texts, columns and small nodes. */
 #include "planner/bind.h"
+#include "values/timezone.h"
 
 #include <limits.h>
 #include <stdarg.h>
@@ -67,11 +68,17 @@ Surroundings bind_enter_text(Binder *b, const Object *object, const BoundSql *sq
     *text = (SqlText){.parent = b->text, .object = object, .stored = sql, .foreign = true};
     text->reference = b->text->foreign ? b->text->reference : offset;
     text->style = b->text->style;
-    text->other_zone = b->text->other_zone;
     b->text = text;
+    text->style.zone = b->planner->env ? b->planner->env->style.zone : NULL;
+    if (sql->zone && !b->failed && !(text->style.zone = timezone_find(sql->zone, b->err)))
+        bind_failed(b, offset);
     b->level = NULL;
     b->ctes = NULL;
     return outer;
+}
+
+const char *bind_zone_name(const Binder *b) {
+    return b->text->style.zone ? timezone_name(b->text->style.zone) : "UTC";
 }
 
 void bind_leave_text(Binder *b, Surroundings outer) {

@@ -230,7 +230,7 @@ static const Expr *by_kind(Binder *b, const Ast *ast) {
 const Expr *bind_expr(Binder *b, const Ast *ast) {
     if (!ast || !bind_may_descend(b)) return NULL;
     const Expr *expr = by_kind(b, ast);
-    return b->failed || !bind_check_zone(b, expr) ? NULL : bind_note_origin(b, expr, ast);
+    return b->failed ? NULL : bind_note_origin(b, expr, ast);
 }
 
 /* A scalar subquery's value is the last argument of what bind_single_row made. */

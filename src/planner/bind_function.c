@@ -230,10 +230,13 @@ bool plan_function(const Planner *planner, const CreateFunction *definition, Obj
         !declare_results(b, definition, function))
         return false;
     BoundSql body = {definition->body};
-    if (!body.text)
+    if (!body.text) {
         body.text =
             arena_printf(b->arena, "SELECT %s",
                          text_range_copy(b->arena, planner->text, definition->result.range));
+        /* As in PostgreSQL, only a quoted body's literals are read at each call. */
+        body.zone = bind_zone_name(b);
+    }
     *b->text = (SqlText){.object = function,
                          .recording = &body,
                          .foreign = true,

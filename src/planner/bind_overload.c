@@ -300,6 +300,7 @@ static bool fail_to_resolve(Binder *b, const CallSite *site, bool ambiguous) {
     const char *state = ambiguous ? SQLSTATE_AMBIGUOUS_FUNCTION : SQLSTATE_UNDEFINED_FUNCTION;
     if (!holds_builtins(schema) && !catalog_find(b->planner->catalog, NO_OBJECT, schema))
         return FAIL(b, site->offset, INVALID_SCHEMA_NAME, "schema \"%s\" does not exist", schema);
+    if (!ambiguous && !bind_check_not_missing(b, site)) return false;
     if (site->is_operator)
         bind_error(b, site->offset, state, "operator %s: %s", problem, call);
     else

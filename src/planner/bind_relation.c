@@ -61,29 +61,12 @@ static void label_columns(Binder *b, const Object *object, size_t width, BoundQu
     }
 }
 
-/* Whether the session's zone is the one that `stored` computes its rows in. */
-static bool has_zone_of(const Binder *b, const Object *stored) {
+/* Whether `stored` has the rows that its query gives in the planner's time zone. */
+static bool agrees_on_zone(const Binder *b, const Object *stored) {
     const TimeZone *session = b->planner->env ? b->planner->env->style.zone : NULL;
+    if (!stored->zoned) return true;
     if (stored->time_zone) return session && !strcasecmp(timezone_name(session), stored->time_zone);
     return !session || (timezone_is_fixed(session) && !timezone_at(session, 0).offset);
-}
-
-/* Makes the text being bound, a materialized view's, give the rows that the view would store. */
-static bool compute_as_stored(Binder *b, const Object *view) {
-    b->repeatable = true;
-    if (has_zone_of(b, view)) return true;
-    b->text->other_zone = view;
-    b->text->style.zone = view->time_zone ? timezone_find(view->time_zone, b->err) : NULL;
-    return !view->time_zone || b->text->style.zone || bind_failed(b, -1);
-}
-
-bool bind_check_zone(Binder *b, const Expr *expr) {
-    const Object *view = b->text->other_zone;
-    if (!view || expr_volatility(expr) != FUNC_ZONED) return true;
-    bind_error(b, -1, SQLSTATE_FEATURE_NOT_SUPPORTED,
-               "cannot compute materialized view \"%s\" in another time zone", view->name);
-    return bind_hint(b, arena_printf(b->arena, "Commit first, or SET TIME ZONE '%s'.",
-                                     view->time_zone ? view->time_zone : "UTC"));
 }
 
 bool bind_view_body(Binder *b, const Object *view, int offset, BoundQuery *out) {
@@ -95,8 +78,8 @@ bool bind_view_body(Binder *b, const Object *view, int offset, BoundQuery *out) 
     if (!ast) return bind_failed(b, offset);
     Surroundings outer = bind_enter_text(b, view, &view->body, offset);
     IntList columns;
-    bool ok = (view->kind == OBJECT_VIEW || compute_as_stored(b, view)) &&
-              bind_query(b, ast, out) && bind_settle(b, out, NULL, &columns);
+    b->repeatable |= view->kind == OBJECT_MATERIALIZED_VIEW;
+    bool ok = bind_query(b, ast, out) && bind_settle(b, out, NULL, &columns);
     bind_leave_text(b, outer);
     if (!ok) return false;
     if (columns.len != view->columns.len)
@@ -111,17 +94,24 @@ static bool is_stale(const Binder *b, const Object *object) {
     return !bind_is_maintained(b) && data->is_stale && data->is_stale(data->context, object->id);
 }
 
+/* A scan of a stale view computes all of it. Inlining computes only what the query needs, but
+ * under the query's own rules for errors and time. */
+static bool is_better_inlined(const Binder *b, const Object *view) {
+    return !view->skip_errors && agrees_on_zone(b, view) && is_stale(b, view);
+}
+
 /* The object whose rows stand for the relation's, or NULL if they have to be computed. */
 static const Object *stored_rows(const Binder *b, const Object *relation) {
     if (!bind_makes_plan(b)) return relation;
-    if (relation->kind == OBJECT_MATERIALIZED_VIEW) return is_stale(b, relation) ? NULL : relation;
+    if (relation->kind == OBJECT_MATERIALIZED_VIEW)
+        return is_better_inlined(b, relation) ? NULL : relation;
     if (relation->kind != OBJECT_VIEW) return relation;
     const Catalog *catalog = b->planner->catalog;
     for (size_t i = 0; i < catalog_count(catalog); i++) {
         const Object *index = catalog_at(catalog, i);
         if (index->kind == OBJECT_INDEX && index->parent == relation->id && index->stored &&
             index->columns.len == relation->columns.len && !is_stale(b, index) &&
-            has_zone_of(b, index))
+            agrees_on_zone(b, index))
             return index;
     }
     return NULL;
@@ -134,6 +124,7 @@ bool bind_relation(Binder *b, const Object *object, size_t width, int offset, Bo
     b->reads_relations = true;
     if (b->locking && object->kind == OBJECT_TABLE) id_list_add(b->arena, &b->locks, object->id);
     const Object *stored = stored_rows(b, object);
+    b->zoned |= stored && stored != object && stored->zoned;
     if (stored)
         *out = scan(b, stored);
     else if (!bind_view_body(b, object, offset, out))

@@ -7,7 +7,8 @@ static const Clause in_default = {"DEFAULT expressions", .standalone = "DEFAULT 
 static const Clause in_check = {"check constraints", .standalone = "check constraint"};
 
 void bind_record_names(Binder *b, TextRange range, BoundSql *out) {
-    *out = (BoundSql){text_range_copy(b->arena, b->planner->text, range)};
+    *out =
+        (BoundSql){text_range_copy(b->arena, b->planner->text, range), .zone = bind_zone_name(b)};
     b->text->recording = out;
     b->text->start = range.start;
 }

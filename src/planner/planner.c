@@ -43,6 +43,7 @@ static bool finish(Binder *b, BoundQuery *query, QueryPlan *out) {
     out->columns = bind_result_columns(b, query->outputs);
     out->depends_on = b->depends_on;
     out->locks = b->locks;
+    out->zoned = b->zoned;
     if (!bind_makes_plan(b)) return true;
     SortKeyList order = query->order.keys;
     if (order.len) order = bind_natural_order(b, &query->order);

@@ -41,6 +41,7 @@ typedef struct QueryPlan {
     ResultColumnList columns;
     IdList depends_on; /* What the query names, and every arrangement that its plan reads. */
     IdList locks;      /* The tables read under FOR UPDATE or FOR SHARE, to be locked first. */
+    bool zoned;        /* Its rows may depend on the time zone that it runs in. */
     BoundSql sql;      /* From plan_view only. */
 } QueryPlan;
 

@@ -143,6 +143,25 @@ def test_a_writer_holds_up_writers_but_not_readers(counter):
         assert doubling.result(TIMEOUT).fetchall() == [(10,)]
 
 
+def test_for_update_waits_and_then_reads_the_new_row(counter):
+    with two_sessions(counter) as (first, second, pool):
+        first.execute("BEGIN; SELECT n FROM counter FOR UPDATE")
+        assert second.execute("SELECT n FROM counter").fetchall() == [(0,)]
+        assert_waits(second, "SELECT n FROM counter FOR UPDATE")
+        assert_waits(second, "DELETE FROM counter")
+        reading = pool.submit(second.execute, "SELECT n FROM counter FOR UPDATE")
+        first.execute("UPDATE counter SET n = 5; COMMIT")
+        assert reading.result(TIMEOUT).fetchall() == [(5,)]
+
+
+def test_for_update_fails_on_a_row_changed_since_the_snapshot(counter):
+    with two_sessions(counter) as (first, second, _):
+        first.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT n FROM counter")
+        second.execute("UPDATE counter SET n = 5")
+        with pytest.raises(errors.SerializationFailure):
+            first.execute("SELECT n FROM counter FOR UPDATE")
+
+
 def test_a_vanished_client_frees_its_locks(counter):
     connection = counter.connect()
     connection.execute("BEGIN; UPDATE counter SET n = 5; CREATE TABLE t (a int)")

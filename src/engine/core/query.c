@@ -24,9 +24,13 @@ typedef struct Reading {
     const Snapshot *snapshot;
     const BatchList *given;
     bool tolerant; /* Failing rows, its own and its inputs', are left out as views leave them. */
+    bool keeps_faults; /* Only its own are. */
 } Reading;
 
+static bool recompute(const Reading *reading, const Object *object, RunList **rows, Error *err);
+
 static bool read_stored(const Reading *reading, const Object *object, RunList **rows, Error *err) {
+    if (txn_is_stale(reading->txn, object->id)) return recompute(reading, object, rows, err);
     const Contents *contents = snapshot_find(reading->snapshot, object->id);
     RunList *pending;
     if (!contents && !txn_created(reading->txn, object->id)) return error_dropped(object, err);
@@ -72,16 +76,28 @@ static bool start(Query *query, const Reading *reading, const RelationIds *ids, 
                   const Env *env, Error *err) {
     for (size_t i = 0; i < ids->len; i++)
         if (!add_input(query, reading, ids->items[i], err)) return false;
-    FlowHost host = {query, query_input, env, &query->state, reading->tolerant};
+    FlowHost host = {query, query_input, env, &query->state,
+                     reading->tolerant || reading->keeps_faults};
     query->flow = flow_open(plan, host, err);
     if (query->flow) flow_begin_step(query->flow, true);
     return query->flow;
 }
 
+/* The relations `ids`, and those that the stale ones among them are computed from. */
+static Snapshot *take_snapshot(Query *query, Txn *txn, const RelationIds *ids) {
+    IdList all = {0};
+    for (size_t i = 0; i < ids->len; i++) {
+        if (txn_is_stale(txn, ids->items[i]))
+            catalog_upstream(query->catalog, ids->items[i], &query->arena, &all);
+    }
+    for (size_t i = 0; i < ids->len; i++) id_list_add(&query->arena, &all, ids->items[i]);
+    return txn_snapshot(txn, all.items, all.len);
+}
+
 Query *query_open(Txn *txn, const Plan *plan, const Env *env, const BatchList *given, Error *err) {
     Query *query = query_new(txn);
     RelationIds ids = flow_inputs(plan, &query->arena);
-    Snapshot *snapshot = txn_snapshot(txn, ids.items, ids.len);
+    Snapshot *snapshot = take_snapshot(query, txn, &ids);
     bool ok = start(query, &(Reading){txn, snapshot, given}, &ids, plan, env, err);
     snapshot_release(snapshot);
     if (ok) return query;
@@ -123,13 +139,15 @@ static bool copy_rows(const Layout *layout, size_t width, RunList *older, RunLis
     return !is_damaged(&damage);
 }
 
-static bool negated_result(Query *query, const Layout *layout, RunList **out, Error *err) {
+/* All the rows of the query, with their weights multiplied by `sign`. */
+static bool arrange_result(Query *query, const Layout *layout, int sign, RunList **out,
+                           Error *err) {
     Builder builder = {.spill = merger_store(query->state.storage->merger)};
     Arena arena = {0};
     RowStatus status;
     for (Batch batch; (status = query_next(query, &batch, err)) == ROW_READY; arena_reset(&arena)) {
         int64_t *weights = ARENA_ARRAY(&arena, int64_t, batch.len);
-        for (size_t i = 0; i < batch.len; i++) weights[i] = -batch.weights[i];
+        for (size_t i = 0; i < batch.len; i++) weights[i] = sign * batch.weights[i];
         batch.weights = weights;
         builder_add_batch(&builder, layout, &batch);
     }
@@ -137,6 +155,24 @@ static bool negated_result(Query *query, const Layout *layout, RunList **out, Er
     builder_release(&builder);
     arena_release(&arena);
     return status == ROW_DONE;
+}
+
+/* Runs a stale view's or index's own plan over what the transaction sees. */
+static bool recompute(const Reading *reading, const Object *object, RunList **rows, Error *err) {
+    if (!stack_check(err)) return false;
+    Query *query = query_new(reading->txn);
+    Env env = {.cancel = reading->txn->cancel};
+    Reading inner = {reading->txn, reading->snapshot, .keeps_faults = true};
+    const Plan *plan = maintained_plan(object, &env, &query->arena, err);
+    RelationIds ids = plan ? flow_inputs(plan, &query->arena) : (RelationIds){0};
+    bool ok = plan && start(query, &inner, &ids, plan, &env, err) &&
+              arrange_result(query, &object->layout, 1, rows, err);
+    RunList *faults = ok && !object->skip_errors ? flow_take_faults(query->flow) : NULL;
+    ok = ok && !faults_describe(faults, err);
+    run_list_release(faults);
+    query_close(query);
+    if (!ok) run_list_release(*rows);
+    return ok;
 }
 
 /* The two plans may name a failing row differently, but both or neither must have one. */
@@ -162,7 +198,7 @@ bool query_verify(Txn *txn, ObjectId view, const Plan *recomputed, const Env *en
     RunList *negated = NULL;
     bool ok =
         start(query, &(Reading){txn, snapshot, .tolerant = true}, &ids, recomputed, env, err) &&
-        negated_result(query, &object->layout, &negated, err) &&
+        arrange_result(query, &object->layout, -1, &negated, err) &&
         check_same_errors(query, stored, err) &&
         copy_rows(&object->layout, object->layout.types.len, stored->rows, negated, arena,
                   differences, err);

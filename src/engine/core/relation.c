@@ -87,16 +87,16 @@ static const Plan *scan_of_parent(const Object *index, Arena *arena) {
     return plan;
 }
 
-static const Plan *load_plan(Relation *relation, Error *err) {
-    const Object *object = relation->object;
+const Plan *maintained_plan(const Object *object, Env *env, Arena *arena, Error *err) {
+    if (!object->plan.len) return scan_of_parent(object, arena);
     if (object->semantics != SEMANTICS_VERSION) {
         error_set(err, SQLSTATE_OBJECT_NOT_IN_PREREQUISITE_STATE,
                   "it was filled by a version whose functions give other results");
         return NULL;
     }
-    if (object->time_zone && !(relation->env.style.zone = timezone_find(object->time_zone, err)))
+    if (object->time_zone && !(env->style.zone = timezone_find(object->time_zone, err)))
         return NULL;
-    return plan_load(arena_bytes(&relation->arena, object->plan), &relation->arena, err);
+    return plan_load(arena_bytes(arena, object->plan), arena, err);
 }
 
 void relation_open(Relation *relation, const Catalog *catalog) {
@@ -104,8 +104,7 @@ void relation_open(Relation *relation, const Catalog *catalog) {
     Error err;
     if (!object_is_maintained(object)) return;
     close_plan(relation);
-    const Plan *plan =
-        object->plan.len ? load_plan(relation, &err) : scan_of_parent(object, &relation->arena);
+    const Plan *plan = maintained_plan(object, &relation->env, &relation->arena, &err);
     if (plan)
         relation_open_plan(relation, catalog, plan, &relation->env);
     else

@@ -52,6 +52,9 @@ static inline bool object_is_maintained(const Object *object) {
     return object->plan.len || object->kind == OBJECT_INDEX;
 }
 
+/* The plan that feeds a maintained object. Gives `env` the time zone to run it in. */
+MUST_USE const Plan *maintained_plan(const Object *object, Env *env, Arena *arena, Error *err);
+
 Relation *relation_new(const Object *object, Storage *storage); /* Retains the object. */
 void relation_free(Relation *relation);                         /* Accepts NULL. */
 

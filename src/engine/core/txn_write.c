@@ -30,6 +30,14 @@ bool txn_lock(Txn *txn, ObjectId table, LockMode mode, Error *err) {
     return ok;
 }
 
+bool txn_check_unchanged(Txn *txn, ObjectId table, Error *err) {
+    if (!txn->kept) return true;
+    Snapshot *newest = snapshot_take(&txn->engine->graph, &table, 1);
+    bool changed = newest->count && newest->contents[0].changed_at > txn->kept->tick;
+    snapshot_release(newest);
+    return !changed || error_concurrent_update(err);
+}
+
 void txn_write(Txn *txn, ObjectId table, const Batch *rows) {
     if (rows->len) overlay_write(&txn->overlay, txn_object(txn, table), rows);
 }

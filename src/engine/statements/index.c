@@ -120,6 +120,7 @@ static bool define_index(Command *command, Object *index, const Object *relation
         if (!view_replan(command, maintained, err)) return false;
         index->plan = arena_bytes(&index->arena, maintained->plan);
         index->semantics = maintained->semantics;
+        index->zoned = maintained->zoned;
         index->append_only = maintained->append_only;
         object_add_dependencies(index, &maintained->depends_on);
         keyed = maintained;

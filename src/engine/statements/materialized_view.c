@@ -44,6 +44,7 @@ static void store_plan(Object *view, const QueryPlan *query) {
     view->plan = buf_bytes(&bytes);
     view->semantics = SEMANTICS_VERSION;
     view->stored = true;
+    view->zoned = query->zoned;
     view->append_only = plan_root(compiled->plan)->append_only;
     view->unique = compiled->has_key;
     view->layout.key = (SortKeyList){0};
@@ -128,6 +129,7 @@ static bool alter_materialized_view(Command *command, Error *err) {
     Object *view = ddl_edit(command, old);
     if (!set_options(command, view, &statement->options, err)) return false;
     if (strcmp(zone_of(view), zone_of(old)) != 0) {
+        view->body.zone = zone_of(view);
         if (!view_replan(command, view, err) || !remove_for_replacement(command, old, err))
             return false;
         view->id = txn_new_id(command->txn);

@@ -120,8 +120,8 @@ lock_strength ::= KEY SHARE.
 lock_targets ::= .
 lock_targets ::= OF identifiers.
 lock_wait ::= .
-lock_wait ::= NOWAIT.
-lock_wait ::= SKIP LOCKED.
+lock_wait ::= NOWAIT(T).      { parser_refuse(p, T.offset, "NOWAIT", TABLE_LOCK_HINT); }
+lock_wait ::= SKIP(T) LOCKED. { parser_refuse(p, T.offset, "SKIP LOCKED", TABLE_LOCK_HINT); }
 
 %type order_opt {AstSortList}
 order_opt(A) ::= . { CLEAR(A); }
