@@ -3,6 +3,7 @@
 import random
 
 import pytest
+
 from random_queries.answers import ask, connect, difference
 
 STEPS = 60

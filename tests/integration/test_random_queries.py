@@ -1,6 +1,7 @@
 """A short run of what `make fuzz` does at length."""
 
 import pytest
+
 from random_queries.batch import run_batch
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import psycopg
+
 from harness import Server
 
 from .answers import ask, ask_until_error, connect, difference
