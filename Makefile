@@ -16,7 +16,7 @@ MAKEFLAGS += --no-print-directory $(if $(filter 0,$(MAKELEVEL)),-j$(CORES))
 VENV := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/freshet/venv
 PYTHON = FRESHET_BIN=$(BUILD)/freshet PYTHONPATH=tests/integration $(VENV)/bin/python
 
-LIBRARIES := lmdb sqlite3 rdkafka libpq libcrypto jansson libpcre2-8 libutf8proc gmp liblz4
+LIBRARIES := lmdb sqlite3 rdkafka libpq libssl libcrypto libidn jansson libpcre2-8 libutf8proc gmp liblz4
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
             -Wno-unused-parameter -Wno-missing-field-initializers -Wno-format-truncation
 COMPILE_FLAGS = -std=gnu11 -D_GNU_SOURCE -pthread -Isrc -I$(BUILD)/gen $(WARNINGS) \
@@ -48,7 +48,7 @@ $(BUILD)/%.o: %.c | $(GRAMMAR)
 	@$(CC) $(COMPILE_FLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 # Without -c, a keyword whose action was compressed into a default would fall back to a name.
-$(GRAMMAR): $(patsubst %,src/parser/grammar/%.y,tokens expression query statement definition)
+$(GRAMMAR): $(patsubst %,src/parser/grammar/%.y,tokens expression query statement definition access)
 	@mkdir -p $(@D)
 	@cat $^ > $(@:.c=.y)
 	lemon -c -q $(@:.c=.y) || { rm -f $@; exit 1; }

@@ -29,6 +29,7 @@ void error_fill(Error *err, const char *sqlstate, const char *format, ...) {
     FORMAT_FIELD(err->message, format);
     memmove(err->sqlstate, sqlstate, sizeof err->sqlstate);
     err->position = 0;
+    err->rows_of = 0;
     err->detail[0] = err->hint[0] = '\0';
 }
 

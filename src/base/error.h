@@ -12,7 +12,12 @@ typedef struct Error {
     char message[512];
     char detail[384];
     char hint[256];
+    /* Not 0 if the text quotes rows, which not every role may see: the id of the relation that they
+     * are in or that is computed from them, or ERROR_ROWS_UNKNOWN. */
+    uint32_t rows_of;
 } Error;
+
+#define ERROR_ROWS_UNKNOWN UINT32_MAX
 
 /* Replaces everything in `err`. Each returns false, for `return error_set(...)`. */
 PRINTF_LIKE(3) void error_fill(Error *err, const char *sqlstate, const char *format, ...);

@@ -144,6 +144,8 @@ void object_release(const Object *object);                                 /* Ac
 const ObjectOption *object_option(const Object *object, const char *name); /* The first, or NULL. */
 const char *object_kind_name(ObjectKind kind);                             /* "materialized view" */
 
+bool object_same_definition(const Object *a, const Object *b); /* Apart from owner and grants. */
+
 int object_find_column(const Object *object, const char *name); /* Its position, or -1. */
 bool object_is_relation(const Object *object); /* One that a query can read by name. */
 

@@ -35,6 +35,26 @@ Object *object_clone(const Object *object) {
     return clone;
 }
 
+static void encode_definition(const Object *object, Buf *out) {
+    Object *bare = object_clone(object);
+    bare->owner = NO_OBJECT;
+    bare->has_grants = false;
+    bare->grants = (GrantList){0};
+    object_encode(bare, out);
+    object_release(bare);
+}
+
+bool object_same_definition(const Object *a, const Object *b) {
+    if (a == b) return true;
+    Buf first = {0}, second = {0};
+    encode_definition(a, &first);
+    encode_definition(b, &second);
+    bool same = bytes_equal(buf_bytes(&first), buf_bytes(&second));
+    buf_free(&first);
+    buf_free(&second);
+    return same;
+}
+
 const Object *object_retain(const Object *object) {
     atomic_fetch_add(&((Object *)object)->references, 1);
     return object;

@@ -67,6 +67,7 @@ bool faults_describe(RunList *faults, Error *err) {
         Bytes input = fault[FAULT_INPUT].values->bytes;
         if (!bytes_equal(input, bytes_of_str("()")))
             error_detail(err, "The failing input is %.*s.", BYTES_ARG(input));
+        err->rows_of = ERROR_ROWS_UNKNOWN;
     }
     cursor_close(&cursor);
     arena_release(&arena);

@@ -26,6 +26,12 @@ static const StatementClass *const classes[] = {
     [STATEMENT_ALTER_MATERIALIZED_VIEW] = &alter_materialized_view_class,
     [STATEMENT_ALTER_SOURCE] = &alter_source_class,
     [STATEMENT_DROP] = &drop_class,
+    [STATEMENT_CREATE_ROLE] = &create_role_class,
+    [STATEMENT_ALTER_ROLE] = &alter_role_class,
+    [STATEMENT_DROP_ROLE] = &drop_role_class,
+    [STATEMENT_GRANT] = &grant_class,
+    [STATEMENT_GRANT_ROLE] = &grant_role_class,
+    [STATEMENT_ALTER_OWNER] = &alter_owner_class,
     [STATEMENT_REFRESH] = &refresh_class,
     [STATEMENT_VERIFY] = &verify_class,
     [STATEMENT_EXPLAIN] = &explain_class,
@@ -67,6 +73,7 @@ static const char *read_setting(void *context, const char *name, Arena *arena) {
         const Object *schema = session_current_schema(session, command->catalog);
         return schema ? arena_strdup(arena, schema->name) : NULL;
     }
+    if (!strcmp(name, "current_user")) return role_name(command->catalog, session_role(session));
     size_t setting;
     Error missing;
     if (!settings_find(&session->settings, name, false, &setting, &missing)) return NULL;
@@ -91,6 +98,7 @@ static void use_catalog(Command *command, const Catalog *catalog) {
 bool command_replan(Command *command, Error *err) {
     if (!prepared_plan(command->prepared, err)) return false;
     command->txn = command->session->block.txn;
+    command->role = session_role(command->session);
     Planned *planned = command->prepared->planned;
     if (planned != command->planned) {
         if (command->planned && !planned_check_shape(command->planned, planned, err)) return false;
@@ -105,14 +113,17 @@ bool command_replan(Command *command, Error *err) {
 bool command_edit_catalog(Command *command, Error *err) {
     if (command->edit) return true;
     command->edit = txn_edit_catalog(command->txn, err);
-    if (command->edit) use_catalog(command, command->edit);
-    return command->edit != NULL;
+    if (!command->edit) return false;
+    use_catalog(command, command->edit);
+    command->before = catalog_copy(command->edit);
+    arena_defer(command->arena, release_catalog, (void *)command->before);
+    return true;
 }
 
 bool command_run(Command *command, Error *err) {
     Session *session = command->session;
     const StatementClass *class = statement_class(command->statement->kind);
-    if (!command_replan(command, err)) return false;
+    if (!command_replan(command, err) || !access_recheck(command, err)) return false;
     command->search_path = session_search_path(session, command->catalog, command->arena);
     command->calls = (SessionCalls){command, read_setting, next_value};
     command->env.style = session_style(session);
@@ -123,7 +134,7 @@ bool command_run(Command *command, Error *err) {
     if (class->access == ACCESS_DDL &&
         !(block_require_writable(session, class->tag, err) && command_edit_catalog(command, err)))
         return false;
-    return class->run(command, err);
+    return class->run(command, err) && access_audit(command, err);
 }
 
 static double estimate_rows(void *txn, ObjectId relation) {
@@ -139,7 +150,8 @@ Planner command_planner(Command *command) {
                      .text = command->text,
                      .env = &command->env,
                      .data = {command->txn, estimate_rows, is_stale},
-                     .params = params->len ? params : NULL};
+                     .params = params->len ? params : NULL,
+                     .role = command->role};
 }
 
 bool command_lock(Command *command, const Object *table, LockMode mode, Error *err) {
@@ -148,7 +160,7 @@ bool command_lock(Command *command, const Object *table, LockMode mode, Error *e
     if (!catalog_is_temporary(command->catalog, table) &&
         !block_require_writable(command->session, what, err))
         return false;
-    return ddl_check_alterable(command, table, err) && txn_lock(command->txn, table->id, mode, err);
+    return ddl_check_reachable(command, table, err) && txn_lock(command->txn, table->id, mode, err);
 }
 
 bool command_lock_reads(Command *command, const IdList *tables, Error *err) {
@@ -161,10 +173,12 @@ bool command_lock_reads(Command *command, const IdList *tables, Error *err) {
     return true;
 }
 
-const Object *command_lock_named(Command *command, const AstName *name, LockMode mode, Error *err) {
+const Object *command_lock_named(Command *command, const AstName *name, Privilege privilege,
+                                 LockMode mode, Error *err) {
     for (ObjectId locked = NO_OBJECT;;) {
         const Object *table = ddl_find(command, name, OBJECT_TABLE, err);
-        if (!table || table->id == locked) return table;
+        if (!table || !access_require(command, table, privilege, err)) return NULL;
+        if (table->id == locked) return table;
         if (!command_lock(command, table, mode, err) || !command_replan(command, err)) return NULL;
         locked = table->id;
     }

@@ -14,6 +14,8 @@ typedef struct Planned {
     Arena arena;
     const Catalog *catalog;
     uint64_t settings_epoch;
+    ObjectId role;
+    NeedList needs;
     bool single_use;     /* It depends on more than the catalog and the settings. */
     IdList fresh, stale; /* What the planner was told of each relation that it asked about. */
 
@@ -48,7 +50,9 @@ typedef struct Command {
     bool nested; /* It runs under DECLARE, COPY or EXECUTE. */
 
     const Catalog *catalog;
-    Catalog *edit; /* For DDL, the same catalog, to change. */
+    Catalog *edit;         /* For DDL, the same catalog, to change, */
+    const Catalog *before; /* and how it was. */
+    ObjectId role;
     IdList search_path;
     Env env;
     SessionCalls calls;
@@ -90,6 +94,8 @@ extern const StatementClass create_schema_class, create_table_class, create_tabl
     drop_class;
 extern const StatementClass create_secret_class, create_connection_class, create_source_class,
     alter_source_class;
+extern const StatementClass create_role_class, alter_role_class, drop_role_class, grant_class,
+    grant_role_class, alter_owner_class;
 extern const StatementClass show_objects_class, show_columns_class, show_create_class, show_class,
     set_class, reset_class, discard_class;
 extern const StatementClass begin_class, set_transaction_class, commit_class, rollback_class,
@@ -108,9 +114,10 @@ MUST_USE bool command_lock(Command *command, const Object *table, LockMode mode,
 /* For FOR UPDATE, which locks whole tables. Plan again afterwards. */
 MUST_USE bool command_lock_reads(Command *command, const IdList *tables, Error *err);
 
-/* Finds and locks a table, and brings `catalog` up to date. NULL on failure. */
-MUST_USE const Object *command_lock_named(Command *command, const AstName *name, LockMode mode,
-                                          Error *err);
+/* Finds a table on which the role has `privilege`, locks it, and brings `catalog` up to date. NULL
+ * on failure. */
+MUST_USE const Object *command_lock_named(Command *command, const AstName *name,
+                                          Privilege privilege, LockMode mode, Error *err);
 
 /* Brings `planned` and `catalog` up to date, as after waiting for a lock. */
 MUST_USE bool command_replan(Command *command, Error *err);

@@ -15,7 +15,12 @@ static Object *owned_by(Command *command, Object *object) {
 }
 
 Object *ddl_new(Command *command, ObjectKind kind, ObjectId schema, const char *name) {
-    return owned_by(command, object_new(txn_new_id(command->txn), kind, schema, name));
+    Object *object = object_new(txn_new_id(command->txn), kind, schema, name);
+    object->owner = command->role;
+    const Object *replaced =
+        command->statement->or_replace ? catalog_find(command->before, schema, name) : NULL;
+    if (replaced && replaced->kind == kind) object_copy_access(object, replaced);
+    return owned_by(command, object);
 }
 
 static void keep_readable(Command *command, ObjectId id) {
@@ -68,7 +73,8 @@ static bool check_target(Command *command, const Object *schema, const AstName *
     if (temporary && !catalog_is_temporary(command->catalog, schema))
         return error_set(err, SQLSTATE_INVALID_TABLE_DEFINITION,
                          "cannot create temporary relation in non-temporary schema");
-    if (schema->id >= FIRST_USER_ID || schema->id == PUBLIC_SCHEMA_ID) return true;
+    if (schema->id >= FIRST_USER_ID || schema->id == PUBLIC_SCHEMA_ID)
+        return access_require(command, schema, PRIVILEGE_CREATE, err);
     error_fill(err, SQLSTATE_INSUFFICIENT_PRIVILEGE, "permission denied to create \"%s.%s\"",
                schema->name, name->name);
     error_detail(err, "System catalog modifications are currently disallowed.");
@@ -122,6 +128,8 @@ bool ddl_create_in(Command *command, ObjectKind kind, ObjectId schema, const cha
 
 bool ddl_create(Command *command, ObjectKind kind, Object **out, Error *err) {
     const Statement *statement = command->statement;
+    if (kind == OBJECT_CONNECTION && !access_require_superuser(command, "create a connection", err))
+        return false;
     const Object *schema = ddl_target_schema(command, &statement->name, statement->temporary, err);
     if (!schema) return false;
     if (kind != OBJECT_TABLE && catalog_is_temporary(command->catalog, schema))
@@ -160,13 +168,30 @@ static bool wrong_kind(Command *command, const Object *object, ObjectKind kind, 
     return false;
 }
 
+bool ddl_check_qualifier(Command *command, const AstName *name, Error *err) {
+    const Object *schema =
+        name->schema ? catalog_find_schema(command->catalog, &command->search_path, name->schema)
+                     : NULL;
+    return check_database(name, err) &&
+           (!schema || access_require(command, schema, PRIVILEGE_USAGE, err));
+}
+
+static bool check_found(Command *command, const AstName *name, const Object *object,
+                        ObjectKind kind, Error *err) {
+    if (object->kind != kind) return wrong_kind(command, object, kind, err);
+    const Statement *statement = command->statement;
+    bool is_altered =
+        name == &statement->name && statement_class(statement->kind)->access == ACCESS_DDL;
+    return !is_altered || access_require_owner(command, object, err);
+}
+
 bool ddl_lookup(Command *command, const AstName *name, ObjectKind kind, bool missing_ok,
                 const Object **out, Error *err) {
-    if (!check_database(name, err)) return false;
+    if (!ddl_check_qualifier(command, name, err)) return false;
     *out = kind == OBJECT_SCHEMA
                ? catalog_find(command->catalog, NO_OBJECT, name->name)
                : catalog_resolve(command->catalog, &command->search_path, name->schema, name->name);
-    if (*out) return (*out)->kind == kind || wrong_kind(command, *out, kind, err);
+    if (*out) return check_found(command, name, *out, kind, err);
     describe_missing(command, name, kind, err);
     if (missing_ok) report_skipped(command, SQLSTATE_SUCCESSFUL_COMPLETION, err);
     return missing_ok;
@@ -174,10 +199,16 @@ bool ddl_lookup(Command *command, const AstName *name, ObjectKind kind, bool mis
 
 const Object *ddl_find(Command *command, const AstName *name, ObjectKind kind, Error *err) {
     const Object *object;
-    return ddl_lookup(command, name, kind, false, &object, err) ? object : NULL;
+    if (!ddl_lookup(command, name, kind, false, &object, err)) return NULL;
+    bool needs_usage = kind == OBJECT_CONNECTION || kind == OBJECT_SECRET;
+    return !needs_usage || access_require(command, object, PRIVILEGE_USAGE, err) ? object : NULL;
 }
 
 bool ddl_check_alterable(Command *command, const Object *object, Error *err) {
+    return access_require_owner(command, object, err) && ddl_check_reachable(command, object, err);
+}
+
+bool ddl_check_reachable(Command *command, const Object *object, Error *err) {
     if (object->id < FIRST_USER_ID && object->id != PUBLIC_SCHEMA_ID)
         return error_set(err, SQLSTATE_DEPENDENT_OBJECTS_STILL_EXIST,
                          "cannot drop %s because it is required by the database system",
@@ -296,6 +327,7 @@ static bool reaches(Command *command, const IdList *roots, ObjectId id) {
 }
 
 bool ddl_replace(Command *command, const Object *old, Object *object, Error *err) {
+    if (!access_require_owner(command, old, err)) return false;
     if (reaches(command, &object->depends_on, old->id))
         return error_set(err, SQLSTATE_INVALID_OBJECT_DEFINITION, "%s would refer to itself",
                          ddl_describe(command, old));
@@ -309,6 +341,7 @@ bool ddl_replace(Command *command, const Object *old, Object *object, Error *err
         return false;
     }
     object->id = old->id;
+    object_copy_access(object, old);
     ddl_put(command, object);
     return true;
 }

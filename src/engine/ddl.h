@@ -3,7 +3,7 @@
  *            Allocate its parts in its own arena, and do not change it after ddl_put. */
 #pragma once
 
-#include "engine/command.h"
+#include "engine/access.h"
 
 /* A new object with the statement's name, schema and text. If the name is taken it fails or, under
  * IF NOT EXISTS, sends the notice and sets `*out` to NULL. Also sends the notice for IN CLUSTER. */
@@ -21,11 +21,15 @@ void ddl_put(Command *command, const Object *object);
 void ddl_remove(Command *command, ObjectId id); /* The object stays readable to the command. */
 
 /* The object called `name`, which must be of `kind`. A missing one fails or, with `missing_ok`,
- * sends the notice of IF EXISTS and sets `*out` to NULL. */
+ * sends the notice of IF EXISTS and sets `*out` to NULL. DDL must own what `statement->name` names.
+ */
 MUST_USE bool ddl_lookup(Command *command, const AstName *name, ObjectKind kind, bool missing_ok,
                          const Object **out, Error *err);
 
-/* Likewise with no IF EXISTS; NULL on failure. */
+/* The first step of a look-up: checks the database, and USAGE on the schema. */
+MUST_USE bool ddl_check_qualifier(Command *command, const AstName *name, Error *err);
+
+/* Like ddl_lookup with no IF EXISTS; NULL on failure. A connection or a secret needs USAGE. */
 MUST_USE const Object *ddl_find(Command *command, const AstName *name, ObjectKind kind, Error *err);
 
 ObjectKind ddl_object_kind(ObjectType type); /* 0 for a kind that cannot be created yet. */
@@ -61,7 +65,9 @@ const char *drop_tag(ObjectKind kind); /* "DROP TABLE"; NULL if no statement dro
  * or if a stored plan computes from `old`. */
 MUST_USE bool ddl_replace(Command *command, const Object *old, Object *object, Error *err);
 
-/* Fails unless `object` may be changed or dropped: it is neither built in nor another session's. */
+/* The first fails if `object` is built in or another session's; the second also unless it is the
+ * role's. */
+MUST_USE bool ddl_check_reachable(Command *command, const Object *object, Error *err);
 MUST_USE bool ddl_check_alterable(Command *command, const Object *object, Error *err);
 
 /* True if any of `ids` is temporary. */

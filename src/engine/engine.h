@@ -23,6 +23,8 @@ void engine_close(Engine *engine, bool checkpoint);
 /* Returns when everything committed before the call is in a checkpoint. */
 MUST_USE bool engine_checkpoint(Engine *engine, Error *err);
 
+const Catalog *engine_catalog(Engine *engine); /* The newest that is committed, retained. */
+
 typedef struct RelationStats {
     int64_t rows;
     int64_t state_bytes;

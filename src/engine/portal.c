@@ -203,6 +203,10 @@ static PortalStatus refill(Portal *portal, int64_t deadline_ns, Error *err) {
     while (portal->next_row == portal->pending.len) {
         Batch batch;
         PortalStatus status = rows->next(rows, deadline_ns, &batch, err);
+        /* Afterwards, so that nothing from after a REVOKE is sent. */
+        if (portal->command.statement->kind == STATEMENT_SUBSCRIBE &&
+            !access_recheck(&portal->command, err))
+            return PORTAL_FAILED;
         if (status != PORTAL_ROWS) return status;
         portal->pending = batch;
         portal->next_row = 0;
@@ -266,15 +270,22 @@ PortalStatus portal_next(Portal *portal, int64_t deadline_ns, Batch *out, Error 
     PortalStatus status = advance(portal, deadline_ns, out, err);
     if (status == PORTAL_DONE && portal->commits && !session_sync(session, err))
         status = PORTAL_FAILED;
-    if (status == PORTAL_FAILED) portal->state = PORTAL_STATE_FAILED;
+    if (status == PORTAL_FAILED) {
+        portal->state = PORTAL_STATE_FAILED;
+        access_redact(session, err);
+    }
     if (status == PORTAL_SUSPENDED) session->busy = false;
     return status;
 }
 
 bool portal_copy_rows(Portal *portal, const Batch *rows, Error *err) {
     assert(portal->state == PORTAL_STATE_COPYING_IN);
-    return cancel_check(&portal->command.session->cancel, err) &&
-           portal->command.sink->write(portal->command.sink, rows, err);
+    Session *session = portal->command.session;
+    if (cancel_check(&session->cancel, err) &&
+        portal->command.sink->write(portal->command.sink, rows, err))
+        return true;
+    access_redact(session, err);
+    return false;
 }
 
 const ResultShape *portal_shape(const Portal *portal) {

@@ -81,7 +81,8 @@ static bool note_staleness(void *context, ObjectId relation) {
 static bool is_current(const Planned *planned, const Session *session) {
     Txn *txn = session->block.txn;
     if (planned->single_use || planned->catalog != txn_catalog(txn) ||
-        planned->settings_epoch != session->settings.epoch)
+        planned->settings_epoch != session->settings.epoch ||
+        planned->role != session_role(session))
         return false;
     for (size_t i = 0; i < planned->fresh.len; i++)
         if (txn_is_stale(txn, planned->fresh.items[i])) return false;
@@ -96,6 +97,7 @@ static Planned *make_plan(Prepared *prepared, const StatementClass *class, Error
     planned->references = 1;
     planned->catalog = catalog_retain(txn_catalog(session->block.txn));
     planned->settings_epoch = session->settings.epoch;
+    planned->role = session_role(session);
     IdList search_path = session_search_path(session, planned->catalog, &planned->arena);
     Planner planner = {
         .arena = &planned->arena,
@@ -105,6 +107,8 @@ static Planned *make_plan(Prepared *prepared, const StatementClass *class, Error
         .env = &(Env){.style = session_style(session), .cancel = &session->cancel},
         .data = {&(Planning){session->block.txn, planned}, estimate_rows, note_staleness},
         .params = prepared->params.len ? &prepared->params : NULL,
+        .role = planned->role,
+        .needs = &planned->needs,
     };
     if (class->plan(session, &planner, prepared->statement, planned, err)) return planned;
     planned_release(planned);

@@ -76,6 +76,7 @@ bool sequence_create(Command *command, const Object *table, Column *column,
         return false;
     Object *sequence = ddl_new(command, OBJECT_SEQUENCE, table->schema,
                                ddl_choose_name(command, table, column->name, "seq"));
+    sequence->owner = table->owner;
     sequence->parent = table->id;
     for (int at = 0; at < CACHE; at++)
         object_add_option(sequence, parameter_names[at],

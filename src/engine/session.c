@@ -30,8 +30,8 @@ Session *session_open(Engine *engine, const SessionConfig *config, Error *err) {
                                       .context = config->context,
                                       .notice = config->notice,
                                       .parameter = config->parameter};
-    settings_init(&session->settings, config->user);
-    if (apply_startup_settings(session, config, err)) return session;
+    if (identity_open(session, config->user, err) && apply_startup_settings(session, config, err))
+        return session;
     session_close(session);
     return NULL;
 }
@@ -51,6 +51,7 @@ void session_close(Session *session) {
     block_rollback(session);
     prepared_close_all(session, true);
     temporary_close(session);
+    identity_close(session);
     settings_free(&session->settings);
     list_free(&session->block.savepoints);
     list_free(&session->prepared);
@@ -109,9 +110,10 @@ TextStyle session_style(const Session *session) {
 static const Object *named_schema(const Session *session, const Catalog *catalog, size_t position) {
     const char *name = session->settings.search_path.items[position];
     if (!strcmp(name, "pg_temp")) return catalog_get(catalog, session->temporary_schema);
-    if (!strcmp(name, "$user"))
-        name = settings_get(&session->settings, SETTING_SESSION_AUTHORIZATION);
-    return catalog_find(catalog, NO_OBJECT, name);
+    ObjectId role = session_role(session);
+    if (!strcmp(name, "$user")) name = role_name(catalog, role);
+    const Object *schema = name ? catalog_find(catalog, NO_OBJECT, name) : NULL;
+    return schema && role_privileges(catalog, role, schema) & PRIVILEGE_USAGE ? schema : NULL;
 }
 
 IdList session_search_path(const Session *session, const Catalog *catalog, Arena *arena) {

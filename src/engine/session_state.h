@@ -2,6 +2,7 @@
  * statements that change it. */
 #pragma once
 
+#include "engine/access.h"
 #include "engine/command.h"
 #include "engine/settings.h"
 
@@ -71,6 +72,12 @@ struct Portal {
     char tag[48];
 };
 
+/* A role that the session has been allowed to be, under the name that a setting holds. */
+typedef struct AssumedRole {
+    char *name;
+    ObjectId id;
+} AssumedRole;
+
 struct Session {
     Engine *engine;
     SessionConfig config; /* Without its strings. */
@@ -78,6 +85,7 @@ struct Session {
     bool busy;               /* A cancel request that comes now is meant for the work in hand. */
     int64_t statement_start; /* A timestamptz: when the work in hand arrived. */
     Settings settings;
+    LIST(AssumedRole) roles; /* The first is the one that logged in. */
     TransactionBlock block;
     ObjectId temporary_schema; /* It is gone if the transaction that made it rolled back. */
 
@@ -93,6 +101,14 @@ struct Session {
 void session_start_work(Session *session); /* Starts the clock of statement_timeout. */
 IdList session_search_path(const Session *session, const Catalog *catalog, Arena *arena);
 const Object *session_current_schema(const Session *session, const Catalog *catalog); /* Or NULL. */
+
+/* identity.c */
+
+/* Sets up the settings for a user whom the protocol has authenticated. */
+MUST_USE bool identity_open(Session *session, const char *user, Error *err);
+void identity_close(Session *session);
+ObjectId session_user(const Session *session);                 /* Whatever SET ROLE says. */
+const Catalog *session_newest_catalog(const Session *session); /* Retained. */
 
 /* transaction_block.c */
 

@@ -168,6 +168,8 @@ const SettingDef setting_table[] = {
                                     "Above 0, floats are shown exactly; else they are rounded."},
     [SETTING_ISOLATION] = {"transaction_isolation", "read committed", check_choice,
                            "This transaction's isolation level.", isolation_levels},
+    [SETTING_IS_SUPERUSER] = {"is_superuser", "off", NULL,
+                              "Whether the current role may do everything.", .reported = true},
     [SETTING_READ_ONLY] = {"transaction_read_only", "off", check_bool,
                            "Whether this transaction is read-only."},
     [SETTING_REAL_TIME_RECENCY] =
@@ -206,7 +208,6 @@ const SettingDef setting_table[] = {
     {"server_version_num", POSTGRES_VERSION_NUMBER, NULL, "The same, as a number."},
     {"server_encoding", "UTF8", NULL, "The encoding of stored text.", .reported = true},
     {"integer_datetimes", "on", NULL, "Times are whole microseconds.", .reported = true},
-    {"is_superuser", "on", NULL, "The user may do everything.", .reported = true},
     {"in_hot_standby", "off", NULL, "Whether this is a standby server.", .reported = true},
     {"lc_collate", "C.UTF-8", NULL, "How text is ordered."},
     {"lc_ctype", "C.UTF-8", NULL, "How characters are classified."},

@@ -48,11 +48,10 @@ static void add_setting(Settings *settings, const char *name, const char *value)
     list_push(NULL, &settings->all, setting);
 }
 
-void settings_init(Settings *settings, const char *user) {
-    *settings = (Settings){0};
+void settings_init(Settings *settings, RoleGuard guard) {
+    *settings = (Settings){guard};
     for (size_t i = 0; i < setting_count; i++)
-        add_setting(settings, setting_table[i].name,
-                    i == SETTING_SESSION_AUTHORIZATION ? user : setting_table[i].initial);
+        add_setting(settings, setting_table[i].name, setting_table[i].initial);
     refresh(settings);
 }
 
@@ -88,11 +87,6 @@ static bool check_value(const Settings *settings, size_t setting, const char **v
         return error_set(err, SQLSTATE_CANT_CHANGE_RUNTIME_PARAM,
                          "parameter \"%s\" cannot be changed", def->name);
     if (!def->check(def, value, arena, err)) return false;
-    bool names_role = setting == SETTING_SESSION_AUTHORIZATION ||
-                      (setting == SETTING_ROLE && strcmp(*value, def->initial) != 0);
-    if (names_role && !settings_is(settings, SETTING_SESSION_AUTHORIZATION, *value))
-        return error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE, "role \"%s\" does not exist",
-                         *value);
     if (!def->fixed) return true;
     if (!strcasecmp(*value, def->initial)) return *value = def->initial, true;
     error_fill(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "%s = \"%s\" is not supported", def->name,
@@ -114,11 +108,27 @@ static void assign(Settings *settings, size_t index, const char *value, SettingS
     setting->local = scope == SCOPE_LOCAL ? mem_strdup(value) : NULL;
 }
 
+static bool names_role(size_t setting) {
+    return setting == SETTING_ROLE || setting == SETTING_SESSION_AUTHORIZATION;
+}
+
+static bool assume_role(Settings *settings, size_t setting, const char *name, SettingScope scope,
+                        Error *err) {
+    bool is_superuser;
+    if (!settings->guard.assume(settings->guard.context, setting, name, &is_superuser, err))
+        return false;
+    if (setting != SETTING_ROLE)
+        assign(settings, SETTING_ROLE, setting_table[SETTING_ROLE].initial, scope);
+    assign(settings, SETTING_IS_SUPERUSER, is_superuser ? "on" : "off", scope);
+    return true;
+}
+
 bool settings_set(Settings *settings, size_t setting, const char *value, SettingScope scope,
                   Error *err) {
     Arena scratch = {0};
     if (!value) value = arena_strdup(&scratch, settings->all.items[setting].reset);
-    bool ok = check_value(settings, setting, &value, &scratch, err);
+    bool ok = check_value(settings, setting, &value, &scratch, err) &&
+              (!names_role(setting) || assume_role(settings, setting, value, scope, err));
     if (ok) {
         assign(settings, setting, value, scope);
         refresh(settings);
@@ -130,7 +140,9 @@ bool settings_set(Settings *settings, size_t setting, const char *value, Setting
 void settings_reset_all(Settings *settings) {
     for (size_t i = 0; i < settings->all.len; i++) {
         const Setting *setting = &settings->all.items[i];
-        if (i == SETTING_ISOLATION || i == SETTING_READ_ONLY) continue;
+        if (i == SETTING_ISOLATION || i == SETTING_READ_ONLY || i == SETTING_IS_SUPERUSER ||
+            names_role(i))
+            continue;
         if (setting->local || strcmp(setting->value, setting->reset) != 0)
             assign(settings, i, setting->reset, SCOPE_SESSION);
     }

@@ -18,7 +18,14 @@ typedef struct SettingUndo {
     char *value, *local;
 } SettingUndo;
 
+/* Decides whether SETTING_ROLE or SETTING_SESSION_AUTHORIZATION may be set to `name`. */
+typedef struct RoleGuard {
+    void *context;
+    bool (*assume)(void *context, size_t setting, const char *name, bool *is_superuser, Error *err);
+} RoleGuard;
+
 typedef struct Settings {
+    RoleGuard guard;
     LIST(Setting) all; /* The rows of setting_table, then the user's own, such as `app.tenant`. */
     LIST(SettingUndo) undo;
 
@@ -33,7 +40,7 @@ typedef struct Settings {
 
 typedef enum SettingScope { SCOPE_STARTUP, SCOPE_SESSION, SCOPE_LOCAL } SettingScope;
 
-void settings_init(Settings *settings, const char *user);
+void settings_init(Settings *settings, RoleGuard guard);
 void settings_free(Settings *settings);
 
 /* Names are in any case. Without `create`, one of the user's own must have been set. */
@@ -45,7 +52,7 @@ bool settings_is(const Settings *settings, size_t setting, const char *value);
 /* A NULL `value` resets it. */
 MUST_USE bool settings_set(Settings *settings, size_t setting, const char *value,
                            SettingScope scope, Error *err);
-void settings_reset_all(Settings *settings);
+void settings_reset_all(Settings *settings); /* As in PostgreSQL, the role stays. */
 
 void settings_begin(Settings *settings);
 void settings_commit(Settings *settings);

@@ -11,6 +11,8 @@ const Object *temporary_schema(Command *command) {
     if (existing) return existing;
     Object *schema = ddl_new(command, OBJECT_SCHEMA, NO_OBJECT, "");
     schema->name = arena_printf(&schema->arena, TEMPORARY_SCHEMA_PREFIX "%u", schema->id);
+    schema->owner = SUPERUSER_ID; /* It is the session's, whatever role that takes. */
+    object_grant(schema, PUBLIC_ROLE, PRIVILEGE_USAGE | PRIVILEGE_CREATE);
     ddl_put(command, schema);
     session->temporary_schema = schema->id;
     command->search_path = session_search_path(session, command->catalog, command->arena);

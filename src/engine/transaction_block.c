@@ -54,6 +54,7 @@ void block_rollback(Session *session) {
 static bool commit_block(Session *session, Error *err) {
     portal_close_unheld(session);
     if (!txn_commit(session->block.txn, err)) {
+        access_redact(session, err);
         block_rollback(session);
         return false;
     }

@@ -26,6 +26,9 @@ void txn_rollback_to(Txn *txn, size_t savepoint);
  * the next call of this, txn_edit_catalog or txn_rollback_to; retain it to keep it longer. */
 const Catalog *txn_catalog(Txn *txn);
 
+/* Its own catalog or else the newest, even if it keeps an older snapshot. Retained. */
+const Catalog *txn_newest_catalog(Txn *txn);
+
 /* Waits for other transactions' DDL to end, and returns the private catalog to change. Call it
  * before resolving the statement's names, once per statement, and make the changes only when
  * nothing more can fail or be prepared to roll back. */

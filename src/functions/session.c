@@ -34,6 +34,10 @@ static bool current_database(Call *call, const Datum *args, Datum *out) {
 }
 
 static bool current_user(Call *call, const Datum *args, Datum *out) {
+    return read_setting(call, "current_user", true, out);
+}
+
+static bool session_user(Call *call, const Datum *args, Datum *out) {
     return read_setting(call, "session_authorization", false, out);
 }
 
@@ -70,8 +74,8 @@ static const Func rows[] = {
     {ASKS("current_database", TYPE_NAME, current_database),
      DOC("The name of the database.", "current_database() = current_catalog", "t")},
     {ASKS("current_user", TYPE_NAME, current_user),
-     DOC("The name of the user.", "current_user = session_user", "t")},
-    {ASKS("session_user", TYPE_NAME, current_user),
+     DOC("The role whose privileges apply.", "current_user = session_user", "t")},
+    {ASKS("session_user", TYPE_NAME, session_user),
      DOC("The name of the user who connected.", "session_user = current_user", "t")},
     {ASKS("pg_backend_pid", TYPE_INT4, pg_backend_pid),
      DOC("The number of this connection.", "pg_backend_pid() > 0", "t")},

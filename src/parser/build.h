@@ -218,3 +218,6 @@ void function_returns(Parser *p, Statement *statement, Token at, AstType *type, 
 void function_language(Parser *p, Token language);
 Statement *function_finish(Parser *p, Statement *statement);
 void drop_check(Parser *p, const Drop *drop);
+Statement *grant_new(Parser *p, ObjectType type, DropTargetList targets);
+Statement *owner_change(Parser *p, ObjectType type, bool if_exists, DropTarget target,
+                        RoleName owner);

@@ -219,3 +219,13 @@ void drop_check(Parser *p, const Drop *drop) {
             parser_reject(p, target->name.offset, "only a function has parameters");
     }
 }
+
+Statement *grant_new(Parser *p, ObjectType type, DropTargetList targets) {
+    drop_check(p, &(Drop){type, targets});
+    return STATEMENT(GRANT, .grant = {.type = type, .targets = targets});
+}
+
+Statement *owner_change(Parser *p, ObjectType type, bool if_exists, DropTarget target,
+                        RoleName owner) {
+    return STATEMENT(ALTER_OWNER, .if_exists = if_exists, .owner = {type, target, owner});
+}

@@ -18,6 +18,13 @@ static void feed(Parser *p, void *state) {
     } while (p->token.kind && !p->failed);
 }
 
+/* The position still shows where the error is. */
+static void hide_secret(const char *text, Error *err) {
+    char *quotation = strstr(err->message, " at or near ");
+    const char *secret = quotation ? find_secret_text(text) : NULL;
+    if (secret && err->position > secret - text) *quotation = '\0';
+}
+
 /* `start` is the token that tells the grammar what to expect. No result is set on failure. */
 static Parser parse(Arena *arena, const char *text, int start, Error *err) {
     Parser p = {.arena = arena, .err = err, .lexer = {arena, text, text, .err = err}};
@@ -29,6 +36,7 @@ static Parser parse(Arena *arena, const char *text, int start, Error *err) {
     grammar(state, start, p.token, &p);
     feed(&p, state);
     grammarFree(state, free);
+    if (p.failed) hide_secret(text, err);
     return p.failed ? (Parser){.failed = true} : p;
 }
 

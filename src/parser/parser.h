@@ -20,6 +20,9 @@ MUST_USE AstType *parse_type_name(Arena *arena, const char *text, Error *err);
  * parses back to `name` as a column, relation or alias. */
 const char *quote_identifier(Arena *arena, const char *name);
 
+/* Where the text may start to hold a password or a secret's value, or NULL. It need not parse. */
+const char *find_secret_text(const char *text);
+
 /* A copy of `range` of the text that was parsed. */
 static inline const char *text_range_copy(Arena *arena, const char *text, TextRange range) {
     return arena_str(arena, bytes_of(text + range.start, (size_t)(range.end - range.start)));

@@ -346,6 +346,47 @@ typedef struct Copy {
     Ast *where;
 } Copy;
 
+typedef enum RoleNameKind { ROLE_NAMED, ROLE_CURRENT, ROLE_OF_SESSION } RoleNameKind;
+
+typedef struct RoleName {
+    const char *name;
+    RoleNameKind kind;
+    int offset;
+} RoleName;
+typedef LIST(RoleName) RoleNameList;
+
+/* LOGIN, PASSWORD 'text', PASSWORD NULL, or "role" and "in role" with their lists. */
+typedef struct RoleOption {
+    const char *name;
+    int offset;
+    bool has_value;
+    const char *value;
+    RoleNameList roles;
+} RoleOption;
+typedef LIST(RoleOption) RoleOptionList;
+
+typedef struct RoleDef {
+    RoleName name;
+    RoleOptionList options;
+    bool is_user; /* CREATE USER, which implies LOGIN. */
+} RoleDef;
+
+/* GRANT and REVOKE. */
+typedef struct GrantDef {
+    StringList words; /* Privileges, or none for ALL; or the roles to be members of. */
+    ObjectType type;
+    DropTargetList targets;
+    bool in_schemas; /* The targets are schemas, and it is for all their objects of `type`. */
+    RoleNameList grantees;
+    bool revoke;
+} GrantDef;
+
+typedef struct OwnerChange {
+    ObjectType type;
+    DropTarget target;
+    RoleName owner;
+} OwnerChange;
+
 /* Beside each kind, what Statement.name names and which member of the union is set. */
 typedef enum StatementKind {
     STATEMENT_SELECT,                   /* select */
@@ -370,6 +411,12 @@ typedef enum StatementKind {
     STATEMENT_ALTER_MATERIALIZED_VIEW,  /* The view; options, from SET (…) */
     STATEMENT_ALTER_SOURCE,             /* The source; alter_source */
     STATEMENT_DROP,                     /* drop */
+    STATEMENT_CREATE_ROLE,              /* role */
+    STATEMENT_ALTER_ROLE,               /* role */
+    STATEMENT_DROP_ROLE,                /* roles */
+    STATEMENT_GRANT,                    /* grant */
+    STATEMENT_GRANT_ROLE,               /* grant */
+    STATEMENT_ALTER_OWNER,              /* owner */
     STATEMENT_REFRESH,                  /* The view. */
     STATEMENT_VERIFY,                   /* The view. */
     STATEMENT_EXPLAIN,                  /* The view; explain */
@@ -420,6 +467,10 @@ struct Statement {
         OptionList options;
         AlterSourceAction alter_source;
         Drop drop;
+        RoleDef role;
+        RoleNameList roles;
+        GrantDef grant;
+        OwnerChange owner;
         Explain explain;
         Show show;
         SetVariable set;

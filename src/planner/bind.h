@@ -169,7 +169,8 @@ typedef struct Binder {
     size_t volatile_calls;
     bool reads_relations;
     bool zoned;   /* As in QueryPlan. */
-    bool locking; /* Inside a query with FOR UPDATE, whose tables go to `locks`. */
+    const Object *target; /* The table that the statement changes. */
+    bool locking;         /* Inside a query with FOR UPDATE, whose tables go to `locks`. */
     IdList locks;
     bool repeatable;          /* As in CompileInput. */
     const AstQuery *streamed; /* The query whose rows go straight to the client, if any. */
@@ -237,6 +238,14 @@ const Expr *bind_only_if(Binder *b, const Expr *test, const Expr *then); /* Else
 const Expr *bind_untyped(Binder *b, const char *text);                   /* NULL for NULL. */
 ExprList bind_refs(Binder *b, IntList columns);
 Rel *bind_unit(Binder *b); /* One empty row. */
+
+/* bind_access.c: privileges. */
+
+bool bind_require(Binder *b, const Object *object, int privileges);
+bool bind_require_schema(Binder *b, ObjectId schema); /* For a name in the text being bound. */
+bool bind_may_read(Binder *b, const Item *item);      /* Before using its columns. */
+/* Keeps conditions that can fail out of an inlined view, unless its reader acts as its owner. */
+void bind_shield_view(Binder *b, const Object *view, BoundQuery *query);
 
 /* bind_walk.c: visits or rewrites expressions, and the pending work that they stand for. */
 
@@ -489,6 +498,7 @@ void bind_with_end(Binder *b, const AstWith *with);
 bool bind_mutual(Binder *b, const AstQuery *ast, BoundQuery *out);
 Cte *bind_find_cte(const Binder *b, const char *name);
 bool bind_cte_use(Binder *b, Cte *cte, int offset, BoundQuery *out);
+BoundQuery bind_share(Binder *b, BoundQuery *query); /* One use of it, as a REL_SHARED. */
 
 /* bind_function.c, bind_standalone.c, planner.c */
 

@@ -95,6 +95,14 @@ static BoundQuery copy_query(Binder *b, RelKind kind, const BoundQuery *query, I
     return copy;
 }
 
+BoundQuery bind_share(Binder *b, BoundQuery *query) {
+    RelShared *shared = ARENA_NEW(b->arena, RelShared);
+    *shared = (RelShared){query->rel, columns_to_copy(b, query)};
+    BoundQuery use = copy_query(b, REL_SHARED, query, shared->columns);
+    use.rel->shared = shared;
+    return use;
+}
+
 static bool close_loop(Binder *b, const Cte *cte, OutputList anchor, BoundQuery *out) {
     const AstQuery *ast = cte->ast->query;
     const Ast *clause = ast->order.len ? ast->order.items[0].expr

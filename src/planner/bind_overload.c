@@ -389,6 +389,12 @@ bool bind_resolve(Binder *b, const CallSite *site, Overload *out) {
     CandidateList list = find_candidates(b, site);
     choose(site, &list, actual);
     if (list.len != 1) return fail_to_resolve(b, site, list.len > 1);
-    if (list.items[0].function) bind_note_object(b, list.items[0].function, site->offset);
+    const Object *function = list.items[0].function;
+    if (function) {
+        if (!bind_require_schema(b, function->schema) ||
+            !bind_require(b, function, PRIVILEGE_EXECUTE))
+            return false;
+        bind_note_object(b, function, site->offset);
+    }
     return convert_arguments(b, site, &list.items[0], actual, out);
 }

@@ -28,6 +28,12 @@ const Object *bind_find_relation(Binder *b, const AstName *name, size_t *width) 
     const Object *object =
         stored ? catalog_get(planner->catalog, stored->object)
                : catalog_resolve(planner->catalog, planner->search_path, name->schema, name->name);
+    const Object *schema =
+        name->schema && !stored
+            ? catalog_find_schema(planner->catalog, planner->search_path, name->schema)
+            : NULL;
+    if ((object || schema) && !bind_require_schema(b, object ? object->schema : schema->id))
+        return NULL;
     if (!object)
         return FAIL(b, name->offset, UNDEFINED_TABLE, "relation \"%s%s%s\" does not exist",
                     name->schema ? name->schema : "", name->schema ? "." : "", name->name);
@@ -121,13 +127,17 @@ bool bind_relation(Binder *b, const Object *object, size_t width, int offset, Bo
     if (object->kind == OBJECT_SYSTEM && !object->stored && b->use == PLAN_USE_MAINTAINED)
         return FAIL_HINT(b, offset, FEATURE_NOT_SUPPORTED, "Query it directly, or in a plain view.",
                          "cannot maintain a view over the system relation \"%s\"", object->name);
+    bool locks = b->locking && object->kind == OBJECT_TABLE;
+    if (!bind_require(b, object, PRIVILEGE_SELECT | (locks ? PRIVILEGE_UPDATE : 0))) return false;
     b->reads_relations = true;
-    if (b->locking && object->kind == OBJECT_TABLE) id_list_add(b->arena, &b->locks, object->id);
+    if (locks) id_list_add(b->arena, &b->locks, object->id);
     const Object *stored = stored_rows(b, object);
     b->zoned |= stored && stored != object && stored->zoned;
     if (stored)
         *out = scan(b, stored);
-    else if (!bind_view_body(b, object, offset, out))
+    else if (bind_view_body(b, object, offset, out))
+        bind_shield_view(b, object, out);
+    else
         return false;
     label_columns(b, object, width, out);
     return true;

@@ -67,7 +67,7 @@ bool bind_is_local_column(const Binder *b, const char *name) {
 
 static bool use_item(Binder *b, const Level *level, const Item *item, int offset) {
     b->oldest_reference = MIN(b->oldest_reference, level->serial);
-    if (!item->forbidden) return true;
+    if (!item->forbidden) return bind_may_read(b, item);
     bind_error(b, offset, SQLSTATE_INVALID_COLUMN_REFERENCE,
                "invalid reference to FROM-clause entry for table \"%s\"",
                item->name ? item->name : "unnamed_join");
@@ -208,7 +208,9 @@ bool bind_star(Binder *b, const Ast *ast, OutputList *out) {
     ItemList scope = b->level->scope;
     if (!scope.len)
         return FAIL(b, ast->offset, SYNTAX_ERROR, "SELECT * with no tables specified is not valid");
-    for (size_t i = 0; i < scope.len; i++)
+    for (size_t i = 0; i < scope.len; i++) {
+        if (!bind_may_read(b, scope.items[i])) return false;
         if (!scope.items[i]->qualified_only) add_columns(b, scope.items[i], ast, out);
+    }
     return true;
 }

@@ -30,6 +30,16 @@ static const Object *find_table(Binder *b, const AstName *name) {
                 table->name);
 }
 
+/* SELECT is needed too wherever the statement reads one of the table's columns. */
+static int privileges_to_write(const Statement *statement) {
+    const OnConflict *conflict = statement->modify.on_conflict;
+    if (statement->kind == STATEMENT_UPDATE) return PRIVILEGE_UPDATE;
+    if (statement->kind == STATEMENT_DELETE) return PRIVILEGE_DELETE;
+    if (!conflict) return PRIVILEGE_INSERT;
+    return PRIVILEGE_INSERT | (conflict->assignments.len ? PRIVILEGE_UPDATE : 0) |
+           (conflict->keys.len || conflict->constraint ? PRIVILEGE_SELECT : 0);
+}
+
 static bool bind_rows(Binder *b, Write *write) {
     const Modify *ast = &write->statement->modify;
     if (!bind_with_begin(b, ast->with)) return false;
@@ -112,7 +122,10 @@ bool plan_write(const Planner *planner, const Statement *statement, PlanUse use,
     const Modify *ast = &statement->modify;
     Write write = {statement, find_table(b, &statement->name)};
     *out = (WritePlan){write.table};
-    if (!write.table || !bind_rows(b, &write)) return false;
+    b->target = write.table;
+    if (!write.table || !bind_require(b, write.table, privileges_to_write(statement)) ||
+        !bind_rows(b, &write))
+        return false;
     if (ast->on_conflict && !bind_conflict(b, &write, out)) return false;
     if (ast->returning.len && !bind_returning(b, &write, out)) return false;
     out->locks = b->locks;

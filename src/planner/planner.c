@@ -93,5 +93,9 @@ bool plan_relation(const Planner *planner, const Object *relation, PlanUse use, 
 
 const Object *plan_find_relation(const Planner *planner, const AstName *name, Error *err) {
     size_t width;
-    return bind_find_relation(binder_new(planner, PLAN_USE_DESCRIBE, err), name, &width);
+    const Object *relation =
+        bind_find_relation(binder_new(planner, PLAN_USE_DESCRIBE, err), name, &width);
+    if (!relation || role_can_see(planner->catalog, planner->role, relation)) return relation;
+    error_permission_denied(relation, err);
+    return NULL;
 }

@@ -4,8 +4,16 @@
  * Threads:   any; a Planner has one user at a time. */
 #pragma once
 
+#include "catalog/privileges.h"
 #include "parser/statement.h"
 #include "planner/compile.h"
+
+/* Privileges that a plan was allowed by. */
+typedef struct Need {
+    ObjectId role, object;
+    int privileges;
+} Need;
+typedef LIST(Need) NeedList;
 
 typedef struct Planner {
     Arena *arena;
@@ -17,6 +25,8 @@ typedef struct Planner {
     /* One per parameter; any other $n is an error. Planning replaces each TYPE_UNKNOWN with the
      * type that its use calls for, and fails with 42P18 if there is none. NULL for none. */
     TypeList *params;
+    ObjectId role;   /* Planning fails unless it may do all that the SQL says. */
+    NeedList *needs; /* Gets each check that passed. May be NULL. */
 } Planner;
 
 typedef enum PlanUse {
@@ -60,7 +70,8 @@ MUST_USE bool plan_definition(const Planner *planner, const Object *view, PlanUs
 MUST_USE bool plan_relation(const Planner *planner, const Object *relation, PlanUse use,
                             QueryPlan *out, Error *err);
 
-/* The table, source, view or system relation called `name`; NULL if there is none. */
+/* The table, source, view or system relation called `name`; NULL if there is none, or if the role
+ * has no privilege on it. */
 MUST_USE const Object *plan_find_relation(const Planner *planner, const AstName *name, Error *err);
 
 /* Knows nothing of serial and its kin. */

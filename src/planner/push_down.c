@@ -324,6 +324,29 @@ static Rel *push_apply(Optimizer *opt, Rel *original, ExprList conditions) {
     return make_filter(opt, rel, placement.above);
 }
 
+/* A condition that cannot fail shows nothing of the rows that it sees. The use gets its own body.
+ */
+static Rel *push_shielded(Optimizer *opt, Rel *rel, ExprList conditions) {
+    if (!rel->shared->is_shield || opt->decorrelated) return make_filter(opt, rel, conditions);
+    ColumnMap originals = column_renaming(opt, rel->defines, rel->shared->columns);
+    ExprList moving = {0}, staying = {0};
+    for (size_t i = 0; i < conditions.len; i++) {
+        const Expr *condition = conditions.items[i];
+        ColumnSet read = {0};
+        add_expr_columns(opt, &read, condition);
+        if (!expr_can_fail(condition) && columns_within(read, originals.columns))
+            list_push(opt->arena, &moving, substitute(opt, condition, &originals));
+        else
+            list_push(opt->arena, &staying, condition);
+    }
+    if (!moving.len) return make_filter(opt, rel, staying);
+    Rel *use = rel_copy(opt, rel);
+    use->shared = ARENA_NEW(opt->arena, RelShared);
+    *use->shared =
+        (RelShared){push(opt, rel->shared->rel, moving), rel->shared->columns, .is_shield = true};
+    return make_filter(opt, use, staying);
+}
+
 static Rel *push(Optimizer *opt, Rel *rel, ExprList conditions) {
     if (!can_descend(opt)) return rel;
     for (size_t i = 0; i < conditions.len; i++)
@@ -339,6 +362,7 @@ static Rel *push(Optimizer *opt, Rel *rel, ExprList conditions) {
     case REL_TOPK: return push_partitioned(opt, rel, conditions, rel->topk.group);
     case REL_WINDOW: return push_partitioned(opt, rel, conditions, rel->window.partition);
     case REL_EXPAND: return push_expand(opt, rel, conditions);
+    case REL_SHARED: return push_shielded(opt, rel, conditions);
     default: return make_filter(opt, rel_map_inputs(opt, rel, push_down), conditions);
     }
 }

@@ -72,6 +72,8 @@ typedef struct RelShared {
     Rel *rel; /* Not correlated. The binder's reads no enclosing loop's variable either. */
     IntList columns;
     int slot; /* The optimiser's; starts at 0. */
+    /* Not a CTE but a view, shared only so that errors cannot show the rows that it leaves out. */
+    bool is_shield;
 } RelShared;
 
 struct Rel {

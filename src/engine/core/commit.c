@@ -14,7 +14,7 @@ size_t commits_that_share_a_tick(const CommitList *queue) {
 
 bool check_same_table(const Object *written, const Object *current, Error *err) {
     if (!current) return error_dropped(written, err);
-    return written == current ||
+    return object_same_definition(written, current) ||
            error_set(err, SQLSTATE_SERIALIZATION_FAILURE,
                      "table \"%s\" was altered by a concurrent transaction", written->name);
 }

@@ -56,6 +56,7 @@ static void describe_key(const Object *relation, const Entry *entry, const char 
     Batch key = layout_decode(layout, entry, 1, columns, layout->key.len, &arena);
     batch_print_row(&key, 0, &(TextStyle){0}, &values);
     error_detail(err, "Key (%s)=(%s) %s.", buf_cstr(&names), buf_cstr(&values), ending);
+    err->rows_of = relation->kind == OBJECT_INDEX ? relation->parent : relation->id;
     arena_release(&arena);
 }
 

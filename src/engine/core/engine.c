@@ -75,6 +75,8 @@ void engine_close(Engine *engine, bool checkpoint) {
     free(engine);
 }
 
+const Catalog *engine_catalog(Engine *engine) { return graph_catalog(&engine->graph); }
+
 bool engine_relation_stats(Engine *engine, ObjectId id, RelationStats *out) {
     mutex_lock(&engine->graph.mutex);
     const Relation *relation = graph_find(&engine->graph, id);

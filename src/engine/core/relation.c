@@ -176,6 +176,7 @@ static bool describe_errors(const Relation *relation, Error *err) {
     bool failing = faults_describe(errors, err);
     run_list_release(errors);
     if (!failing) return false;
+    err->rows_of = object->id;
     Buf name = {0};
     quote_ident(bytes_of_str(object->name), &name);
     if (object->kind == OBJECT_MATERIALIZED_VIEW)

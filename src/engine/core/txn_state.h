@@ -37,9 +37,6 @@ bool txn_created(const Txn *txn, ObjectId id);
 /* The committed contents that a statement reads, of `ids` at least. The caller releases it. */
 Snapshot *txn_snapshot(Txn *txn, const ObjectId *ids, size_t count);
 
-/* Whose constraints are in force, whatever tick it reads. The caller releases it. */
-const Catalog *txn_newest_catalog(Txn *txn);
-
 /* Fails if a table that it has written was altered or dropped in `newest`. */
 MUST_USE bool txn_check_tables(const Txn *txn, const Catalog *newest, Error *err);
 

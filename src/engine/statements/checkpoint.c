@@ -1,8 +1,9 @@
 /* engine/statements/checkpoint.c: CHECKPOINT. */
-#include "engine/command.h"
+#include "engine/access.h"
 
 static bool checkpoint_run(Command *command, Error *err) {
-    return engine_checkpoint(txn_engine(command->txn), err);
+    return access_require_superuser(command, "do CHECKPOINT", err) &&
+           engine_checkpoint(txn_engine(command->txn), err);
 }
 
 const StatementClass checkpoint_class = {"CHECKPOINT", ACCESS_SESSION, .run = checkpoint_run};

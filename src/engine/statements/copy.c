@@ -75,7 +75,8 @@ static bool finish_rows(CopySink *base, Error *err) {
 
 static bool copy_from(Command *command, CopySpec *spec, Error *err) {
     const Statement *statement = command->statement;
-    const Object *table = command_lock_named(command, &statement->name, LOCK_SHARED, err);
+    const Object *table =
+        command_lock_named(command, &statement->name, PRIVILEGE_INSERT, LOCK_SHARED, err);
     TableSink *sink = ARENA_NEW(command->arena, TableSink);
     if (!table || !choose_columns(command, table, spec, &sink->positions, err)) return false;
     Planner planner = command_planner(command);

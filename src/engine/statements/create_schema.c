@@ -12,6 +12,9 @@ static bool create_schema(Command *command, Error *err) {
         error_detail(err, "The prefix \"pg_\" is reserved for system schemas.");
         return false;
     }
+    if (!role_is_superuser(command->catalog, command->role))
+        return error_set(err, SQLSTATE_INSUFFICIENT_PRIVILEGE,
+                         "permission denied for database " DATABASE_NAME);
     Object *schema;
     if (!ddl_create_in(command, OBJECT_SCHEMA, NO_OBJECT, name->name, &schema, err)) return false;
     if (schema) ddl_put(command, schema);

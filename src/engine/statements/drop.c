@@ -142,8 +142,11 @@ static void report_cascade(Command *command, const Dropping *dropping) {
 }
 
 static bool check_droppable(Command *command, const Object *object, Error *err) {
+    const Object *schema = catalog_get(command->catalog, object->schema);
+    bool owns_schema = schema && role_owns(command->catalog, command->role, schema);
+    if (!owns_schema && !access_require_owner(command, object, err)) return false;
     if (!object_option(object, INDEX_OPTION_CONSTRAINT))
-        return ddl_check_alterable(command, object, err);
+        return ddl_check_reachable(command, object, err);
     return error_set(err, SQLSTATE_DEPENDENT_OBJECTS_STILL_EXIST,
                      "cannot drop %s because constraint %s on %s requires it",
                      ddl_describe(command, object), object->name,

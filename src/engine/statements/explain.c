@@ -48,7 +48,7 @@ static bool explain_view(Command *command, bool analyze, RowBuilder *lines, Erro
     Arena *arena = command->arena;
     Planner planner = command_planner(command);
     const Object *view = plan_find_relation(&planner, &command->statement->name, err);
-    if (!view) return false;
+    if (!view || !access_require(command, view, PRIVILEGE_SELECT, err)) return false;
     if (!view->body.text)
         return error_set(err, SQLSTATE_WRONG_OBJECT_TYPE, "\"%s\" is not a view", view->name);
     QueryPlan query = {.compiled.plan = view->plan.len ? plan_load(view->plan, arena, err) : NULL};

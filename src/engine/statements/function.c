@@ -31,7 +31,9 @@ bool function_lookup(Command *command, const DropTarget *target, bool missing_ok
     const AstName *name = &target->name;
     ColumnList types = {0};
     Buf params = {.arena = command->arena};
-    if (!read_param_types(command, &target->params, &types, &params, err)) return false;
+    if (!ddl_check_qualifier(command, name, err) ||
+        !read_param_types(command, &target->params, &types, &params, err))
+        return false;
     IdList schemas = name->schema ? (IdList){0} : command->search_path;
     const Object *found =
         name->schema ? catalog_find_schema(command->catalog, &command->search_path, name->schema)

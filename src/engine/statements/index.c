@@ -147,6 +147,7 @@ static bool create_index(Command *command, Error *err) {
     if (!ddl_create_in(command, OBJECT_INDEX, relation->schema, name ? name : "", &index, err))
         return false;
     if (!index) return true;
+    index->owner = relation->owner;
     if (!define_index(command, index, relation, err)) return false;
     if (!name)
         index->name =

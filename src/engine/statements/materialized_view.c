@@ -85,7 +85,7 @@ static bool make_room(Command *command, Error *err) {
     if (old->kind != OBJECT_MATERIALIZED_VIEW)
         return error_set(err, SQLSTATE_WRONG_OBJECT_TYPE, "\"%s\" is not a materialized view",
                          old->name);
-    return remove_for_replacement(command, old, err);
+    return access_require_owner(command, old, err) && remove_for_replacement(command, old, err);
 }
 
 static bool create_materialized_view(Command *command, Error *err) {
@@ -140,7 +140,9 @@ static bool alter_materialized_view(Command *command, Error *err) {
 }
 
 static bool refresh(Command *command, Error *err) {
-    return ddl_find(command, &command->statement->name, OBJECT_MATERIALIZED_VIEW, err) != NULL;
+    const Object *view =
+        ddl_find(command, &command->statement->name, OBJECT_MATERIALIZED_VIEW, err);
+    return view && access_require_owner(command, view, err);
 }
 
 const StatementClass create_materialized_view_class = {"CREATE MATERIALIZED VIEW", ACCESS_DDL,

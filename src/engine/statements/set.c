@@ -90,7 +90,8 @@ static bool discard_all(Command *command, Error *err) {
     portal_close_later(session, 0);
     prepared_close_all(session, false);
     settings_reset_all(&session->settings);
-    return temporary_discard(command, err);
+    return block_set(session, SETTING_SESSION_AUTHORIZATION, NULL, false, err) &&
+           block_set(session, SETTING_ROLE, NULL, false, err) && temporary_discard(command, err);
 }
 
 /* Plans and sequences keep nothing that a client could tell from their being discarded. */

@@ -92,7 +92,8 @@ static bool objects_run(Command *command, Error *err) {
         const Object *object = catalog_at(command->catalog, i);
         bool listed = object->kind == kind ||
                       (scope && kind == OBJECT_TABLE && object->kind == OBJECT_SYSTEM);
-        if (listed && is_in_scope(command, object, scope))
+        if (listed && is_in_scope(command, object, scope) &&
+            role_can_see(command->catalog, command->role, object))
             list_push(command->arena, &objects, object);
     }
     if (objects.len) qsort(objects.items, objects.len, sizeof *objects.items, compare_names);
@@ -142,6 +143,8 @@ static bool create_run(Command *command, Error *err) {
             ? !function_lookup(command, &(DropTarget){statement->name}, false, &object, err)
             : !ddl_lookup(command, &statement->name, kind, false, &object, err))
         return false;
+    if (!role_can_see(command->catalog, command->role, object))
+        return error_permission_denied(object, err);
     if (!object->create_sql)
         return error_set(err, SQLSTATE_WRONG_OBJECT_TYPE,
                          "%s was not created by a statement of its own",

@@ -159,6 +159,7 @@ static bool repeats_a_key(const Catalog *catalog, const Object *table, const Obj
 static bool add_unique(Command *command, Object *table, const ConstraintDef *constraint,
                        Error *err) {
     Object *index = ddl_new(command, OBJECT_INDEX, table->schema, "");
+    index->owner = table->owner;
     index_attach(index, table);
     if (!set_key(index, constraint, err) ||
         (constraint->nulls_not_distinct && !index_check_nulls_not_distinct(index, err)))

@@ -10,8 +10,10 @@ static void restart_identity(Command *command, const Object *old) {
 }
 
 static bool truncate_table(Command *command, const AstName *name, Error *err) {
-    const Object *table = command_lock_named(command, name, LOCK_EXCLUSIVE, err);
+    const Object *table =
+        command_lock_named(command, name, PRIVILEGE_TRUNCATE, LOCK_EXCLUSIVE, err);
     Planner planner = command_planner(command);
+    planner.role = SUPERUSER_ID; /* Finding the rows to remove needs no SELECT. */
     QueryPlan scan;
     if (!table || !plan_relation(&planner, table, PLAN_USE_ONCE, &scan, err)) return false;
     Writer *writer = writer_new(command, &(WritePlan){table});

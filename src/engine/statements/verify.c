@@ -31,7 +31,8 @@ static bool verify_run(Command *command, Error *err) {
     Planner planner;
     QueryPlan query;
     BatchList differences = {0};
-    if (!view || !view_planner(command, view, &planner, err) ||
+    if (!view || !access_require_owner(command, view, err) ||
+        !view_planner(command, view, &planner, err) ||
         !plan_definition(&planner, view, PLAN_USE_ONCE, &query, err) ||
         !command_catch_up(command, &view->depends_on, err) ||
         !query_verify(command->txn, view->id, query.compiled.plan, planner.env, command->arena,

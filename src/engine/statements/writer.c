@@ -23,6 +23,7 @@ static bool show_failing_row(Writer *writer, const Batch *rows, size_t row, Erro
     Buf text = {.arena = &writer->scratch};
     batch_print_row(rows, row, &writer->command->env.style, &text);
     error_detail(err, "Failing row contains (%s).", buf_cstr(&text));
+    err->rows_of = writer->plan.table->id;
     return false;
 }
 
