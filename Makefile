@@ -107,7 +107,7 @@ corpus:
 	@$(MAKE) all
 	$(PYTHON) tests/corpus.py $(CORPUS)
 
-.PHONY: bench bench-tpch bench-scaling
+.PHONY: bench bench-serving bench-tpch bench-scaling
 
 SHOP_SOURCES := $(wildcard bench/ingest/*.c)
 
@@ -115,6 +115,11 @@ bench:
 	scripts/install-deps test
 	@$(MAKE) all $(BUILD)/bench/shop
 	$(PYTHON) bench/ingest.py
+
+bench-serving:
+	scripts/install-deps test
+	@$(MAKE) all $(BUILD)/bench/shop
+	$(PYTHON) bench/serving.py
 
 bench-tpch bench-scaling: bench-%:
 	scripts/install-deps test

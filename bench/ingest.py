@@ -65,6 +65,21 @@ class Setting:
                 server.close()
 
 
+@contextmanager
+def open_shop() -> Iterator[Setting]:
+    """Starts a broker that holds the customers."""
+    # Beside the build, because /tmp may be in memory, where a sync costs nothing.
+    with tempfile.TemporaryDirectory(dir=BINARY.parent) as directory:
+        kafka = Kafka(Path(directory) / "kafka")
+        try:
+            kafka.start()
+            setting = Setting(kafka, kafka.create_topic(PARTITIONS), Path(directory))
+            setting.shop("customers", setting.customers)
+            yield setting
+        finally:
+            kafka.stop()
+
+
 def cpu_seconds(server: Server) -> float:
     fields = Path(f"/proc/{server.process.pid}/stat").read_text().rpartition(")")[2].split()
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
@@ -86,14 +101,19 @@ def check_revenue(server: Server, cents: dict[str, int]) -> None:
         sys.exit(f"wrong revenue: expected {cents}, found {found}")
 
 
+def load_orders(server: Server, topic: str, cents: dict[str, int]) -> tuple[float, float]:
+    """The server's CPU and wall seconds until all is checkpointed."""
+    cpu, start = cpu_seconds(server), time.monotonic()
+    server.execute(ORDERS.format(orders=topic))
+    check_revenue(server, cents)
+    server.execute("CHECKPOINT")
+    return cpu_seconds(server) - cpu, time.monotonic() - start
+
+
 def ingest(setting: Setting, topic: str, cents: dict[str, int]) -> tuple[float, float, float]:
-    """The server's CPU and wall seconds until all is checkpointed, and its seconds to recover."""
+    """What `load_orders` gives, and the server's seconds to recover."""
     with setting.server() as server:
-        cpu, start = cpu_seconds(server), time.monotonic()
-        server.execute(ORDERS.format(orders=topic))
-        check_revenue(server, cents)
-        server.execute("CHECKPOINT")
-        cpu, wall = cpu_seconds(server) - cpu, time.monotonic() - start
+        cpu, wall = load_orders(server, topic, cents)
         server.kill()
         start = time.monotonic()
         server.start()
@@ -160,7 +180,6 @@ def idle_and_latency(setting: Setting, report: Report) -> None:
 
 def run(setting: Setting, orders: int, rounds: int) -> int:
     report = Report()
-    setting.shop("customers", setting.customers)
     small, _ = throughput(setting, report, orders // 10, rounds)
     large, bare = throughput(setting, report, orders, rounds)
     report.at_most("CPU a message, over the bare consumer's", large / bare, "x", 4)
@@ -174,15 +193,8 @@ def main() -> int:
     parser.add_argument("--orders", type=int, default=10_000_000)
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
-    # Beside the build, because /tmp may be in memory, where a sync costs nothing.
-    with tempfile.TemporaryDirectory(dir=BINARY.parent) as directory:
-        kafka = Kafka(Path(directory) / "kafka")
-        try:
-            kafka.start()
-            setting = Setting(kafka, kafka.create_topic(PARTITIONS), Path(directory))
-            return run(setting, arguments.orders, arguments.rounds)
-        finally:
-            kafka.stop()
+    with open_shop() as setting:
+        return run(setting, arguments.orders, arguments.rounds)
 
 
 if __name__ == "__main__":

@@ -24,5 +24,10 @@ class Report:
         verdict = "met" if value <= limit else "MISSED"
         self.figure(name, value, unit, f"at most {limit:.2f}: {verdict}")
 
+    def at_least(self, name: str, value: float, unit: str, limit: float) -> None:
+        self.missed += value < limit
+        verdict = "met" if value >= limit else "MISSED"
+        self.figure(name, value, unit, f"at least {limit:.2f}: {verdict}")
+
     def exit_status(self) -> int:
         return 1 if self.missed else 0
