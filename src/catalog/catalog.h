@@ -15,7 +15,13 @@ enum {
     NO_OBJECT = 0,
     SUPERUSER_ID = 10,
     PG_CATALOG_ID = 11,
+    PG_PROC_ID = 1255,
+    PG_CLASS_ID = 1259,
     PUBLIC_SCHEMA_ID = 2200,
+    PG_NAMESPACE_ID = 2615,
+    PG_REWRITE_ID = 2618,
+    PG_MATVIEWS_ID = 12038,
+    INFORMATION_SCHEMA_ID = 13207,
     FRESHET_CATALOG_ID = 14999,
     DEAD_LETTERS_ID = 15000,
     FIRST_USER_ID = 16384
@@ -66,6 +72,7 @@ typedef struct Column {
     BoundSql default_value;
     ObjectId sequence; /* For serial and identity columns, the default's source. */
     Identity identity;
+    const char *comment;
 } Column;
 
 typedef LIST(Column) ColumnList;
@@ -73,6 +80,7 @@ typedef LIST(Column) ColumnList;
 typedef struct Check {
     const char *name;
     BoundSql condition;
+    ObjectId id; /* Its OID in pg_constraint. */
 } Check;
 
 /* A setting of a connection, source or view. Names are lower case; one may repeat, for a list. */
@@ -108,6 +116,7 @@ typedef struct Object {
     IdList depends_on;      /* Including the indexes that its plan reads. */
     ObjectId parent;        /* An index's relation, a sequence's table: it is dropped with that. */
     LIST(ObjectOption) options;
+    const char *comment;
 
     ObjectId owner;  /* A role. It starts as SUPERUSER_ID. */
     bool has_grants; /* Until then its kind's defaults apply: read them with object_grants. */

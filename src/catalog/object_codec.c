@@ -50,12 +50,14 @@ static const Field column_fields[] = {
     {4, ONE(Column, default_value, FIELD_STRUCT, sql_fields)},
     {5, ONE(Column, sequence, FIELD_INT32, NULL)},
     {6, ONE(Column, identity, FIELD_INT32, NULL)},
+    {7, ONE(Column, comment, FIELD_TEXT, NULL)},
     {0},
 };
 
 static const Field check_fields[] = {
     {1, ONE(Check, name, FIELD_TEXT, NULL)},
     {2, ONE(Check, condition, FIELD_STRUCT, sql_fields)},
+    {3, ONE(Check, id, FIELD_INT32, NULL)},
     {0},
 };
 
@@ -123,6 +125,7 @@ static const Field object_fields[] = {
     {41, ONE(Object, has_grants, FIELD_BOOL, NULL)},
     {42, MANY(Object, grants, FIELD_STRUCT, grant_fields)},
     {43, ONE(Object, role, FIELD_STRUCT, role_fields)},
+    {50, ONE(Object, comment, FIELD_TEXT, NULL)},
     {0},
 };
 

@@ -3,6 +3,7 @@
 #include "engine/query.h"
 #include "engine/sequence.h"
 #include "engine/session_state.h"
+#include "engine/system.h"
 
 static const StatementClass *const classes[] = {
     [STATEMENT_SELECT] = &select_class,
@@ -80,6 +81,14 @@ static const char *read_setting(void *context, const char *name, Arena *arena) {
     return arena_strdup(arena, settings_get(&session->settings, setting));
 }
 
+static bool write_setting(void *context, const char *name, const char *value, bool local,
+                          Error *err) {
+    Session *session = ((const Command *)context)->session;
+    size_t setting;
+    return settings_find(&session->settings, name, true, &setting, err) &&
+           block_set(session, setting, value, local, err);
+}
+
 static bool next_value(void *context, uint32_t sequence, int64_t *value, Error *err) {
     const Command *command = context;
     return sequence_next(command->session->engine, command->catalog, sequence, value, err);
@@ -125,7 +134,8 @@ bool command_run(Command *command, Error *err) {
     const StatementClass *class = statement_class(command->statement->kind);
     if (!command_replan(command, err) || !access_recheck(command, err)) return false;
     command->search_path = session_search_path(session, command->catalog, command->arena);
-    command->calls = (SessionCalls){command, read_setting, next_value};
+    command->calls =
+        (SessionCalls){command, read_setting, next_value, write_setting, system_answer};
     command->env.style = session_style(session);
     command->env.calls = &command->calls;
     command->env.cancel = &session->cancel;

@@ -99,6 +99,17 @@ static __int128 parameter(const Object *sequence, int at) {
     return strtoll(object_option(sequence, parameter_names[at])->value, NULL, 10);
 }
 
+SequenceInfo sequence_info(const Catalog *catalog, const Object *sequence) {
+    const Column *column = catalog_get(catalog, sequence->parent)->columns.items;
+    while (column->sequence != sequence->id) column++;
+    return (SequenceInfo){column->type.id,
+                          (int64_t)parameter(sequence, START),
+                          (int64_t)parameter(sequence, INCREMENT),
+                          (int64_t)parameter(sequence, MINIMUM),
+                          (int64_t)parameter(sequence, MAXIMUM),
+                          parameter(sequence, CYCLE)};
+}
+
 bool sequence_next(Engine *engine, const Catalog *catalog, ObjectId id, int64_t *value,
                    Error *err) {
     const Object *sequence = catalog_get(catalog, id);

@@ -11,5 +11,13 @@ MUST_USE bool sequence_create(Command *command, const Object *table, Column *col
 /* Gives `column` a copy of its sequence that has not been used. */
 void sequence_restart(Command *command, Column *column);
 
+typedef struct SequenceInfo {
+    TypeId type;
+    int64_t start, increment, minimum, maximum;
+    bool cycles;
+} SequenceInfo;
+
+SequenceInfo sequence_info(const Catalog *catalog, const Object *sequence);
+
 MUST_USE bool sequence_next(Engine *engine, const Catalog *catalog, ObjectId id, int64_t *value,
                             Error *err);

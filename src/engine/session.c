@@ -1,6 +1,7 @@
 /* engine/session.c: a session's life, and what it tells its client. */
 #include "engine/session_state.h"
 
+#include "engine/system.h"
 #include "values/datetime.h"
 
 #include <stdarg.h>
@@ -26,6 +27,7 @@ Session *session_open(Engine *engine, const SessionConfig *config, Error *err) {
     }
     Session *session = mem_zalloc(sizeof *session);
     session->engine = engine;
+    session->names = system_names(session);
     session->config = (SessionConfig){.backend_pid = config->backend_pid,
                                       .context = config->context,
                                       .notice = config->notice,
@@ -104,6 +106,7 @@ TextStyle session_style(const Session *session) {
     TextStyle style = session->settings.style;
     style.has_now = session->block.state != BLOCK_NONE;
     style.now = session->block.start;
+    style.names = &session->names;
     return style;
 }
 
@@ -116,12 +119,17 @@ static const Object *named_schema(const Session *session, const Catalog *catalog
     return schema && role_privileges(catalog, role, schema) & PRIVILEGE_USAGE ? schema : NULL;
 }
 
-IdList session_search_path(const Session *session, const Catalog *catalog, Arena *arena) {
-    IdList named = {0}, path = {0};
+IdList session_named_schemas(const Session *session, const Catalog *catalog, Arena *arena) {
+    IdList named = {0};
     for (size_t i = 0; i < session->settings.search_path.len; i++) {
         const Object *schema = named_schema(session, catalog, i);
         if (schema) id_list_add(arena, &named, schema->id);
     }
+    return named;
+}
+
+IdList session_search_path(const Session *session, const Catalog *catalog, Arena *arena) {
+    IdList named = session_named_schemas(session, catalog, arena), path = {0};
     ObjectId implied[] = {session->temporary_schema, PG_CATALOG_ID};
     for (size_t i = 0; i < COUNT_OF(implied); i++)
         if (catalog_get(catalog, implied[i]) && !id_list_has(&named, implied[i]))

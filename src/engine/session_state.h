@@ -87,6 +87,7 @@ struct Session {
     Settings settings;
     LIST(AssumedRole) roles; /* The first is the one that logged in. */
     TransactionBlock block;
+    ObjectNames names;
     ObjectId temporary_schema; /* It is gone if the transaction that made it rolled back. */
 
     Script *script; /* The simple query under way. */
@@ -100,6 +101,8 @@ struct Session {
 
 void session_start_work(Session *session); /* Starts the clock of statement_timeout. */
 IdList session_search_path(const Session *session, const Catalog *catalog, Arena *arena);
+/* The same without the schemas that are only implied. */
+IdList session_named_schemas(const Session *session, const Catalog *catalog, Arena *arena);
 const Object *session_current_schema(const Session *session, const Catalog *catalog); /* Or NULL. */
 
 /* identity.c */

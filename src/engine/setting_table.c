@@ -35,9 +35,9 @@ static const char *skip_space(const char *at) {
 }
 
 /* Returns what follows the name, or NULL. */
-static const char *read_name(const char *at, Buf *name) {
+static const char *read_name(const char *at, char separator, Buf *name) {
     if (*at != '"') {
-        for (; *at && *at != ',' && !is_input_space((uint8_t)*at); at++)
+        for (; *at && *at != separator && !is_input_space((uint8_t)*at); at++)
             buf_byte(name, (uint8_t)tolower((uint8_t)*at));
         return name->len ? at : NULL;
     }
@@ -48,17 +48,21 @@ static const char *read_name(const char *at, Buf *name) {
     return NULL;
 }
 
-bool setting_parse_names(const char *text, Arena *arena, StringList *out) {
+bool setting_split_names(const char *text, char separator, Arena *arena, StringList *out) {
     *out = (StringList){0};
     if (!*skip_space(text)) return true;
     for (const char *at = text;; at++) {
         Buf name = {.arena = arena};
-        at = read_name(skip_space(at), &name);
+        at = read_name(skip_space(at), separator, &name);
         if (!at) return false;
         list_push(arena, out, buf_cstr(&name));
         at = skip_space(at);
-        if (*at != ',') return !*at;
+        if (*at != separator) return !*at;
     }
+}
+
+bool setting_parse_names(const char *text, Arena *arena, StringList *out) {
+    return setting_split_names(text, ',', arena, out);
 }
 
 static bool invalid_value(const SettingDef *def, const char *value, Error *err) {
@@ -147,6 +151,15 @@ static bool check_encoding(const SettingDef *def, const char **value, Arena *are
                *value);
     error_hint(err, "Set client_encoding to UTF8.");
     return false;
+}
+
+bool setting_is_duration(const SettingDef *def) { return def->check == check_duration; }
+
+const char *setting_type(const SettingDef *def) {
+    if (def->check == check_choice) return "enum";
+    if (!strcmp(def->initial, "on") || !strcmp(def->initial, "off")) return "bool";
+    return *def->initial && !def->initial[strspn(def->initial, "0123456789")] ? "integer"
+                                                                              : "string";
 }
 
 static const char *const isolation_levels[] = {"serializable", "repeatable read", "read committed",

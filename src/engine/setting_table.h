@@ -42,3 +42,7 @@ MUST_USE bool setting_parse_milliseconds(const char *text, int64_t *out);
 
 /* `a, "B c"`, folded as identifiers are. False if it is malformed. */
 MUST_USE bool setting_parse_names(const char *text, Arena *arena, StringList *out);
+MUST_USE bool setting_split_names(const char *text, char separator, Arena *arena, StringList *out);
+
+const char *setting_type(const SettingDef *def); /* As in pg_settings.vartype. */
+bool setting_is_duration(const SettingDef *def);

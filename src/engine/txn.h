@@ -25,6 +25,7 @@ void txn_rollback_to(Txn *txn, size_t savepoint);
 /* The newest committed catalog, or the transaction's own if it has run DDL. It stays valid until
  * the next call of this, txn_edit_catalog or txn_rollback_to; retain it to keep it longer. */
 const Catalog *txn_catalog(Txn *txn);
+const Catalog *txn_planned_catalog(Txn *txn); /* What that last returned. */
 
 /* Its own catalog or else the newest, even if it keeps an older snapshot. Retained. */
 const Catalog *txn_newest_catalog(Txn *txn);

@@ -134,6 +134,18 @@ static RowStatus unnest_next(Call *call, void *state, Datum *values, bool *nulls
     return array_next(state, values, nulls) ? ROW_READY : ROW_DONE;
 }
 
+typedef struct Numbered {
+    ArrayIter iter;
+    int64_t count;
+} Numbered;
+
+static RowStatus numbered_next(Call *call, void *state, Datum *values, bool *nulls) {
+    Numbered *numbered = state;
+    values[1].i = ++numbered->count;
+    nulls[1] = false;
+    return unnest_next(call, &numbered->iter, values, nulls);
+}
+
 typedef struct Subscripts {
     int64_t next, step, left;
 } Subscripts;
@@ -155,6 +167,8 @@ static RowStatus subscripts_next(Call *call, void *state, Datum *values, bool *n
 }
 
 static const Generator unnest = {sizeof(ArrayIter), unnest_start, unnest_next};
+static const Generator numbered = {
+    sizeof(Numbered), unnest_start, numbered_next, {"x", "n"}, {TYPE_ANYELEMENT, TYPE_INT4}};
 static const Generator subscripts = {sizeof(Subscripts), subscripts_start, subscripts_next};
 
 #define INT TYPE_INT4
@@ -190,6 +204,9 @@ static const Func rows[] = {
          "array_to_string(ARRAY[1, NULL, 3], '-', '?')", "1-?-3")},
     {SIG("unnest", TYPE_ANYELEMENT, ANY_ARRAY), .kind = FUNC_SET, .generator = &unnest, SAFE,
      DOC("A row for each element.", "(SELECT sum(x) FROM unnest(ARRAY[[1, 2], [3, 4]]) x)", "10")},
+    {SIG("_pg_expandarray", TYPE_RECORD, ANY_ARRAY), .kind = FUNC_SET, .generator = &numbered, SAFE,
+     DOC("A row for each element, x, with its position, n.",
+         "(SELECT sum(x * n) FROM information_schema._pg_expandarray(ARRAY[7, 8]))", "23")},
     {SIG("generate_subscripts", INT, ANY_ARRAY, INT), .kind = FUNC_SET, .generator = &subscripts,
      SAFE,
      DOC("The subscripts of a dimension.",

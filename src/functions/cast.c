@@ -27,7 +27,7 @@ static Route find_route(TypeId from, TypeId to) {
     const Cast *direct = cast_find(from, to);
     if (direct) return (Route){ROUTE_DIRECT, direct->context, direct};
     if (from == TYPE_UNKNOWN) return (Route){ROUTE_TEXT, CAST_IMPLICIT};
-    if (element_of(from) && element_of(to)) {
+    if (element_of(from) && element_of(to) && type_info(element_of(to))->array == to) {
         CastContext context = cast_context(element_of(from), element_of(to));
         if (context != CAST_NEVER) return (Route){ROUTE_ELEMENTS, context};
     }
@@ -48,6 +48,8 @@ Volatility cast_volatility(TypeId from, TypeId to) {
     Route route = find_route(from, to);
     if (route.kind == ROUTE_DIRECT) return route.direct->volatility;
     if (route.kind == ROUTE_ELEMENTS) return cast_volatility(element_of(from), element_of(to));
+    if (route.kind == ROUTE_TEXT && (type_needs_names(from) || type_needs_names(to)))
+        return FUNC_STABLE;
     bool zoned = route.kind == ROUTE_TEXT && (reads_style(from, false) || reads_style(to, true));
     return zoned ? FUNC_ZONED : FUNC_IMMUTABLE;
 }

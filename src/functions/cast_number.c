@@ -95,6 +95,11 @@ KERNEL(numeric_to_float, 1)
     {TYPE_INT8, t, CAST_IMPLICIT, .scalar = int8_to_oid}, \
     {t, TYPE_INT4, CAST_ASSIGNMENT, .scalar = oid_to_int4, .never_fails = true}, \
     {t, TYPE_INT8, CAST_ASSIGNMENT, .never_fails = true}
+
+#define SAME_VALUES(a, b) \
+    {a, b, CAST_IMPLICIT, .never_fails = true}, {b, a, CAST_IMPLICIT, .never_fails = true}
+
+#define OID_ALIAS(t) WITH_OID(t), SAME_VALUES(TYPE_OID, t)
 // clang-format on
 
 static const Cast rows[] = {
@@ -105,9 +110,13 @@ static const Cast rows[] = {
     WIDENING(TYPE_INT2, TYPE_INT8),
     WIDENING(TYPE_INT4, TYPE_INT8),
     WITH_OID(TYPE_OID),
-    WITH_OID(TYPE_REGTYPE),
-    {TYPE_OID, TYPE_REGTYPE, CAST_IMPLICIT, .never_fails = true},
-    {TYPE_REGTYPE, TYPE_OID, CAST_IMPLICIT, .never_fails = true},
+    OID_ALIAS(TYPE_REGCLASS),
+    OID_ALIAS(TYPE_REGNAMESPACE),
+    OID_ALIAS(TYPE_REGPROC),
+    OID_ALIAS(TYPE_REGPROCEDURE),
+    OID_ALIAS(TYPE_REGROLE),
+    OID_ALIAS(TYPE_REGTYPE),
+    SAME_VALUES(TYPE_REGPROC, TYPE_REGPROCEDURE),
     {TYPE_INT4, TYPE_BOOL, CAST_EXPLICIT, .scalar = int_to_bool, .never_fails = true},
     {TYPE_BOOL, TYPE_INT4, CAST_EXPLICIT, .never_fails = true},
     {TYPE_FLOAT4, TYPE_FLOAT8, CAST_IMPLICIT, .never_fails = true},

@@ -12,6 +12,8 @@ FUNCS(regexp_funcs)
 FUNCS(split_funcs)
 FUNCS(series_funcs)
 FUNCS(session_funcs)
+FUNCS(catalog_funcs)
+FUNCS(catalog_value_funcs)
 CASTS(text_casts)
 
 /* Numbers. */

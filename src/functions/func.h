@@ -17,12 +17,48 @@ typedef struct Param {
     bool is_null;
 } Param;
 
+/* What the catalog can be asked about an OID. */
+typedef enum Topic {
+    TOPIC_VIEW_DEFINITION,
+    TOPIC_RULE_DEFINITION,
+    TOPIC_INDEX_DEFINITION, /* Or, given a number, the name of that column of its key. */
+    TOPIC_CONSTRAINT_DEFINITION,
+    TOPIC_FUNCTION_DEFINITION,
+    TOPIC_FUNCTION_ARGUMENTS,
+    TOPIC_FUNCTION_IDENTITY,
+    TOPIC_FUNCTION_RESULT,
+    TOPIC_FUNCTION_VISIBLE,
+    TOPIC_RELATION_VISIBLE,
+    TOPIC_RELATION_SIZE,
+    TOPIC_INDEXES_SIZE,
+    TOPIC_TOTAL_SIZE,
+    TOPIC_DATABASE_SIZE,
+    TOPIC_COMMENT,         /* Given a number, that column's; given a name, if in that catalog. */
+    TOPIC_SERIAL_SEQUENCE, /* Of the column with the given name. */
+    TOPIC_OTHER_TEMPORARY_SCHEMA,
+    TOPIC_TEMPORARY_SCHEMA,
+    TOPIC_SEARCH_PATH,
+    TOPIC_IS_MATERIALIZED,
+} Topic;
+
+typedef struct Question {
+    Topic topic;
+    uint32_t oid;
+    int number;
+    bool flag;
+    const char *name;
+} Question;
+
 /* What functions may ask of the session that runs them. */
 typedef struct SessionCalls {
     void *session;
     /* A setting's value, or NULL if there is no such setting. */
     const char *(*setting)(void *session, const char *name, Arena *arena);
     bool (*next_value)(void *session, uint32_t sequence, int64_t *value, Error *err);
+    bool (*set)(void *session, const char *name, const char *value, bool local, Error *err);
+    /* The answer is the text form of a value, or NULL. */
+    bool (*ask)(void *session, const Question *question, Arena *arena, const char **answer,
+                Error *err);
 } SessionCalls;
 
 /* What an expression's value may depend on, besides its row. */
@@ -90,8 +126,8 @@ typedef struct Generator {
     bool (*start)(Call *call, const Datum *args, void *state);
     RowStatus (*next)(Call *call, void *state, Datum *values, bool *nulls);
     /* With more than one output column, or a named one: their names and types. */
-    const char *column_names[4];
-    TypeId column_types[4];
+    const char *column_names[5];
+    TypeId column_types[5];
 } Generator;
 
 /* An aggregate that is exact under retraction. Its state is `size` bytes, 16-byte aligned, and

@@ -2,11 +2,6 @@
 #include "base/version.h"
 #include "functions/strings.h"
 
-static bool need_session(Call *call) {
-    return call->env->calls || error_set(call->err, SQLSTATE_FEATURE_NOT_SUPPORTED,
-                                         "session functions cannot be used here");
-}
-
 /* The setting, read as the result's type; NULL if it is missing and that is allowed. */
 static bool read_setting(Call *call, const char *name, bool missing_ok, Datum *out) {
     if (!need_session(call)) return false;
@@ -23,6 +18,22 @@ static bool read_setting(Call *call, const char *name, bool missing_ok, Datum *o
 static bool current_setting(Call *call, const Datum *args, Datum *out) {
     return read_setting(call, arena_str(call->arena, args[0].bytes),
                         call->arg_count == 2 && args[1].i, out);
+}
+
+static bool set_config(Call *call, const Datum *args, Datum *out) {
+    const SessionCalls *calls = call->env->calls;
+    if (call_arg_is_null(call, 0))
+        return error_set(call->err, SQLSTATE_NULL_VALUE_NOT_ALLOWED, "SET requires parameter name");
+    const char *name = arena_str(call->arena, args[0].bytes);
+    const char *value = call_arg_is_null(call, 1) ? NULL : arena_str(call->arena, args[1].bytes);
+    bool local = !call_arg_is_null(call, 2) && args[2].i;
+    return need_session(call) && calls->set(calls->session, name, value, local, call->err) &&
+           read_setting(call, name, false, out);
+}
+
+static bool always_zero(Call *call, const Datum *args, Datum *out) {
+    out->i = 0;
+    return true;
 }
 
 static bool current_schema(Call *call, const Datum *args, Datum *out) {
@@ -69,6 +80,15 @@ static const Func rows[] = {
     {SIG("current_setting", TYPE_TEXT, TYPE_TEXT, TYPE_BOOL), .scalar = current_setting, STABLE,
      DOC("The value of a setting. If the second argument is true, a missing one is NULL.",
          "current_setting('no.such', true) IS NULL", "t")},
+    {SIG("set_config", TYPE_TEXT, TYPE_TEXT, TYPE_TEXT, TYPE_BOOL), .scalar = set_config,
+     .takes_nulls = true, .volatility = FUNC_VOLATILE,
+     DOC("Changes a setting; if the flag is true, only for this transaction.",
+         "set_config('app.tenant', 'north', true)", "north")},
+    {ASKS("pg_advisory_unlock_all", TYPE_VOID, always_zero),
+     DOC("Releases the session's advisory locks. It never has any.",
+         "pg_advisory_unlock_all()::text = ''", "t")},
+    {ASKS("pg_is_in_recovery", TYPE_BOOL, always_zero),
+     DOC("Whether the server is a standby. It never is.", "pg_is_in_recovery()", "f")},
     {ASKS("current_schema", TYPE_NAME, current_schema),
      DOC("The first schema of the search path that exists.", "current_schema()", "public")},
     {ASKS("current_database", TYPE_NAME, current_database),

@@ -12,6 +12,11 @@ typedef struct FuncTable {
 
 #define FUNC_TABLE(name, rows) const FuncTable name = {rows, COUNT_OF(rows)}
 
+static inline bool need_session(Call *call) {
+    return call->env->calls || error_set(call->err, SQLSTATE_FEATURE_NOT_SUPPORTED,
+                                         "session functions cannot be used here");
+}
+
 /* The usual fields of a row; further designators may follow:
  *     {SIG("mod", TYPE_INT8, TYPE_INT8, TYPE_INT8), .kernel = mod_kernel,
  *      DOC("Remainder of a division.", "mod(7::int8, 3::int8)", "1")} */

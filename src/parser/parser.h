@@ -27,3 +27,18 @@ const char *find_secret_text(const char *text);
 static inline const char *text_range_copy(Arena *arena, const char *text, TextRange range) {
     return arena_str(arena, bytes_of(text + range.start, (size_t)(range.end - range.start)));
 }
+
+typedef struct WrittenName {
+    StringList parts;
+    TextRange range;
+} WrittenName;
+
+/* The dotted name that starts at `offset` in text that has parsed before. */
+WrittenName parse_name_at(Arena *arena, const char *text, int offset);
+
+/* Appends the AST_COLUMN nodes of an expression, which may be NULL, but not of its subqueries. */
+void ast_find_columns(Arena *arena, Ast *ast, AstList *out);
+
+static inline const char *ast_column_name(const Ast *column) {
+    return column->names.items[column->names.len - 1];
+}

@@ -167,8 +167,8 @@ typedef struct Binder {
     int serial;           /* Numbers levels and loops in the order that they begin. */
     int oldest_reference; /* The least serial that a name has resolved to. */
     size_t volatile_calls;
-    bool reads_relations;
-    bool zoned;   /* As in QueryPlan. */
+    bool reads_relations, reads_information_schema;
+    bool zoned;           /* As in QueryPlan. */
     const Object *target; /* The table that the statement changes. */
     bool locking;         /* Inside a query with FOR UPDATE, whose tables go to `locks`. */
     IdList locks;
@@ -421,6 +421,10 @@ bool bind_relation(Binder *b, const Object *object, size_t width, int offset, Bo
 bool bind_view_body(Binder *b, const Object *view, int offset, BoundQuery *out);
 /* An item for `table`, in scope, and a scan that defines its columns. */
 Item *bind_scan(Binder *b, const Object *table, const char *alias, Rel **rel);
+
+/* bind_listing.c */
+
+void bind_list_views_once(Binder *b, Rel *left, Rel *right); /* Given the two sides of a UNION. */
 
 /* bind_query.c, bind_values.c */
 

@@ -132,10 +132,25 @@ static bool is_polymorphic(const TypeInfo *info) {
     return info->category == 'P' && !strncmp(info->name, "any", 3);
 }
 
+/* The domains of information_schema stand for their base types. */
+static const TypeInfo *find_domain(const AstName *name) {
+    static const struct {
+        const char *name;
+        TypeId base;
+    } domains[] = {{"sql_identifier", TYPE_NAME},
+                   {"character_data", TYPE_VARCHAR},
+                   {"yes_or_no", TYPE_VARCHAR},
+                   {"cardinal_number", TYPE_INT4},
+                   {"time_stamp", TYPE_TIMESTAMPTZ}};
+    for (size_t i = 0; i < COUNT_OF(domains) && !strcmp(name->schema, "information_schema"); i++)
+        if (!strcmp(domains[i].name, name->name)) return type_info(domains[i].base);
+    return NULL;
+}
+
 bool plan_type(const AstType *ast, Type *out, Error *err) {
     const AstName *name = &ast->name;
     bool builtin = !name->schema || !strcmp(name->schema, "pg_catalog");
-    const TypeInfo *info = builtin ? type_by_name(name->name) : NULL;
+    const TypeInfo *info = builtin ? type_by_name(name->name) : find_domain(name);
     if (info ? is_polymorphic(info) : builtin && is_foreign_type(name->name)) {
         error_fill(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "type %s is not supported", name->name);
         error_hint(err, "Use another type, such as text.");

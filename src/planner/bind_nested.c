@@ -88,8 +88,9 @@ const Expr *bind_subscript(Binder *b, const Ast *ast) {
         if (slice) list_push(b->arena, &args, subscript_bound(b, subscript->lower, lowest));
         list_push(b->arena, &args, subscript_bound(b, subscript->upper, INT32_MAX));
     }
-    if (slice) return bind_internal(b, "array_slice", array->type, args.items, args.len);
     Type element = array_element_type(array->type);
+    Type part = {type_info(element.id)->array, element.mod}; /* A vector's slice is an array. */
+    if (slice) return bind_internal(b, "array_slice", part, args.items, args.len);
     return bind_internal(b, "array_subscript", element, args.items, args.len);
 }
 

@@ -53,6 +53,7 @@ bool bind_set_operation(Binder *b, const AstQuery *ast, BoundQuery *left, BoundQ
                : ast->kind == AST_QUERY_EXCEPT ? SET_EXCEPT
                                                : SET_INTERSECT;
     rel->all = ast->all;
+    if (rel->set == SET_UNION) bind_list_views_once(b, left->rel, right->rel);
     list_push(b->arena, &rel->branches, left_columns);
     list_push(b->arena, &rel->branches, right_columns);
     *out = (BoundQuery){rel};

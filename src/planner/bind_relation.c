@@ -130,6 +130,7 @@ bool bind_relation(Binder *b, const Object *object, size_t width, int offset, Bo
     bool locks = b->locking && object->kind == OBJECT_TABLE;
     if (!bind_require(b, object, PRIVILEGE_SELECT | (locks ? PRIVILEGE_UPDATE : 0))) return false;
     b->reads_relations = true;
+    b->reads_information_schema |= object->schema == INFORMATION_SCHEMA_ID;
     if (locks) id_list_add(b->arena, &b->locks, object->id);
     const Object *stored = stored_rows(b, object);
     b->zoned |= stored && stored != object && stored->zoned;

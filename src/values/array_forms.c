@@ -281,3 +281,30 @@ static void array_sort_bytes(Type type, Datum array, Buf *out) {
 
 const TypeForms array_forms = {array_parse, array_print, array_receive,
                                array_send,  array_fit,   array_sort_bytes};
+
+static bool vector_parse(Type type, Bytes text, const TextStyle *style, Arena *arena, Datum *out,
+                         Error *err) {
+    ArrayBuilder builder = array_builder(arena, array_element_type(type).id);
+    while ((text = input_trim(text)).len) {
+        Bytes word = bytes_of(text.ptr, 0);
+        while (word.len < text.len && !is_input_space(text.ptr[word.len])) word.len++;
+        Datum value;
+        if (!datum_parse(builder.element, word, style, arena, &value, err)) return false;
+        array_add(&builder, &value);
+        text = bytes_of(text.ptr + word.len, text.len - word.len);
+    }
+    return array_finish(&builder, &(ArrayShape){1, {(int32_t)builder.count}, {0}}, out, err);
+}
+
+static void vector_print(Type type, Datum vector, const TextStyle *style, Buf *out) {
+    ArrayIter iter = array_iter(type, vector);
+    Buf scratch = {0};
+    while (iter.left) {
+        print_element(&iter, style, &scratch, out);
+        if (iter.left) buf_byte(out, ' ');
+    }
+    buf_free(&scratch);
+}
+
+const TypeForms vector_forms = {vector_parse, vector_print, array_receive,
+                                array_send,   NULL,         array_sort_bytes};

@@ -3,12 +3,13 @@
 
 #include "values/type.h"
 
-extern const TypeForms bool_forms, int_forms, oid_forms, regtype_forms, void_forms;
+extern const TypeForms bool_forms, int_forms, oid_forms, void_forms;
+extern const TypeForms regtype_forms, object_name_forms;
 extern const TypeForms float_forms, numeric_forms;
 extern const TypeForms text_forms; /* Also varchar, name and unknown. */
 extern const TypeForms bpchar_forms, char_forms, bytea_forms, uuid_forms;
 extern const TypeForms date_forms, time_forms, timestamp_forms, timestamptz_forms, interval_forms;
-extern const TypeForms json_forms, jsonb_forms, array_forms, record_forms;
+extern const TypeForms json_forms, jsonb_forms, array_forms, vector_forms, record_forms;
 
 static inline bool is_input_space(uint8_t c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 

@@ -1,29 +1,40 @@
 #include "values/quote.h"
 
-/* The keywords that PostgreSQL 15 restricts as names, each between two spaces. */
-static const char restricted_words[] =
-    " all analyse analyze and any array as asc asymmetric authorization between bigint binary "
-    "bit boolean both case cast char character check coalesce collate collation column "
-    "concurrently constraint create cross current_catalog current_date current_role "
-    "current_schema current_time current_timestamp current_user dec decimal default deferrable "
-    "desc distinct do else end except exists extract false fetch float for foreign freeze from "
-    "full grant greatest group grouping having ilike in initially inner inout int integer "
-    "intersect interval into is isnull join lateral leading least left like limit localtime "
-    "localtimestamp national natural nchar none normalize not notnull null nullif numeric "
-    "offset on only or order out outer overlaps overlay placing position precision primary real "
-    "references returning right row select session_user setof similar smallint some substring "
-    "symmetric table tablesample then time timestamp to trailing treat trim true union unique "
-    "user using values varchar variadic verbose when where window with xmlattributes xmlconcat "
-    "xmlelement xmlexists xmlforest xmlnamespaces xmlparse xmlpi xmlroot xmlserialize xmltable ";
+const KeywordClass keyword_classes[KEYWORD_CLASS_COUNT] = {
+    {"R", "reserved",
+     " all analyse analyze and any array as asc asymmetric both case cast check collate column"
+     " constraint create current_catalog current_date current_role current_time "
+     "current_timestamp current_user default deferrable desc distinct do else end except false"
+     " fetch for foreign from grant group having in initially intersect into lateral leading "
+     "limit localtime localtimestamp not null offset on only or order placing primary "
+     "references returning select session_user some symmetric table then to trailing true "
+     "union unique user using variadic when where window with "},
+    {"T", "reserved (can be function or type name)",
+     " authorization binary collation concurrently cross current_schema freeze full ilike "
+     "inner is isnull join left like natural notnull outer overlaps right similar tablesample "
+     "verbose "},
+    {"C", "unreserved (cannot be function or type name)",
+     " between bigint bit boolean char character coalesce dec decimal exists extract float "
+     "greatest grouping inout int integer interval least national nchar none normalize nullif "
+     "numeric out overlay position precision real row setof smallint substring time timestamp "
+     "treat trim values varchar xmlattributes xmlconcat xmlelement xmlexists xmlforest "
+     "xmlnamespaces xmlparse xmlpi xmlroot xmlserialize xmltable "},
+};
 
 enum { WORD_MAX = 20 };
 
-static bool is_restricted(Bytes name) {
+bool word_list_has(const char *words, Bytes name) {
     if (name.len > WORD_MAX) return false;
     char word[WORD_MAX + 3] = " ";
     memcpy(word + 1, name.ptr, name.len);
     word[name.len + 1] = ' ';
-    return strstr(restricted_words, word) != NULL;
+    return strstr(words, word) != NULL;
+}
+
+static bool is_restricted(Bytes name) {
+    for (size_t i = 0; i < KEYWORD_CLASS_COUNT; i++)
+        if (word_list_has(keyword_classes[i].words, name)) return true;
+    return false;
 }
 
 static bool is_bare(Bytes name) {

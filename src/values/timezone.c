@@ -95,6 +95,34 @@ static Bytes read_zone_file(const char *key, Arena *scratch, const char **name) 
     return bytes_of(data, len);
 }
 
+static bool is_zone_file(const char *path) {
+    char magic[4];
+    FILE *file = fopen(path, "rbe");
+    if (!file) return false;
+    bool is_zone = fread(magic, sizeof magic, 1, file) && !memcmp(magic, "TZif", sizeof magic);
+    (void)fclose(file);
+    return is_zone;
+}
+
+/* Zones' names are capitalised, unlike the directory's tables and its second copies of them. */
+static void list_zones(const char *path, Arena *arena, StringList *out) {
+    DIR *directory = opendir(path);
+    if (!directory) {
+        if (is_zone_file(path)) list_push(arena, out, path + sizeof TZDATA_DIRECTORY);
+        return;
+    }
+    for (const struct dirent *entry; (entry = readdir(directory));)
+        if (isupper((uint8_t)entry->d_name[0]))
+            list_zones(arena_printf(arena, "%s/%s", path, entry->d_name), arena, out);
+    closedir(directory);
+}
+
+StringList timezone_names(Arena *arena) {
+    StringList names = {0};
+    list_zones(TZDATA_DIRECTORY, arena, &names);
+    return names;
+}
+
 /* Each parse is tried in scratch memory first, so that bad names leave nothing behind. */
 static const TimeZone *load(const char *key) {
     Arena scratch = {0};

@@ -20,6 +20,8 @@ MUST_USE const TimeZone *timezone_resolve(Bytes name, Error *err);
 /* The zone that an abbreviation, in any case, stands for; or NULL. */
 const TimeZone *timezone_abbreviation(const char *name);
 
+StringList timezone_names(Arena *arena); /* Of all that tzdata has. */
+
 const char *timezone_name(const TimeZone *zone); /* In tzdata's spelling. */
 
 typedef struct ZoneState {

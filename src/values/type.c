@@ -31,6 +31,16 @@
     X(TYPE_NUMERIC, 1231, "numeric", "numeric", REPR_NUMERIC, -1, 'N', false, false,               \
       numeric_forms)                                                                               \
     X(TYPE_REGTYPE, 2211, "regtype", "regtype", REPR_INT, 4, 'N', false, false, regtype_forms)     \
+    X(TYPE_REGCLASS, 2210, "regclass", "regclass", REPR_INT, 4, 'N', false, false,                 \
+      object_name_forms)                                                                           \
+    X(TYPE_REGNAMESPACE, 4090, "regnamespace", "regnamespace", REPR_INT, 4, 'N', false, false,     \
+      object_name_forms)                                                                           \
+    X(TYPE_REGPROC, 1008, "regproc", "regproc", REPR_INT, 4, 'N', false, false, object_name_forms) \
+    X(TYPE_REGPROCEDURE, 2207, "regprocedure", "regprocedure", REPR_INT, 4, 'N', false, false,     \
+      object_name_forms)                                                                           \
+    X(TYPE_REGROLE, 4097, "regrole", "regrole", REPR_INT, 4, 'N', false, false, object_name_forms) \
+    X(TYPE_XID, 1011, "xid", "xid", REPR_INT, 4, 'U', false, false, oid_forms)                     \
+    X(TYPE_ACLITEM, 1034, "aclitem", "aclitem", REPR_BYTES, 12, 'U', false, false, text_forms)     \
     X(TYPE_RECORD, 2287, "record", "record", REPR_BYTES, -1, 'P', false, false, record_forms)      \
     X(TYPE_UUID, 2951, "uuid", "uuid", REPR_BYTES, 16, 'U', false, false, uuid_forms)              \
     X(TYPE_JSONB, 3807, "jsonb", "jsonb", REPR_BYTES, -1, 'U', false, false, jsonb_forms)
@@ -39,6 +49,7 @@
  * forms */
 #define LONE_TYPES(X)                                                                              \
     X(TYPE_UNKNOWN, "unknown", "unknown", REPR_BYTES, -2, 'X', false, text_forms)                  \
+    X(TYPE_NODE_TREE, "pg_node_tree", "pg_node_tree", REPR_BYTES, -1, 'Z', false, text_forms)      \
     X(TYPE_VOID, "void", "void", REPR_INT, 4, 'P', true, void_forms)                               \
     X(TYPE_ANY, "any", "\"any\"", REPR_INT, 4, 'P', true, pseudo_forms)                            \
     X(TYPE_ANYARRAY, "anyarray", "anyarray", REPR_BYTES, -1, 'P', true, pseudo_forms)              \
@@ -47,6 +58,11 @@
     X(TYPE_ANYCOMPATIBLE, "anycompatible", "anycompatible", REPR_INT, 4, 'P', true, pseudo_forms)  \
     X(TYPE_ANYCOMPATIBLEARRAY, "anycompatiblearray", "anycompatiblearray", REPR_BYTES, -1, 'P',    \
       true, pseudo_forms)
+
+/* Arrays that count from 0, and are written without braces: OID, name, element */
+#define VECTOR_TYPES(X)                                                                            \
+    X(TYPE_INT2VECTOR, "int2vector", TYPE_INT2)                                                    \
+    X(TYPE_OIDVECTOR, "oidvector", TYPE_OID)
 
 static bool pseudo_receive(Type type, Bytes binary, Arena *arena, Datum *out, Error *err) {
     return error_set(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "cannot accept a value of type %s",
@@ -70,18 +86,22 @@ static const TypeForms pseudo_forms = {.parse = pseudo_parse, .receive = pseudo_
          false, unordered, TYPE_NONE,     id,         &array_forms},
 #define LONE_ROW(id, name, sql_name, repr, length, category, unordered, forms)                     \
     {id, name, sql_name, repr, length, category, false, unordered, TYPE_NONE, TYPE_NONE, &(forms)},
+#define VECTOR_ROW(id, name, element)                                                              \
+    {id, name, name, REPR_BYTES, -1, 'A', false, false, TYPE_NONE, element, &vector_forms},
 
-const TypeInfo type_table[] = {ELEMENT_TYPES(ELEMENT_ROWS) LONE_TYPES(LONE_ROW)};
+const TypeInfo type_table[] = {ELEMENT_TYPES(ELEMENT_ROWS) LONE_TYPES(LONE_ROW)
+                                   VECTOR_TYPES(VECTOR_ROW)};
 const size_t type_count = COUNT_OF(type_table);
 
 #define ELEMENT_PLACES(id, ...) PLACE_##id, PLACE_ARRAY_##id,
 #define LONE_PLACE(id, ...) PLACE_##id,
-enum { NO_PLACE, ELEMENT_TYPES(ELEMENT_PLACES) LONE_TYPES(LONE_PLACE) };
+enum { NO_PLACE, ELEMENT_TYPES(ELEMENT_PLACES) LONE_TYPES(LONE_PLACE) VECTOR_TYPES(LONE_PLACE) };
 
 /* By OID: one more than the type's index in the table. */
 #define ELEMENT_SLOTS(id, array, ...) [id] = PLACE_##id, [array] = PLACE_ARRAY_##id,
 #define LONE_SLOT(id, ...) [id] = PLACE_##id,
-static const uint8_t places[] = {ELEMENT_TYPES(ELEMENT_SLOTS) LONE_TYPES(LONE_SLOT)};
+static const uint8_t places[] = {ELEMENT_TYPES(ELEMENT_SLOTS) LONE_TYPES(LONE_SLOT)
+                                     VECTOR_TYPES(LONE_SLOT)};
 
 const TypeInfo *type_info(TypeId id) {
     return (size_t)id < COUNT_OF(places) && places[id] ? &type_table[places[id] - 1] : NULL;
@@ -91,6 +111,11 @@ const TypeInfo *type_by_name(const char *name) {
     for (size_t i = 0; i < type_count; i++)
         if (!strcmp(type_table[i].name, name)) return &type_table[i];
     return NULL;
+}
+
+bool type_needs_names(TypeId id) {
+    const TypeInfo *info = type_info(id);
+    return info && (info->element ? type_info(info->element) : info)->forms == &object_name_forms;
 }
 
 bool datum_fit(Type type, bool is_explicit, Arena *arena, Datum *value, Error *err) {

@@ -15,13 +15,19 @@ typedef enum TypeId {
     TYPE_NAME = 19,
     TYPE_INT8 = 20,
     TYPE_INT2 = 21,
+    TYPE_INT2VECTOR = 22,
     TYPE_INT4 = 23,
+    TYPE_REGPROC = 24,
     TYPE_TEXT = 25,
     TYPE_OID = 26,
+    TYPE_XID = 28,
+    TYPE_OIDVECTOR = 30,
     TYPE_JSON = 114,
+    TYPE_NODE_TREE = 194,
     TYPE_FLOAT4 = 700,
     TYPE_FLOAT8 = 701,
     TYPE_UNKNOWN = 705,
+    TYPE_ACLITEM = 1033,
     TYPE_BPCHAR = 1042,
     TYPE_VARCHAR = 1043,
     TYPE_DATE = 1082,
@@ -30,17 +36,27 @@ typedef enum TypeId {
     TYPE_TIMESTAMPTZ = 1184,
     TYPE_INTERVAL = 1186,
     TYPE_NUMERIC = 1700,
+    TYPE_REGPROCEDURE = 2202,
+    TYPE_REGCLASS = 2205,
     TYPE_REGTYPE = 2206,
     TYPE_RECORD = 2249,
     TYPE_VOID = 2278,
     TYPE_UUID = 2950,
     TYPE_JSONB = 3802,
+    TYPE_REGNAMESPACE = 4089,
+    TYPE_REGROLE = 4096,
 
     /* Arrays that code names. The rest are found through TypeInfo.array. */
+    TYPE_CHAR_ARRAY = 1002,
+    TYPE_NAME_ARRAY = 1003,
+    TYPE_INT2_ARRAY = 1005,
     TYPE_INT4_ARRAY = 1007,
     TYPE_TEXT_ARRAY = 1009,
     TYPE_FLOAT8_ARRAY = 1022,
+    TYPE_OID_ARRAY = 1028,
+    TYPE_ACLITEM_ARRAY = 1034,
     TYPE_INTERVAL_ARRAY = 1187,
+    TYPE_REGTYPE_ARRAY = 2211,
 
     /* Only in function signatures. */
     TYPE_ANY = 2276,
@@ -65,13 +81,21 @@ typedef enum Repr { REPR_INT, REPR_FLOAT, REPR_NUMERIC, REPR_INTERVAL, REPR_BYTE
 
 typedef struct TimeZone TimeZone;
 
+/* The names that a session knows objects by. `type` is regclass or one of its kin. */
+typedef struct ObjectNames {
+    void *session;
+    bool (*find)(void *session, TypeId type, const char *name, uint32_t *oid, Error *err);
+    bool (*print)(void *session, TypeId type, uint32_t oid, Buf *out); /* False if it has none. */
+} ObjectNames;
+
 /* The settings that text forms depend on. Zeroed means UTC, shortest floats and no clock. */
 typedef struct TextStyle {
     const TimeZone *zone;
     bool short_floats; /* extra_float_digits <= 0, which is then in float_digits. */
     int float_digits;
-    bool has_now; /* Without it, input such as 'now' and 'today' is refused. */
-    int64_t now;  /* The transaction's start, as a timestamptz. */
+    bool has_now;             /* Without it, input such as 'now' and 'today' is refused. */
+    int64_t now;              /* The transaction's start, as a timestamptz. */
+    const ObjectNames *names; /* NULL outside a session. */
 } TextStyle;
 
 /* How one family of types is read, written and ordered. Results may borrow from the input bytes;
@@ -109,6 +133,8 @@ extern const size_t type_count;
 const TypeInfo *type_info(TypeId id);              /* O(1). NULL for an OID that we do not have. */
 const TypeInfo *type_by_name(const char *name);    /* By pg_type name; NULL if there is none. */
 const char *type_display(Arena *arena, Type type); /* As format_type: "numeric(12,2)[]". */
+
+bool type_needs_names(TypeId id); /* Its text form goes through ObjectNames. */
 
 /* Turns the numbers in `numeric(12,2)` or `varchar(5)` into a modifier. An interval's are
  * PostgreSQL's mask of fields (0x7fff for all) and then, if there is one, the precision. */

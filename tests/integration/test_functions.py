@@ -19,6 +19,15 @@ ZONE = "America/New_York"  # One of the edge timestamps falls in its gap.
 # Functions that PostgreSQL 15 does not have built in.
 OUR_OWN = {"constant_time_eq", "hmac"}
 
+# Functions whose answers follow from which types, keywords and so on the server has.
+ABOUT_THE_SERVER = {
+    "pg_collation_is_visible",
+    "pg_encoding_to_char",
+    "pg_get_expr",
+    "pg_get_keywords",
+    "pg_tablespace_location",
+}
+
 # Calls that would have PostgreSQL fill gigabytes.
 TOO_LARGE = re.compile(r"^SELECT \"(repeat|lpad|rpad|format|factorial)\"\(.*'(-?2147|9223)")
 
@@ -84,6 +93,8 @@ def assert_same_answers(server, postgres, queries):
 
 def call_query(function, args):
     name = f'"{function.name}"'
+    if function.name.startswith("_pg_"):
+        name = f"information_schema.{name}"
     if function.kind == "operator":
         return f"SELECT {args[0] if len(args) == 2 else ''} {function.name} {args[-1]}"
     if function.name in ("greatest", "least"):
@@ -162,7 +173,8 @@ def test_examples_hold_on_postgres(postgres, functions):
 
 
 def test_functions_agree_on_edge_values(server, postgres, functions):
-    repeatable = [each for each in functions if each.is_repeatable and each.name not in OUR_OWN]
+    left_out = OUR_OWN | ABOUT_THE_SERVER
+    repeatable = [each for each in functions if each.is_repeatable and each.name not in left_out]
     queries = {sql for function in repeatable for sql in edge_queries(function)}
     assert_same_answers(
         server, postgres, sorted(sql for sql in queries if not TOO_LARGE.match(sql))

@@ -44,14 +44,15 @@ static bool read_stored(const Reading *reading, const Object *object, RunList **
     return true;
 }
 
-static bool add_input(Query *query, const Reading *reading, ObjectId id, Error *err) {
+static bool add_input(Query *query, const Reading *reading, const Env *env, ObjectId id,
+                      Error *err) {
     FlowInput input = {.batches = reading->given, .watermark = NO_WATERMARK};
     const Object *object = id == PLAN_GIVEN_ROWS ? NULL : catalog_get(query->catalog, id);
     if (object) {
         BatchList *rows = object->stored ? NULL : ARENA_NEW(&query->arena, BatchList);
         input.layout = &object->layout;
         input.batches = rows;
-        if (rows ? !system_rows(reading->txn, query->catalog, id, &query->arena, rows, err)
+        if (rows ? !system_rows(reading->txn, query->catalog, env, id, &query->arena, rows, err)
                  : !read_stored(reading, object, &input.change, err))
             return false;
     }
@@ -75,7 +76,7 @@ static Query *query_new(Txn *txn) {
 static bool start(Query *query, const Reading *reading, const RelationIds *ids, const Plan *plan,
                   const Env *env, Error *err) {
     for (size_t i = 0; i < ids->len; i++)
-        if (!add_input(query, reading, ids->items[i], err)) return false;
+        if (!add_input(query, reading, env, ids->items[i], err)) return false;
     FlowHost host = {query, query_input, env, &query->state,
                      reading->tolerant || reading->keeps_faults};
     query->flow = flow_open(plan, host, err);

@@ -28,9 +28,7 @@ struct Txn {
     LIST(TxnSavepoint) savepoints;
 };
 
-/* As the statement planned with them. */
-const Catalog *txn_planned_catalog(Txn *txn);
-const Object *txn_object(Txn *txn, ObjectId id);
+const Object *txn_object(Txn *txn, ObjectId id); /* As the statement planned with it. */
 
 bool txn_created(const Txn *txn, ObjectId id);
 

@@ -2,7 +2,7 @@
 #include "connections/kafka.h"
 #include "engine/row_builder.h"
 #include "engine/statements/function.h"
-#include "parser/parser.h"
+#include "engine/system/definitions.h"
 #include "sources/options.h"
 
 /* Adds a row unless its first cell fails the statement's LIKE. */
@@ -36,19 +36,6 @@ static bool objects_plan(Session *session, const Planner *planner, const Stateme
     return true;
 }
 
-static const char *key_text(Arena *arena, const Object *index) {
-    Buf text = {.arena = arena};
-    for (size_t i = 0; i < index->layout.key.len; i++) {
-        SortKey key = index->layout.key.items[i];
-        buf_printf(&text, "%s%s%s", i ? ", " : "",
-                   quote_identifier(arena, index->columns.items[key.column].name),
-                   key.descending ? " DESC" : "");
-        if (key.nulls_first != key.descending)
-            buf_str(&text, key.nulls_first ? " NULLS FIRST" : " NULLS LAST");
-    }
-    return buf_cstr(&text);
-}
-
 static bool add_object(Command *command, RowBuilder *rows, const Object *object, Error *err) {
     Param cells[3] = {cell_text(object->name)};
     if (object->kind == OBJECT_SOURCE)
@@ -56,8 +43,10 @@ static bool add_object(Command *command, RowBuilder *rows, const Object *object,
     if (object->kind == OBJECT_CONNECTION)
         cells[1] = cell_text(object_option(object, CONNECTION_OPTION_TYPE)->value);
     if (object->kind == OBJECT_INDEX) {
-        cells[1] = cell_text(catalog_get(command->catalog, object->parent)->name);
-        cells[2] = cell_text(key_text(command->arena, object));
+        IndexInfo index = {.relation = catalog_get(command->catalog, object->parent),
+                           .keyed = object};
+        cells[1] = cell_text(index.relation->name);
+        cells[2] = cell_text(index_key_text(command->arena, &index));
     }
     return add_if_like(command, rows, cells, err);
 }

@@ -4,6 +4,7 @@
 
 #include "engine/sequence.h"
 #include "engine/statements/index.h"
+#include "parser/parser.h"
 
 static TypeId serial_type(const AstType *type) {
     static const struct {
@@ -65,19 +66,14 @@ static bool add_column(Command *command, Object *table, const ColumnDef *definit
            add_default(&planner, table, column, &definition->default_value, err);
 }
 
-/* Counts the different columns in `ast` up to 2, keeping the name of the first. */
-static void find_columns(const Ast *ast, const char **name, int *count) {
-    if (!ast) return;
-    if (ast->kind == AST_COLUMN) {
-        const char *found = ast->names.items[ast->names.len - 1];
-        *count = !*count ? 1 : strcmp(*name, found) != 0 ? 2 : *count;
-        *name = found;
-    }
-    if (ast->kind == AST_CASE) {
-        find_columns(ast->operand, name, count);
-        find_columns(ast->otherwise, name, count);
-    }
-    for (size_t i = 0; i < ast->args.len; i++) find_columns(ast->args.items[i], name, count);
+/* NULL if the expression has none, or several. */
+static const char *only_column(Arena *arena, Ast *ast) {
+    AstList uses = {0};
+    ast_find_columns(arena, ast, &uses);
+    const char *name = uses.len ? ast_column_name(uses.items[0]) : NULL;
+    for (size_t i = 1; i < uses.len; i++)
+        if (strcmp(name, ast_column_name(uses.items[i])) != 0) return NULL;
+    return name;
 }
 
 static bool check_name_is_free(const Object *table, const char *name, Error *err) {
@@ -92,12 +88,12 @@ static bool add_check(Command *command, Object *table, const ConstraintDef *cons
     BoundSql sql;
     IdList depends_on = {0};
     if (!plan_check(&planner, &constraint->check, table, &sql, &depends_on, err)) return false;
-    const char *name = constraint->name, *column = NULL;
-    int columns = 0;
-    find_columns(constraint->check.expr, &column, &columns);
-    if (!name) name = ddl_choose_name(command, table, columns == 1 ? column : NULL, "check");
+    const char *name = constraint->name;
+    const char *column = only_column(command->arena, constraint->check.expr);
+    if (!name) name = ddl_choose_name(command, table, column, "check");
     if (!check_name_is_free(table, name, err)) return false;
-    Check check = {arena_strdup(&table->arena, name), object_copy_sql(table, &sql)};
+    Check check = {arena_strdup(&table->arena, name), object_copy_sql(table, &sql),
+                   txn_new_id(command->txn)};
     list_push(&table->arena, &table->checks, check);
     object_add_dependencies(table, &depends_on);
     return true;

@@ -102,7 +102,7 @@ static const SystemRelation relations[] = {
          [DEAD_LETTER_KEY] = {"key", TYPE_BYTEA}, [DEAD_LETTER_VALUE] = {"value", TYPE_BYTEA},
          [DEAD_LETTER_REASON] = {"reason", TYPE_TEXT}, [DEAD_LETTER_ERROR] = {"error", TYPE_TEXT},
          [DEAD_LETTER_SOURCE_ID] = {"source_id", TYPE_INT8}),
-     .key = DEAD_LETTER_SOURCE_ID},
+     .stored = true, .key = DEAD_LETTER_SOURCE_ID},
     {15001, "sources",
      SYSTEM_COLUMNS(OBJECT_COLUMNS, {"type", TYPE_TEXT}, {"status", TYPE_TEXT},
                     {"error", TYPE_TEXT}, {"messages", TYPE_INT8}, {"dead_letters", TYPE_INT8},

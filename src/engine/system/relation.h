@@ -1,10 +1,18 @@
-/* engine/system/relation.h: how a built-in relation is declared. Each schema's file has one table
- * of them, and system.c lists the schemas. Contract: stored views refer to ids and column
+/* engine/system/relation.h: how a built-in relation is declared. Each file has one table
+ * of them, and system.c lists the tables. Contract: stored views refer to ids and column
  * positions, so neither may change. */
 #pragma once
 
 #include "engine/row_builder.h"
-#include "engine/txn.h"
+#include "engine/system/viewer.h"
+
+enum { SYSTEM_COLUMNS_MAX = 64 };
+
+typedef struct SystemColumn {
+    const char *name;
+    TypeId type;
+    const char *otherwise; /* For SYSTEM_CELLS: its value's text in rows that give it none. */
+} SystemColumn;
 
 /* One read of one relation. */
 typedef struct SystemScan {
@@ -12,12 +20,13 @@ typedef struct SystemScan {
     const Catalog *catalog;
     Arena *arena;
     RowBuilder rows;
+    Viewer viewer;
+    const SystemColumn *columns;
+    const Param *blank; /* The row of `otherwise` values, once one is needed. */
+    int64_t serial;     /* Starts at 0, for a relation that numbers its rows. */
 } SystemScan;
 
-typedef struct SystemColumn {
-    const char *name;
-    TypeId type;
-} SystemColumn;
+#define ANY_KIND ((ObjectKind)0)
 
 typedef struct SystemRelation {
     ObjectId id;
@@ -27,7 +36,7 @@ typedef struct SystemRelation {
     ObjectKind each;
     bool (*describe)(SystemScan *scan, const Object *object, Error *err);
     bool (*fill)(SystemScan *scan, Error *err);
-    /* With neither, it is stored, under a key of this one column. */
+    bool stored; /* Or else it is stored, under a `key` of one column; or else it is empty. */
     int key;
     bool restricted; /* Only superusers may read it. */
 } SystemRelation;
@@ -43,6 +52,40 @@ static inline void system_add_row(SystemScan *scan, const Param *cells, size_t c
     row_builder_add(&scan->rows, cells);
 }
 
+typedef struct NamedCell {
+    const char *column;
+    Param value;
+} NamedCell;
+
+/* Adds a row from some of its cells, which are found fastest in the columns' order. */
+#define SYSTEM_CELLS(scan, ...)                                                                    \
+    system_add_cells(scan, (NamedCell[]){__VA_ARGS__},                                             \
+                     sizeof((NamedCell[]){__VA_ARGS__}) / sizeof(NamedCell))
+
+void system_add_cells(SystemScan *scan, const NamedCell *cells, size_t count);
+
+Param cell_parsed(SystemScan *scan, TypeId type, const char *text); /* Valid text, or NULL. */
+#define cell_char(c) cell_text((const char[]){c, 0})            /* Lasts to the end of its block. */
+Param cell_ints(SystemScan *scan, TypeId type, IntList values); /* An array or a vector. */
+Param cell_texts(SystemScan *scan, StringList values);          /* NULL for none. */
+Param cell_schema(SystemScan *scan, const Object *object);      /* Its schema's name. */
+Param cell_owner(SystemScan *scan, const Object *object);       /* Its owner's name. */
+Param cell_acl(SystemScan *scan, const Object *object);         /* Accepts NULL. */
+
+ObjectId owner_of(const SystemScan *scan, const Object *object); /* An index's is its relation's. */
+
+/* Whether information_schema shows the object to this session. */
+bool information_schema_lists(const SystemScan *scan, const Object *object);
+
+/* How PostgreSQL stores a type: pg_type's typbyval, typalign and typstorage. */
+typedef struct TypeStorage {
+    bool by_value;
+    char alignment, strategy;
+} TypeStorage;
+
+TypeStorage storage_of(const TypeInfo *type);
+
+/* Some or all of a schema's relations. */
 typedef struct SystemSchema {
     ObjectId id;
     const char *name;
@@ -50,6 +93,8 @@ typedef struct SystemSchema {
     size_t relation_count;
 } SystemSchema;
 
-extern const SystemSchema freshet_catalog_schema;
+extern const SystemSchema freshet_catalog_schema, pg_class_relations, pg_index_relations,
+    pg_type_relations, pg_server_relations, pg_empty_relations, information_schema_relations,
+    information_key_relations;
 
 MUST_USE bool system_list_functions(SystemScan *scan, Error *err);
