@@ -203,3 +203,4 @@ const Object *catalog_resolve(const Catalog *catalog, const IdList *search_path,
  * stands for a UNIQUE constraint has the second. */
 #define TABLE_OPTION_PRIMARY_KEY "primary key"
 #define INDEX_OPTION_CONSTRAINT "constraint"
+#define INDEX_OPTION_NULLS_NOT_DISTINCT "nulls not distinct" /* Its key must stay NOT NULL. */

@@ -87,9 +87,10 @@ typedef struct StatementClass {
 const StatementClass *statement_class(StatementKind kind);
 
 extern const StatementClass select_class, insert_class, update_class, delete_class, truncate_class,
-    copy_class, subscribe_class, explain_class, verify_class, checkpoint_class;
+    copy_class, subscribe_class, explain_class, verify_class, checkpoint_class, lock_class,
+    maintain_class;
 extern const StatementClass create_schema_class, create_table_class, create_table_as_class,
-    add_column_class, create_view_class, create_materialized_view_class,
+    alter_table_class, create_view_class, create_materialized_view_class,
     alter_materialized_view_class, refresh_class, create_index_class, create_function_class,
     drop_class;
 extern const StatementClass create_secret_class, create_connection_class, create_source_class,

@@ -326,20 +326,26 @@ static bool reaches(Command *command, const IdList *roots, ObjectId id) {
     return id_list_has(&upstream, id);
 }
 
+bool ddl_check_unmaintained(Command *command, const Object *object, const char *action,
+                            Error *err) {
+    for (size_t i = 0; i < catalog_count(command->catalog); i++) {
+        const Object *other = catalog_at(command->catalog, i);
+        if (!other->plan.len || !reaches(command, &other->depends_on, object->id)) continue;
+        error_fill(err, SQLSTATE_FEATURE_NOT_SUPPORTED,
+                   "cannot %s %s while %s is maintained from it", action,
+                   ddl_describe(command, object), ddl_describe(command, other));
+        error_hint(err, "Drop what depends on it and create that again, in one transaction.");
+        return false;
+    }
+    return true;
+}
+
 bool ddl_replace(Command *command, const Object *old, Object *object, Error *err) {
     if (!access_require_owner(command, old, err)) return false;
     if (reaches(command, &object->depends_on, old->id))
         return error_set(err, SQLSTATE_INVALID_OBJECT_DEFINITION, "%s would refer to itself",
                          ddl_describe(command, old));
-    for (size_t i = 0; i < catalog_count(command->catalog); i++) {
-        const Object *other = catalog_at(command->catalog, i);
-        if (!other->plan.len || !reaches(command, &other->depends_on, old->id)) continue;
-        error_fill(err, SQLSTATE_FEATURE_NOT_SUPPORTED,
-                   "cannot replace %s while %s is maintained from it", ddl_describe(command, old),
-                   ddl_describe(command, other));
-        error_hint(err, "Drop what depends on it and create that again, in one transaction.");
-        return false;
-    }
+    if (!ddl_check_unmaintained(command, old, "replace", err)) return false;
     object->id = old->id;
     object_copy_access(object, old);
     ddl_put(command, object);

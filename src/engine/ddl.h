@@ -76,3 +76,7 @@ bool ddl_uses_temporary(Command *command, const IdList *ids);
 /* Drops a schema's objects and all that depends on them, and then the schema. */
 void drop_schema_cascade(Catalog *catalog, ObjectId schema);
 void drop_schema_contents(Catalog *catalog, ObjectId schema); /* Keeps the schema. */
+
+/* Fails if a stored plan computes from `object`. `action` follows "cannot" in the message. */
+MUST_USE bool ddl_check_unmaintained(Command *command, const Object *object, const char *action,
+                                     Error *err);

@@ -206,6 +206,7 @@ Statement *set_new(Parser *p, const char *name, const OptionValue *value);
 Statement *set_short(Parser *p, Token word, OptionValue value);
 void modes_merge(TransactionControl *modes, TransactionControl next);
 Statement *created(Parser *p, CreateHead head, NewName name, Statement *statement);
+bool lock_is_access_share(Parser *p, Token mode);
 void storage_check(Parser *p, OptionList options);
 void table_merge(Parser *p, TableDef *table, TableDef more);
 TableDef column_new(Parser *p, Token name, AstType *type);

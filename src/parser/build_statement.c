@@ -123,6 +123,11 @@ Statement *created(Parser *p, CreateHead head, NewName name, Statement *statemen
     return statement;
 }
 
+bool lock_is_access_share(Parser *p, Token mode) {
+    return CHOOSE(mode, "access share", "row share", "row exclusive", "share update exclusive",
+                  "share", "share row exclusive", "exclusive", "access exclusive") == 0;
+}
+
 /* A fill factor changes no result, and PostgreSQL's own tools ask for one. */
 void storage_check(Parser *p, OptionList options) {
     for (size_t i = 0; i < options.len; i++) {

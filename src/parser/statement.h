@@ -97,6 +97,25 @@ typedef struct TableDef {
     LIST(ConstraintDef) constraints;
 } TableDef;
 
+typedef enum TableChangeKind {
+    TABLE_ADD_COLUMN,      /* `added` */
+    TABLE_ADD_CONSTRAINT,  /* `added` */
+    TABLE_DROP_CONSTRAINT, /* `name` */
+    TABLE_SET_DEFAULT,     /* The column `name`; `value`, which is empty for DROP DEFAULT. */
+    TABLE_SET_NOT_NULL,    /* The column `name`. */
+    TABLE_DROP_NOT_NULL,   /* The column `name`. */
+} TableChangeKind;
+
+/* One action of an ALTER TABLE. */
+typedef struct TableChange {
+    TableChangeKind kind;
+    const char *name;
+    TableDef added;
+    SourceExpr value;
+    bool optional; /* IF EXISTS or IF NOT EXISTS. */
+} TableChange;
+typedef LIST(TableChange) TableChangeList;
+
 typedef struct CreateConnection {
     const char *type; /* "kafka", "postgres", "confluent schema registry": any words. */
     int type_offset;
@@ -178,6 +197,7 @@ typedef struct CreateIndex {
     bool is_default; /* CREATE DEFAULT INDEX: no keys. */
     const char *method;
     IndexKeyList keys;
+    StringList included;
     SourceExpr where;
 } CreateIndex;
 
@@ -223,6 +243,17 @@ typedef struct Truncate {
     AstNameList tables;
     bool restart_identity, cascade;
 } Truncate;
+
+typedef struct Lock {
+    AstNameList tables;
+    bool access_share; /* The weakest mode, which a plain SELECT takes in PostgreSQL. */
+} Lock;
+
+/* VACUUM and ANALYZE. */
+typedef struct Maintain {
+    AstNameList relations;
+    bool vacuum;
+} Maintain;
 
 /* A column that a statement writes. */
 typedef struct ColumnName {
@@ -394,6 +425,8 @@ typedef enum StatementKind {
     STATEMENT_UPDATE,                   /* The table; modify */
     STATEMENT_DELETE,                   /* The table; modify */
     STATEMENT_TRUNCATE,                 /* truncate */
+    STATEMENT_LOCK,                     /* lock */
+    STATEMENT_MAINTAIN,                 /* maintain */
     STATEMENT_COPY,                     /* The relation; copy */
     STATEMENT_SUBSCRIBE,                /* The relation; subscribe */
     STATEMENT_CREATE_SCHEMA,            /* The new object, as for every CREATE. */
@@ -406,8 +439,7 @@ typedef enum StatementKind {
     STATEMENT_CREATE_MATERIALIZED_VIEW, /* view */
     STATEMENT_CREATE_INDEX,             /* The index, if it is given a name; index */
     STATEMENT_CREATE_FUNCTION,          /* function */
-    STATEMENT_ADD_COLUMN,               /* The table; table. if_exists is about the table,
-                                           if_not_exists about its one new column. */
+    STATEMENT_ALTER_TABLE,              /* The table; changes */
     STATEMENT_ALTER_MATERIALIZED_VIEW,  /* The view; options, from SET (…) */
     STATEMENT_ALTER_SOURCE,             /* The source; alter_source */
     STATEMENT_DROP,                     /* drop */
@@ -455,12 +487,15 @@ struct Statement {
         AstQuery *select;
         Modify modify;
         Truncate truncate;
+        Lock lock;
+        Maintain maintain;
         Copy copy;
         Subscribe subscribe;
         const char *secret;
         CreateConnection connection;
         CreateSource source;
         TableDef table;
+        TableChangeList changes;
         CreateView view;
         CreateIndex index;
         CreateFunction function;

@@ -210,12 +210,32 @@ static bool declare_parameters(Binder *b, FunctionParamList params, Object *func
     return true;
 }
 
+/* The table or view that a type's name stands for, if it is no type. */
+static const Object *row_type(const Binder *b, const AstType *type) {
+    const Planner *planner = b->planner;
+    if (type->array || (!type->name.schema && type_by_name(type->name.name))) return NULL;
+    const Object *object =
+        catalog_resolve(planner->catalog, planner->search_path, type->name.schema, type->name.name);
+    return object && object_is_relation(object) ? object : NULL;
+}
+
+static void declare_row(Binder *b, const Object *relation, Object *function) {
+    id_list_add(b->arena, &b->depends_on, relation->id);
+    for (size_t i = 0; i < relation->columns.len; i++) {
+        const Column *column = &relation->columns.items[i];
+        list_push(&function->arena, &function->results,
+                  (Column){arena_strdup(&function->arena, column->name), column->type});
+    }
+}
+
 static bool declare_results(Binder *b, const CreateFunction *definition, Object *function) {
     AstColumnList columns = definition->returns_columns;
     for (size_t i = 0; i < columns.len; i++)
         if (!declare(b, function, &function->results, columns.items[i].name, columns.items[i].type))
             return false;
     if (columns.len) return true;
+    const Object *relation = definition->returns ? row_type(b, definition->returns) : NULL;
+    if (relation) return declare_row(b, relation, function), true;
     if (definition->returns)
         return declare(b, function, &function->results, NULL, definition->returns);
     return FAIL(b, -1, INVALID_FUNCTION_DEFINITION, "function result type must be specified");

@@ -164,7 +164,7 @@ static const struct {
     {STATEMENT_CREATE_FUNCTION, "create function f(int, year double precision = 1) returns table "
                                 "(a int) as $$select 1$$ language sql stable"},
     {STATEMENT_CREATE_FUNCTION, "create function f(a int) returns int strict return a + $1"},
-    {STATEMENT_ADD_COLUMN, "alter table t add if not exists a int default 1"},
+    {STATEMENT_ALTER_TABLE, "alter table t add if not exists a int default 1"},
     {STATEMENT_ALTER_SOURCE, "alter source s skip"},
     {STATEMENT_DROP, "drop function if exists f(int), g cascade"},
     {STATEMENT_EXPLAIN, "explain analyze materialized view v"},

@@ -18,7 +18,7 @@ void index_attach(Object *index, const Object *relation) {
     }
 }
 
-static bool key_has(const Object *object, int column) {
+bool index_key_has(const Object *object, int column) {
     for (size_t i = 0; i < object->layout.key.len; i++)
         if (object->layout.key.items[i].column == column) return true;
     return false;
@@ -30,7 +30,7 @@ bool index_add_key(Object *object, SortKey key, Error *err) {
         return error_set(err, SQLSTATE_UNDEFINED_OBJECT,
                          "data type %s has no default operator class for access method \"btree\"",
                          type->sql_name);
-    if (!key_has(object, key.column)) list_push(&object->arena, &object->layout.key, key);
+    if (!index_key_has(object, key.column)) list_push(&object->arena, &object->layout.key, key);
     return true;
 }
 
@@ -57,6 +57,11 @@ bool index_check_nulls_not_distinct(const Object *index, Error *err) {
     return true;
 }
 
+bool index_set_nulls_not_distinct(Object *index, Error *err) {
+    object_add_option(index, INDEX_OPTION_NULLS_NOT_DISTINCT, NULL, NO_OBJECT);
+    return index_check_nulls_not_distinct(index, err);
+}
+
 static bool check_form(const CreateIndex *definition, const Object *relation, Error *err) {
     const char *method = definition->method;
     if (relation->kind == OBJECT_SYSTEM)
@@ -71,16 +76,21 @@ static bool check_form(const CreateIndex *definition, const Object *relation, Er
     return true;
 }
 
+static int find_column(const Object *index, const char *name, Error *err) {
+    int column = object_find_column(index, name);
+    if (column < 0)
+        error_fill(err, SQLSTATE_UNDEFINED_COLUMN, "column \"%s\" does not exist", name);
+    return column;
+}
+
 static bool add_written_key(Object *index, const IndexKey *key, Error *err) {
     const Ast *ast = key->key.expr;
     if (ast->kind != AST_COLUMN || ast->names.len != 1)
         return refuse("an index on an expression",
                       "Compute it as a column of a materialized view, and index that.",
                       key->key.range.start, err);
-    int column = object_find_column(index, ast->names.items[0]);
-    if (column < 0)
-        return error_set(err, SQLSTATE_UNDEFINED_COLUMN, "column \"%s\" does not exist",
-                         ast->names.items[0]);
+    int column = find_column(index, ast->names.items[0], err);
+    if (column < 0) return false;
     bool nulls_first = key->nulls ? key->nulls == AST_NULLS_FIRST : key->descending;
     return index_add_key(index, (SortKey){column, key->descending, nulls_first}, err);
 }
@@ -89,21 +99,24 @@ static bool add_written_key(Object *index, const IndexKey *key, Error *err) {
 static bool set_key(Object *index, const CreateIndex *definition, const Object *keyed, Error *err) {
     for (size_t i = 0; i < definition->keys.len; i++)
         if (!add_written_key(index, &definition->keys.items[i], err)) return false;
+    /* Every column is included anyway. */
+    for (size_t i = 0; i < definition->included.len; i++)
+        if (find_column(index, definition->included.items[i], err) < 0) return false;
     for (int c = 0; definition->is_default && c < (int)index->columns.len; c++) {
-        bool wanted = keyed->unique ? key_has(keyed, c)
+        bool wanted = keyed->unique ? index_key_has(keyed, c)
                                     : !type_info(index->columns.items[c].type.id)->unordered;
         if (wanted && !index_add_key(index, (SortKey){c}, err)) return false;
     }
     index->unique = definition->unique;
     return !definition->nulls_not_distinct || !index->unique ||
-           index_check_nulls_not_distinct(index, err);
+           index_set_nulls_not_distinct(index, err);
 }
 
 /* Only a table can refuse a row, so any other relation must be unique by construction. */
 static bool check_provable(const Object *index, const Object *keyed, Error *err) {
     bool proved = keyed->unique;
     for (size_t i = 0; proved && i < keyed->layout.key.len; i++)
-        proved = key_has(index, keyed->layout.key.items[i].column);
+        proved = index_key_has(index, keyed->layout.key.items[i].column);
     if (proved) return true;
     error_fill(err, SQLSTATE_FEATURE_NOT_SUPPORTED,
                "cannot prove that the rows of \"%s\" are unique on these columns", keyed->name);

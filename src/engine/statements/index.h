@@ -14,4 +14,7 @@ const char *index_choose_name(Command *command, const Object *relation, const Ob
                               const char *suffix);
 
 /* NULLS NOT DISTINCT is supported only where it changes nothing. */
+MUST_USE bool index_set_nulls_not_distinct(Object *index, Error *err);
 MUST_USE bool index_check_nulls_not_distinct(const Object *index, Error *err);
+
+bool index_key_has(const Object *object, int column);

@@ -36,8 +36,8 @@ static bool check_collation(const Planner *planner, const ColumnDef *column, Err
     return plan_value(planner, &collated, type_of(TYPE_UNKNOWN), "COLLATE", err) != NULL;
 }
 
-static bool add_default(const Planner *planner, Object *table, Column *column,
-                        const SourceExpr *source, Error *err) {
+bool table_set_default(const Planner *planner, Object *table, Column *column,
+                       const SourceExpr *source, Error *err) {
     BoundSql sql;
     IdList depends_on = {0};
     if (!plan_default(planner, source, column, &sql, &depends_on, err)) return false;
@@ -63,7 +63,7 @@ static bool add_column(Command *command, Object *table, const ColumnDef *definit
     if (is_serial || definition->identity)
         return sequence_create(command, table, column, &definition->identity_options, err);
     return !definition->default_value.expr ||
-           add_default(&planner, table, column, &definition->default_value, err);
+           table_set_default(&planner, table, column, &definition->default_value, err);
 }
 
 /* NULL if the expression has none, or several. */
@@ -121,7 +121,7 @@ static bool add_primary_key(Command *command, Object *table, const ConstraintDef
     if (table->unique)
         return error_set(err, SQLSTATE_INVALID_TABLE_DEFINITION,
                          "multiple primary keys for table \"%s\" are not allowed", table->name);
-    if (command->statement->kind == STATEMENT_ADD_COLUMN) {
+    if (command->statement->kind == STATEMENT_ALTER_TABLE) {
         error_fill(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "cannot add a primary key to a table");
         error_hint(err, "Declare the column NOT NULL UNIQUE.");
         return false;
@@ -158,7 +158,7 @@ static bool add_unique(Command *command, Object *table, const ConstraintDef *con
     index->owner = table->owner;
     index_attach(index, table);
     if (!set_key(index, constraint, err) ||
-        (constraint->nulls_not_distinct && !index_check_nulls_not_distinct(index, err)))
+        (constraint->nulls_not_distinct && !index_set_nulls_not_distinct(index, err)))
         return false;
     if (!constraint->name && repeats_a_key(command->catalog, table, index)) return true;
     const char *name =

@@ -98,8 +98,10 @@ elements(A) ::= element(A).
 elements(A) ::= elements(A) COMMA element(E). { table_merge(p, &A, E); }
 %type element {TableDef}
 element(A) ::= column(A).
-element(A) ::= table_constraint(C).                  { CLEAR(A); PUSH(A.constraints, *C); }
-element(A) ::= CONSTRAINT ID(T) table_constraint(C). {
+element(A) ::= named_constraint(A).
+%type named_constraint {TableDef}
+named_constraint(A) ::= table_constraint(C). { CLEAR(A); PUSH(A.constraints, *C); }
+named_constraint(A) ::= CONSTRAINT ID(T) table_constraint(C). {
     CLEAR(A);
     C->name = T.text;
     PUSH(A.constraints, *C);
@@ -183,8 +185,9 @@ no_data(A) ::= WITH DATA.    { A = false; }
 no_data(A) ::= WITH NO DATA. { A = true; }
 
 statement(A) ::= create(H) unique(U) INDEX concurrently index_name(N) cluster(C) ON relation(R)
-                 method(M) LP index_keys(L) RP nulls_equal(E) index_where(W). {
-    A = created(p, H, N, STATEMENT(CREATE_INDEX, .cluster = C, .index = {R, U, E, false, M, L, W}));
+                 method(M) LP index_keys(L) RP included(I) nulls_equal(E) storage
+                 index_where(W). {
+    A = created(p, H, N, STATEMENT(CREATE_INDEX, .cluster = C, .index = {R, U, E, false, M, L, I, W}));
 }
 statement(A) ::= create(H) DEFAULT INDEX index_name(N) cluster(C) ON relation(R). {
     A = STATEMENT(CREATE_INDEX, .cluster = C, .index = {.relation = R, .is_default = true});
@@ -204,6 +207,9 @@ method(A) ::= USING ID(T). { A = T.text; }
 %type index_keys {IndexKeyList}
 index_keys(A) ::= source_expr(X) descending(D) nulls(N). { FIRST(A, {X, D, N}); }
 index_keys(A) ::= index_keys(A) COMMA source_expr(X) descending(D) nulls(N). { PUSH(A, {X, D, N}); }
+%type included {StringList}
+included(A) ::= .                             { CLEAR(A); }
+included(A) ::= INCLUDE LP identifiers(L) RP. { A = L; }
 %type index_where {SourceExpr}
 index_where(A) ::= .                     { CLEAR(A); }
 index_where(A) ::= WHERE source_expr(X). { A = X; }
@@ -266,9 +272,28 @@ param(A) ::= ID(T) type(Y) param_default(D). { A = (FunctionParam){T.text, Y, D}
 param_default(A) ::= .                          { CLEAR(A); }
 param_default(A) ::= DEFAULT|EQ source_expr(X). { A = X; }
 
-statement(A) ::= ALTER TABLE if_exists(E) relation(N) ADD column_word if_not_exists(F) column(D). {
-    A = STATEMENT(ADD_COLUMN, .name = N, .if_exists = E, .if_not_exists = F, .table = D);
+statement(A) ::= ALTER TABLE if_exists(E) relation(N) changes(L). {
+    A = STATEMENT(ALTER_TABLE, .name = N, .if_exists = E, .changes = L);
 }
+%type changes {TableChangeList}
+changes(A) ::= change(C).                  { FIRST(A, *C); }
+changes(A) ::= changes(A) COMMA change(C). { PUSH(A, *C); }
+%type change {TableChange *}
+change(A) ::= ADD column_word if_not_exists(F) column(D). {
+    A = NEW(TableChange, TABLE_ADD_COLUMN, .added = D, .optional = F);
+}
+change(A) ::= ADD named_constraint(D). { A = NEW(TableChange, TABLE_ADD_CONSTRAINT, .added = D); }
+change(A) ::= DROP CONSTRAINT if_exists(E) ID(T) cascade. {
+    A = NEW(TableChange, TABLE_DROP_CONSTRAINT, T.text, .optional = E);
+}
+change(A) ::= ALTER column_word ID(T) column_change(C). { A = C, A->name = T.text; }
+%type column_change {TableChange *}
+column_change(A) ::= SET DEFAULT source_expr(X). {
+    A = NEW(TableChange, TABLE_SET_DEFAULT, .value = X);
+}
+column_change(A) ::= DROP DEFAULT.  { A = NEW(TableChange, TABLE_SET_DEFAULT); }
+column_change(A) ::= SET NOT NULL.  { A = NEW(TableChange, TABLE_SET_NOT_NULL); }
+column_change(A) ::= DROP NOT NULL. { A = NEW(TableChange, TABLE_DROP_NOT_NULL); }
 column_word ::= .
 column_word ::= COLUMN.
 statement(A) ::= ALTER MATERIALIZED VIEW if_exists(E) name(N) SET options(L). {

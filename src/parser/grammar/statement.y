@@ -93,6 +93,26 @@ restart(A) ::= .                  { A = false; }
 restart(A) ::= CONTINUE IDENTITY. { A = false; }
 restart(A) ::= RESTART IDENTITY.  { A = true; }
 
+statement(A) ::= LOCK table_word relations(L) lock_mode(M). { A = STATEMENT(LOCK, .lock = {L, M}); }
+%type lock_mode {bool}
+lock_mode(A) ::= .                      { A = false; }
+lock_mode(A) ::= IN lock_words(W) MODE. { A = lock_is_access_share(p, W); }
+lock_words(A) ::= ID|SHARE|ROW|UPDATE(T).               { A = T; }
+lock_words(A) ::= lock_words(A) ID|SHARE|ROW|UPDATE(T). { A = token_join(p, A, T); }
+
+statement(A) ::= VACUUM|ANALYZE(T) maintain_options maintained(L). {
+    A = STATEMENT(MAINTAIN, .maintain = {L, T.kind == TK_VACUUM});
+}
+maintain_options ::= .
+maintain_options ::= maintain_options FULL|FREEZE|VERBOSE|ANALYZE.
+maintain_options ::= maintain_options LP maintain_words RP.
+maintain_words ::= word.
+maintain_words ::= maintain_words word.
+maintain_words ::= maintain_words COMMA|INTEGER.
+%type maintained {AstNameList}
+maintained(A) ::= . { CLEAR(A); }
+maintained(A) ::= relations(A).
+
 %type subscribe {Statement *}
 subscribe(A) ::= SUBSCRIBE to_word name(N).        { A = STATEMENT(SUBSCRIBE, .name = N); }
 subscribe(A) ::= SUBSCRIBE to_word paren_query(Q). {

@@ -1,0 +1,77 @@
+/* engine/statements/add_column.c: ALTER TABLE ADD COLUMN. */
+#include "engine/statements/index.h"
+#include "engine/statements/table_definition.h"
+#include "engine/statements/writer.h"
+
+static void widen_indexes(Command *command, const Object *table) {
+    for (size_t i = 0; i < catalog_count(command->catalog); i++) {
+        const Object *old = catalog_at(command->catalog, i);
+        if (old->kind != OBJECT_INDEX || old->parent != table->id ||
+            old->columns.len == table->columns.len)
+            continue;
+        Object *index = ddl_edit(command, old);
+        index_attach(index, table);
+        ddl_put(command, index);
+    }
+}
+
+/* Each copy of a row becomes a row of its own, since a volatile default differs between them. */
+static Batch separate_copies(Arena *arena, const Batch *rows) {
+    LIST(uint32_t) positions = {0};
+    for (size_t i = 0; i < rows->len; i++)
+        for (int64_t copy = 0; copy < rows->weights[i]; copy++)
+            list_push(arena, &positions, (uint32_t)i);
+    Batch separate = batch_gather(arena, rows, positions.items, positions.len);
+    for (size_t i = 0; i < separate.len; i++) separate.weights[i] = 1;
+    return separate;
+}
+
+/* Updates the new column from NULL, which is what the stored rows now read as, to its default. */
+static bool fill_batch(Writer *writer, const Batch *old_rows, const Expr *value, Error *err) {
+    Arena *arena = &writer->scratch;
+    const Object *table = writer->plan.table;
+    Type type = table->columns.items[table->columns.len - 1].type;
+    Batch rows = separate_copies(arena, old_rows), narrow = rows;
+    Vec nulls = vec_repeat(arena, type, NULL, rows.len), values;
+    if (!writer_evaluate(writer, value, &rows, &values, err)) return false;
+    if (table->columns.items[table->columns.len - 1].not_null &&
+        memchr(values.nulls, true, rows.len))
+        return error_set(err, SQLSTATE_NOT_NULL_VIOLATION,
+                         "column \"%s\" of relation \"%s\" contains null values",
+                         table->columns.items[table->columns.len - 1].name, table->name);
+    batch_add_columns(arena, &rows, &(Batch){rows.len, 1, &nulls});
+    batch_add_columns(arena, &rows, &narrow);
+    batch_add_columns(arena, &rows, &(Batch){rows.len, 1, &values});
+    return writer_update(writer, &rows, err);
+}
+
+static bool fill_column(Command *command, const Object *table, const BatchList *rows, Error *err) {
+    Planner planner = command_planner(command);
+    WritePlan plan = {table};
+    const Expr *value =
+        plan_column_default(&planner, &table->columns.items[table->columns.len - 1], err);
+    if (!value || !plan_checks(&planner, table, &plan.checks, err)) return false;
+    Writer *writer = writer_new(command, &plan);
+    for (size_t i = 0; i < rows->len; i++) {
+        arena_reset(&writer->scratch);
+        if (!fill_batch(writer, &rows->items[i], value, err)) return false;
+    }
+    return txn_finish_write(command->txn, err);
+}
+
+/* A plain nullable column touches no row. */
+bool table_add_column(Command *command, const Object *old, const TableDef *definition, Error *err) {
+    Planner planner = command_planner(command);
+    QueryPlan scan;
+    Object *table = ddl_edit(command, old);
+    if (!plan_relation(&planner, old, PLAN_USE_ONCE, &scan, err) ||
+        !table_define(command, table, definition, err))
+        return false;
+    widen_indexes(command, table);
+    const Column *column = &table->columns.items[table->columns.len - 1];
+    if (!column->not_null && !column->default_value.text && !definition->constraints.len)
+        return true;
+    BatchList rows;
+    return command_collect(command, scan.compiled.plan, NULL, &rows, err) &&
+           fill_column(command, table, &rows, err);
+}
