@@ -58,6 +58,9 @@ CASES = {
     "NOT IN": Case(
         ITEMS, "SELECT id, score FROM item WHERE owner NOT IN (SELECT id FROM owner)", ADD_OWNER
     ),
+    "above the average": Case(
+        ITEMS, "SELECT id, score FROM item WHERE score > (SELECT avg(score) FROM item)", DELETE_ANY
+    ),
     "leaf in a closure": Case(
         TREES,
         """WITH RECURSIVE path (ancestor, node) AS (

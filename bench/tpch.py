@@ -29,8 +29,7 @@ def refresh_seconds(postgres: Database, view: str) -> float:
 
 def seconds_per_order(workload: Workload, orders: int) -> dict[str, float]:
     before = view_cpu_seconds(workload.freshet)
-    for _ in range(orders):
-        workload.add_orders(1)
+    workload.add_orders(orders, per_commit=1)
     after = view_cpu_seconds(workload.freshet)
     return {view: (after[view] - before[view]) / orders for view in VIEWS}
 

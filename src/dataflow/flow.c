@@ -44,7 +44,7 @@ static const OpClass *const classes[] = {
     [PLAN_WINDOW] = &window_class, [PLAN_RECURSIVE] = &recursive_class,
     [PLAN_MUTUAL] = &mutual_class, [PLAN_VARIABLE] = &variable_class,
     [PLAN_STAMP] = &stamp_class,   [PLAN_DEFER] = &defer_class,
-    [PLAN_SETTLE] = &settle_class,
+    [PLAN_SETTLE] = &settle_class, [PLAN_THRESHOLD] = &threshold_class,
 };
 
 /* An inner loop comes before the loops around it, and so claims its body first. */

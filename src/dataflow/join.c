@@ -53,6 +53,16 @@ typedef struct Join {
     int64_t flip; /* The sign for a SWEEP_FLIPS. */
 } Join;
 
+Layout op_join_layout(Op *op, int input, const JoinPlan *join) {
+    Layout layout = {.types = op_input(op, input)->types};
+    for (size_t k = 0; k < join->keys.len; k++) {
+        JoinKey key = join->keys.items[k];
+        list_push(&op->flow->arena, &layout.key,
+                  (SortKey){.column = input == LEFT ? key.left : key.right, .exact = key.exact});
+    }
+    return layout;
+}
+
 static bool join_open(Op *op, Error *err) {
     Join *join = (Join *)op;
     for (int s = LEFT; s <= RIGHT; s++) {
@@ -62,12 +72,7 @@ static bool join_open(Op *op, Error *err) {
             side->shared = &input->scan;
             continue;
         }
-        side->own_layout.types = input->types;
-        for (size_t k = 0; k < op->node->join.keys.len; k++) {
-            JoinKey key = op->node->join.keys.items[k];
-            list_push(&op->flow->arena, &side->own_layout.key,
-                      (SortKey){.column = s == LEFT ? key.left : key.right, .exact = key.exact});
-        }
+        side->own_layout = op_join_layout(op, s, &op->node->join);
         side->spine = op_spine(op, (uint32_t)s);
         side->builder = op_builder(op);
     }
@@ -156,12 +161,11 @@ static void take_group(Join *join, size_t max, bool skip_rest) {
     join->paired = join->group.len;
 }
 
-static bool can_match(const Join *join, Bytes key) {
-    const JoinPlan *plan = &join->op.node->join;
+bool join_key_can_match(const JoinPlan *join, Bytes key) {
     const uint8_t *at = key.ptr;
-    for (size_t k = 0; k < plan->keys.len; k++) {
+    for (size_t k = 0; k < join->keys.len; k++) {
         if (k) at = key_skip(at);
-        if (key_is_null(at) && !plan->keys.items[k].nulls_match) return false;
+        if (key_is_null(at) && !join->keys.items[k].nulls_match) return false;
     }
     return true;
 }
@@ -188,7 +192,7 @@ static bool fill_pairs(Join *join, int side, Pairs *pairs, Error *err) {
             if (join->finding) join->paired = 0;
         } else if (join->has_ahead) {
             take_group(join, BATCH_ROWS, false);
-            join->finding = can_match(join, entry_key(join->group.items));
+            join->finding = join_key_can_match(&join->op.node->join, entry_key(join->group.items));
             if (join->finding) cursor_find(&join->partners, entry_key(join->group.items));
         } else {
             break;
@@ -202,7 +206,9 @@ static void fill_alone(Join *join, int side, Pairs *pairs) {
     while (pairs->len < BATCH_ROWS && join->has_ahead) {
         take_group(join, BATCH_ROWS - pairs->len, false);
         Bytes key = entry_key(join->group.items);
-        if ((can_match(join, key) && has_rows(&join->partners, key)) != wants_partner) continue;
+        if ((join_key_can_match(&join->op.node->join, key) && has_rows(&join->partners, key)) !=
+            wants_partner)
+            continue;
         for (size_t i = 0; i < join->group.len; i++) {
             pairs->entries[side][pairs->len] = join->group.items[i];
             pairs->weights[pairs->len++] = join->group.items[i].weight;
@@ -220,7 +226,7 @@ static void fill_flips(Join *join, int side, Pairs *pairs) {
         }
         take_group(join, 1, true);
         Bytes key = entry_key(join->group.items);
-        if (!can_match(join, key)) continue;
+        if (!join_key_can_match(&join->op.node->join, key)) continue;
         join->flip = has_rows(&join->new_rows, key) - has_rows(&join->old_rows, key);
         if (join->op.node->join.kind != JOIN_SEMI) join->flip = -join->flip;
         join->finding = join->flip;

@@ -45,8 +45,8 @@ struct Op {
     Arena scratch;     /* Reset before each pull, so it is where output goes. */
 };
 
-extern const OpClass scan_class, values_class, map_class, union_class, join_class, aggregate_class,
-    topk_class, expand_class, window_class, sort_class, limit_class;
+extern const OpClass scan_class, values_class, map_class, union_class, join_class, threshold_class,
+    aggregate_class, topk_class, expand_class, window_class, sort_class, limit_class;
 
 const PlanNode *op_input(const Op *op, int input);
 
@@ -70,6 +70,10 @@ MUST_USE bool op_row_count(Op *op, const Expr *expr, const char *clause, int64_t
                            Error *err);
 
 MUST_USE bool weight_multiply(int64_t a, int64_t b, int64_t *product, Error *err);
+
+/* A join's input, keyed by its side of the keys; and whether no NULL in such a key bars a match. */
+Layout op_join_layout(Op *op, int input, const JoinPlan *join);
+bool join_key_can_match(const JoinPlan *join, Bytes key);
 
 /* Rows that are sorted and consolidated before they are emitted. Zeroed is empty. */
 typedef struct Outbox {

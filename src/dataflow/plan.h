@@ -20,6 +20,7 @@ typedef enum PlanKind {
     PLAN_WINDOW = 9,
     PLAN_SORT = 10,  /* One-off queries only. */
     PLAN_LIMIT = 11, /* One-off queries only. */
+    PLAN_THRESHOLD = 12,
     PLAN_RECURSIVE = 20,
     PLAN_MUTUAL = 21,
     PLAN_VARIABLE = 22, /* Emits what its loop feeds back. */
@@ -89,6 +90,13 @@ typedef struct JoinPlan {
     JoinKind kind;
     JoinKeyList keys;
 } JoinPlan;
+
+/* A semi or anti join whose pairs must also have `left < right`. Never in a loop's body. */
+typedef struct ThresholdPlan {
+    JoinPlan join;
+    int left, right;        /* Their types share their key bytes. */
+    bool greater, or_equal; /* For the other three inequalities. */
+} ThresholdPlan;
 
 enum { NO_COLUMN = -1 };
 
@@ -194,6 +202,7 @@ typedef struct PlanNode {
         ValuesPlan values;
         MapPlan map;
         JoinPlan join;
+        ThresholdPlan threshold;
         AggregatePlan aggregate;
         TopKPlan topk;
         ExpandPlan expand;

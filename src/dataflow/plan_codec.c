@@ -136,6 +136,14 @@ static void code_join(Codec *codec, JoinPlan *join) {
     CODE_LIST(codec, join->keys, code_join_key);
 }
 
+static void code_threshold(Codec *codec, ThresholdPlan *threshold) {
+    code_join(codec, &threshold->join);
+    code_position(codec, &threshold->left);
+    code_position(codec, &threshold->right);
+    code_flag(codec, &threshold->greater);
+    code_flag(codec, &threshold->or_equal);
+}
+
 static void code_aggregate_call_fields(Codec *codec, void *record) {
     AggregateCall *call = record;
     code_func(codec, &call->func);
@@ -220,6 +228,7 @@ static void code_node_fields(Codec *codec, void *record) {
     case PLAN_MAP: code_map(codec, &node->map); return;
     case PLAN_UNION: return;
     case PLAN_JOIN: code_join(codec, &node->join); return;
+    case PLAN_THRESHOLD: code_threshold(codec, &node->threshold); return;
     case PLAN_AGGREGATE: code_aggregate(codec, &node->aggregate); return;
     case PLAN_TOPK: code_topk(codec, &node->topk); return;
     case PLAN_EXPAND: code_expand(codec, &node->expand); return;
@@ -261,6 +270,7 @@ static bool has_sound_inputs(const PlanNode *node, size_t position) {
     case PLAN_VALUES:
     case PLAN_VARIABLE: return !node->inputs.len;
     case PLAN_JOIN:
+    case PLAN_THRESHOLD:
     case PLAN_RECURSIVE:
     case PLAN_SETTLE: return node->inputs.len == 2;
     default: return node->inputs.len == 1;

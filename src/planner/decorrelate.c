@@ -149,6 +149,23 @@ static Rel *join_three_valued(Optimizer *opt, const Rel *apply, Unnested sides, 
                        make_connective(opt, EXPR_OR, marks));
 }
 
+/* A subquery that only compares its rows with the outer one needs no domain, whose join would form
+ * every pair. NULL for any other. */
+static Rel *join_by_threshold(Optimizer *opt, const Rel *apply, Rel *left) {
+    Rel *filter = apply->inputs.items[1];
+    if ((apply->apply != APPLY_SEMI && apply->apply != APPLY_ANTI) || filter->kind != REL_FILTER)
+        return NULL;
+    Rel *rows = filter->inputs.items[0];
+    ExprList conditions = exprs_concat(opt, filter->exprs, apply->exprs);
+    if (facts_of(opt, rows)->outer.len || facts_of(opt, rows)->can_fail ||
+        exprs_can_fail(conditions) || exprs_are_volatile(conditions))
+        return NULL;
+    JoinKind kind = apply->apply == APPLY_SEMI ? JOIN_SEMI : JOIN_ANTI;
+    if (!is_threshold(opt, with_join_keys(opt, make_join(opt, kind, left, rows, conditions))))
+        return NULL;
+    return make_join(opt, kind, left, decorrelate(opt, rows), conditions);
+}
+
 /* EXISTS and ANY, in all their forms. */
 static Rel *unnest_test(Optimizer *opt, const Rel *apply, Rel *left, bool guarded) {
     Unnested sides = {left, apply->inputs.items[1]};
@@ -261,7 +278,7 @@ Rel *unnest_apply(Optimizer *opt, const Rel *apply, Rel *left, bool guarded) {
     if (!can_descend(opt)) return left;
     if (apply->apply == APPLY_SCALAR) return unnest_scalar(opt, apply, left, guarded);
     if (apply->apply != APPLY_INNER && apply->apply != APPLY_LEFT)
-        return unnest_test(opt, apply, left, guarded);
+        return join_by_threshold(opt, apply, left) ?: unnest_test(opt, apply, left, guarded);
     bool inner = apply->apply == APPLY_INNER || (!apply->exprs.len && has_exactly_one_row(right));
     if (inner && !apply->guard)
         return make_filter(opt, join_lateral(opt, left, right, NULL, guarded), apply->exprs);

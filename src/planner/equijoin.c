@@ -35,8 +35,8 @@ static bool take_one_sided(Optimizer *opt, Rel *join, const Expr *condition,
     return true;
 }
 
-/* Leaves in `join->exprs` the conditions that cannot be keys. */
-static void extract_keys(Optimizer *opt, Rel *join) {
+Rel *with_join_keys(Optimizer *opt, Rel *original) {
+    Rel *join = rel_copy(opt, original);
     const ColumnSet columns[2] = {offered(opt, join->inputs.items[0]),
                                   offered(opt, join->inputs.items[1])};
     ExprList conditions = join->exprs;
@@ -54,6 +54,7 @@ static void extract_keys(Optimizer *opt, Rel *join) {
         else if (!take_one_sided(opt, join, condition, columns))
             list_push(opt->arena, &join->exprs, condition);
     }
+    return join;
 }
 
 static Rel *inner_then_filter(Optimizer *opt, const Rel *join, Rel *left, Rel *right) {
@@ -84,11 +85,7 @@ static Rel *split_full_join(Optimizer *opt, Rel *join) {
     Rel *kept = make_join(opt, JOIN_LEFT, make_use(opt, left), make_use(opt, right), join->exprs);
     Rel *rest = make_join(opt, JOIN_ANTI, make_use(opt, right), make_use(opt, left), join->exprs);
     kept->keys = join->keys;
-    for (size_t i = 0; i < join->keys.len; i++) {
-        JoinKey key = join->keys.items[i];
-        list_push(opt->arena, &rest->keys,
-                  (JoinKey){key.right, key.left, key.nulls_match, key.exact});
-    }
+    rest->keys = mirrored_keys(opt, join->keys);
     RelList parts = {0};
     list_push(opt->arena, &parts, join_through_values(opt, kept));
     list_push(opt->arena, &parts, join_through_values(opt, rest));
@@ -96,8 +93,7 @@ static Rel *split_full_join(Optimizer *opt, Rel *join) {
 }
 
 Rel *equijoin(Optimizer *opt, Rel *original) {
-    Rel *join = rel_copy(opt, original);
-    extract_keys(opt, join);
+    Rel *join = with_join_keys(opt, original);
     if (!join->exprs.len) return join;
     if (join->join == JOIN_INNER)
         return inner_then_filter(opt, join, join->inputs.items[0], join->inputs.items[1]);

@@ -120,27 +120,40 @@ static StringList describe_map(Explainer *ex, const MapPlan *map, StringList inp
         buf_str(out, names.items[i]);
         if (value->kind != EXPR_COLUMN) print_optional(out, " := ", value, input.items);
     }
-    for (size_t i = 0; i < map->filters.len; i++)
-        print_optional(out, i ? " AND " : " where ", map->filters.items[i], input.items);
+    for (size_t i = 0; i < map->filters.len; i++) {
+        bool enclosed = map->filters.len > 1 && map->filters.items[i]->kind == EXPR_OR;
+        separate(out, i, " where ", " AND ");
+        print_optional(out, enclosed ? "(" : "", map->filters.items[i], input.items);
+        if (enclosed) buf_byte(out, ')');
+    }
     print_optional(out, " repeated ", map->repeat, input.items);
     return names;
 }
 
-static StringList describe_join(Explainer *ex, const PlanNode *node, Buf *out) {
+static StringList describe_join(Explainer *ex, const PlanNode *node, const JoinPlan *join,
+                                Buf *out) {
     static const char *const kinds[] = {
         [JOIN_INNER] = "Join",     [JOIN_LEFT] = "Left join", [JOIN_RIGHT] = "Right join",
         [JOIN_FULL] = "Full join", [JOIN_SEMI] = "Semi join", [JOIN_ANTI] = "Anti join"};
     StringList names = input_names(ex, node, 0), right = input_names(ex, node, 1);
-    buf_str(out, node->join.kind == JOIN_INNER && !node->join.keys.len ? "Cross join"
-                                                                       : kinds[node->join.kind]);
-    for (size_t i = 0; i < node->join.keys.len; i++) {
-        JoinKey key = node->join.keys.items[i];
+    buf_str(out, join->kind == JOIN_INNER && !join->keys.len ? "Cross join" : kinds[join->kind]);
+    for (size_t i = 0; i < join->keys.len; i++) {
+        JoinKey key = join->keys.items[i];
         separate(out, i, " on ", " AND ");
         buf_printf(out, "%s %s %s", names.items[key.left],
                    key.nulls_match ? "IS NOT DISTINCT FROM" : "=", right.items[key.right]);
     }
     for (size_t i = 0; names.len < node->types.len; i++)
         list_push(ex->arena, &names, right.items[i]);
+    return names;
+}
+
+static StringList describe_threshold(Explainer *ex, const PlanNode *node, Buf *out) {
+    const ThresholdPlan *plan = &node->threshold;
+    StringList names = describe_join(ex, node, &plan->join, out);
+    separate(out, plan->join.keys.len, " on ", " AND ");
+    buf_printf(out, "%s %c%s %s", names.items[plan->left], plan->greater ? '>' : '<',
+               plan->or_equal ? "=" : "", input_names(ex, node, 1).items[plan->right]);
     return names;
 }
 
@@ -239,7 +252,8 @@ static StringList describe(Explainer *ex, const PlanNode *node, Buf *out) {
     case PLAN_SCAN: return describe_scan(ex, &node->scan, out);
     case PLAN_VALUES: return describe_values(ex, node, out);
     case PLAN_MAP: return describe_map(ex, &node->map, input, out);
-    case PLAN_JOIN: return describe_join(ex, node, out);
+    case PLAN_JOIN: return describe_join(ex, node, &node->join, out);
+    case PLAN_THRESHOLD: return describe_threshold(ex, node, out);
     case PLAN_AGGREGATE: return describe_aggregate(ex, &node->aggregate, input, out);
     case PLAN_EXPAND: return describe_expand(ex, node, input, out);
     case PLAN_WINDOW: return describe_window(ex, &node->window, input, out);

@@ -188,6 +188,9 @@ static Stream lower_node(Lowering *lowering, Rel *rel, Request request) {
     Optimizer *opt = lowering->opt;
     FilteredScan read;
     if (as_filtered_scan(opt, rel, &read)) return lower_scan(lowering, read, request);
+    if (rel->kind == REL_FILTER) rel = filter_as_threshold(opt, rel, request.needed) ?: rel;
+    if (rel->kind == REL_JOIN && rel->exprs.len)
+        return lower_threshold(lowering, rel, request.needed);
     if (rel->kind == REL_JOIN) return lower_join(lowering, rel, request.needed);
     if (rel->kind == REL_SET) return lower_union(lowering, rel);
     request.needed = columns_union(opt->arena, request.needed, rel_uses(opt, rel));

@@ -83,5 +83,12 @@ Stream lower_variable(Lowering *lowering, const Rel *read);
 void add_to_loop_bodies(Lowering *lowering, int node); /* Those that its inputs are in. */
 Stream add_join(Lowering *lowering, PlanNode join, IntList columns); /* As add_operator. */
 
+/* lower_threshold.c */
+
+/* A semi join that is_threshold and gives the `needed` columns of `filter`, or NULL. */
+Rel *filter_as_threshold(Optimizer *opt, const Rel *filter, ColumnSet needed);
+Stream lower_threshold(Lowering *lowering, const Rel *join, ColumnSet needed);
+
 /* lower_join.c */
+JoinKeyList key_positions(Lowering *lowering, JoinKeyList keys, IntList left, IntList right);
 Stream lower_join(Lowering *lowering, Rel *rel, ColumnSet needed);

@@ -85,6 +85,17 @@ static int lower_side(Lowering *lowering, Side *side, ColumnSet needed, ExprList
                     side->columns);
 }
 
+JoinKeyList key_positions(Lowering *lowering, JoinKeyList keys, IntList left, IntList right) {
+    JoinKeyList positions = {0};
+    for (size_t i = 0; i < keys.len; i++) {
+        JoinKey key = keys.items[i];
+        key.left = ints_find(left, key.left);
+        key.right = ints_find(right, key.right);
+        list_push(lowering->arena, &positions, key);
+    }
+    return positions;
+}
+
 Stream lower_join(Lowering *lowering, Rel *rel, ColumnSet needed) {
     Optimizer *opt = lowering->opt;
     Side sides[2] = {{.rel = rel->inputs.items[0]}, {.rel = rel->inputs.items[1]}};
@@ -97,12 +108,7 @@ Stream lower_join(Lowering *lowering, Rel *rel, ColumnSet needed) {
     ExprList later = {0};
     for (size_t side = 0; side < 2; side++)
         list_push(opt->arena, &node.inputs, lower_side(lowering, &sides[side], needed, &later));
-    for (size_t i = 0; i < keys.len; i++) {
-        JoinKey key = keys.items[i];
-        key.left = ints_find(sides[0].columns, key.left);
-        key.right = ints_find(sides[1].columns, key.right);
-        list_push(opt->arena, &node.join.keys, key);
-    }
+    node.join.keys = key_positions(lowering, keys, sides[0].columns, sides[1].columns);
     IntList columns = sides[0].columns;
     if (rel->join != JOIN_SEMI && rel->join != JOIN_ANTI)
         columns = ints_concat(opt->arena, columns, sides[1].columns);

@@ -36,6 +36,10 @@ const Expr *fold(Optimizer *opt, const Expr *expr);
 
 /* An equivalent whose joins have only `keys`. A semi or anti join stays one, at the top. */
 Rel *equijoin(Optimizer *opt, Rel *join);
+Rel *with_join_keys(Optimizer *opt, Rel *join); /* Its `exprs` are what cannot be keys. */
+
+/* Whether such a join has an operator as it is, with its one inequality (lower_threshold.c). */
+bool is_threshold(Optimizer *opt, const Rel *join);
 
 /* An uncorrelated equivalent of `apply`, given its left input without correlation. */
 Rel *unnest_apply(Optimizer *opt, const Rel *apply, Rel *left, bool guarded);
@@ -113,6 +117,7 @@ ColumnMap column_renaming(Optimizer *opt, IntList from, IntList to);
 /* `keys` and then `columns`, which if `exact` tell spellings apart where a type has several. */
 SortKeyList group_keys(Optimizer *opt, SortKeyList keys, IntList columns, bool exact);
 JoinKeyList identity_keys(Optimizer *opt, IntList left, IntList right); /* The very same values. */
+JoinKeyList mirrored_keys(Optimizer *opt, JoinKeyList keys);            /* For swapped inputs. */
 
 Rel *make_empty(Optimizer *opt, IntList columns);
 Rel *make_filter(Optimizer *opt, Rel *input, ExprList conditions);

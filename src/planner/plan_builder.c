@@ -15,6 +15,7 @@ static bool keeps_append_only(const PlanNode *node) {
     switch (node->kind) {
     case PLAN_SCAN: return node->append_only;
     case PLAN_JOIN: return node->join.kind == JOIN_INNER || node->join.kind == JOIN_SEMI;
+    case PLAN_THRESHOLD: return node->threshold.join.kind == JOIN_SEMI;
     case PLAN_AGGREGATE:
         /* A group shows its least spelling, which a new row can change. */
         for (size_t i = 0; i < node->aggregate.group.len; i++)

@@ -3,7 +3,9 @@
 #include "planner/optimizer.h"
 
 static Rel *reduce_join(Optimizer *opt, Rel *original) {
-    Rel *join = equijoin(opt, original);
+    Rel *join = with_join_keys(opt, original);
+    if (is_threshold(opt, join)) return join;
+    join = equijoin(opt, join);
     if (join->kind != REL_JOIN || join->keys.len ||
         (join->join != JOIN_SEMI && join->join != JOIN_ANTI))
         return join;

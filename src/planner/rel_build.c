@@ -132,6 +132,16 @@ JoinKeyList identity_keys(Optimizer *opt, IntList left, IntList right) {
     return keys;
 }
 
+JoinKeyList mirrored_keys(Optimizer *opt, JoinKeyList keys) {
+    JoinKeyList mirrored = {0};
+    for (size_t i = 0; i < keys.len; i++) {
+        JoinKey key = keys.items[i];
+        list_push(opt->arena, &mirrored,
+                  (JoinKey){key.right, key.left, key.nulls_match, key.exact});
+    }
+    return mirrored;
+}
+
 Rel *make_empty(Optimizer *opt, IntList columns) {
     Rel *rel = rel_new(opt->space, REL_VALUES, NULL, NULL);
     rel->defines = columns;

@@ -15,6 +15,13 @@ static bool rows_match(const JoinPlan *join, const Row *left, const Row *right) 
     return true;
 }
 
+static bool meets_threshold(const PlanNode *node, const Row *left, const Row *right) {
+    if (node->kind != PLAN_THRESHOLD) return true;
+    const ThresholdPlan *plan = &node->threshold;
+    int64_t x = cell_value(left, plan->left), y = cell_value(right, plan->right);
+    return x != NULL_CELL && y != NULL_CELL && (x == y ? plan->or_equal : (x > y) == plan->greater);
+}
+
 static Row pair_of(const Row *left, const Row *right) {
     Row row = {.weight = (left ? left->weight : 1) * (right ? right->weight : 1)};
     for (size_t c = 0; c < WIDTH; c++) {
@@ -30,7 +37,8 @@ static const Bag *input_rows(const Rig *rig, int input) {
 }
 
 static void nested_loops(const Rig *rig, Bag *result) {
-    const JoinPlan *join = &plan_root(&rig->plan)->join;
+    const PlanNode *node = plan_root(&rig->plan);
+    const JoinPlan *join = node->kind == PLAN_JOIN ? &node->join : &node->threshold.join;
     const Bag *lefts = input_rows(rig, 0), *rights = input_rows(rig, 1);
     JoinKind kind = join->kind;
     bool *matched = mem_zalloc(rights->len);
@@ -38,7 +46,9 @@ static void nested_loops(const Rig *rig, Bag *result) {
         const Row *left = &lefts->items[l];
         bool any = false;
         for (size_t r = 0; r < rights->len; r++) {
-            if (!rows_match(join, left, &rights->items[r])) continue;
+            if (!rows_match(join, left, &rights->items[r]) ||
+                !meets_threshold(node, left, &rights->items[r]))
+                continue;
             any = matched[r] = true;
             if (kind < JOIN_SEMI) list_push(NULL, result, pair_of(left, &rights->items[r]));
         }
@@ -78,15 +88,20 @@ static void add_join(Rig *rig, JoinPlan join, bool with_itself) {
     rig->expect = nested_loops;
 }
 
+static JoinKeyList random_join_keys(Rig *rig) {
+    JoinKeyList keys = {0};
+    for (size_t left = rig_below(rig, 3); left; left--) {
+        int column = (int)rig_below(rig, WIDTH);
+        int other = column == COLUMN_KEY && rig_below(rig, 2) ? COLUMN_INT : column;
+        list_push(&rig->arena, &keys,
+                  (JoinKey){column, other, rig_below(rig, 2), !rig_below(rig, 4)});
+    }
+    return keys;
+}
+
 START_TEST(a_join_follows_its_inputs) {
     Rig rig = rig_new(_i);
-    JoinPlan join = {(JoinKind)(_i % JOIN_KINDS)};
-    for (size_t left = rig_below(&rig, 3); left; left--) {
-        int column = (int)rig_below(&rig, WIDTH);
-        int other = column == COLUMN_KEY && rig_below(&rig, 2) ? COLUMN_INT : column;
-        list_push(&rig.arena, &join.keys,
-                  (JoinKey){column, other, rig_below(&rig, 2), !rig_below(&rig, 4)});
-    }
+    JoinPlan join = {(JoinKind)(_i % JOIN_KINDS), random_join_keys(&rig)};
     add_join(&rig, join, !rig_below(&rig, 5));
     rig_run(&rig, rig.append_only ? 12 : 30);
 }
@@ -103,7 +118,26 @@ START_TEST(one_key_may_have_more_rows_than_a_batch) {
     rig_run(&rig, 6);
 }
 
+START_TEST(a_threshold_follows_its_inputs) {
+    Rig rig = rig_new(_i);
+    int column = (int)rig_below(&rig, WIDTH);
+    ThresholdPlan plan = {{_i & 1 ? JOIN_SEMI : JOIN_ANTI}, column, column, _i & 2, _i & 4};
+    bool is_large = _i < 8;
+    if (is_large) rig.relations[0].change_max = 3 * (size_t)BATCH_ROWS;
+    if (is_large) rig.ints = 100000;
+    if (!is_large) plan.join.keys = random_join_keys(&rig);
+    rig_add_scan(&rig, 1);
+    rig_add_scan(&rig, 2);
+    PlanNode *node = rig_add(&rig, PLAN_THRESHOLD);
+    node->inputs.items[0] = 0;
+    list_push(&rig.arena, &node->inputs, 1);
+    node->threshold = plan;
+    rig.expect = nested_loops;
+    rig_run(&rig, is_large ? 6 : 30);
+}
+
 void unit_add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, a_threshold_follows_its_inputs, 0, 120);
     tcase_add_loop_test(tests, a_join_follows_its_inputs, 0, 30 * JOIN_KINDS);
     tcase_add_loop_test(tests, one_key_may_have_more_rows_than_a_batch, 0, 2 * JOIN_KINDS);
 }

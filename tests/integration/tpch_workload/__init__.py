@@ -7,7 +7,7 @@ from .generator import Generator
 
 FOLDER = Path(__file__).parent
 VIEWS = [f"q{n}" for n in range(1, 23)]
-ROWS_PER_COPY = 20_000
+KEYS_PER_COMMIT = 20_000
 
 # For each table that the generator makes rows for, the columns that hold its key.
 KEYS = {
@@ -36,20 +36,18 @@ class Workload:
 
     def load(self):
         self._execute((FOLDER / "schema.sql").read_text())
-        self._insert([self.generator.geography()])
+        with self.freshet.connect() as freshet, self.postgres.connect() as postgres:
+            _insert([freshet, postgres], [self.generator.geography()])
         for table, size in self.generator.sizes.items():
-            keys = range(1, size + 1)
-            for start in range(0, size, ROWS_PER_COPY):
-                self._generate(table, keys[start : start + ROWS_PER_COPY])
+            self._generate(table, range(1, size + 1))
         self.postgres.execute(POSTGRES_INDEXES)
         self.postgres.execute("VACUUM ANALYZE")
 
     def create_views(self, database):
         database.execute((FOLDER / "queries.sql").read_text())
 
-    def add_orders(self, count):
-        """In one transaction, with their line items."""
-        self._generate("orders", range(self.last_order + 1, self.last_order + count + 1))
+    def add_orders(self, count, per_commit=KEYS_PER_COMMIT):
+        self._generate("orders", range(self.last_order + 1, self.last_order + count + 1), per_commit)
         self.last_order += count
 
     def churn(self, share):
@@ -79,19 +77,23 @@ class Workload:
         self.freshet.execute(sql)
         self.postgres.execute(sql)
 
-    def _generate(self, table, keys):
-        self._insert(map(getattr(self.generator, table), keys))
+    def _generate(self, table, keys, per_commit=KEYS_PER_COMMIT):
+        make = getattr(self.generator, table)
+        with self.freshet.connect() as freshet, self.postgres.connect() as postgres:
+            for start in range(0, len(keys), per_commit):
+                _insert([freshet, postgres], map(make, keys[start : start + per_commit]))
 
-    def _insert(self, pieces):
-        lines = defaultdict(list)
-        for piece in pieces:
-            for table, rows in piece.items():
-                lines[table] += ("\t".join(map(str, row)) + "\n" for row in rows)
-        for database in (self.freshet, self.postgres):
-            with database.connect() as connection, connection.transaction():
-                for table, text in lines.items():
-                    with connection.cursor().copy(f"COPY {table} FROM STDIN") as copy:
-                        copy.write("".join(text))
+
+def _insert(connections, pieces):
+    lines = defaultdict(list)
+    for piece in pieces:
+        for table, rows in piece.items():
+            lines[table] += ("\t".join(map(str, row)) + "\n" for row in rows)
+    for connection in connections:
+        with connection.transaction():
+            for table, text in lines.items():
+                with connection.cursor().copy(f"COPY {table} FROM STDIN") as copy:
+                    copy.write("".join(text))
 
 
 def _rows(database, view):
