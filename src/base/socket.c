@@ -34,16 +34,11 @@ static const struct addrinfo *prefer_ipv4(const struct addrinfo *found) {
     return found;
 }
 
-static bool check_loopback(const struct addrinfo *info, const char *address, Error *err) {
+static bool is_loopback(const struct addrinfo *info) {
     const struct sockaddr_in *v4 = (const void *)info->ai_addr;
     const struct sockaddr_in6 *v6 = (const void *)info->ai_addr;
-    if (info->ai_family == AF_INET ? ntohl(v4->sin_addr.s_addr) >> 24 == IN_LOOPBACKNET
-                                   : IN6_IS_ADDR_LOOPBACK(&v6->sin6_addr))
-        return true;
-    error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE, "refusing to listen on %s", address);
-    error_hint(err, "Clients are not asked for a password, so use a loopback address such as "
-                    "127.0.0.1.");
-    return false;
+    return info->ai_family == AF_INET ? ntohl(v4->sin_addr.s_addr) >> 24 == IN_LOOPBACKNET
+                                      : IN6_IS_ADDR_LOOPBACK(&v6->sin6_addr);
 }
 
 static void name_socket(ListenSocket *out) {
@@ -60,9 +55,11 @@ static void name_socket(ListenSocket *out) {
 static bool bind_socket(const struct addrinfo *info, const char *address, ListenSocket *out,
                         Error *err) {
     int on = 1;
+    out->is_loopback = is_loopback(info);
     out->fd = socket(info->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     if (out->fd >= 0 && !setsockopt(out->fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) &&
-        !bind(out->fd, info->ai_addr, info->ai_addrlen) && !listen(out->fd, SOMAXCONN)) {
+        !bind(out->fd, info->ai_addr, info->ai_addrlen) &&
+        (!out->is_loopback || !listen(out->fd, SOMAXCONN))) {
         name_socket(out);
         return true;
     }
@@ -76,8 +73,18 @@ static bool bind_socket(const struct addrinfo *info, const char *address, Listen
 bool socket_listen(const char *address, ListenSocket *out, Error *err) {
     struct addrinfo *found = NULL;
     if (!resolve(address, &found, err)) return false;
-    const struct addrinfo *info = prefer_ipv4(found);
-    bool ok = check_loopback(info, address, err) && bind_socket(info, address, out, err);
+    bool ok = bind_socket(prefer_ipv4(found), address, out, err);
     freeaddrinfo(found);
     return ok;
+}
+
+bool socket_expose(const ListenSocket *socket, bool has_password, Error *err) {
+    if (socket->is_loopback) return true;
+    if (has_password)
+        return !listen(socket->fd, SOMAXCONN) ||
+               error_errno(err, "could not listen on %s", socket->address);
+    error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE, "refusing to listen on %s without a password",
+              socket->address);
+    error_hint(err, "Set one with --password-file, or use a loopback address such as 127.0.0.1.");
+    return false;
 }

@@ -5,14 +5,20 @@
 
 static const Flag data_dir_flag = {"data-dir", "DIR", "./freshet-data",
                                    "Where data is kept; created if missing"};
-static const Flag init_flag = {"init"}, password_file_flag = {"password-file"};
-static const Flag tls_cert_flag = {"tls-cert"}, tls_key_flag = {"tls-key"};
+static const Flag init_flag = {"init"};
+static const Flag password_file_flag = {"password-file", "FILE", NULL,
+                                        "Sets the superuser's password to the file's one line"};
+static const Flag tls_cert_flag = {"tls-cert", "FILE", NULL, "The certificate to offer TLS with"};
+static const Flag tls_key_flag = {"tls-key", "FILE", NULL, "Its private key"};
 
 static int serve(const Arguments *arguments) {
     Server server;
     Error err;
     if (!server_configure(&server, arguments, &err)) return report_error(&err, EXIT_USAGE);
     server.config.data_dir = flag_text(arguments, &data_dir_flag);
+    server.password_file = flag_text(arguments, &password_file_flag);
+    server.tls_cert = flag_text(arguments, &tls_cert_flag);
+    server.tls_key = flag_text(arguments, &tls_key_flag);
     if (!server_start(&server, &err)) {
         log_error("%s%s%s", err.message, *err.hint ? ". " : "", err.hint);
         return EXIT_FAILURE;

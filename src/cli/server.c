@@ -1,7 +1,9 @@
 #include "cli/server.h"
 
+#include "base/file.h"
 #include "base/log.h"
 #include "cli/machine.h"
+#include "engine/login.h"
 #include "engine/session.h"
 
 #include <signal.h>
@@ -39,10 +41,39 @@ bool server_configure(Server *server, const Arguments *arguments, Error *err) {
         return flag_invalid(arguments, &log_format_flag, "text or json", err);
 
     int cores = machine_cores();
-    *server = (Server){flag_text(arguments, &listen_flag),
-                       {.workers = MIN(cores, WORKERS_MAX), .memory = machine_memory() / 4}};
+    *server =
+        (Server){flag_text(arguments, &listen_flag),
+                 .config = {.workers = MIN(cores, WORKERS_MAX), .memory = machine_memory() / 4}};
     return flag_count(arguments, &workers_flag, WORKERS_MAX, &server->config.workers, err) &&
            flag_size(arguments, &memory_flag, &server->config.memory, err);
+}
+
+static bool read_password(const char *path, Buf *password, Error *err) {
+    if (!file_read(path, password, err)) return false;
+    while (password->len && memchr("\r\n", password->data[password->len - 1], 2)) password->len--;
+    return (password->len && strcspn(buf_cstr(password), "\r\n") == password->len) ||
+           error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE,
+                     "password file \"%s\" must hold one line that is not empty", path);
+}
+
+static bool open_tls(Server *server, Error *err) {
+    if (!server->tls_cert != !server->tls_key)
+        return error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE,
+                         "--tls-cert and --tls-key must be given together");
+    return !server->tls_cert || (server->tls = tls_open(server->tls_cert, server->tls_key, err));
+}
+
+/* Whatever can be refused without the data is refused before the directory is made. */
+static bool open_engine(Server *server, Error *err) {
+    Buf password = {0};
+    bool is_new = access(server->config.data_dir, F_OK) != 0;
+    bool ok = server->password_file ? read_password(server->password_file, &password, err)
+                                    : !is_new || socket_expose(&server->socket, false, err);
+    ok = ok && (server->engine = engine_open(&server->config, err)) &&
+         (!password.len || login_set_password(server->engine, buf_cstr(&password), err));
+    buf_free(&password);
+    return ok && socket_expose(&server->socket,
+                               login_find(server->engine, SUPERUSER_NAME).needs_password, err);
 }
 
 bool server_start(Server *server, Error *err) {
@@ -50,8 +81,9 @@ bool server_start(Server *server, Error *err) {
     if (!socket_listen(server->listen, &server->socket, err)) return false;
     snprintf(server->url, sizeof server->url, "postgres://freshet@%s/" DATABASE_NAME,
              server->socket.address);
-    server->engine = engine_open(&server->config, err);
-    if (server->engine) server->listener = listener_start(&server->socket, server->engine, err);
+    if (open_tls(server, err) && open_engine(server, err))
+        server->listener =
+            listener_start((Service){&server->socket, server->engine, server->tls}, err);
     if (!server->listener) server_stop(server);
     return server->listener;
 }
@@ -72,5 +104,6 @@ bool server_wait(int64_t deadline_ns) {
 void server_stop(Server *server) {
     listener_stop(server->listener);
     close(server->socket.fd);
+    tls_close(server->tls);
     engine_close(server->engine, true);
 }

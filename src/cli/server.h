@@ -12,15 +12,17 @@ extern const Flag listen_flag, http_flag, workers_flag, memory_flag, log_format_
 
 typedef struct Server {
     const char *listen;
+    const char *password_file, *tls_cert, *tls_key; /* Each may be NULL. */
     EngineConfig config;
     ListenSocket socket;
     char url[128];
+    Tls *tls;
     Engine *engine;
     Listener *listener;
 } Server;
 
 /* Reads the flags above, and holds back SIGTERM and SIGINT for server_wait. Call it before any
- * thread starts, and then set the data directory. */
+ * thread starts, and then set the data directory and the files. */
 MUST_USE bool server_configure(Server *server, const Arguments *arguments, Error *err);
 
 MUST_USE bool server_start(Server *server, Error *err);

@@ -31,7 +31,8 @@ Session *session_open(Engine *engine, const SessionConfig *config, Error *err) {
     session->config = (SessionConfig){.backend_pid = config->backend_pid,
                                       .context = config->context,
                                       .notice = config->notice,
-                                      .parameter = config->parameter};
+                                      .parameter = config->parameter,
+                                      .hang_up = config->hang_up};
     if (identity_open(session, config->user, err) && apply_startup_settings(session, config, err))
         return session;
     session_close(session);

@@ -32,9 +32,11 @@ typedef struct SessionConfig {
     void *context;
     void (*notice)(void *context, const char *severity, const Error *notice);
     void (*parameter)(void *context, const char *name, const char *value);
+    void (*hang_up)(void *context); /* Called on any thread, to end the connection. May be NULL. */
 } SessionConfig;
 
-/* Copies what it needs of `config`. Fails for an unknown database or a bad setting. */
+/* Copies what it needs of `config`. Fails for an unknown database, a role that cannot log in, or a
+ * bad setting. The caller has authenticated the user: see login.h. */
 MUST_USE Session *session_open(Engine *engine, const SessionConfig *config, Error *err);
 void session_close(Session *session); /* Rolls back. Accepts NULL. */
 

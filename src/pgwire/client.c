@@ -90,8 +90,8 @@ static void serve_messages(Client *client) {
     }
 }
 
-void client_serve(Engine *engine, Seat *seat, int fd) {
-    Client client = {.stream = stream_open(fd), .engine = engine, .seat = seat};
+void client_serve(const Service *service, Seat *seat, int fd) {
+    Client client = {.stream = stream_open(fd), .service = service, .seat = seat};
     if (startup_run(&client)) serve_messages(&client);
     seat_set_session(seat, NULL);
     session_close(client.session);

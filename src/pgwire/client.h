@@ -6,12 +6,13 @@
 
 #include "engine/session.h"
 #include "formats/csv.h"
+#include "pgwire/listener.h"
 #include "pgwire/message.h"
 #include "pgwire/roster.h"
 
 typedef struct Client {
     Stream stream;
-    Engine *engine;
+    const Service *service;
     Seat *seat;
     Session *session; /* NULL until start-up has succeeded. */
     Arena scratch;    /* Reset after each message. */
@@ -21,7 +22,7 @@ typedef struct Client {
 } Client;
 
 /* Serves the client until it leaves, then gives up the seat and closes `fd`. */
-void client_serve(Engine *engine, Seat *seat, int fd);
+void client_serve(const Service *service, Seat *seat, int fd);
 
 /* Reads the next message. A failure ends the connection. */
 MUST_USE bool client_read(Client *client, Message *out);
@@ -35,6 +36,9 @@ bool client_fail_fatally(Client *client, const Error *err);
 
 /* startup.c: everything before the first ReadyForQuery. False if there is no session. */
 MUST_USE bool startup_run(Client *client);
+
+/* authenticate.c: up to AuthenticationOk. */
+MUST_USE bool authenticate(Client *client, const char *user, Error *err);
 
 /* query.c: one function for each message. */
 bool query_simple(Client *client, Reader *body);

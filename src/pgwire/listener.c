@@ -16,7 +16,7 @@ typedef struct Visit Visit;
 struct Listener {
     int fd;
     int wake_fd; /* Signalled to stop, and when a visit finishes. */
-    Engine *engine;
+    Service service;
     Roster *roster;
     Thread thread;
     atomic_bool stopping;
@@ -36,7 +36,7 @@ struct Visit {
 static void *run_visit(void *arg) {
     Visit *visit = arg;
     Listener *listener = visit->listener;
-    client_serve(listener->engine, visit->seat, visit->fd);
+    client_serve(&listener->service, visit->seat, visit->fd);
     visit->next = listener->finished;
     while (!atomic_compare_exchange_weak(&listener->finished, &visit->next, visit)) continue;
     eventfd_write(listener->wake_fd, 1);
@@ -110,9 +110,9 @@ static void listener_free(Listener *listener) {
     free(listener);
 }
 
-Listener *listener_start(const ListenSocket *socket, Engine *engine, Error *err) {
+Listener *listener_start(Service service, Error *err) {
     Listener *listener = mem_alloc(sizeof *listener);
-    *listener = (Listener){.fd = socket->fd, .engine = engine, .roster = roster_new()};
+    *listener = (Listener){.fd = service.socket->fd, .service = service, .roster = roster_new()};
     listener->wake_fd = eventfd(0, EFD_CLOEXEC);
     if ((listener->wake_fd >= 0 || error_errno(err, "could not create an event descriptor")) &&
         thread_start(&listener->thread, "listener", run_listener, listener, err))

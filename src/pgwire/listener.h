@@ -3,11 +3,18 @@
 
 #include "base/socket.h"
 #include "engine/engine.h"
+#include "pgwire/tls.h"
 
 typedef struct Listener Listener;
 
-/* The socket and the engine stay the caller's, and must outlive the listener. */
-MUST_USE Listener *listener_start(const ListenSocket *socket, Engine *engine, Error *err);
+/* These stay the caller's, and must outlive the listener. */
+typedef struct Service {
+    const ListenSocket *socket;
+    Engine *engine;
+    const Tls *tls; /* NULL to offer none. */
+} Service;
+
+MUST_USE Listener *listener_start(Service service, Error *err);
 
 /* Stops accepting, ends every connection and waits for their threads. Accepts NULL. */
 void listener_stop(Listener *listener);

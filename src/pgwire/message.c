@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 
+#define SASL_RESPONSE 'p'
 #define SMALL_MESSAGE_MAX 10000
 #define LARGE_MESSAGE_MAX (VALUE_MAX_BYTES + MB)
 
@@ -60,6 +61,14 @@ bool message_read(Stream *stream, Message *out, Error *err) {
 
 bool message_read_startup(Stream *stream, Reader *body, Error *err) {
     return read_body(stream, SMALL_MESSAGE_MAX, body, err);
+}
+
+bool message_read_sasl(Stream *stream, Reader *body, Error *err) {
+    Bytes type;
+    if (!read_exactly(stream, 1, &type, err)) return false;
+    if (type.ptr[0] == SASL_RESPONSE) return read_body(stream, SMALL_MESSAGE_MAX, body, err);
+    return error_set(err, SQLSTATE_PROTOCOL_VIOLATION,
+                     "expected SASL response, got message type %d", type.ptr[0]);
 }
 
 bool message_string(Reader *body, const char **out, Error *err) {

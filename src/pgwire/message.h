@@ -52,6 +52,8 @@ typedef struct Message {
 /* After a failure, which the end of the input is too, nothing more can be read. */
 MUST_USE bool message_read(Stream *stream, Message *out, Error *err);
 MUST_USE bool message_read_startup(Stream *stream, Reader *body, Error *err); /* It has no type. */
+MUST_USE bool message_read_sasl(Stream *stream, Reader *body,
+                                Error *err); /* No other type will do. */
 
 /* A string that ends with NUL and is valid UTF-8. */
 MUST_USE bool message_string(Reader *body, const char **out, Error *err);

@@ -143,6 +143,12 @@ void seat_cancel_other(Seat *seat, CancelKey key) {
     mutex_unlock(&roster->mutex);
 }
 
+void seat_end(Seat *seat) {
+    mutex_lock(&seat->roster->mutex);
+    end_seat(seat, SHUT_RD);
+    mutex_unlock(&seat->roster->mutex);
+}
+
 bool seat_check(const Seat *seat, Error *err) { return cancel_check(&seat->end, err); }
 
 void seat_leave(Seat *seat) {

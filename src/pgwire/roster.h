@@ -41,6 +41,8 @@ void seat_set_session(Seat *seat, Session *session);
 /* Cancels the statement of the connection that has this key, if one has. */
 void seat_cancel_other(Seat *seat, CancelKey key);
 
+void seat_end(Seat *seat); /* It can still say why it is closing. */
+
 /* Fails once the connection has been told to end. */
 MUST_USE bool seat_check(const Seat *seat, Error *err);
 

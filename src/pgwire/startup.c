@@ -11,7 +11,6 @@ enum {
     CANCEL_REQUEST_CODE = 1234 << 16 | 5678,
     SSL_REQUEST_CODE,
     GSS_REQUEST_CODE,
-    AUTHENTICATION_OK = 0,
 };
 
 typedef struct Startup {
@@ -21,8 +20,19 @@ typedef struct Startup {
     StringList protocol_options; /* We know none. */
 } Startup;
 
+/* What was sent ahead of the handshake must not be taken for what TLS protects. */
+static bool answer_encryption(Stream *stream, const Tls *tls, Error *err) {
+    if (tls && stream->in_at < stream->in.len)
+        return error_set(err, SQLSTATE_PROTOCOL_VIOLATION,
+                         "received unencrypted data after SSL request");
+    buf_byte(&stream->out, tls ? 'S' : 'N');
+    stream_flush(stream);
+    if (tls) stream_start_tls(stream, tls);
+    return true;
+}
+
 /* Reads the first packet that does not ask for encryption. A client may ask once for each kind. */
-static bool read_packet(Stream *stream, uint32_t *code, Reader *body, Error *err) {
+static bool read_packet(Stream *stream, const Tls *tls, uint32_t *code, Reader *body, Error *err) {
     bool asked[2] = {false, false};
     while (message_read_startup(stream, body, err)) {
         *code = (uint32_t)reader_be(body, 4);
@@ -30,8 +40,7 @@ static bool read_packet(Stream *stream, uint32_t *code, Reader *body, Error *err
         if (*code != SSL_REQUEST_CODE && *code != GSS_REQUEST_CODE) return true;
         if (asked[*code - SSL_REQUEST_CODE]) return true;
         asked[*code - SSL_REQUEST_CODE] = true;
-        buf_byte(&stream->out, 'N');
-        stream_flush(stream);
+        if (!answer_encryption(stream, *code == SSL_REQUEST_CODE ? tls : NULL, err)) return false;
     }
     return false;
 }
@@ -123,14 +132,6 @@ static void negotiate_version(Buf *out, const Startup *startup) {
     message_end(out, start);
 }
 
-/* Only loopback is listened on, and it is trusted. */
-static void authenticate(Client *client) {
-    Buf *out = &client->stream.out;
-    size_t start = message_begin(out, SERVER_AUTHENTICATION);
-    buf_put_be(out, AUTHENTICATION_OK, 4);
-    message_end(out, start);
-}
-
 static void send_notice(void *context, const char *severity, const Error *notice) {
     Client *client = context;
     message_put_report(&client->stream.out, SERVER_NOTICE, (Report){severity, notice});
@@ -144,6 +145,8 @@ static void send_parameter(void *context, const char *name, const char *value) {
     message_put_string(out, value);
     message_end(out, start);
 }
+
+static void hang_up(void *context) { seat_end(((Client *)context)->seat); }
 
 static void send_key(Buf *out, CancelKey key) {
     size_t start = message_begin(out, SERVER_BACKEND_KEY);
@@ -161,8 +164,9 @@ static bool open_session(Client *client, const Startup *startup, Error *err) {
                             .setting_count = startup->settings.len,
                             .context = client,
                             .notice = send_notice,
-                            .parameter = send_parameter};
-    if (!(client->session = session_open(client->engine, &config, err))) return false;
+                            .parameter = send_parameter,
+                            .hang_up = hang_up};
+    if (!(client->session = session_open(client->service->engine, &config, err))) return false;
     seat_set_session(client->seat, client->session);
     send_parameter(client, "freshet_version", FRESHET_VERSION);
     send_key(&client->stream.out, key);
@@ -181,16 +185,18 @@ bool startup_run(Client *client) {
     Reader body;
     Error err;
     client->stream.deadline_ns = clock_monotonic_ns() + STARTUP_TIMEOUT_NS;
-    if (!read_packet(&client->stream, &startup.version, &body, &err))
+    if (!read_packet(&client->stream, client->service->tls, &startup.version, &body, &err))
         return client_fail_fatally(client, &err);
     if (startup.version == CANCEL_REQUEST_CODE) {
         cancel_other(client, &body);
         return false;
     }
+    /* The settings point into it, and authentication reads on. */
+    body = reader_of(arena_bytes(&client->scratch, reader_take(&body, body.left)));
     if (!parse_startup(&startup, &body, &client->scratch, &err))
         return client_fail_fatally(client, &err);
     negotiate_version(&client->stream.out, &startup);
-    authenticate(client);
+    if (!authenticate(client, startup.user, &err)) return client_fail_fatally(client, &err);
     client->stream.deadline_ns = 0;
     return (seat_admit(client->seat, &err) && open_session(client, &startup, &err)) ||
            client_fail_fatally(client, &err);

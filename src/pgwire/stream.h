@@ -3,11 +3,12 @@
  * Threads:  one user at a time. Another thread may wake it with shutdown(2) on `fd`. */
 #pragma once
 
-#include "base/buf.h"
+#include "pgwire/tls.h"
 
 typedef struct Stream {
     int fd;
-    int64_t deadline_ns; /* For reads; 0 for none. */
+    SSL *ssl;            /* NULL without TLS. */
+    int64_t deadline_ns; /* For start-up; 0 for none. */
     bool broken;
     Buf in;
     size_t in_at; /* What comes before it in `in` has been read. */
@@ -16,6 +17,9 @@ typedef struct Stream {
 
 Stream stream_open(int fd);
 void stream_close(Stream *stream);
+
+/* Takes the client through the handshake. A failure breaks the stream. */
+void stream_start_tls(Stream *stream, const Tls *tls);
 
 /* The next `len` bytes, valid until the next read. Memory grows only as they arrive. False at the
  * end of the input, after which the stream can still be written. */

@@ -1,0 +1,16 @@
+/* engine/login.h: what a protocol needs to authenticate a user before session_open. */
+#pragma once
+
+#include "base/scram.h"
+#include "engine/engine.h"
+
+typedef struct Login {
+    bool needs_password;    /* The superuser has one, or this role has. */
+    ScramVerifier verifier; /* A decoy if there is no such role, or it has no password. */
+    ObjectId role;          /* NO_OBJECT with a decoy. */
+} Login;
+
+Login login_find(Engine *engine, const char *user);
+
+/* Sets the built-in superuser's password, durably. */
+MUST_USE bool login_set_password(Engine *engine, const char *password, Error *err);
