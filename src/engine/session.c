@@ -82,6 +82,8 @@ void session_start_work(Session *session) {
 }
 
 static void report_parameters(Session *session) {
+    if (session->settings.all_reported) return;
+    session->settings.all_reported = true;
     for (size_t i = 0; session->config.parameter && i < setting_count; i++) {
         Setting *setting = &session->settings.all.items[i];
         const char *value = settings_get(&session->settings, i);

@@ -24,6 +24,7 @@ bool settings_is(const Settings *settings, size_t setting, const char *value) {
 /* The values have been checked, so nothing here fails. */
 static void refresh(Settings *settings) {
     Error err;
+    settings->all_reported = false;
     const char *zone_name = settings_get(settings, SETTING_TIME_ZONE);
     const TimeZone *zone = strcmp(zone_name, "UTC") ? timezone_from_setting(zone_name, &err) : NULL;
     int digits = (int)strtol(settings_get(settings, SETTING_EXTRA_FLOAT_DIGITS), NULL, 10);

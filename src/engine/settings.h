@@ -36,6 +36,7 @@ typedef struct Settings {
     StringList search_path;
     int64_t timeout_ms;
     uint64_t epoch; /* Changes with anything that a plan depends on. */
+    bool all_reported; /* Set by whoever tells the client, until the next change. */
 } Settings;
 
 typedef enum SettingScope { SCOPE_STARTUP, SCOPE_SESSION, SCOPE_LOCAL } SettingScope;
