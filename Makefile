@@ -53,6 +53,9 @@ $(GRAMMAR): $(patsubst %,src/parser/grammar/%.y,tokens expression query statemen
 	@cat $^ > $(@:.c=.y)
 	lemon -c -q $(@:.c=.y) || { rm -f $@; exit 1; }
 
+# Lemon also writes the token numbers. Without a rule, make would read their file's age too early.
+$(GRAMMAR:.c=.h): $(GRAMMAR) ;
+
 $(BUILD)/gen/%.o: $(BUILD)/gen/%.c
 	$(CC) $(COMPILE_FLAGS) $(CFLAGS) -Wno-missing-prototypes -Wno-unused-variable -MMD -MP -c -o $@ $<
 
