@@ -44,7 +44,8 @@ def compare(workload: Workload, report: Report, orders: int) -> None:
         if seconds:
             shares.append(seconds / refresh)
     mean = statistics.geometric_mean(shares)
-    report.at_most(f"share of REFRESH, geometric mean of {len(shares)}", mean * 100, "%", 1)
+    name = f"geometric mean of {len(shares)} shares: 1/{1 / mean:,.0f}"
+    report.at_most(name, mean * 100, "%", 1)
 
 
 def run(workload: Workload, orders: int) -> int:
