@@ -48,7 +48,7 @@ $(BUILD)/%.o: %.c | $(GRAMMAR)
 	@$(CC) $(COMPILE_FLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 # Without -c, a keyword whose action was compressed into a default would fall back to a name.
-$(GRAMMAR): $(patsubst %,src/parser/grammar/%.y,tokens expression query statement definition access)
+$(GRAMMAR): $(patsubst %,src/parser/grammar/%.y,tokens expression query statement definition access naming)
 	@mkdir -p $(@D)
 	@cat $^ > $(@:.c=.y)
 	lemon -c -q $(@:.c=.y) || { rm -f $@; exit 1; }

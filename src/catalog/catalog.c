@@ -147,6 +147,16 @@ const Object *catalog_find_role(const Catalog *catalog, const char *name) {
     return find_name(catalog, (NameKey){NO_OBJECT, NAMES_ROLES, name, NO_OBJECT}, 0);
 }
 
+const Object *catalog_find_primary_key(const Catalog *catalog, ObjectId schema, const char *name) {
+    for (size_t i = 0; i < catalog->by_id.len; i++) {
+        const Object *table = catalog->by_id.items[i];
+        const ObjectOption *key =
+            table->schema == schema ? object_option(table, TABLE_OPTION_PRIMARY_KEY) : NULL;
+        if (key && !strcmp(key->value, name)) return table;
+    }
+    return NULL;
+}
+
 const Object *catalog_find_function(const Catalog *catalog, ObjectId schema, const char *name,
                                     size_t index) {
     return find_name(catalog, (NameKey){schema, NAMES_FUNCTIONS, name, NO_OBJECT}, index);

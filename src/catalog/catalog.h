@@ -153,7 +153,8 @@ void object_release(const Object *object);                                 /* Ac
 const ObjectOption *object_option(const Object *object, const char *name); /* The first, or NULL. */
 const char *object_kind_name(ObjectKind kind);                             /* "materialized view" */
 
-bool object_same_definition(const Object *a, const Object *b); /* Apart from owner and grants. */
+bool object_same_definition(const Object *a,
+                            const Object *b); /* Apart from its name, comments, owner and grants. */
 
 int object_find_column(const Object *object, const char *name); /* Its position, or -1. */
 bool object_is_relation(const Object *object); /* One that a query can read by name. */
@@ -161,6 +162,7 @@ bool object_is_relation(const Object *object); /* One that a query can read by n
 /* These copy their arguments into the object's arena. `value` may be NULL. */
 void object_add_option(Object *object, const char *name, const char *value, ObjectId refers_to);
 void object_add_dependencies(Object *object, const IdList *ids);
+void object_copy_comments(Object *object, const Object *from); /* Its columns' too, by name. */
 BoundSql object_copy_sql(Object *object, const BoundSql *sql);
 
 typedef struct Catalog Catalog;
@@ -181,6 +183,9 @@ const Object *catalog_get(const Catalog *catalog, ObjectId id);    /* NULL if th
 /* Schemas are in NO_OBJECT. Functions and roles have their own namespaces, not searched here. */
 const Object *catalog_find(const Catalog *catalog, ObjectId schema, const char *name);
 const Object *catalog_find_role(const Catalog *catalog, const char *name);
+
+/* The table whose primary key has that name, or NULL. O(objects). */
+const Object *catalog_find_primary_key(const Catalog *catalog, ObjectId schema, const char *name);
 
 /* The functions called `name` in `schema`, for `index` from 0; NULL after the last. */
 const Object *catalog_find_function(const Catalog *catalog, ObjectId schema, const char *name,

@@ -37,6 +37,8 @@ Object *object_clone(const Object *object) {
 
 static void encode_definition(const Object *object, Buf *out) {
     Object *bare = object_clone(object);
+    bare->name = bare->create_sql = bare->comment = NULL;
+    for (size_t i = 0; i < bare->columns.len; i++) bare->columns.items[i].comment = NULL;
     bare->owner = NO_OBJECT;
     bare->has_grants = false;
     bare->grants = (GrantList){0};
@@ -115,6 +117,16 @@ void object_add_option(Object *object, const char *name, const char *value, Obje
 void object_add_dependencies(Object *object, const IdList *ids) {
     for (size_t i = 0; i < ids->len; i++)
         id_list_add(&object->arena, &object->depends_on, ids->items[i]);
+}
+
+void object_copy_comments(Object *object, const Object *from) {
+    if (from->comment) object->comment = arena_strdup(&object->arena, from->comment);
+    for (size_t i = 0; i < from->columns.len; i++) {
+        const Column *column = &from->columns.items[i];
+        int at = column->comment ? object_find_column(object, column->name) : -1;
+        if (at >= 0)
+            object->columns.items[at].comment = arena_strdup(&object->arena, column->comment);
+    }
 }
 
 BoundSql object_copy_sql(Object *object, const BoundSql *sql) {

@@ -99,6 +99,7 @@ extern const StatementClass create_role_class, alter_role_class, drop_role_class
     grant_role_class, alter_owner_class;
 extern const StatementClass show_objects_class, show_columns_class, show_create_class, show_class,
     set_class, reset_class, discard_class;
+extern const StatementClass rename_class, comment_class, unlisten_class;
 extern const StatementClass begin_class, set_transaction_class, commit_class, rollback_class,
     savepoint_class, release_class, rollback_to_class;
 extern const StatementClass declare_class, fetch_class, move_class, close_class, prepare_class,

@@ -99,23 +99,23 @@ static void report_skipped(Command *command, const char *sqlstate, const Error *
     session_report(command->session, "NOTICE", &notice);
 }
 
-static bool name_is_taken(const Object *existing, Error *err) {
+bool ddl_check_name_is_free(Command *command, ObjectId schema, const char *name, Error *err) {
+    const Object *existing = catalog_find(command->catalog, schema, name);
+    if (!existing) existing = catalog_find_primary_key(command->catalog, schema, name);
+    if (!existing) return true;
     ObjectKind kind = existing->kind;
     if (kind != OBJECT_SCHEMA && kind != OBJECT_CONNECTION && kind != OBJECT_SECRET)
-        return error_set(err, SQLSTATE_DUPLICATE_TABLE, "relation \"%s\" already exists",
-                         existing->name);
+        return error_set(err, SQLSTATE_DUPLICATE_TABLE, "relation \"%s\" already exists", name);
     return error_set(err,
                      kind == OBJECT_SCHEMA ? SQLSTATE_DUPLICATE_SCHEMA : SQLSTATE_DUPLICATE_OBJECT,
-                     "%s \"%s\" already exists", object_kind_name(kind), existing->name);
+                     "%s \"%s\" already exists", object_kind_name(kind), name);
 }
 
 bool ddl_create_in(Command *command, ObjectKind kind, ObjectId schema, const char *name,
                    Object **out, Error *err) {
     const Statement *statement = command->statement;
-    const Object *existing = catalog_find(command->catalog, schema, name);
     *out = NULL;
-    if (existing) {
-        name_is_taken(existing, err);
+    if (!ddl_check_name_is_free(command, schema, name, err)) {
         if (statement->if_not_exists) report_skipped(command, err->sqlstate, err);
         return statement->if_not_exists;
     }
@@ -257,7 +257,8 @@ const char *ddl_choose_name(Command *command, const Object *owner, const char *m
     for (int attempt = 0;; attempt++) {
         const char *last = attempt ? arena_printf(command->arena, "%s%d", suffix, attempt) : suffix;
         const char *name = ddl_join_name(command->arena, owner->name, middle, last);
-        if (!catalog_find(command->catalog, owner->schema, name) &&
+        Error taken;
+        if (ddl_check_name_is_free(command, owner->schema, name, &taken) &&
             !ddl_has_constraint(owner, name))
             return name;
     }
@@ -348,6 +349,7 @@ bool ddl_replace(Command *command, const Object *old, Object *object, Error *err
     if (!ddl_check_unmaintained(command, old, "replace", err)) return false;
     object->id = old->id;
     object_copy_access(object, old);
+    object_copy_comments(object, old);
     ddl_put(command, object);
     return true;
 }

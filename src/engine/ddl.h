@@ -16,6 +16,12 @@ MUST_USE bool ddl_create_in(Command *command, ObjectKind kind, ObjectId schema, 
                             Object **out, Error *err);
 Object *ddl_new(Command *command, ObjectKind kind, ObjectId schema, const char *name);
 
+/* Fails if an object or a primary key has the name. */
+MUST_USE bool ddl_check_name_is_free(Command *command, ObjectId schema, const char *name,
+                                     Error *err);
+/* Fails unless the role may give a schema this name. */
+MUST_USE bool ddl_check_schema_name(Command *command, const char *name, Error *err);
+
 Object *ddl_edit(Command *command, const Object *object); /* A copy to change and put. */
 void ddl_put(Command *command, const Object *object);
 void ddl_remove(Command *command, ObjectId id); /* The object stays readable to the command. */

@@ -78,6 +78,7 @@ bool sequence_create(Command *command, const Object *table, Column *column,
                                ddl_choose_name(command, table, column->name, "seq"));
     sequence->owner = table->owner;
     sequence->parent = table->id;
+    object_add_option(sequence, "as", type_info(type)->name, NO_OBJECT);
     for (int at = 0; at < CACHE; at++)
         object_add_option(sequence, parameter_names[at],
                           arena_printf(command->arena, "%" PRId64, parameters.values[at]),
@@ -99,10 +100,8 @@ static __int128 parameter(const Object *sequence, int at) {
     return strtoll(object_option(sequence, parameter_names[at])->value, NULL, 10);
 }
 
-SequenceInfo sequence_info(const Catalog *catalog, const Object *sequence) {
-    const Column *column = catalog_get(catalog, sequence->parent)->columns.items;
-    while (column->sequence != sequence->id) column++;
-    return (SequenceInfo){column->type.id,
+SequenceInfo sequence_info(const Object *sequence) {
+    return (SequenceInfo){type_by_name(object_option(sequence, "as")->value)->id,
                           (int64_t)parameter(sequence, START),
                           (int64_t)parameter(sequence, INCREMENT),
                           (int64_t)parameter(sequence, MINIMUM),

@@ -17,7 +17,7 @@ typedef struct SequenceInfo {
     bool cycles;
 } SequenceInfo;
 
-SequenceInfo sequence_info(const Catalog *catalog, const Object *sequence);
+SequenceInfo sequence_info(const Object *sequence);
 
 MUST_USE bool sequence_next(Engine *engine, const Catalog *catalog, ObjectId id, int64_t *value,
                             Error *err);

@@ -19,6 +19,7 @@ typedef struct Parser {
     AstType *implied_length; /* The last char or bit that was written without a length. */
     bool column_is_nullable; /* The column being defined has said NULL. */
 
+    RelationUseList relations;
     StatementList statements;
     AstQuery *query;
     Ast *expr;
@@ -220,5 +221,7 @@ void function_language(Parser *p, Token language);
 Statement *function_finish(Parser *p, Statement *statement);
 void drop_check(Parser *p, const Drop *drop);
 Statement *grant_new(Parser *p, ObjectType type, DropTargetList targets);
+Statement *rename_new(Parser *p, ObjectType type, bool if_exists, AstName name, Rename rename);
+Statement *column_comment(Parser *p, Path column, const char *text);
 Statement *owner_change(Parser *p, ObjectType type, bool if_exists, DropTarget target,
                         RoleName owner);

@@ -234,3 +234,17 @@ Statement *owner_change(Parser *p, ObjectType type, bool if_exists, DropTarget t
                         RoleName owner) {
     return STATEMENT(ALTER_OWNER, .if_exists = if_exists, .owner = {type, target, owner});
 }
+
+Statement *rename_new(Parser *p, ObjectType type, bool if_exists, AstName name, Rename rename) {
+    rename.type = type;
+    return STATEMENT(RENAME, .name = name, .if_exists = if_exists, .rename = rename);
+}
+
+Statement *column_comment(Parser *p, Path column, const char *text) {
+    const char *name = column.parts.items[column.parts.len - 1];
+    if (column.parts.len > 1)
+        column.parts.len--;
+    else
+        parser_reject(p, column.offset, "column name must be qualified");
+    return STATEMENT(COMMENT, .comment = {OBJECT_TYPE_TABLE, {path_name(p, column)}, name, text});
+}

@@ -46,6 +46,11 @@ bool parse_statements(Arena *arena, const char *text, StatementList *out, Error 
     return !p.failed;
 }
 
+RelationUseList parse_relation_uses(Arena *arena, const char *statements) {
+    Error unused;
+    return parse(arena, statements, TK_START_STATEMENTS, &unused).relations;
+}
+
 AstQuery *parse_query(Arena *arena, const char *text, Error *err) {
     return parse(arena, text, TK_START_QUERY, err).query;
 }

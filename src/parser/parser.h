@@ -29,12 +29,25 @@ static inline const char *text_range_copy(Arena *arena, const char *text, TextRa
 }
 
 typedef struct WrittenName {
-    StringList parts;
+    StringList parts; /* The last may be "*". */
+    IntList starts;   /* Of each part. */
     TextRange range;
 } WrittenName;
+typedef LIST(WrittenName) WrittenNameList;
 
 /* The dotted name that starts at `offset` in text that has parsed before. */
 WrittenName parse_name_at(Arena *arena, const char *text, int offset);
+WrittenNameList parse_dotted_names(Arena *arena, const char *text); /* All with a dot in them. */
+
+/* A relation in a FROM clause, and where it ends, alias and all. */
+typedef struct RelationUse {
+    const AstFrom *from;
+    int end;
+} RelationUse;
+typedef LIST(RelationUse) RelationUseList;
+
+RelationUseList parse_relation_uses(Arena *arena, const char *statements);
+const RelationUse *relation_use_at(const RelationUseList *uses, int offset); /* Or NULL. */
 
 /* Appends the AST_COLUMN nodes of an expression, which may be NULL, but not of its subqueries. */
 void ast_find_columns(Arena *arena, Ast *ast, AstList *out);

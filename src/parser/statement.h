@@ -418,6 +418,19 @@ typedef struct OwnerChange {
     RoleName owner;
 } OwnerChange;
 
+typedef struct Rename {
+    ObjectType type;
+    const char *column; /* NULL to rename the object itself. */
+    const char *to;
+} Rename;
+
+typedef struct Comment {
+    ObjectType type;
+    DropTarget target;
+    const char *column;
+    const char *text; /* NULL to remove it. */
+} Comment;
+
 /* Beside each kind, what Statement.name names and which member of the union is set. */
 typedef enum StatementKind {
     STATEMENT_SELECT,                   /* select */
@@ -449,6 +462,8 @@ typedef enum StatementKind {
     STATEMENT_GRANT,                    /* grant */
     STATEMENT_GRANT_ROLE,               /* grant */
     STATEMENT_ALTER_OWNER,              /* owner */
+    STATEMENT_RENAME,                   /* The object; rename */
+    STATEMENT_COMMENT,                  /* comment */
     STATEMENT_REFRESH,                  /* The view. */
     STATEMENT_VERIFY,                   /* The view. */
     STATEMENT_EXPLAIN,                  /* The view; explain */
@@ -473,6 +488,7 @@ typedef enum StatementKind {
     STATEMENT_PREPARE,                  /* The prepared statement; prepare */
     STATEMENT_EXECUTE,                  /* The prepared statement; arguments */
     STATEMENT_DEALLOCATE,               /* The prepared statement, or none for ALL. */
+    STATEMENT_UNLISTEN,
     STATEMENT_CHECKPOINT,
 } StatementKind;
 
@@ -506,6 +522,8 @@ struct Statement {
         RoleNameList roles;
         GrantDef grant;
         OwnerChange owner;
+        Rename rename;
+        Comment comment;
         Explain explain;
         Show show;
         SetVariable set;

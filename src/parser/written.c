@@ -7,12 +7,31 @@ WrittenName parse_name_at(Arena *arena, const char *text, int offset) {
     Lexer lexer = {arena, text, text + offset, .err = &unused};
     WrittenName name = {.range = {offset, offset}};
     Token token;
-    while (lexer_next(&lexer, &token) && token.kind && token.text[0] != '*') {
+    while (lexer_next(&lexer, &token) && token.kind) {
+        list_push(arena, &name.starts, token.offset);
         list_push(arena, &name.parts, token.text);
         name.range.end = token.end;
         if (!lexer_next(&lexer, &token) || token.kind != TK_DOT) break;
     }
     return name;
+}
+
+WrittenNameList parse_dotted_names(Arena *arena, const char *text) {
+    Error unused;
+    Lexer lexer = {arena, text, text, .err = &unused};
+    WrittenNameList names = {0};
+    for (Token token, last = {0}; lexer_next(&lexer, &token) && token.kind; last = token) {
+        if (token.kind != TK_DOT || last.kind == TK_RP) continue;
+        if (names.len && token.offset < names.items[names.len - 1].range.end) continue;
+        list_push(arena, &names, parse_name_at(arena, text, last.offset));
+    }
+    return names;
+}
+
+const RelationUse *relation_use_at(const RelationUseList *uses, int offset) {
+    for (size_t i = 0; i < uses->len; i++)
+        if (uses->items[i].from->relation.offset == offset) return &uses->items[i];
+    return NULL;
 }
 
 void ast_find_columns(Arena *arena, Ast *ast, AstList *out) {

@@ -68,6 +68,7 @@ WORDS = {
     ("regexp_replace", "regexp_match", "regexp_matches", "regexp_like"): ["g", "i", "\\1\\&"],
 }
 
+VECTORS = ["1", "1 2", "2 1"]
 RECORDS = [
     "(SELECT ROW(1, 'a b'::text))",
     "(SELECT ROW(1, NULL::text))",
@@ -79,7 +80,7 @@ def literals(type_name, function_name=None):
     """SQL expressions for the type's edge values, or for words that the function knows."""
     if type_name == "record":
         return RECORDS
-    texts = EDGES[type_name]
+    texts = VECTORS if type_name.endswith("vector") else EDGES[type_name]
     for names, words in WORDS.items():
         if type_name in ("text", "name") and function_name in names:
             texts = texts[:4] + words

@@ -1,36 +1,18 @@
 /* engine/statements/grant.c: GRANT and REVOKE of privileges, and ALTER ... OWNER TO. */
-#include "engine/statements/function.h"
 #include "engine/statements/role.h"
-
-#include <ctype.h>
-
-/* As in PostgreSQL, TABLE stands for any relation. */
-static bool is_of_kind(const Object *object, ObjectKind kind) {
-    return kind == OBJECT_TABLE ? object_is_relation(object) : object->kind == kind;
-}
-
-static bool find_target(Command *command, ObjectKind kind, const DropTarget *target,
-                        const Object **out, Error *err) {
-    const AstName *name = &target->name;
-    bool missing_ok = command->statement->if_exists;
-    if (kind == OBJECT_FUNCTION) return function_lookup(command, target, missing_ok, out, err);
-    const Object *found =
-        catalog_resolve(command->catalog, &command->search_path, name->schema, name->name);
-    return ddl_lookup(command, name, found && is_of_kind(found, kind) ? found->kind : kind,
-                      missing_ok, out, err);
-}
+#include "engine/statements/target.h"
 
 static bool find_objects(Command *command, ObjectKind kind, IdList *out, Error *err) {
     const GrantDef *grant = &command->statement->grant;
     for (size_t t = 0; t < grant->targets.len; t++) {
         const Object *named;
-        if (!find_target(command, grant->in_schemas ? OBJECT_SCHEMA : kind,
-                         &grant->targets.items[t], &named, err))
+        if (!target_lookup(command, grant->in_schemas ? OBJECT_SCHEMA : kind,
+                           &grant->targets.items[t], &named, err))
             return false;
         if (!grant->in_schemas) id_list_add(command->arena, out, named->id);
         for (size_t i = 0; grant->in_schemas && i < catalog_count(command->catalog); i++) {
             const Object *object = catalog_at(command->catalog, i);
-            if (object->schema == named->id && is_of_kind(object, kind))
+            if (object->schema == named->id && target_is_of_kind(object, kind))
                 id_list_add(command->arena, out, object->id);
         }
     }
@@ -131,19 +113,12 @@ static bool check_new_owner(Command *command, const Object *object, const Object
                         err);
 }
 
-static const char *alter_tag(Arena *arena, ObjectKind kind) {
-    Buf tag = {.arena = arena};
-    buf_str(&tag, "ALTER ");
-    for (const char *at = object_kind_name(kind); *at; at++) buf_byte(&tag, (uint8_t)toupper(*at));
-    return buf_cstr(&tag);
-}
-
 static bool alter_owner(Command *command, Error *err) {
     const OwnerChange *change = &command->statement->owner;
     ObjectKind kind = ddl_object_kind(change->type);
     const Object *target;
     command->tag = alter_tag(command->arena, kind);
-    if (!find_target(command, kind, &change->target, &target, err)) return false;
+    if (!target_lookup(command, kind, &change->target, &target, err)) return false;
     if (!target) return true;
     const Object *owner = role_lookup(command, &change->owner, err);
     if (!owner || !access_require_owner(command, target, err) ||

@@ -1,4 +1,4 @@
-/* engine/statements/set.c: SET, RESET, SHOW of a setting, and DISCARD. */
+/* engine/statements/set.c: SET, RESET, SHOW of a setting, DISCARD and UNLISTEN. */
 #include "engine/row_builder.h"
 #include "engine/session_state.h"
 #include "parser/parser.h"
@@ -104,6 +104,10 @@ static bool discard_run(Command *command, Error *err) {
     return strcmp(what, "temp") != 0 || temporary_discard(command, err);
 }
 
+/* Connection pools send it. No session can be listening. */
+static bool unlisten_run(Command *command, Error *err) { return true; }
+
+const StatementClass unlisten_class = {"UNLISTEN", ACCESS_SESSION, .run = unlisten_run};
 const StatementClass set_class = {"SET", ACCESS_SESSION, .run = set_run};
 const StatementClass reset_class = {"RESET", ACCESS_SESSION, .run = set_run};
 const StatementClass show_class = {"SHOW", ACCESS_SESSION, show_plan, show_run};

@@ -17,12 +17,14 @@ static const char *shown_sql(const Viewer *viewer, const Object *owner, const Bo
     return sql_apply(&edits, sql).text;
 }
 
-/* Whether its statement names the columns, so that the query's own names are not the view's. */
+/* Whether its statements name columns, so that the query's own names are not the view's. */
 static bool lists_columns(Arena *arena, const Object *view) {
     StatementList statements;
     Error unused;
-    return parse_statements(arena, view->create_sql, &statements, &unused) &&
-           statements.items[0]->view.columns.len;
+    if (!parse_statements(arena, view->create_sql, &statements, &unused)) return true;
+    for (size_t i = 1; i < statements.len; i++)
+        if (statements.items[i]->kind == STATEMENT_RENAME) return true;
+    return statements.items[0]->view.columns.len;
 }
 
 const char *view_definition(const Viewer *viewer, const Object *view) {
@@ -51,12 +53,16 @@ const char *check_condition(const Viewer *viewer, const ConstraintInfo *check) {
     return check->check ? shown_sql(viewer, check->relation, &check->check->condition) : NULL;
 }
 
+static const char *nulls_clause(const IndexInfo *index) {
+    return index_equates_nulls(index) ? " NULLS NOT DISTINCT" : "";
+}
+
 const char *constraint_definition(const Viewer *viewer, const ConstraintInfo *constraint) {
     Arena *arena = viewer->arena;
     if (!constraint->check)
-        return arena_printf(arena, "%s (%s)",
-                            constraint->index.is_primary ? "PRIMARY KEY" : "UNIQUE",
-                            index_key_text(arena, &constraint->index));
+        return arena_printf(
+            arena, "%s%s (%s)", constraint->index.is_primary ? "PRIMARY KEY" : "UNIQUE",
+            nulls_clause(&constraint->index), index_key_text(arena, &constraint->index));
     const char *condition = check_condition(viewer, constraint);
     return condition ? arena_printf(arena, "CHECK (%s)", condition) : NULL;
 }
@@ -76,12 +82,12 @@ const char *index_key_text(Arena *arena, const IndexInfo *index) {
 
 const char *index_definition(const Viewer *viewer, const IndexInfo *index, bool brief) {
     const Object *relation = index->relation;
-    return arena_printf(viewer->arena, "CREATE %sINDEX %s ON %s USING btree (%s)",
+    return arena_printf(viewer->arena, "CREATE %sINDEX %s ON %s USING btree (%s)%s",
                         index->is_primary || index->keyed->unique ? "UNIQUE " : "",
                         quote_identifier(viewer->arena, index->name),
                         brief ? viewer_name(viewer, relation)
                               : viewer_full_name(viewer, relation->schema, relation->name),
-                        index_key_text(viewer->arena, index));
+                        index_key_text(viewer->arena, index), nulls_clause(index));
 }
 
 static void add_declaration(Buf *text, const char *mode, const Column *column) {

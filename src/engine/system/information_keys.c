@@ -19,10 +19,13 @@ static bool describe_constraints(SystemScan *scan, const Object *object, Error *
     for (size_t i = 0; i < list.len; i++) {
         const ConstraintInfo *constraint = &list.items[i];
         bool is_unique = constraint->type == 'u';
+        const char *nulls_distinct = !is_unique                                ? NULL
+                                     : index_equates_nulls(&constraint->index) ? "NO"
+                                                                               : "YES";
         const char *type = constraint->check ? "CHECK" : is_unique ? "UNIQUE" : "PRIMARY KEY";
         SYSTEM_CELLS(scan, CONSTRAINT_CELLS(scan, constraint),
                      TABLE_CELLS(scan, constraint->relation), {"constraint_type", cell_text(type)},
-                     {"nulls_distinct", cell_text(is_unique ? "YES" : NULL)});
+                     {"nulls_distinct", cell_text(nulls_distinct)});
     }
     return true;
 }

@@ -115,7 +115,7 @@ static void add_column(SystemScan *scan, const Object *relation, int64_t number,
     SequenceInfo info = {0};
     Param start = cell_null(), increment = start, maximum = start, minimum = start;
     if (column->identity) {
-        info = sequence_info(scan->catalog, catalog_get(scan->catalog, column->sequence));
+        info = sequence_info(catalog_get(scan->catalog, column->sequence));
         start = cell_number(scan, info.start), increment = cell_number(scan, info.increment);
         maximum = cell_number(scan, info.maximum), minimum = cell_number(scan, info.minimum);
     }

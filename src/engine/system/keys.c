@@ -24,6 +24,10 @@ bool index_by_oid(const Viewer *viewer, ObjectId oid, IndexInfo *out) {
     return object && index_of(viewer, object, out) && out->oid == oid;
 }
 
+bool index_equates_nulls(const IndexInfo *index) {
+    return object_option(index->keyed, INDEX_OPTION_NULLS_NOT_DISTINCT);
+}
+
 bool relation_has_index(const Viewer *viewer, const Object *relation) {
     if (relation->id < FIRST_USER_ID) return false;
     for (size_t i = 0; i < catalog_count(viewer->catalog); i++) {

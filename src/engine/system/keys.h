@@ -16,6 +16,8 @@ typedef struct IndexInfo {
 bool index_of(const Viewer *viewer, const Object *object, IndexInfo *out);
 bool index_by_oid(const Viewer *viewer, ObjectId oid, IndexInfo *out);
 
+bool index_equates_nulls(const IndexInfo *index); /* NULLS NOT DISTINCT */
+
 bool relation_has_index(const Viewer *viewer, const Object *relation);
 
 /* The relation's column that is at `position` in the key. */

@@ -121,7 +121,15 @@ static void add_dependency(SystemScan *scan, ObjectId class, ObjectId oid, const
                cell_int(on->id), cell_int((int64_t)column), cell_char(type));
 }
 
-/* A view depends on others through its rule. The indexes that a plan reads are left out. */
+/* What its SQL names, without what only its plan reads. */
+static IdList direct_dependencies(Arena *arena, const Object *object) {
+    IdList ids = is_view(object) ? (IdList){0} : object->depends_on;
+    for (size_t i = 0; is_view(object) && i < object->body.names.len; i++)
+        id_list_add(arena, &ids, object->body.names.items[i].object);
+    return ids;
+}
+
+/* A view depends on others through its rule. */
 static bool describe_dependencies(SystemScan *scan, const Object *object, Error *err) {
     if (object->id < FIRST_USER_ID || !object->schema || !class_of(object)) return true;
     if (!object->parent)
@@ -130,8 +138,9 @@ static bool describe_dependencies(SystemScan *scan, const Object *object, Error 
     ObjectId class = is_view(object) ? PG_REWRITE_ID : class_of(object);
     ObjectId oid = object->id + (is_view(object) ? DERIVED_OID : 0);
     if (is_view(object)) add_dependency(scan, class, oid, object, 0, 'i');
-    for (size_t i = 0; i < object->depends_on.len; i++) {
-        const Object *used = catalog_get(scan->catalog, object->depends_on.items[i]);
+    IdList ids = direct_dependencies(scan->arena, object);
+    for (size_t i = 0; i < ids.len; i++) {
+        const Object *used = catalog_get(scan->catalog, ids.items[i]);
         if (used && class_of(used) && used->kind != OBJECT_INDEX)
             add_dependency(scan, class, oid, used, 0, used->id == object->parent ? 'a' : 'n');
     }

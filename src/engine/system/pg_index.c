@@ -22,6 +22,7 @@ static bool describe_index(SystemScan *scan, const Object *object, Error *err) {
                  {"indrelid", cell_int(index.relation->id)}, {"indnatts", width},
                  {"indnkeyatts", width},
                  {"indisunique", cell_int(index.is_primary || object->unique)},
+                 {"indnullsnotdistinct", cell_int(index_equates_nulls(&index))},
                  {"indisprimary", cell_int(index.is_primary)},
                  {"indkey", cell_ints(scan, TYPE_INT2VECTOR, numbers)},
                  {"indcollation", cell_ints(scan, TYPE_OIDVECTOR, collations)},
@@ -58,7 +59,7 @@ static bool describe_constraints(SystemScan *scan, const Object *object, Error *
 }
 
 static bool describe_sequence(SystemScan *scan, const Object *sequence, Error *err) {
-    SequenceInfo info = sequence_info(scan->catalog, sequence);
+    SequenceInfo info = sequence_info(sequence);
     SYSTEM_ROW(scan, cell_int(sequence->id), cell_int(info.type), cell_int(info.start),
                cell_int(info.increment), cell_int(info.maximum), cell_int(info.minimum),
                cell_int(1), cell_int(info.cycles));
@@ -66,7 +67,7 @@ static bool describe_sequence(SystemScan *scan, const Object *sequence, Error *e
 }
 
 static bool describe_sequence_by_name(SystemScan *scan, const Object *sequence, Error *err) {
-    SequenceInfo info = sequence_info(scan->catalog, sequence);
+    SequenceInfo info = sequence_info(sequence);
     SYSTEM_ROW(scan, cell_schema(scan, sequence), cell_text(sequence->name),
                cell_owner(scan, sequence), cell_int(info.type), cell_int(info.start),
                cell_int(info.minimum), cell_int(info.maximum), cell_int(info.increment),
@@ -78,7 +79,7 @@ static const SystemRelation relations[] = {
     {2610, "pg_index",
      SYSTEM_COLUMNS({"indexrelid", TYPE_OID}, {"indrelid", TYPE_OID}, {"indnatts", TYPE_INT2},
                     {"indnkeyatts", TYPE_INT2}, {"indisunique", TYPE_BOOL},
-                    {"indnullsnotdistinct", TYPE_BOOL, "f"}, {"indisprimary", TYPE_BOOL},
+                    {"indnullsnotdistinct", TYPE_BOOL}, {"indisprimary", TYPE_BOOL},
                     {"indisexclusion", TYPE_BOOL, "f"}, {"indimmediate", TYPE_BOOL, "t"},
                     {"indisclustered", TYPE_BOOL, "f"}, {"indisvalid", TYPE_BOOL, "t"},
                     {"indcheckxmin", TYPE_BOOL, "f"}, {"indisready", TYPE_BOOL, "t"},

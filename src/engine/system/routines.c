@@ -51,7 +51,7 @@ static bool func_routine(Arena *arena, const Func *func, size_t place, Routine *
     return true;
 }
 
-static Routine user_routine(const Object *function) {
+Routine routine_of(const Object *function) {
     return (Routine){function->id,        function->schema,  function->name,
                      function->columns,   function->results, function->returns_set,
                      .function = function};
@@ -66,7 +66,7 @@ bool routine_by_oid(const Viewer *viewer, ObjectId oid, Routine *out) {
         return func_routine(viewer->arena, funcs[oid - FIRST_FUNC_OID], oid - FIRST_FUNC_OID, out);
     const Object *object = catalog_get(viewer->catalog, oid);
     if (!object || object->kind != OBJECT_FUNCTION) return false;
-    *out = user_routine(object);
+    *out = routine_of(object);
     return true;
 }
 
@@ -90,7 +90,7 @@ RoutineList routines_named(const Viewer *viewer, const char *name) {
     for (size_t i = 0; i < catalog_count(viewer->catalog); i++) {
         const Object *object = catalog_at(viewer->catalog, i);
         if (object->kind == OBJECT_FUNCTION && is_wanted(object->name, name))
-            list_push(arena, &list, user_routine(object));
+            list_push(arena, &list, routine_of(object));
     }
     return list;
 }

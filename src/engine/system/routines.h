@@ -16,6 +16,7 @@ typedef struct Routine {
 
 typedef LIST(Routine) RoutineList;
 
+Routine routine_of(const Object *function);
 RoutineList routines_named(const Viewer *viewer, const char *name); /* NULL for all. */
 bool routine_by_oid(const Viewer *viewer, ObjectId oid, Routine *out);
 TypeId routine_result(const Routine *routine);

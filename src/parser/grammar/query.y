@@ -193,7 +193,10 @@ relation(A) ::= ONLY name(N).       { A = N; }
 relation(A) ::= ONLY LP name(N) RP. { A = N; }
 
 %type table {AstFrom *}
-table(A) ::= relation(N) alias_opt(L).  { A = from_alias(p, from_relation(p, N), L); }
+table(A) ::= relation(N) alias_opt(L). {
+    A = from_alias(p, from_relation(p, N), L);
+    PUSH(p->relations, (RelationUse){A, range_from(p, N.offset).end});
+}
 table(A) ::= derived_table(A).
 table(A) ::= LATERAL derived_table(F).  { A = F; A->lateral = true; }
 table(A) ::= paren_join(F) alias(L).    { A = from_alias(p, F, L); }

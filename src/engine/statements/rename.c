@@ -1,0 +1,103 @@
+/* engine/statements/rename.c: ALTER ... RENAME. Plans and rows refer to ids and positions, so
+ * nothing is filled again. */
+#include "engine/access.h"
+#include "engine/statements/respell.h"
+#include "engine/statements/target.h"
+
+static bool check_new_name(Command *command, const Object *old, const char *name, Error *err) {
+    const Object *schema = catalog_get(command->catalog, old->schema);
+    bool allowed = schema ? catalog_is_temporary(command->catalog, schema) ||
+                                access_require(command, schema, PRIVILEGE_CREATE, err)
+                          : ddl_check_schema_name(command, name, err);
+    return allowed && ddl_check_name_is_free(command, old->schema, name, err);
+}
+
+/* So that what SHOW CREATE gives for the table still leads to it. */
+static void record_on_table(Command *command, const Object *old, const char *primary_key) {
+    Object *table = ddl_edit(command, old);
+    if (primary_key)
+        ((ObjectOption *)object_option(table, TABLE_OPTION_PRIMARY_KEY))->value =
+            arena_strdup(&table->arena, primary_key);
+    ddl_record_alter(command, table);
+    ddl_put(command, table);
+}
+
+static bool rename_object(Command *command, const Object *old, const char *name, Error *err) {
+    if (!check_new_name(command, old, name, err)) return false;
+    Object *object = ddl_edit(command, old);
+    object->name = arena_strdup(&object->arena, name);
+    ddl_put(command, object);
+    if (object_option(old, INDEX_OPTION_CONSTRAINT))
+        record_on_table(command, catalog_get(command->catalog, old->parent), NULL);
+    return respell_all(command, &(Renaming){old, name, -1}, err);
+}
+
+static bool check_column(const Object *relation, const Rename *rename, Error *err) {
+    if (relation->kind == OBJECT_SOURCE) {
+        error_fill(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "cannot rename a column of a source");
+        error_hint(err, "Its name selects a field of the records. Rename it in a view.");
+        return false;
+    }
+    if (object_find_column(relation, rename->column) < 0)
+        return error_set(err, SQLSTATE_UNDEFINED_COLUMN, "column \"%s\" does not exist",
+                         rename->column);
+    return object_find_column(relation, rename->to) < 0 ||
+           error_set(err, SQLSTATE_DUPLICATE_COLUMN,
+                     "column \"%s\" of relation \"%s\" already exists", rename->to, relation->name);
+}
+
+static bool rename_column(Command *command, const Object *relation, const Rename *rename,
+                          Error *err) {
+    if (!check_column(relation, rename, err)) return false;
+    if (relation->kind == OBJECT_TABLE && !command_lock(command, relation, LOCK_EXCLUSIVE, err))
+        return false;
+    int column = object_find_column(relation, rename->column);
+    for (size_t i = 0; i < catalog_count(command->catalog); i++) {
+        const Object *old = catalog_at(command->catalog, i);
+        bool has_its_columns =
+            old == relation || (old->kind == OBJECT_INDEX && old->parent == relation->id);
+        if (!has_its_columns || (size_t)column >= old->columns.len) continue;
+        Object *object = ddl_edit(command, old);
+        object->columns.items[column].name = arena_strdup(&object->arena, rename->to);
+        if (old == relation) ddl_record_alter(command, object);
+        ddl_put(command, object);
+    }
+    return respell_all(command, &(Renaming){relation, rename->to, column}, err);
+}
+
+/* The table whose primary key, which is not an object, has that name; or NULL. */
+static const Object *find_keyed_table(Command *command, const AstName *name) {
+    const Object *named =
+        name->schema ? catalog_find_schema(command->catalog, &command->search_path, name->schema)
+                     : NULL;
+    IdList schemas = name->schema ? (IdList){named ? (ObjectId *)&named->id : NULL, named != NULL}
+                                  : command->search_path;
+    for (size_t i = 0; i < schemas.len; i++) {
+        if (catalog_find(command->catalog, schemas.items[i], name->name)) break;
+        const Object *table =
+            catalog_find_primary_key(command->catalog, schemas.items[i], name->name);
+        if (table) return table;
+    }
+    return NULL;
+}
+
+static bool rename_run(Command *command, Error *err) {
+    const Statement *statement = command->statement;
+    const Rename *rename = &statement->rename;
+    ObjectKind kind = ddl_object_kind(rename->type);
+    command->tag = alter_tag(command->arena, kind);
+    const Object *old = kind == OBJECT_INDEX ? find_keyed_table(command, &statement->name) : NULL;
+    if (old) {
+        if (!target_check_changeable(command, old, err) ||
+            !check_new_name(command, old, rename->to, err))
+            return false;
+        return record_on_table(command, old, rename->to), true;
+    }
+    if (!target_lookup(command, kind, &(DropTarget){statement->name}, &old, err)) return false;
+    if (!old) return true;
+    if (!target_check_changeable(command, old, err)) return false;
+    return rename->column ? rename_column(command, old, rename, err)
+                          : rename_object(command, old, rename->to, err);
+}
+
+const StatementClass rename_class = {"ALTER", ACCESS_DDL, .run = rename_run};
