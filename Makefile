@@ -71,7 +71,7 @@ demo:
 	@$(MAKE) all
 	@exec $(BUILD)/freshet demo
 
-.PHONY: test unit sql integration sanitize fuzz corpus
+.PHONY: test test-bi unit sql integration sanitize fuzz corpus
 
 # Sub-makes, because pkg-config must find what has just been installed, and to keep the order.
 test:
@@ -91,6 +91,11 @@ sql: $(BUILD)/freshet
 
 integration: $(BUILD)/freshet
 	FRESHET_BIN=$< $(VENV)/bin/pytest -q -n $(CORES) --maxprocesses 4 tests/integration
+
+test-bi:
+	scripts/install-deps test bi
+	@$(MAKE) all
+	FRESHET_BIN=$(BUILD)/freshet $(VENV)/bin/pytest -q tests/bi
 
 sanitize:
 	@$(MAKE) test SANITIZE=1
