@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from harness import BINARY, Database, Server, free_port, run_script
+from harness import BINARY, Database, Server, new_database, running_postgres
 
 
 @contextmanager
@@ -22,26 +22,13 @@ def freshet_server() -> Iterator[Server]:
 
 @contextmanager
 def postgres_server() -> Iterator[Database]:
-    """One with the memory to keep a benchmark's tables and sorts off the disk."""
-    settings = {
-        "shared_buffers": "512MB",
-        "work_mem": "64MB",
-        "random_page_cost": 1.1,
-        "jit": "off",
-    }
-    with tempfile.TemporaryDirectory(prefix="freshet-postgres-") as directory:
-        port = free_port()
-        flags = ["--port", port, "--dir", directory]
-        postgres = Database(f"postgres://postgres@127.0.0.1:{port}/postgres")
-        try:
-            run_script("postgres", "start", *flags)
-            for name, value in settings.items():
-                postgres.execute(f"ALTER SYSTEM SET {name} = '{value}'")
-            run_script("postgres", "stop", *flags)
-            run_script("postgres", "start", *flags)
-            yield postgres
-        finally:
-            run_script("postgres", "stop", *flags)
+    """One whose planner and sorts expect the data to be in memory."""
+    with running_postgres() as port:
+        postgres = new_database(port)
+        name = postgres.query("SELECT current_database()")[0][0]
+        for setting in ("work_mem = '64MB'", "random_page_cost = 1.1", "jit = off"):
+            postgres.execute(f"ALTER DATABASE {name} SET {setting}")
+        yield postgres
 
 
 def view_cpu_seconds(server: Server) -> dict[str, float]:

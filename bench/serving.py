@@ -7,18 +7,17 @@ import resource
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
-from pathlib import Path
 
 import psycopg2
 from ingest import PARTITIONS, Setting, load_orders, open_shop
 from report import Report
+from servers import freshet_server
 
-from harness import BINARY, Database, Server, new_database, running_postgres
+from harness import Database, Server, new_database, running_postgres
 
 ACCOUNTS = 1_000_000
 IDLE_CONNECTIONS = 1000
@@ -55,12 +54,7 @@ def medians(rounds: int, *measures: Callable[[], float]) -> list[float]:
 @contextmanager
 def filled_databases() -> Iterator[tuple[Database, Database]]:
     """Freshet with a view, and PostgreSQL with a table of the same rows."""
-    with (
-        tempfile.TemporaryDirectory(dir=BINARY.parent) as directory,
-        closing(Server(Path(directory))) as freshet,
-        running_postgres() as port,
-    ):
-        freshet.start()
+    with freshet_server() as freshet, running_postgres() as port:
         freshet.execute(PAYMENTS)
         freshet.execute(BALANCES.format(kind="MATERIALIZED VIEW"))
         postgres = new_database(port)

@@ -47,7 +47,8 @@ class Workload:
         database.execute((FOLDER / "queries.sql").read_text())
 
     def add_orders(self, count, per_commit=KEYS_PER_COMMIT):
-        self._generate("orders", range(self.last_order + 1, self.last_order + count + 1), per_commit)
+        first = self.last_order + 1
+        self._generate("orders", range(first, first + count), per_commit)
         self.last_order += count
 
     def churn(self, share):
