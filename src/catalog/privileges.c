@@ -22,6 +22,7 @@ int privileges_of_kind(ObjectKind kind) {
     case OBJECT_SCHEMA: return PRIVILEGE_USAGE | PRIVILEGE_CREATE;
     case OBJECT_CONNECTION:
     case OBJECT_SECRET: return PRIVILEGE_USAGE;
+    case OBJECT_SEQUENCE: return PRIVILEGE_USAGE | PRIVILEGE_SELECT | PRIVILEGE_UPDATE;
     case OBJECT_FUNCTION: return PRIVILEGE_EXECUTE;
     default: return 0;
     }

@@ -25,6 +25,8 @@ static const StatementClass *const classes[] = {
     [STATEMENT_CREATE_MATERIALIZED_VIEW] = &create_materialized_view_class,
     [STATEMENT_CREATE_INDEX] = &create_index_class,
     [STATEMENT_CREATE_FUNCTION] = &create_function_class,
+    [STATEMENT_CREATE_SEQUENCE] = &create_sequence_class,
+    [STATEMENT_RESTART_SEQUENCE] = &restart_sequence_class,
     [STATEMENT_ALTER_TABLE] = &alter_table_class,
     [STATEMENT_ALTER_MATERIALIZED_VIEW] = &alter_materialized_view_class,
     [STATEMENT_ALTER_SOURCE] = &alter_source_class,
@@ -94,11 +96,6 @@ static bool write_setting(void *context, const char *name, const char *value, bo
            block_set(session, setting, value, local, err);
 }
 
-static bool next_value(void *context, uint32_t sequence, int64_t *value, Error *err) {
-    const Command *command = context;
-    return sequence_next(command->session->engine, command->catalog, sequence, value, err);
-}
-
 static void release_catalog(void *catalog) { catalog_release(catalog); }
 static void release_planned(void *planned) { planned_release(planned); }
 
@@ -140,7 +137,7 @@ bool command_run(Command *command, Error *err) {
     if (!command_replan(command, err) || !access_recheck(command, err)) return false;
     command->search_path = session_search_path(session, command->catalog, command->arena);
     command->calls =
-        (SessionCalls){command, read_setting, next_value, write_setting, system_answer};
+        (SessionCalls){command, read_setting, sequence_use, write_setting, system_answer};
     command->env.style = session_style(session);
     command->env.calls = &command->calls;
     command->env.cancel = &session->cancel;

@@ -93,6 +93,7 @@ extern const StatementClass create_schema_class, create_table_class, create_tabl
     alter_table_class, create_view_class, create_materialized_view_class,
     alter_materialized_view_class, refresh_class, create_index_class, create_function_class,
     drop_class;
+extern const StatementClass create_sequence_class, restart_sequence_class;
 extern const StatementClass create_secret_class, create_connection_class, create_source_class,
     alter_source_class;
 extern const StatementClass create_role_class, alter_role_class, drop_role_class, grant_class,

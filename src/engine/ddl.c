@@ -139,7 +139,7 @@ bool ddl_create(Command *command, ObjectKind kind, Object **out, Error *err) {
 }
 
 static void describe_missing(Command *command, const AstName *name, ObjectKind kind, Error *err) {
-    bool is_relation = object_is_relation(&(Object){.kind = kind});
+    bool is_relation = kind == OBJECT_SEQUENCE || object_is_relation(&(Object){.kind = kind});
     bool is_drop = command->statement->kind == STATEMENT_DROP;
     if (kind == OBJECT_SCHEMA)
         no_such_schema(name->name, err);
@@ -229,6 +229,7 @@ ObjectKind ddl_object_kind(ObjectType type) {
         [OBJECT_TYPE_CONNECTION] = OBJECT_CONNECTION,
         [OBJECT_TYPE_SECRET] = OBJECT_SECRET,
         [OBJECT_TYPE_FUNCTION] = OBJECT_FUNCTION,
+        [OBJECT_TYPE_SEQUENCE] = OBJECT_SEQUENCE,
     };
     return kinds[type];
 }

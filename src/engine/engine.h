@@ -43,6 +43,3 @@ ObjectList engine_backfilling(Engine *engine, Arena *arena);
 
 /* Returns when reads will see all that the source's upstream holds right now. */
 MUST_USE bool engine_catch_up(Engine *engine, ObjectId source, const Cancel *cancel, Error *err);
-
-/* Counts 1, 2, 3... per sequence, outside transactions. The next commit makes the count durable. */
-int64_t engine_next_value(Engine *engine, ObjectId sequence);

@@ -1,3 +1,4 @@
+/* engine/sequence.c: defining sequences, with CREATE and ALTER SEQUENCE. */
 #include "engine/sequence.h"
 
 #include <inttypes.h>
@@ -37,6 +38,16 @@ static bool read_parameters(Command *command, const OptionList *options, Paramet
     return true;
 }
 
+static bool check_within(const char *what, int64_t value, int64_t minimum, int64_t maximum,
+                         Error *err) {
+    bool below = value < minimum;
+    return (!below && value <= maximum) ||
+           error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE,
+                     "%s value (%" PRId64 ") cannot be %s (%" PRId64 ")", what, value,
+                     below ? "less than MINVALUE" : "greater than MAXVALUE",
+                     below ? minimum : maximum);
+}
+
 static bool complete_parameters(Parameters *parameters, const TypeInfo *type, Error *err) {
     int64_t highest = INT64_MAX >> (64 - 8 * type->length), lowest = -highest - 1;
     int64_t *values = parameters->values;
@@ -57,74 +68,111 @@ static bool complete_parameters(Parameters *parameters, const TypeInfo *type, Er
         return error_set(err, state,
                          "MINVALUE (%" PRId64 ") must be less than MAXVALUE (%" PRId64 ")",
                          values[MINIMUM], values[MAXIMUM]);
-    bool below = values[START] < values[MINIMUM];
-    return (!below && values[START] <= values[MAXIMUM]) ||
-           error_set(err, state, "START value (%" PRId64 ") cannot be %s (%" PRId64 ")",
-                     values[START], below ? "less than MINVALUE" : "greater than MAXVALUE",
-                     values[below ? MINIMUM : MAXIMUM]);
+    return check_within("START", values[START], values[MINIMUM], values[MAXIMUM], err);
 }
 
-bool sequence_create(Command *command, const Object *table, Column *column,
-                     const OptionList *options, Error *err) {
-    TypeId type = column->type.id;
+static bool define(Command *command, Object *sequence, TypeId type, const OptionList *options,
+                   Error *err) {
     if (type != TYPE_INT2 && type != TYPE_INT4 && type != TYPE_INT8)
         return error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE,
-                         "identity column type must be smallint, integer, or bigint");
+                         "%s type must be smallint, integer, or bigint",
+                         sequence->parent ? "identity column" : "sequence");
     Parameters parameters = {0};
     if (!read_parameters(command, options, &parameters, err) ||
         !complete_parameters(&parameters, type_info(type), err))
         return false;
-    Object *sequence = ddl_new(command, OBJECT_SEQUENCE, table->schema,
-                               ddl_choose_name(command, table, column->name, "seq"));
-    sequence->owner = table->owner;
-    sequence->parent = table->id;
-    object_add_option(sequence, "as", type_info(type)->name, NO_OBJECT);
     for (int at = 0; at < CACHE; at++)
         object_add_option(sequence, parameter_names[at],
                           arena_printf(command->arena, "%" PRId64, parameters.values[at]),
                           NO_OBJECT);
+    object_add_option(sequence, "type", type_info(type)->name, NO_OBJECT);
     ddl_put(command, sequence);
-    column->sequence = sequence->id;
-    column->not_null = true;
     return true;
 }
 
-void sequence_restart(Command *command, Column *column) {
-    Object *sequence = ddl_edit(command, catalog_get(command->catalog, column->sequence));
-    ddl_remove(command, sequence->id);
-    column->sequence = sequence->id = txn_new_id(command->txn);
-    ddl_put(command, sequence);
+bool sequence_create(Command *command, const Object *table, Column *column,
+                     const OptionList *options, Error *err) {
+    Object *sequence = ddl_new(command, OBJECT_SEQUENCE, table->schema,
+                               ddl_choose_name(command, table, column->name, "seq"));
+    sequence->owner = table->owner;
+    sequence->parent = table->id;
+    column->sequence = sequence->id;
+    column->not_null = true;
+    return define(command, sequence, column->type.id, options, err);
 }
 
-static __int128 parameter(const Object *sequence, int at) {
+static int64_t parameter(const Object *sequence, int at) {
     return strtoll(object_option(sequence, parameter_names[at])->value, NULL, 10);
 }
 
 SequenceInfo sequence_info(const Object *sequence) {
-    return (SequenceInfo){type_by_name(object_option(sequence, "as")->value)->id,
-                          (int64_t)parameter(sequence, START),
-                          (int64_t)parameter(sequence, INCREMENT),
-                          (int64_t)parameter(sequence, MINIMUM),
-                          (int64_t)parameter(sequence, MAXIMUM),
+    return (SequenceInfo){type_by_name(object_option(sequence, "type")->value)->id,
+                          parameter(sequence, START),
+                          parameter(sequence, INCREMENT),
+                          parameter(sequence, MINIMUM),
+                          parameter(sequence, MAXIMUM),
                           parameter(sequence, CYCLE)};
 }
 
-bool sequence_next(Engine *engine, const Catalog *catalog, ObjectId id, int64_t *value,
-                   Error *err) {
-    const Object *sequence = catalog_get(catalog, id);
-    if (!sequence || sequence->kind != OBJECT_SEQUENCE)
-        return error_set(err, SQLSTATE_UNDEFINED_TABLE, "sequence %u does not exist", id);
-    __int128 start = parameter(sequence, START), step = parameter(sequence, INCREMENT);
-    __int128 end = parameter(sequence, step > 0 ? MAXIMUM : MINIMUM);
-    __int128 steps = engine_next_value(engine, id) - 1, first_round = (end - start) / step + 1;
-    if (steps >= first_round) {
-        if (!parameter(sequence, CYCLE))
-            return error_set(err, SQLSTATE_SEQUENCE_GENERATOR_LIMIT_EXCEEDED,
-                             "nextval: reached %s value of sequence \"%s\" (%" PRId64 ")",
-                             step > 0 ? "maximum" : "minimum", sequence->name, (int64_t)end);
-        start = parameter(sequence, step > 0 ? MINIMUM : MAXIMUM);
-        steps = (steps - first_round) % ((end - start) / step + 1);
-    }
-    *value = (int64_t)(start + steps * step);
-    return true;
+static void repoint_names(BoundSql *sql, ObjectId from, ObjectId to) {
+    for (size_t i = 0; i < sql->names.len; i++)
+        if (sql->names.items[i].object == from) sql->names.items[i].object = to;
 }
+
+static void repoint(Object *user, ObjectId from, ObjectId to) {
+    repoint_names(&user->body, from, to);
+    for (size_t i = 0; i < user->checks.len; i++)
+        repoint_names(&user->checks.items[i].condition, from, to);
+    for (size_t i = 0; i < user->columns.len; i++) {
+        Column *column = &user->columns.items[i];
+        repoint_names(&column->default_value, from, to);
+        if (column->sequence == from) column->sequence = to;
+    }
+    for (size_t i = 0; i < user->depends_on.len; i++)
+        if (user->depends_on.items[i] == from) user->depends_on.items[i] = to;
+}
+
+const Object *sequence_restart(Command *command, const Object *old) {
+    Object *sequence = ddl_edit(command, old);
+    sequence->id = txn_new_id(command->txn);
+    ddl_remove(command, old->id);
+    ddl_put(command, sequence);
+    for (size_t i = 0; i < catalog_count(command->catalog); i++) {
+        const Object *other = catalog_at(command->catalog, i);
+        if (other->id != old->parent && !id_list_has(&other->depends_on, old->id)) continue;
+        Object *user = ddl_edit(command, other);
+        repoint(user, old->id, sequence->id);
+        ddl_put(command, user);
+    }
+    return sequence;
+}
+
+static bool create_sequence(Command *command, Error *err) {
+    const CreateSequence *definition = &command->statement->sequence;
+    Type type = type_of(TYPE_INT8);
+    Object *sequence;
+    return ddl_create(command, OBJECT_SEQUENCE, &sequence, err) &&
+           (!definition->type || plan_type(definition->type, &type, err)) &&
+           (!sequence || define(command, sequence, type.id, &definition->options, err));
+}
+
+static bool restart_sequence(Command *command, Error *err) {
+    const Statement *statement = command->statement;
+    const Object *old;
+    if (!ddl_lookup(command, &statement->name, OBJECT_SEQUENCE, statement->if_exists, &old, err))
+        return false;
+    if (!old) return true;
+    SequenceInfo info = sequence_info(old);
+    Datum value = {.i = info.start};
+    if (statement->restart_at &&
+        !datum_parse(type_of(TYPE_INT8), bytes_of_str(statement->restart_at), &command->env.style,
+                     command->arena, &value, err))
+        return false;
+    return check_within("RESTART", value.i, info.minimum, info.maximum, err) &&
+           sequence_set(command, sequence_restart(command, old), value.i, false, err);
+}
+
+const StatementClass create_sequence_class = {"CREATE SEQUENCE", ACCESS_DDL,
+                                              .run = create_sequence};
+const StatementClass restart_sequence_class = {"ALTER SEQUENCE", ACCESS_DDL,
+                                               .run = restart_sequence};

@@ -1,5 +1,5 @@
-/* engine/sequence.h: the sequences of serial and identity columns. The engine counts 1, 2, 3...
- * for each, and the object's options turn that count into a value. */
+/* engine/sequence.h: sequences, alone or of serial and identity columns. The object's options
+ * define one, and its mark holds how far it has got. */
 #pragma once
 
 #include "engine/ddl.h"
@@ -8,8 +8,9 @@
 MUST_USE bool sequence_create(Command *command, const Object *table, Column *column,
                               const OptionList *options, Error *err);
 
-/* Gives `column` a copy of its sequence that has not been used. */
-void sequence_restart(Command *command, Column *column);
+/* Replaces a sequence by a copy with a new id that has not been used, so that a rollback brings the
+ * old one back. Whatever refers to it is replaced too. Returns the copy. */
+const Object *sequence_restart(Command *command, const Object *old);
 
 typedef struct SequenceInfo {
     TypeId type;
@@ -19,5 +20,9 @@ typedef struct SequenceInfo {
 
 SequenceInfo sequence_info(const Object *sequence);
 
-MUST_USE bool sequence_next(Engine *engine, const Catalog *catalog, ObjectId id, int64_t *value,
-                            Error *err);
+/* For SessionCalls, with the command as `context`. */
+MUST_USE bool sequence_use(void *context, SequenceUse use, uint32_t id, int64_t *value, Error *err);
+
+/* Makes `value` the next one given out or, if it is `used`, the last. */
+MUST_USE bool sequence_set(Command *command, const Object *sequence, int64_t value, bool used,
+                           Error *err);

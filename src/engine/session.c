@@ -59,6 +59,7 @@ void session_close(Session *session) {
     list_free(&session->block.savepoints);
     list_free(&session->prepared);
     list_free(&session->portals);
+    list_free(&session->sequences);
     free(session);
 }
 

@@ -78,6 +78,11 @@ typedef struct AssumedRole {
     ObjectId id;
 } AssumedRole;
 
+typedef struct SequenceValue {
+    ObjectId sequence;
+    int64_t value;
+} SequenceValue;
+
 struct Session {
     Engine *engine;
     SessionConfig config; /* Without its strings. */
@@ -88,7 +93,9 @@ struct Session {
     LIST(AssumedRole) roles; /* The first is the one that logged in. */
     TransactionBlock block;
     ObjectNames names;
-    ObjectId temporary_schema; /* It is gone if the transaction that made it rolled back. */
+    ObjectId temporary_schema;     /* It is gone if the transaction that made it rolled back. */
+    LIST(SequenceValue) sequences; /* For currval, */
+    ObjectId last_sequence;        /* and lastval. */
 
     Script *script; /* The simple query under way. */
     LIST(Prepared *) prepared;

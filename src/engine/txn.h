@@ -58,6 +58,11 @@ MUST_USE bool txn_check_new_index(Txn *txn, ObjectId index, Error *err);
 MUST_USE bool txn_find(Txn *txn, ObjectId relation, const Batch *rows, size_t row, Arena *arena,
                        Batch *found, Error *err);
 
+/* Changes an object's few durable bytes, which start empty. Every session sees that at once, and no
+ * rollback undoes it; a commit makes it durable. `update` returns whether it changed them. */
+typedef bool MarkUpdate(void *context, Buf *value);
+bool txn_update_mark(Txn *txn, ObjectId id, MarkUpdate *update, void *context);
+
 /* For the planner: true if the stored rows of a view or index lack this transaction's changes. A
  * query that scans one has to compute all of it first. */
 bool txn_is_stale(Txn *txn, ObjectId relation);

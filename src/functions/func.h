@@ -49,12 +49,21 @@ typedef struct Question {
     const char *name;
 } Question;
 
+typedef enum SequenceUse {
+    SEQUENCE_DEFAULT, /* The next value, for the sequence's own column: it needs no privilege. */
+    SEQUENCE_NEXT,
+    SEQUENCE_CURRENT,
+    SEQUENCE_LAST,     /* The current value of whichever the session advanced last. */
+    SEQUENCE_SET_LAST, /* These two read the value. */
+    SEQUENCE_SET_NEXT,
+} SequenceUse;
+
 /* What functions may ask of the session that runs them. */
 typedef struct SessionCalls {
     void *session;
     /* A setting's value, or NULL if there is no such setting. */
     const char *(*setting)(void *session, const char *name, Arena *arena);
-    bool (*next_value)(void *session, uint32_t sequence, int64_t *value, Error *err);
+    bool (*sequence)(void *session, SequenceUse use, uint32_t id, int64_t *value, Error *err);
     bool (*set)(void *session, const char *name, const char *value, bool local, Error *err);
     /* The answer is the text form of a value, or NULL. */
     bool (*ask)(void *session, const Question *question, Arena *arena, const char **answer,

@@ -65,12 +65,6 @@ static bool version(Call *call, const Datum *args, Datum *out) {
         bytes_of_str("PostgreSQL " POSTGRES_VERSION " (Freshet " FRESHET_VERSION ")"), out);
 }
 
-static bool next_value(Call *call, const Datum *args, Datum *out) {
-    const SessionCalls *calls = call->env->calls;
-    return need_session(call) &&
-           calls->next_value(calls->session, (uint32_t)args[0].i, &out->i, call->err);
-}
-
 #define STABLE .volatility = FUNC_STABLE
 #define ASKS(name, result, function) SIG(name, result, TYPE_NONE), .scalar = function, STABLE
 
@@ -104,7 +98,6 @@ static const Func rows[] = {
     {ASKS("version", TYPE_TEXT, version),
      DOC("The version of PostgreSQL whose SQL the server speaks, and its own.",
          "left(version(), 13)", "PostgreSQL 15")},
-    {SIG("next_value", TYPE_INT8, TYPE_OID), .scalar = next_value, .volatility = FUNC_VOLATILE},
 };
 
 FUNC_TABLE(session_funcs, rows);

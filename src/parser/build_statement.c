@@ -71,6 +71,7 @@ static const char *const object_plurals[] = {
     [OBJECT_TYPE_CONNECTION] = "connections",
     [OBJECT_TYPE_SECRET] = "secrets",
     [OBJECT_TYPE_FUNCTION] = "functions",
+    [OBJECT_TYPE_SEQUENCE] = "sequences",
 };
 
 Statement *show_new(Parser *p, AstName what, const AstName *scope, const char *like) {

@@ -19,8 +19,9 @@ typedef struct Unsupported {
 static const Unsupported unsupported[] = {
     {"create trigger|create or replace trigger|create rule|create or replace rule", NULL,
      "running triggers or rules", "Use a materialized view, or SUBSCRIBE to the changes."},
-    {"create sequence|drop sequence|alter sequence", NULL, "a standalone sequence",
-     "Use an identity or serial column."},
+    {"create sequence|alter sequence", "owned by", "OWNED BY", "Use an identity or serial column."},
+    {"alter sequence", NULL, "this form of ALTER SEQUENCE",
+     "Use RESTART, or drop the sequence and create it again."},
     {"create sink", NULL, "CREATE SINK", "Read the changes with SUBSCRIBE."},
     {"create database|drop database", NULL, "a second database", "Use a schema."},
     {"grant|revoke", "with grant|with admin|grant option|admin option|granted by",
@@ -29,7 +30,7 @@ static const Unsupported unsupported[] = {
      "a privilege on columns", "Grant SELECT on a view that has only those columns."},
     {"grant|revoke", "on database", "a privilege on the database",
      "Every role with LOGIN can connect, and only superusers create schemas."},
-    {"grant|revoke", "on sequence|all sequences", "a privilege on a sequence",
+    {"grant|revoke", "all sequences", "ALL SEQUENCES",
      "INSERT on a table is enough for its serial and identity columns."},
     {"grant|revoke",
      "on type|on domain|on language|on foreign|on large|on tablespace|on parameter|on procedure|on "

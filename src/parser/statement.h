@@ -56,6 +56,7 @@ typedef enum ObjectType {
     OBJECT_TYPE_CONNECTION,
     OBJECT_TYPE_SECRET,
     OBJECT_TYPE_FUNCTION,
+    OBJECT_TYPE_SEQUENCE,
 } ObjectType;
 
 typedef enum ConstraintType {
@@ -219,6 +220,11 @@ typedef struct CreateFunction {
     const char *body;       /* AS 'body', not yet parsed; or else */
     SourceExpr result;      /* RETURN expr */
 } CreateFunction;
+
+typedef struct CreateSequence {
+    AstType *type;      /* NULL for bigint. */
+    OptionList options; /* As an identity column's. */
+} CreateSequence;
 
 typedef enum AlterSourceAction {
     ALTER_SOURCE_PAUSE,
@@ -452,6 +458,8 @@ typedef enum StatementKind {
     STATEMENT_CREATE_MATERIALIZED_VIEW, /* view */
     STATEMENT_CREATE_INDEX,             /* The index, if it is given a name; index */
     STATEMENT_CREATE_FUNCTION,          /* function */
+    STATEMENT_CREATE_SEQUENCE,          /* sequence */
+    STATEMENT_RESTART_SEQUENCE,         /* The sequence; restart_at, or NULL for its start. */
     STATEMENT_ALTER_TABLE,              /* The table; changes */
     STATEMENT_ALTER_MATERIALIZED_VIEW,  /* The view; options, from SET (…) */
     STATEMENT_ALTER_SOURCE,             /* The source; alter_source */
@@ -515,6 +523,8 @@ struct Statement {
         CreateView view;
         CreateIndex index;
         CreateFunction function;
+        CreateSequence sequence;
+        const char *restart_at;
         OptionList options;
         AlterSourceAction alter_source;
         Drop drop;

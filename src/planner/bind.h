@@ -310,6 +310,7 @@ typedef struct CallSite {
     AstName name;
     ExprList args;
     StringList arg_names; /* Of the last arguments. */
+    const Expr *variadic; /* The array after VARIADIC, for which the last argument stands. */
     bool is_operator, within_group;
     bool internal; /* Rows without `doc` count too. */
     int offset;

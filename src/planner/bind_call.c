@@ -89,11 +89,34 @@ static bool add_named_argument(Binder *b, const Ast *arg, CallSite *site) {
     return bind_exprs(b, arg->args, &site->args);
 }
 
+/* While the call is resolved, one element stands for the array. */
 static bool add_variadic_array(Binder *b, const Ast *arg, CallSite *site) {
-    if (arg->kind == AST_ARRAY) return bind_exprs(b, arg->args, &site->args);
-    return FAIL_HINT(b, bind_start_of(arg), FEATURE_NOT_SUPPORTED,
-                     "Pass the elements as separate arguments.",
-                     "VARIADIC is supported only before ARRAY[...]");
+    const Expr *array = bind_expr(b, arg);
+    if (array && array->type.id == TYPE_UNKNOWN)
+        array = bind_coerce(b, array, type_of(TYPE_TEXT_ARRAY));
+    if (!array) return false;
+    TypeId element = type_info(array->type.id)->element;
+    if (!element)
+        return FAIL(b, bind_start_of(arg), DATATYPE_MISMATCH, "VARIADIC argument must be an array");
+    site->variadic = array;
+    list_push(b->arena, &site->args, expr_const(b->arena, type_of(element), NULL));
+    return true;
+}
+
+static const Expr *apply_variadic(Binder *b, const CallSite *site, const Overload *overload) {
+    ExprList args = {0};
+    list_push(b->arena, &args, bind_typed(b, bind_untyped(b, overload->func->name)));
+    for (size_t i = 0; i + 1 < overload->args.len; i++)
+        list_push(b->arena, &args, overload->args.items[i]);
+    list_push(b->arena, &args, site->variadic);
+    return bind_internal(b, "call_variadic", overload->result, args.items, args.len);
+}
+
+static bool check_variadic(Binder *b, const CallSite *site, const Func *func) {
+    if (!site->variadic || (func && func->variadic && func_arg_count(func) == site->args.len))
+        return true;
+    return FAIL(b, site->offset, UNDEFINED_FUNCTION, "function %s takes no VARIADIC argument here",
+                site->name.name);
 }
 
 static bool bind_arguments(Binder *b, const Ast *ast, CallSite *site) {
@@ -124,7 +147,8 @@ static bool is_plain_call(const AstCall *call) {
 /* pg_typeof(x), and a type's name used as a cast. NULL with no error if it is neither. */
 static const Expr *special_call(Binder *b, const Ast *ast, const CallSite *site) {
     const char *schema = ast->name.schema;
-    if (site->args.len != 1 || site->arg_names.len || !is_plain_call(ast->call)) return NULL;
+    if (site->args.len != 1 || site->arg_names.len || site->variadic || !is_plain_call(ast->call))
+        return NULL;
     if (schema && strcmp(schema, "pg_catalog") != 0) return NULL;
     const Expr *arg = site->args.items[0];
     if (!strcmp(ast->name.name, "pg_typeof")) {
@@ -233,6 +257,7 @@ const Expr *bind_call(Binder *b, const Ast *ast, Pending **set) {
     const Expr *value = special_call(b, ast, &site);
     Overload overload;
     if (value || b->failed || !bind_resolve(b, &site, &overload)) return value;
+    if (!check_variadic(b, &site, overload.func)) return NULL;
     FuncKind kind = overload.func ? overload.func->kind : FUNC_SCALAR;
     b->zoned |= overload.func && overload.func->volatility == FUNC_ZONED;
     if (kind == FUNC_WINDOW || (kind == FUNC_AGGREGATE && ast->call->over))
@@ -245,6 +270,8 @@ const Expr *bind_call(Binder *b, const Ast *ast, Pending **set) {
         value = bind_inline(b, &overload, ast->offset, &rows);
     else if (kind == FUNC_SET)
         rows = builtin_set(b, &overload, ast->offset);
+    else if (site.variadic)
+        value = apply_variadic(b, &site, &overload);
     else
         value = bind_apply(b, &overload, ast->offset);
     if (!rows) return value;

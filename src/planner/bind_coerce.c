@@ -21,6 +21,13 @@ static void note_conversion(Binder *b, TypeId from, TypeId to) {
     b->zoned |= cast_volatility(from, to) == FUNC_ZONED;
 }
 
+/* In stored SQL, nextval('s') keeps meaning that sequence, and depends on it. */
+static void note_sequence(Binder *b, ObjectId id, int offset) {
+    const Object *object = catalog_get(b->planner->catalog, id);
+    if (object && object->kind == OBJECT_SEQUENCE && offset >= 0)
+        bind_note_object(b, object, offset);
+}
+
 static const Expr *type_literal(Binder *b, const Expr *literal, Type type) {
     /* An interval's fields decide how it is read. Other modifiers are left to a cast. */
     if (type.id != TYPE_INTERVAL) type.mod = -1;
@@ -28,8 +35,13 @@ static const Expr *type_literal(Binder *b, const Expr *literal, Type type) {
     Datum value;
     if (b->failed) return NULL;
     if (b->text->stored && !b->text->stored->zone) note_conversion(b, TYPE_TEXT, type.id);
+    const NameBinding *stored = type.id == TYPE_REGCLASS && b->text->stored
+                                    ? bind_stored_name(b, bind_offset_of(b, literal))
+                                    : NULL;
+    if (stored) return expr_int(b->arena, TYPE_REGCLASS, stored->object);
     if (!datum_parse(type, literal->value.bytes, &b->text->style, b->arena, &value, b->err))
         return bind_failed(b, bind_offset_of(b, literal));
+    if (type.id == TYPE_REGCLASS) note_sequence(b, (ObjectId)value.i, bind_offset_of(b, literal));
     return expr_const(b->arena, type, &value);
 }
 

@@ -155,6 +155,7 @@ def edge_queries(function):
 
 
 def assert_examples_hold(database, functions):
+    answers(database, ["CREATE SEQUENCE tickets"])
     results = answers(database, [f"SELECT {function.example}" for function in functions])
     wrong = [
         f"{function.example} gave {result}, not {function.example_result}"

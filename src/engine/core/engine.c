@@ -92,7 +92,3 @@ bool engine_relation_stats(Engine *engine, ObjectId id, RelationStats *out) {
     mutex_unlock(&engine->graph.mutex);
     return relation;
 }
-
-int64_t engine_next_value(Engine *engine, ObjectId sequence) {
-    return marks_count_up(&engine->marks, sequence);
-}

@@ -32,14 +32,13 @@ Bytes marks_get(Marks *marks, ObjectId id, Arena *arena) {
     return value;
 }
 
-int64_t marks_count_up(Marks *marks, ObjectId id) {
+bool marks_update(Marks *marks, ObjectId id, MarkUpdate *update, void *context) {
     mutex_lock(&marks->mutex);
     MarkSlot *slot = find_slot(marks, id);
-    Reader in = reader_of(buf_bytes(&slot->value));
-    int64_t count = reader_int(&in) + 1;
-    buf_put_int(rewrite(marks, slot), count);
+    bool changed = update(context, &slot->value);
+    if (changed) slot->changed = marks->any_changed = true;
     mutex_unlock(&marks->mutex);
-    return count;
+    return changed;
 }
 
 static Mark copy_slot(const MarkSlot *slot, Arena *arena) {

@@ -1,10 +1,10 @@
-/* engine/core/marks.h: a few durable bytes per object: a source's position, a sequence's count.
+/* engine/core/marks.h: a few durable bytes per object: a source's position, a sequence's value.
  * Contract: what is set goes into the next tick's record. A zeroed Marks is empty.
  * Threads:  any. */
 #pragma once
 
 #include "base/thread.h"
-#include "catalog/catalog.h"
+#include "engine/txn.h"
 
 typedef struct Mark {
     ObjectId id;
@@ -23,7 +23,7 @@ typedef struct Marks {
 
 void marks_set(Marks *marks, Mark mark);
 Bytes marks_get(Marks *marks, ObjectId id, Arena *arena); /* Empty if it was never set. */
-int64_t marks_count_up(Marks *marks, ObjectId id);        /* 1, 2, 3... */
+bool marks_update(Marks *marks, ObjectId id, MarkUpdate *update, void *context);
 
 /* These add to a heap list, and copy the values into `arena`. */
 void marks_take_changed(Marks *marks, Arena *arena, MarkList *out);

@@ -45,7 +45,7 @@ static bool send(Txn *txn, Commit *commit, Error *err) {
     commit->writes = final_writes(txn);
     if (commit->writes.len) commit->reads = txn->reads;
     commit->read_at = txn->kept ? txn->kept->tick : 0;
-    if (ok && (commit->writes.len || commit->catalog))
+    if (ok && (commit->writes.len || commit->catalog || txn->has_marks))
         ok = ticker_commit(&txn->engine->ticker, commit, err);
     write_list_release(&commit->writes);
     return ok;
@@ -68,7 +68,7 @@ bool txn_commit(Txn *txn, Error *err) {
     Engine *engine = txn->engine;
     Commit commit = {0};
     if (!changes_catalog(txn))
-        return !txn->overlay.parts.len ||
+        return (!txn->overlay.parts.len && !txn->has_marks) ||
                (lock_written_tables(txn, err) && send(txn, &commit, err));
     bool ok = prepare_catalog(txn, &commit, err) && lock_written_tables(txn, err);
     intakes_expect_change(&engine->intakes);

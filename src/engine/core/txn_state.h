@@ -24,7 +24,7 @@ struct Txn {
     Snapshot *kept; /* From its first read on, above READ COMMITTED. */
     IdList reads;   /* Under SERIALIZABLE. */
     Overlay overlay;
-    bool has_locks;
+    bool has_locks, has_marks;
     LIST(TxnSavepoint) savepoints;
 };
 

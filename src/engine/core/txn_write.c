@@ -42,6 +42,11 @@ void txn_write(Txn *txn, ObjectId table, const Batch *rows) {
     if (rows->len) overlay_write(&txn->overlay, txn_object(txn, table), rows);
 }
 
+bool txn_update_mark(Txn *txn, ObjectId id, MarkUpdate *update, void *context) {
+    txn->has_marks = true;
+    return marks_update(&txn->engine->marks, id, update, context);
+}
+
 bool txn_finish_write(Txn *txn, Error *err) {
     const Catalog *newest = txn_newest_catalog(txn);
     bool ok = (txn->edit || txn_check_tables(txn, newest, err)) &&

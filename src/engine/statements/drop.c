@@ -1,6 +1,6 @@
 /* engine/statements/drop.c: DROP, and what it takes along. An object goes silently with its parent,
  * and under CASCADE with its schema or anything that it depends on. A table is the exception: a
- * function takes only the defaults and checks that call it. */
+ * function or sequence takes only the defaults and checks that name it. */
 #include "engine/statements/function.h"
 
 typedef struct Casualty {
@@ -26,6 +26,7 @@ const char *drop_tag(ObjectKind kind) {
     case OBJECT_CONNECTION: return "DROP CONNECTION";
     case OBJECT_SECRET: return "DROP SECRET";
     case OBJECT_FUNCTION: return "DROP FUNCTION";
+    case OBJECT_SEQUENCE: return "DROP SEQUENCE";
     default: return NULL;
     }
 }
@@ -145,12 +146,18 @@ static bool check_droppable(Command *command, const Object *object, Error *err) 
     const Object *schema = catalog_get(command->catalog, object->schema);
     bool owns_schema = schema && role_owns(command->catalog, command->role, schema);
     if (!owns_schema && !access_require_owner(command, object, err)) return false;
+    const Object *table = catalog_get(command->catalog, object->parent);
+    for (size_t i = 0; table && i < table->columns.len; i++)
+        if (table->columns.items[i].sequence == object->id)
+            return error_set(err, SQLSTATE_DEPENDENT_OBJECTS_STILL_EXIST,
+                             "cannot drop %s because column %s of %s requires it",
+                             ddl_describe(command, object), table->columns.items[i].name,
+                             ddl_describe(command, table));
     if (!object_option(object, INDEX_OPTION_CONSTRAINT))
         return ddl_check_reachable(command, object, err);
     return error_set(err, SQLSTATE_DEPENDENT_OBJECTS_STILL_EXIST,
                      "cannot drop %s because constraint %s on %s requires it",
-                     ddl_describe(command, object), object->name,
-                     ddl_describe(command, catalog_get(command->catalog, object->parent)));
+                     ddl_describe(command, object), object->name, ddl_describe(command, table));
 }
 
 static bool find_targets(Command *command, ObjectKind kind, IdList *out, Error *err) {

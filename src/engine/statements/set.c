@@ -82,6 +82,11 @@ static bool show_run(Command *command, Error *err) {
     return true;
 }
 
+static void discard_sequences(Session *session) {
+    session->sequences.len = 0;
+    session->last_sequence = NO_OBJECT;
+}
+
 static bool discard_all(Command *command, Error *err) {
     Session *session = command->session;
     if (block_is_open(session))
@@ -89,15 +94,17 @@ static bool discard_all(Command *command, Error *err) {
                          "DISCARD ALL cannot run inside a transaction block");
     portal_close_later(session, 0);
     prepared_close_all(session, false);
+    discard_sequences(session);
     settings_reset_all(&session->settings);
     return block_set(session, SETTING_SESSION_AUTHORIZATION, NULL, false, err) &&
            block_set(session, SETTING_ROLE, NULL, false, err) && temporary_discard(command, err);
 }
 
-/* Plans and sequences keep nothing that a client could tell from their being discarded. */
+/* Plans keep nothing that a client could tell from their being discarded. */
 static bool discard_run(Command *command, Error *err) {
     const char *what = command->statement->name.name;
     if (!strcmp(what, "all")) return discard_all(command, err);
+    if (!strcmp(what, "sequences")) discard_sequences(command->session);
     command->tag = !strcmp(what, "temp")    ? "DISCARD TEMP"
                    : !strcmp(what, "plans") ? "DISCARD PLANS"
                                             : "DISCARD SEQUENCES";

@@ -2,11 +2,11 @@
 #include "engine/sequence.h"
 #include "engine/statements/writer.h"
 
-static void restart_identity(Command *command, const Object *old) {
-    Object *table = ddl_edit(command, old);
-    for (size_t i = 0; i < table->columns.len; i++)
-        if (table->columns.items[i].sequence) sequence_restart(command, &table->columns.items[i]);
-    ddl_put(command, table);
+static void restart_identity(Command *command, const Object *table) {
+    for (size_t i = 0; i < table->columns.len; i++) {
+        const Object *sequence = catalog_get(command->catalog, table->columns.items[i].sequence);
+        if (sequence) sequence_restart(command, sequence);
+    }
 }
 
 static bool truncate_table(Command *command, const AstName *name, Error *err) {

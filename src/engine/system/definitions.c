@@ -11,7 +11,8 @@ static const char *shown_sql(const Viewer *viewer, const Object *owner, const Bo
         const NameBinding *binding = &sql->names.items[i];
         const Object *object = catalog_get(viewer->catalog, binding->object);
         WrittenName written = parse_name_at(viewer->arena, sql->text, binding->offset);
-        if (object && written.parts.len == 1 && !viewer_finds(viewer, object))
+        if (object && object->kind != OBJECT_SEQUENCE && written.parts.len == 1 &&
+            !viewer_finds(viewer, object))
             sql_replace(&edits, written.range, viewer_name(viewer, object));
     }
     return sql_apply(&edits, sql).text;

@@ -161,6 +161,23 @@ sequence_option(A) ::= INCREMENT(T) BY literal(V).          { A = (Option){T.tex
 sequence_option(A) ::= CYCLE(T).                            { A = option_flag(T); }
 sequence_option(A) ::= NO(N) MINVALUE|MAXVALUE|CYCLE(T). { A = option_flag(token_join(p, N, T)); }
 
+statement(A) ::= create(H) SEQUENCE new_name(N) sequence_type(Y). {
+    A = created(p, H, N, STATEMENT(CREATE_SEQUENCE, .sequence = {Y}));
+}
+statement(A) ::= create(H) SEQUENCE new_name(N) sequence_type(Y) sequence_options(L). {
+    A = created(p, H, N, STATEMENT(CREATE_SEQUENCE, .sequence = {Y, L}));
+}
+%type sequence_type {AstType *}
+sequence_type(A) ::= .           { A = NULL; }
+sequence_type(A) ::= AS type(Y). { A = Y; }
+statement(A) ::= ALTER SEQUENCE if_exists(E) name(N) RESTART restart_at(V). {
+    A = STATEMENT(RESTART_SEQUENCE, .name = N, .if_exists = E, .restart_at = V);
+}
+%type restart_at {const char *}
+restart_at(A) ::= .                           { A = NULL; }
+restart_at(A) ::= literal(V).                 { A = V.text; }
+restart_at(A) ::= WITH|WITH_COUNT literal(V). { A = V.text; }
+
 statement(A) ::= create(H) TABLE new_name(N) identifiers_opt(L) storage view_body(S) no_data(D). {
     S->kind = STATEMENT_CREATE_TABLE_AS, S->view.columns = L, S->view.no_data = D;
     A = created(p, H, N, S);
@@ -335,4 +352,5 @@ object_type(A) ::= INDEX.             { A = OBJECT_TYPE_INDEX; }
 object_type(A) ::= SCHEMA.            { A = OBJECT_TYPE_SCHEMA; }
 object_type(A) ::= CONNECTION.        { A = OBJECT_TYPE_CONNECTION; }
 object_type(A) ::= SECRET.            { A = OBJECT_TYPE_SECRET; }
+object_type(A) ::= SEQUENCE.          { A = OBJECT_TYPE_SEQUENCE; }
 object_type(A) ::= FUNCTION.          { A = OBJECT_TYPE_FUNCTION; }
