@@ -118,6 +118,9 @@ Statement *created(Parser *p, CreateHead head, NewName name, Statement *statemen
                       "only views, materialized views and functions can be replaced");
     if (statement->or_replace && name.if_not_exists)
         parser_reject(p, head.or_replace, "OR REPLACE cannot be used with IF NOT EXISTS");
+    if (statement->temporary && kind == STATEMENT_CREATE_SEQUENCE)
+        parser_refuse(p, head.temporary, "a temporary sequence",
+                      "Give a temporary table a serial column.");
     if (statement->temporary && kind != STATEMENT_CREATE_VIEW && kind != STATEMENT_CREATE_TABLE &&
         kind != STATEMENT_CREATE_TABLE_AS)
         parser_reject(p, head.temporary, "only tables and views can be temporary");

@@ -22,6 +22,12 @@ static const Unsupported unsupported[] = {
     {"create sequence|alter sequence", "owned by", "OWNED BY", "Use an identity or serial column."},
     {"alter sequence", NULL, "this form of ALTER SEQUENCE",
      "Use RESTART, or drop the sequence and create it again."},
+    {"create policy", NULL, "row-level security",
+     "Grant SELECT on a view that has only those rows."},
+    {"create publication|create subscription|create foreign|create server|create statistics|create "
+     "tablespace",
+     NULL, "this kind of object", SEE_MANUAL},
+    {"refresh", "no data", "WITH NO DATA", "A materialized view is always filled and up to date."},
     {"create sink", NULL, "CREATE SINK", "Read the changes with SUBSCRIBE."},
     {"create database|drop database", NULL, "a second database", "Use a schema."},
     {"grant|revoke", "with grant|with admin|grant option|admin option|granted by",
@@ -69,6 +75,9 @@ static const Unsupported unsupported[] = {
      "rename|owner to|set schema|drop|alter|retry|type|set data|add generated|not "
      "valid|validate|using index",
      "this form of ALTER", "Drop the object and create it again."},
+    {"alter table",
+     "enable|disable|force|replica|statistics|storage|set (|reset (|attach|detach|inherit|cluster",
+     "this form of ALTER TABLE", SEE_MANUAL},
     {"alter source", "add|set", "this form of ALTER SOURCE",
      "Drop the source and create it again."},
     {"create|alter", "references|foreign key", "a foreign key",

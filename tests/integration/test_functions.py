@@ -155,7 +155,8 @@ def edge_queries(function):
 
 
 def assert_examples_hold(database, functions):
-    answers(database, ["CREATE SEQUENCE tickets"])
+    with database.connect() as connection:
+        connection.execute("CREATE SEQUENCE IF NOT EXISTS tickets")
     results = answers(database, [f"SELECT {function.example}" for function in functions])
     wrong = [
         f"{function.example} gave {result}, not {function.example_result}"
