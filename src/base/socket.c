@@ -88,3 +88,15 @@ bool socket_expose(const ListenSocket *socket, bool has_password, Error *err) {
     error_hint(err, "Set one with --password-file, or use a loopback address such as 127.0.0.1.");
     return false;
 }
+
+SocketPeer socket_peer(int fd) {
+    struct sockaddr_storage address;
+    socklen_t len = sizeof address;
+    SocketPeer peer = {0};
+    char port[NI_MAXSERV] = "";
+    if (!getpeername(fd, (struct sockaddr *)&address, &len))
+        getnameinfo((struct sockaddr *)&address, len, peer.host, sizeof peer.host, port,
+                    sizeof port, NI_NUMERICHOST | NI_NUMERICSERV);
+    peer.port = (int)strtol(port, NULL, 10);
+    return peer;
+}

@@ -13,5 +13,12 @@ typedef struct ListenSocket {
  * loopback is only reserved, until socket_expose. */
 MUST_USE bool socket_listen(const char *address, ListenSocket *out, Error *err);
 
+typedef struct SocketPeer {
+    char host[48]; /* Empty if it has gone. */
+    int port;
+} SocketPeer;
+
+SocketPeer socket_peer(int fd);
+
 /* Lets other machines connect. Without `has_password` it fails, unless the address is loopback. */
 MUST_USE bool socket_expose(const ListenSocket *socket, bool has_password, Error *err);

@@ -6,6 +6,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#define RECHECK_NS NS_PER_SECOND
+
 void portal_release(Portal *portal) {
     if (!portal || --portal->references) return;
     Prepared *prepared = portal->command.prepared;
@@ -159,6 +161,7 @@ Portal *session_start(Session *session, size_t index, Error *err) {
 void portal_execute(Portal *portal, uint64_t limit) {
     Session *session = portal->command.session;
     session_start_work(session);
+    activity_run(session, portal_text(portal));
     portal->references++;
     portal_release(session->current);
     session->current = portal;
@@ -197,16 +200,25 @@ static Batch take_pending(Portal *portal, size_t limit) {
     return batch;
 }
 
+/* A subscription's privileges are checked after each wait, so it sends nothing from after a REVOKE.
+ */
+static PortalStatus next_batch(Command *command, int64_t deadline_ns, Batch *out, Error *err) {
+    Rows *rows = command->rows;
+    if (command->statement->kind != STATEMENT_SUBSCRIBE)
+        return rows->next(rows, deadline_ns, out, err);
+    for (;;) {
+        int64_t until = MIN(deadline_ns, clock_monotonic_ns() + RECHECK_NS);
+        PortalStatus status = rows->next(rows, until, out, err);
+        if (!access_recheck(command, err)) return PORTAL_FAILED;
+        if (status != PORTAL_WAITING || until == deadline_ns) return status;
+    }
+}
+
 static PortalStatus refill(Portal *portal, int64_t deadline_ns, Error *err) {
-    Rows *rows = portal->command.rows;
     if (!cancel_check(&portal->command.session->cancel, err)) return PORTAL_FAILED;
     while (portal->next_row == portal->pending.len) {
         Batch batch;
-        PortalStatus status = rows->next(rows, deadline_ns, &batch, err);
-        /* Afterwards, so that nothing from after a REVOKE is sent. */
-        if (portal->command.statement->kind == STATEMENT_SUBSCRIBE &&
-            !access_recheck(&portal->command, err))
-            return PORTAL_FAILED;
+        PortalStatus status = next_batch(&portal->command, deadline_ns, &batch, err);
         if (status != PORTAL_ROWS) return status;
         portal->pending = batch;
         portal->next_row = 0;

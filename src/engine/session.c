@@ -33,8 +33,10 @@ Session *session_open(Engine *engine, const SessionConfig *config, Error *err) {
                                       .notice = config->notice,
                                       .parameter = config->parameter,
                                       .hang_up = config->hang_up};
-    if (identity_open(session, config->user, err) && apply_startup_settings(session, config, err))
+    if (identity_open(session, config->user, err) && apply_startup_settings(session, config, err)) {
+        activity_open(session, config);
         return session;
+    }
     session_close(session);
     return NULL;
 }
@@ -49,6 +51,7 @@ static void finish_work(Session *session) {
 
 void session_close(Session *session) {
     if (!session) return;
+    activity_close(session);
     finish_work(session);
     portal_close_later(session, 0);
     block_rollback(session);
@@ -96,14 +99,19 @@ static void report_parameters(Session *session) {
     }
 }
 
-SessionStatus session_ready(Session *session) {
-    finish_work(session);
-    report_parameters(session);
+static SessionStatus status_of(const Session *session) {
     switch (session->block.state) {
     case BLOCK_EXPLICIT: return SESSION_IN_TRANSACTION;
     case BLOCK_FAILED: return SESSION_FAILED;
     default: return SESSION_IDLE;
     }
+}
+
+SessionStatus session_ready(Session *session) {
+    finish_work(session);
+    report_parameters(session);
+    activity_rest(session, status_of(session));
+    return status_of(session);
 }
 
 TextStyle session_style(const Session *session) {

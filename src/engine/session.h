@@ -25,6 +25,8 @@ typedef struct StartupSetting {
 typedef struct SessionConfig {
     const char *user, *database;
     int32_t backend_pid;
+    const char *client_host; /* May be NULL. */
+    int client_port;
     const StartupSetting *settings; /* Names in any case. They become what RESET returns to. */
     size_t setting_count;
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/access.h"
+#include "engine/activity.h"
 #include "engine/command.h"
 #include "engine/settings.h"
 
@@ -87,6 +88,7 @@ struct Session {
     Engine *engine;
     SessionConfig config; /* Without its strings. */
     Cancel cancel;
+    ActivityEntry activity;
     bool busy;               /* A cancel request that comes now is meant for the work in hand. */
     int64_t statement_start; /* A timestamptz: when the work in hand arrived. */
     Settings settings;

@@ -1,8 +1,10 @@
 /* functions/catalog.c: functions that describe the catalog's objects. The session answers them. */
+#include "functions/catalog.h"
+
 #include "functions/strings.h"
 #include "values/quote.h"
 
-static bool answer(Call *call, const Question *question, Datum *out) {
+bool call_ask(Call *call, const Question *question, Datum *out) {
     const SessionCalls *calls = call->env->calls;
     const char *text;
     if (!need_session(call) || !calls->ask(calls->session, question, call->arena, &text, call->err))
@@ -12,7 +14,7 @@ static bool answer(Call *call, const Question *question, Datum *out) {
                        &call->env->style, call->arena, out, call->err);
 }
 
-static bool find_named(Call *call, TypeId type, Bytes name, uint32_t *oid) {
+bool call_find_named(Call *call, TypeId type, Bytes name, uint32_t *oid) {
     Datum found = {0};
     bool ok = datum_parse(type_of(type), name, &call->env->style, call->arena, &found, call->err);
     *oid = (uint32_t)found.i;
@@ -27,13 +29,14 @@ static bool ask(Call *call, Topic topic, const Datum *args, Datum *out) {
         case TYPE_BOOL: question.flag = args[i].i; break;
         case TYPE_INT4: question.number = (int)args[i].i; break;
         case TYPE_TEXT:
-            if (!i && !find_named(call, TYPE_REGCLASS, args[i].bytes, &question.oid)) return false;
+            if (!i && !call_find_named(call, TYPE_REGCLASS, args[i].bytes, &question.oid))
+                return false;
             __attribute__((fallthrough));
         case TYPE_NAME: question.name = arena_str(call->arena, args[i].bytes); break;
         default: question.oid = (uint32_t)args[i].i;
         }
     }
-    return answer(call, &question, out);
+    return call_ask(call, &question, out);
 }
 
 #define ASKS_ABOUT(function, topic)                                                                \
@@ -65,8 +68,8 @@ static bool is_materialized(Call *call, const Datum *args, Datum *out) {
     Question question = {TOPIC_IS_MATERIALIZED, .name = arena_str(call->arena, args[1].bytes)};
     Buf schema = {.arena = call->arena};
     quote_ident(args[0].bytes, &schema);
-    return find_named(call, TYPE_REGNAMESPACE, buf_bytes(&schema), &question.oid) &&
-           answer(call, &question, out);
+    return call_find_named(call, TYPE_REGNAMESPACE, buf_bytes(&schema), &question.oid) &&
+           call_ask(call, &question, out);
 }
 
 static bool find_or_null(Call *call, const Datum *args, Datum *out) {

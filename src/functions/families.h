@@ -15,6 +15,7 @@ FUNCS(session_funcs)
 FUNCS(sequence_funcs)
 FUNCS(variadic_funcs)
 FUNCS(catalog_funcs)
+FUNCS(access_funcs)
 FUNCS(catalog_value_funcs)
 CASTS(text_casts)
 

@@ -39,6 +39,16 @@ typedef enum Topic {
     TOPIC_TEMPORARY_SCHEMA,
     TOPIC_SEARCH_PATH,
     TOPIC_IS_MATERIALIZED,
+    TOPIC_ROLE_NAME, /* From here on they are about access. */
+    TOPIC_SIGNAL,    /* To the session of that number: cancel or, with the flag, terminate. */
+    /* Whether `role` has any of `privileges`. With the flag, on the column of that name or number.
+     */
+    TOPIC_TABLE_PRIVILEGE,
+    TOPIC_COLUMN_PRIVILEGE,
+    TOPIC_SCHEMA_PRIVILEGE,
+    TOPIC_FUNCTION_PRIVILEGE,
+    TOPIC_DATABASE_PRIVILEGE,
+    TOPIC_ROLE_PRIVILEGE,
 } Topic;
 
 typedef struct Question {
@@ -47,6 +57,10 @@ typedef struct Question {
     int number;
     bool flag;
     const char *name;
+    const char *privileges;
+    const char *role_name; /* Or else `role`, if it `has_role`; or else the current one. */
+    uint32_t role;
+    bool has_role;
 } Question;
 
 typedef enum SequenceUse {

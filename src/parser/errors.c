@@ -47,8 +47,8 @@ static const Unsupported unsupported[] = {
     {"reassign owned|drop owned", NULL, "changing all that a role owns",
      "DROP ROLE lists its objects. Use ALTER ... OWNER TO and REVOKE on each."},
     {"create role|create user|alter role|alter user|alter group",
-     "connection limit|set|reset|in database|rename|add|drop|sysid|user mapping",
-     "this role option", "A role can have LOGIN, SUPERUSER, INHERIT and PASSWORD."},
+     "connection limit|=|to|all|in database|rename|add|drop|sysid|user mapping", "this role option",
+     "A role can have LOGIN, SUPERUSER, INHERIT and PASSWORD."},
     {"create schema", "authorization", "AUTHORIZATION",
      "Run ALTER SCHEMA ... OWNER TO afterwards."},
     {"create type|create domain|create extension|create aggregate|create operator|create "

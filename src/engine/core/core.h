@@ -3,6 +3,7 @@
 
 #include "arrangements/wal.h"
 #include "catalog/catalog_file.h"
+#include "engine/activity.h"
 #include "engine/core/checkpoint.h"
 #include "engine/core/graph.h"
 #include "engine/core/intake.h"
@@ -25,6 +26,7 @@ struct Engine {
     _Atomic ObjectId last_id;
     const Catalog *filling; /* What is being backfilled, if anything; under the graph's mutex. */
 
+    Registry registry;
     Locks locks;
     Ticker ticker;
     Intakes intakes;

@@ -39,6 +39,7 @@ Engine *engine_open(const EngineConfig *config, Error *err) {
     mem_keep_freed();
     Engine *engine = mem_zalloc(sizeof *engine);
     engine->directory_lock = -1;
+    TAILQ_INIT(&engine->registry.entries);
     engine->memory = config->memory;
     engine->graph.storage.cache_limit = config->memory / 2;
     engine->pool = pool_open(config->workers, err);
@@ -74,6 +75,8 @@ void engine_close(Engine *engine, bool checkpoint) {
     if (engine->directory_lock >= 0) close(engine->directory_lock);
     free(engine);
 }
+
+Registry *engine_registry(Engine *engine) { return &engine->registry; }
 
 const Catalog *engine_catalog(Engine *engine) { return graph_catalog(&engine->graph); }
 

@@ -2,6 +2,7 @@
  * about an OID that is not there gets NULL. */
 #include "engine/session_state.h"
 #include "engine/system.h"
+#include "engine/system/access_answers.h"
 #include "engine/system/definitions.h"
 #include "parser/parser.h"
 #include "values/array.h"
@@ -157,6 +158,7 @@ bool system_answer(void *context, const Question *question, Arena *arena, const 
     const Command *command = context;
     Viewer viewer = viewer_of(command->session, command->catalog, arena);
     const Object *object = catalog_get(viewer.catalog, question->oid);
+    if (question->topic >= TOPIC_ROLE_NAME) return access_answer(&viewer, question, answer, err);
     if (question->topic == TOPIC_SERIAL_SEQUENCE)
         return about_sequence(&viewer, object, question->name, answer, err);
     if (question->topic == TOPIC_SEARCH_PATH)

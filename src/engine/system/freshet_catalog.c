@@ -1,4 +1,5 @@
 /* engine/system/freshet_catalog.c: the relations that show how sources and views are doing. */
+#include "engine/access.h"
 #include "engine/query.h"
 #include "engine/system/relation.h"
 #include "sources/options.h"
@@ -30,6 +31,8 @@ static int64_t lag_of(const PartitionStatus *partition) {
 
 static bool describe_source(SystemScan *scan, const Object *source, Error *err) {
     SourceStatus status = status_of(scan, source);
+    bool is_owner =
+        role_owns(scan->catalog, scan->viewer.role, source); /* An error quotes input. */
     int64_t lag = status.partitions.len ? 0 : -1;
     for (size_t i = 0; lag >= 0 && i < status.partitions.len; i++) {
         int64_t part = lag_of(&status.partitions.items[i]);
@@ -37,8 +40,8 @@ static bool describe_source(SystemScan *scan, const Object *source, Error *err) 
     }
     SYSTEM_ROW(scan, OBJECT_CELLS(scan, source),
                cell_text(object_option(source, SOURCE_CONNECTOR)->value), cell_text(status.status),
-               cell_text(status.error), cell_int(status.messages), cell_int(status.dead_letters),
-               known_cell(lag));
+               cell_text(is_owner ? status.error : NULL), cell_int(status.messages),
+               cell_int(status.dead_letters), known_cell(lag));
     return true;
 }
 
@@ -55,6 +58,10 @@ static bool describe_partitions(SystemScan *scan, const Object *source, Error *e
 
 enum { VIEW_ERROR_SQLSTATE, VIEW_ERROR_MESSAGE, VIEW_ERROR_INPUT };
 
+static bool may_see_errors(const SystemScan *scan, const Object *view) {
+    return access_reads_inputs(scan->catalog, scan->viewer.role, view->id);
+}
+
 static void add_backfilling(SystemScan *scan, const Object *view) {
     SYSTEM_ROW(scan, OBJECT_CELLS(scan, view), cell_text("backfilling"), cell_null(), cell_null(),
                cell_null(), cell_null());
@@ -65,8 +72,9 @@ static bool describe_view(SystemScan *scan, const Object *view, Error *err) {
     if (!engine_relation_stats(txn_engine(scan->txn), view->id, &stats))
         return add_backfilling(scan, view), true;
     const char *status = stats.suspended ? "suspended" : stats.failing ? "error" : "running";
-    Param failure =
-        stats.failing ? cell_text(arena_strdup(scan->arena, stats.failure.message)) : cell_null();
+    Param failure = stats.failing && may_see_errors(scan, view)
+                        ? cell_text(arena_strdup(scan->arena, stats.failure.message))
+                        : cell_null();
     SYSTEM_ROW(scan, OBJECT_CELLS(scan, view), cell_text(status), failure, cell_int(stats.rows),
                cell_int(stats.state_bytes), cell_float(stats.cpu_seconds));
     return true;
@@ -75,12 +83,15 @@ static bool describe_view(SystemScan *scan, const Object *view, Error *err) {
 static bool list_backfilling(SystemScan *scan, Error *err) {
     ObjectList views = engine_backfilling(txn_engine(scan->txn), scan->arena);
     for (size_t i = 0; i < views.len; i++)
-        if (!catalog_get(scan->catalog, views.items[i]->id)) add_backfilling(scan, views.items[i]);
+        if (!catalog_get(scan->catalog, views.items[i]->id) &&
+            viewer_may_use(&scan->viewer, views.items[i]))
+            add_backfilling(scan, views.items[i]);
     return true;
 }
 
 static bool describe_view_errors(SystemScan *scan, const Object *view, Error *err) {
     BatchList errors = {0};
+    if (!may_see_errors(scan, view)) return true;
     if (!query_view_errors(scan->txn, view->id, scan->arena, &errors, err)) return false;
     for (size_t b = 0; b < errors.len; b++) {
         const Batch *batch = &errors.items[b];
@@ -107,27 +118,27 @@ static const SystemRelation relations[] = {
      SYSTEM_COLUMNS(OBJECT_COLUMNS, {"type", TYPE_TEXT}, {"status", TYPE_TEXT},
                     {"error", TYPE_TEXT}, {"messages", TYPE_INT8}, {"dead_letters", TYPE_INT8},
                     {"lag_messages", TYPE_INT8}),
-     OBJECT_SOURCE, describe_source},
+     OBJECT_SOURCE, describe_source, .filtered = true},
     {15002, "partitions",
      SYSTEM_COLUMNS({"source", TYPE_TEXT}, {"kafka_partition", TYPE_INT4},
                     {"next_offset", TYPE_INT8}, {"end_offset", TYPE_INT8},
                     {"lag_messages", TYPE_INT8}, {"source_id", TYPE_INT8}),
-     OBJECT_SOURCE, describe_partitions},
+     OBJECT_SOURCE, describe_partitions, .filtered = true},
     {15003, "views",
      SYSTEM_COLUMNS(OBJECT_COLUMNS, {"status", TYPE_TEXT}, {"error", TYPE_TEXT},
                     {"rows", TYPE_INT8}, {"state_bytes", TYPE_INT8}, {"cpu_seconds", TYPE_FLOAT8}),
-     OBJECT_MATERIALIZED_VIEW, describe_view, list_backfilling},
+     OBJECT_MATERIALIZED_VIEW, describe_view, list_backfilling, .filtered = true},
     {15004, "view_errors",
      SYSTEM_COLUMNS({"view", TYPE_TEXT}, {"sqlstate", TYPE_TEXT}, {"error", TYPE_TEXT},
                     {"input", TYPE_TEXT}, {"view_id", TYPE_INT8}),
-     OBJECT_MATERIALIZED_VIEW, describe_view_errors},
+     OBJECT_MATERIALIZED_VIEW, describe_view_errors, .filtered = true},
     {15005, "functions",
      SYSTEM_COLUMNS({"name", TYPE_TEXT}, {"kind", TYPE_TEXT}, {"signature", TYPE_TEXT},
                     {"argument_types", TYPE_TEXT_ARRAY}, {"is_variadic", TYPE_BOOL},
                     {"result_type", TYPE_TEXT}, {"is_repeatable", TYPE_BOOL},
                     {"description", TYPE_TEXT}, {"example", TYPE_TEXT},
                     {"example_result", TYPE_TEXT}),
-     .fill = system_list_functions},
+     .fill = system_list_functions, .filtered = true},
 };
 
 const SystemSchema freshet_catalog_schema = {FRESHET_CATALOG_ID, "freshet_catalog", relations,

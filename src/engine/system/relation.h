@@ -39,6 +39,9 @@ typedef struct SystemRelation {
     bool stored; /* Or else it is stored, under a `key` of one column; or else it is empty. */
     int key;
     bool restricted; /* Only superusers may read it. */
+    /* Those of freshet_catalog are restricted unless they have this. `describe` is then given only
+     * the objects that the reader may use, and `fill` must be as careful. */
+    bool filtered;
 } SystemRelation;
 
 #define SYSTEM_COLUMNS(...) ((const SystemColumn[]){__VA_ARGS__, {NULL}})
@@ -95,6 +98,6 @@ typedef struct SystemSchema {
 
 extern const SystemSchema freshet_catalog_schema, pg_class_relations, pg_index_relations,
     pg_type_relations, pg_server_relations, pg_empty_relations, information_schema_relations,
-    information_key_relations;
+    information_key_relations, pg_role_relations, information_grant_relations;
 
 MUST_USE bool system_list_functions(SystemScan *scan, Error *err);

@@ -5,11 +5,12 @@
 #include "engine/system/relation.h"
 
 static const SystemSchema *const schemas[] = {
-    &pg_class_relations,        &pg_index_relations,
-    &pg_type_relations,         &pg_server_relations,
-    &pg_empty_relations,        &information_schema_relations,
-    &information_key_relations, &(const SystemSchema){PUBLIC_SCHEMA_ID, "public"},
-    &freshet_catalog_schema,
+    &pg_class_relations,          &pg_index_relations,
+    &pg_type_relations,           &pg_server_relations,
+    &pg_empty_relations,          &information_schema_relations,
+    &information_key_relations,   &(const SystemSchema){PUBLIC_SCHEMA_ID, "public"},
+    &freshet_catalog_schema,      &pg_role_relations,
+    &information_grant_relations,
 };
 
 static Object *relation_object(ObjectId schema, const SystemRelation *relation) {
@@ -24,7 +25,8 @@ static Object *relation_object(ObjectId schema, const SystemRelation *relation) 
     }
     object->stored = relation->stored;
     if (object->stored) list_push(&object->arena, &object->layout.key, (SortKey){relation->key});
-    if (!relation->restricted) object_grant(object, PUBLIC_ROLE, PRIVILEGE_SELECT);
+    if (schema == FRESHET_CATALOG_ID ? relation->filtered : !relation->restricted)
+        object_grant(object, PUBLIC_ROLE, PRIVILEGE_SELECT);
     return object;
 }
 
@@ -69,6 +71,7 @@ bool system_rows(Txn *txn, const Catalog *catalog, const Env *env, ObjectId id, 
     for (size_t i = 0; relation->describe && i < catalog_count(catalog); i++) {
         const Object *object = catalog_at(catalog, i);
         bool wanted = relation->each == ANY_KIND || object->kind == relation->each;
+        if (wanted && relation->filtered) wanted = viewer_may_use(&scan.viewer, object);
         if (wanted && !relation->describe(&scan, object, err)) return false;
     }
     *out = scan.rows.batches;
