@@ -55,11 +55,16 @@ void result_describe(Client *client, const ResultShape *shape, const bool *binar
 MUST_USE bool result_send(Client *client, Portal *portal, Error *err);
 
 /* copy_out.c */
+typedef struct CopyOut {
+    const CopySpec *spec;
+    bool owes_header;
+} CopyOut;
+
 void copy_put_response(Buf *out, ServerMessage type, const CopySpec *spec);
 CsvDialect copy_dialect(const CopySpec *spec);
-void copy_out_begin(Client *client, const CopySpec *spec);
-void copy_out_rows(Client *client, const CopySpec *spec, const FieldWriter *writers, size_t count);
-void copy_out_end(Client *client, const CopySpec *spec);
+CopyOut copy_out_begin(Client *client, const CopySpec *spec);
+void copy_out_rows(Client *client, CopyOut *copy, const FieldWriter *writers, size_t count);
+void copy_out_end(Client *client, CopyOut *copy);
 
 /* copy_in.c: passes the client's data to the portal, up to CopyDone. */
 MUST_USE bool copy_in_run(Client *client, Portal *portal, Error *err);

@@ -1,4 +1,5 @@
-/* pgwire/copy_out.c: COPY TO STDOUT. Clients expect each row in a CopyData message of its own. */
+/* pgwire/copy_out.c: COPY TO STDOUT. Clients expect each row in a CopyData message of its own,
+ * and the binary header in the same message as what follows it. */
 #include "formats/copy_binary.h"
 #include "formats/copy_text.h"
 #include "pgwire/client.h"
@@ -36,16 +37,22 @@ static void put_header_line(const CopySpec *spec, Buf *out) {
     buf_byte(out, '\n');
 }
 
-void copy_out_begin(Client *client, const CopySpec *spec) {
+CopyOut copy_out_begin(Client *client, const CopySpec *spec) {
     Buf *out = &client->stream.out;
     copy_put_response(out, SERVER_COPY_OUT, spec);
-    if (spec->format != COPY_BINARY && !spec->header) return;
-    size_t start = message_begin(out, SERVER_COPY_DATA);
-    if (spec->format == COPY_BINARY)
-        copy_binary_write_header(out);
-    else
+    if (spec->header) {
+        size_t start = message_begin(out, SERVER_COPY_DATA);
         put_header_line(spec, out);
-    message_end(out, start);
+        message_end(out, start);
+    }
+    return (CopyOut){spec, .owes_header = spec->format == COPY_BINARY};
+}
+
+static size_t begin_data(CopyOut *copy, Buf *out) {
+    size_t start = message_begin(out, SERVER_COPY_DATA);
+    if (copy->owes_header) copy_binary_write_header(out);
+    copy->owes_header = false;
+    return start;
 }
 
 /* `value` is space for one value before it is escaped. */
@@ -64,11 +71,12 @@ static void put_line(const CopySpec *spec, const CsvDialect *dialect, const Fiel
     buf_byte(out, '\n');
 }
 
-void copy_out_rows(Client *client, const CopySpec *spec, const FieldWriter *writers, size_t count) {
+void copy_out_rows(Client *client, CopyOut *copy, const FieldWriter *writers, size_t count) {
+    const CopySpec *spec = copy->spec;
     CsvDialect dialect = copy_dialect(spec);
     Buf *out = &client->stream.out, value = {0};
     for (size_t row = 0; row < count; row++) {
-        size_t start = message_begin(out, SERVER_COPY_DATA);
+        size_t start = begin_data(copy, out);
         if (spec->format == COPY_BINARY)
             counted_row_write(writers, spec->columns.len, row, out);
         else
@@ -79,10 +87,10 @@ void copy_out_rows(Client *client, const CopySpec *spec, const FieldWriter *writ
     buf_free(&value);
 }
 
-void copy_out_end(Client *client, const CopySpec *spec) {
+void copy_out_end(Client *client, CopyOut *copy) {
     Buf *out = &client->stream.out;
-    if (spec->format == COPY_BINARY) {
-        size_t start = message_begin(out, SERVER_COPY_DATA);
+    if (copy->spec->format == COPY_BINARY) {
+        size_t start = begin_data(copy, out);
         copy_binary_write_trailer(out);
         message_end(out, start);
     }

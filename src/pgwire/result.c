@@ -4,7 +4,7 @@
 typedef struct Result {
     Client *client;
     Portal *portal;
-    const CopySpec *copy; /* Set once rows are COPY data. */
+    CopyOut copy;         /* Has a `spec` once rows are COPY data. */
     FieldWriter *writers; /* One for each column, made at the first batch. */
 } Result;
 
@@ -40,23 +40,23 @@ static void send_data_rows(Stream *stream, const FieldWriter *writers, const Bat
 
 static void send_rows(Result *result, const Batch *rows) {
     Client *client = result->client;
+    const CopySpec *copy = result->copy.spec;
     TextStyle style = session_style(client->session);
     if (!result->writers) result->writers = ARENA_ARRAY(&client->scratch, FieldWriter, rows->width);
     for (size_t c = 0; c < rows->width; c++) {
-        bool binary =
-            result->copy ? result->copy->format == COPY_BINARY : portal_binary(result->portal)[c];
+        bool binary = copy ? copy->format == COPY_BINARY : portal_binary(result->portal)[c];
         result->writers[c] = field_writer(&rows->columns[c], binary, &style);
     }
-    if (result->copy)
-        copy_out_rows(client, result->copy, result->writers, rows->len);
+    if (copy)
+        copy_out_rows(client, &result->copy, result->writers, rows->len);
     else
         send_data_rows(&client->stream, result->writers, rows);
 }
 
-static void send_completion(const Result *result) {
+static void send_completion(Result *result) {
     Buf *out = &result->client->stream.out;
     const char *tag = portal_tag(result->portal);
-    if (result->copy) copy_out_end(result->client, result->copy);
+    if (result->copy.spec) copy_out_end(result->client, &result->copy);
     size_t start = message_begin(out, tag ? SERVER_COMMAND_COMPLETE : SERVER_EMPTY_QUERY);
     if (tag) message_put_string(out, tag);
     message_end(out, start);
@@ -72,10 +72,7 @@ bool result_send(Client *client, Portal *portal, Error *err) {
         switch (portal_next(portal, deadline, &rows, err)) {
         case PORTAL_ROWS: send_rows(&result, &rows); break;
         case PORTAL_WAITING: stream_flush(stream); break;
-        case PORTAL_COPY_OUT:
-            result.copy = portal_copy(portal);
-            copy_out_begin(client, result.copy);
-            break;
+        case PORTAL_COPY_OUT: result.copy = copy_out_begin(client, portal_copy(portal)); break;
         case PORTAL_COPY_IN:
             if (!copy_in_run(client, portal, err)) return false;
             break;
