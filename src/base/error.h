@@ -6,12 +6,18 @@
 #include "base/common.h"
 #include "base/sqlstate.h"
 
+/* What a constraint violation is about, for clients that act on it. Each may be empty. */
+typedef struct ErrorSubject {
+    char schema[64], table[64], column[64], constraint[64];
+} ErrorSubject;
+
 typedef struct Error {
     char sqlstate[6];
     int position; /* One more than the byte offset in the statement's text; 0 for none. */
     char message[512];
     char detail[384];
     char hint[256];
+    ErrorSubject subject;
     /* Not 0 if the text quotes rows, which not every role may see: the id of the relation that they
      * are in or that is computed from them, or ERROR_ROWS_UNKNOWN. */
     uint32_t rows_of;

@@ -3,6 +3,7 @@
 #include "catalog/catalog.h"
 
 #include <stdatomic.h>
+#include <stdio.h>
 
 typedef LIST(const Object *) Objects;
 
@@ -200,4 +201,16 @@ void catalog_upstream(const Catalog *catalog, ObjectId id, Arena *arena, IdList 
         for (size_t i = 0; object && i < object->depends_on.len; i++)
             id_list_add(arena, out, object->depends_on.items[i]);
     }
+}
+
+void catalog_blame(const Catalog *catalog, ObjectId table, const char *column,
+                   const char *constraint, Error *err) {
+    ErrorSubject *subject = &err->subject;
+    snprintf(subject->column, sizeof subject->column, "%s", column);
+    snprintf(subject->constraint, sizeof subject->constraint, "%s", constraint);
+    const Object *object = catalog_get(catalog, table);
+    if (!object) return;
+    snprintf(subject->table, sizeof subject->table, "%s", object->name);
+    snprintf(subject->schema, sizeof subject->schema, "%s",
+             catalog_get(catalog, object->schema)->name);
 }

@@ -200,6 +200,10 @@ bool catalog_is_temporary(const Catalog *catalog, const Object *object);
 /* Adds `id` and all that it depends on, at any distance, to `out`. */
 void catalog_upstream(const Catalog *catalog, ObjectId id, Arena *arena, IdList *out);
 
+/* Names what a constraint violation is about. `column` and `constraint` may be empty. */
+void catalog_blame(const Catalog *catalog, ObjectId table, const char *column,
+                   const char *constraint, Error *err);
+
 /* Resolves a possibly qualified name (`schema` may be NULL); NULL if there is no such object. */
 const Object *catalog_resolve(const Catalog *catalog, const IdList *search_path, const char *schema,
                               const char *name);

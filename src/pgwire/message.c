@@ -110,6 +110,10 @@ void message_put_report(Buf *out, ServerMessage type, Report report) {
     put_field(out, 'H', report.error->hint);
     put_position(out, report.statement, report.error->position);
     put_field(out, 'W', report.context);
+    put_field(out, 's', report.error->subject.schema);
+    put_field(out, 't', report.error->subject.table);
+    put_field(out, 'c', report.error->subject.column);
+    put_field(out, 'n', report.error->subject.constraint);
     buf_byte(out, '\0');
     message_end(out, start);
 }

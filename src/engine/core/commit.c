@@ -41,7 +41,8 @@ static bool check_write(const Commit *commit, const Write *write, const Graph *g
     const Relation *relation = graph_find(graph, current->id);
     if (relation->changed_at <= write->checked_at && !relation->admitted) return true;
     RunList *stored = spine_snapshot(relation->rows);
-    bool ok = check_unique(current, stored, relation->admitted, write->runs, commit->err);
+    bool ok =
+        check_unique(graph->catalog, current, stored, relation->admitted, write->runs, commit->err);
     run_list_release(stored);
     return ok;
 }

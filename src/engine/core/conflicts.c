@@ -42,6 +42,10 @@ static bool find_duplicate(Walk *walk, const Layout *layout, Entry *added) {
     return false;
 }
 
+static ObjectId table_of(const Object *relation) {
+    return relation->kind == OBJECT_INDEX ? relation->parent : relation->id;
+}
+
 static void describe_key(const Object *relation, const Entry *entry, const char *ending,
                          Error *err) {
     const Layout *layout = &relation->layout;
@@ -56,7 +60,7 @@ static void describe_key(const Object *relation, const Entry *entry, const char 
     Batch key = layout_decode(layout, entry, 1, columns, layout->key.len, &arena);
     batch_print_row(&key, 0, &(TextStyle){0}, &values);
     error_detail(err, "Key (%s)=(%s) %s.", buf_cstr(&names), buf_cstr(&values), ending);
-    err->rows_of = relation->kind == OBJECT_INDEX ? relation->parent : relation->id;
+    err->rows_of = table_of(relation);
     arena_release(&arena);
 }
 
@@ -65,8 +69,8 @@ static const char *key_name(const Object *relation) {
     return primary_key ? primary_key->value : relation->name;
 }
 
-bool check_unique(const Object *relation, RunList *stored, RunList *pending, RunList *change,
-                  Error *err) {
+bool check_unique(const Catalog *catalog, const Object *relation, RunList *stored, RunList *pending,
+                  RunList *change, Error *err) {
     Walk walk;
     Entry entry;
     walk_open(&walk, stored, pending, change);
@@ -75,11 +79,13 @@ bool check_unique(const Object *relation, RunList *stored, RunList *pending, Run
         error_set(err, SQLSTATE_UNIQUE_VIOLATION,
                   "duplicate key value violates unique constraint \"%s\"", key_name(relation));
         describe_key(relation, &entry, "already exists", err);
+        catalog_blame(catalog, table_of(relation), "", key_name(relation), err);
     }
     return walk_close(&walk, err) && !found;
 }
 
-bool check_new_unique_index(const Object *index, RunList *rows, Error *err) {
+bool check_new_unique_index(const Catalog *catalog, const Object *index, RunList *rows,
+                            Error *err) {
     Walk walk;
     Entry entry;
     walk_open(&walk, NULL, NULL, rows);
@@ -88,6 +94,7 @@ bool check_new_unique_index(const Object *index, RunList *rows, Error *err) {
         error_set(err, SQLSTATE_UNIQUE_VIOLATION, "could not create unique index \"%s\"",
                   index->name);
         describe_key(index, &entry, "is duplicated", err);
+        catalog_blame(catalog, index->parent, "", index->name, err);
     }
     return walk_close(&walk, err) && !found;
 }

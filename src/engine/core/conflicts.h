@@ -6,11 +6,12 @@
 #include "catalog/catalog.h"
 
 /* Fails with 23505 if the change gives a key of `relation`, a table or an index, a second row. */
-MUST_USE bool check_unique(const Object *relation, RunList *stored, RunList *pending,
-                           RunList *change, Error *err);
+MUST_USE bool check_unique(const Catalog *catalog, const Object *relation, RunList *stored,
+                           RunList *pending, RunList *change, Error *err);
 
 /* Likewise for all the rows of an index that is being created. */
-MUST_USE bool check_new_unique_index(const Object *index, RunList *rows, Error *err);
+MUST_USE bool check_new_unique_index(const Catalog *catalog, const Object *index, RunList *rows,
+                                     Error *err);
 
 /* Fails with 40001 if the change removes a row that is no longer there. */
 MUST_USE bool check_removals(RunList *stored, RunList *pending, RunList *change, Error *err);

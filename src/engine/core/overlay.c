@@ -82,8 +82,8 @@ static Pending *index_part(Overlay *overlay, const Object *index, Error *err) {
     return part;
 }
 
-static bool check_change(Pending *part, const Snapshot *newest, RunList *change, int64_t read_at,
-                         Error *err) {
+static bool check_change(const Catalog *catalog, Pending *part, const Snapshot *newest,
+                         RunList *change, int64_t read_at, Error *err) {
     const Contents *contents = snapshot_find(newest, part->object->id);
     if (contents && contents->failure) {
         *err = *contents->failure;
@@ -92,16 +92,17 @@ static bool check_change(Pending *part, const Snapshot *newest, RunList *change,
     RunList *stored = contents ? contents->rows : NULL, *pending = spine_snapshot(part->spine);
     bool ok = !contents || contents->changed_at <= read_at ||
               check_removals(stored, pending, change, err);
-    ok = ok && (!part->object->unique || check_unique(part->object, stored, pending, change, err));
+    ok = ok && (!part->object->unique ||
+                check_unique(catalog, part->object, stored, pending, change, err));
     run_list_release(pending);
     part->checked_at = MIN(part->checked_at, newest->tick);
     return ok;
 }
 
-static bool add_change(Overlay *overlay, Pending *part, RunList *change, int64_t read_at,
-                       Error *err) {
+static bool add_change(Overlay *overlay, const Catalog *catalog, Pending *part, RunList *change,
+                       int64_t read_at, Error *err) {
     Snapshot *newest = snapshot_take(overlay->graph, &part->object->id, 1);
-    bool ok = check_change(part, newest, change, read_at, err);
+    bool ok = check_change(catalog, part, newest, change, read_at, err);
     snapshot_release(newest);
     spine_push(part->spine, change);
     spine_tidy(part->spine);
@@ -121,7 +122,7 @@ static bool change_indexes(Overlay *overlay, const Catalog *catalog, const Objec
         RunList *runs;
         if (!part) continue;
         ok = rearrange(overlay, change, &table->layout, index, &runs, err) &&
-             add_change(overlay, part, runs, INT64_MAX, err);
+             add_change(overlay, catalog, part, runs, INT64_MAX, err);
         run_list_release(runs);
     }
     return ok;
@@ -144,7 +145,7 @@ bool overlay_finish(Overlay *overlay, const Catalog *catalog, int64_t read_at, E
         if (!part->is_written) continue;
         part->is_written = false;
         RunList *change = builder_finish(&part->unfinished);
-        ok = add_change(overlay, part, change, read_at, err) &&
+        ok = add_change(overlay, catalog, part, change, read_at, err) &&
              change_indexes(overlay, catalog, part->object, change, err);
         run_list_release(change);
     }

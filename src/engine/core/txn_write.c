@@ -60,7 +60,7 @@ bool txn_check_new_index(Txn *txn, ObjectId id, Error *err) {
     RunList *rows = NULL;
     bool ok = txn_lock(txn, index->parent, LOCK_EXCLUSIVE, err) &&
               overlay_add_index(&txn->overlay, txn_object(txn, index->parent), index, &rows, err) &&
-              check_new_unique_index(index, rows, err);
+              check_new_unique_index(txn_catalog(txn), index, rows, err);
     run_list_release(rows);
     return ok;
 }

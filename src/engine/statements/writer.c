@@ -36,6 +36,7 @@ bool writer_check(Writer *writer, const Batch *rows, Error *err) {
         error_fill(err, SQLSTATE_NOT_NULL_VIOLATION,
                    "null value in column \"%s\" of relation \"%s\" violates not-null constraint",
                    table->columns.items[c].name, table->name);
+        catalog_blame(writer->command->catalog, table->id, table->columns.items[c].name, "", err);
         return show_failing_row(writer, rows, (size_t)(null - nulls), err);
     }
     for (size_t c = 0; c < writer->plan.checks.len; c++) {
@@ -47,6 +48,8 @@ bool writer_check(Writer *writer, const Batch *rows, Error *err) {
             error_fill(err, SQLSTATE_CHECK_VIOLATION,
                        "new row for relation \"%s\" violates check constraint \"%s\"", table->name,
                        table->checks.items[c].name);
+            catalog_blame(writer->command->catalog, table->id, "", table->checks.items[c].name,
+                          err);
             return show_failing_row(writer, rows, i, err);
         }
     }
