@@ -29,6 +29,9 @@ CLI_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter src/cli/%,$(SOURCES)))
 LIB_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out src/cli/%,$(SOURCES))) $(GRAMMAR:.c=.o)
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
 C_FILES = $(shell find $(wildcard src tests bench) -name '*.[ch]')
+JAVA_FILES = $(shell find sql-examples tests -name '*.java')
+GO_MODULES = $(dir $(shell find sql-examples tests -name go.mod))
+BIOME := scripts/with-drivers biome
 
 .PHONY: all clean
 .SECONDARY:
@@ -137,17 +140,23 @@ bench-tpch bench-scaling: bench-%:
 $(BUILD)/bench/shop: $(patsubst %.c,$(BUILD)/%.o,$(SHOP_SOURCES))
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK_FLAGS)
 
-.PHONY: lint lint-text lint-c format
+.PHONY: lint lint-text lint-clients lint-c format
 
 lint:
 	scripts/install-deps lint
-	@$(MAKE) --keep-going --output-sync lint-text lint-c STRICT=1
+	@$(MAKE) --keep-going --output-sync lint-text lint-clients lint-c STRICT=1
 
 lint-text:
-	@clang-format --dry-run --Werror $(C_FILES)
+	@clang-format --dry-run --Werror $(C_FILES) $(JAVA_FILES)
 	$(VENV)/bin/ruff check -q
 	$(VENV)/bin/ruff format -q --diff
 	shellcheck -x -P SCRIPTDIR $$(grep -rlE '^#!/bin/(ba)?sh' scripts .ci)
+
+lint-clients:
+	scripts/with-drivers javac -Xlint:all,-path -Werror -d $(BUILD)/java $(JAVA_FILES)
+	$(BIOME) check --error-on-warnings
+	@! gofmt -d $(GO_MODULES) | grep ''
+	for module in $(GO_MODULES); do (cd $$module && $(CURDIR)/scripts/with-drivers go vet) || exit; done
 
 lint-c: $(patsubst %.c,$(BUILD)/%.tidy,$(SOURCES) $(SHOP_SOURCES) $(wildcard tests/unit/*.c))
 
@@ -157,8 +166,10 @@ $(BUILD)/%.tidy: %.c $(BUILD)/%.o .clang-tidy
 	@touch $@
 
 format:
-	@clang-format -i $(C_FILES)
+	@clang-format -i $(C_FILES) $(JAVA_FILES)
 	$(VENV)/bin/ruff format -q
+	$(BIOME) format --write
+	gofmt -w $(GO_MODULES)
 
 clean:
 	rm -rf $(BUILD) build-strict build-sanitize

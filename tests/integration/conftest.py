@@ -6,7 +6,7 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
-from harness import Kafka, Server, new_database, running_postgres  # noqa: E402
+from harness import PASSWORD, Kafka, SecureServer, Server, new_database, running_postgres  # noqa: E402
 
 
 @pytest.fixture(scope="session")
@@ -42,6 +42,17 @@ def server(tmp_path):
         yield freshet
     finally:
         freshet.close()
+
+
+@pytest.fixture
+def secure(tmp_path):
+    server = SecureServer(tmp_path)
+    try:
+        server.start("--password-file", server.password_file, *server.tls_flags)
+        yield server
+        assert PASSWORD not in server.log()
+    finally:
+        server.close()
 
 
 @pytest.fixture(params=["server", "postgres"])

@@ -13,12 +13,14 @@ import uuid
 from pathlib import Path
 
 import psycopg
+import pytest
 from confluent_kafka import KafkaError, KafkaException, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic, OffsetSpec
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("FRESHET_BIN", ROOT / "build/freshet")).resolve()
 TIMEOUT = 60
+PASSWORD = "correct horse"
 SANITIZER_REPORT = re.compile(r"(ERROR|WARNING): \w+Sanitizer|runtime error:")
 WORKERS = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1))
 WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
@@ -185,6 +187,32 @@ class Server(Database):
         assert not SANITIZER_REPORT.search(log), log
         assert early_status is None, f"the server had exited with {early_status}:\n{log}"
         assert status == expected_status, f"the server exited with {status}:\n{log}"
+
+
+def make_certificate(directory, name, key_type=("ec", "-pkeyopt", "ec_paramgen_curve:P-256")):
+    cert, key = directory / f"{name}.pem", directory / f"{name}.key"
+    command = ["openssl", "req", "-x509", "-nodes", "-newkey", *key_type, "-subj", "/CN=localhost"]
+    command += ["-addext", "subjectAltName=IP:127.0.0.1", "-out", cert, "-keyout", key]
+    subprocess.run(command, check=True, capture_output=True)
+    return cert, key
+
+
+class SecureServer(Server):
+    """One that wants TLS and a password."""
+
+    def __init__(self, directory):
+        super().__init__(directory)
+        self.cert, self.key = make_certificate(directory, "server")
+        self.password_file = directory / "password"
+        self.password_file.write_text(f"{PASSWORD}\n")
+        self.tls_flags = ["--tls-cert", self.cert, "--tls-key", self.key]
+        self.url += f"?sslmode=verify-full&sslrootcert={self.cert}&channel_binding=require"
+        self.url += "&password=correct%20horse"
+
+    def refusal(self, **options):
+        with pytest.raises(psycopg.OperationalError) as raised:
+            self.connect(**options)
+        return str(raised.value)
 
 
 class Kafka:

@@ -11,45 +11,9 @@ import psycopg
 import pytest
 
 import wire as w
-from harness import TIMEOUT, Server, wait_for
+from harness import PASSWORD, TIMEOUT, SecureServer, make_certificate, wait_for
 
-PASSWORD = "correct horse"
 SCRAM, SCRAM_PLUS = "SCRAM-SHA-256", "SCRAM-SHA-256-PLUS"
-
-
-def make_certificate(directory, name, key_type=("ec", "-pkeyopt", "ec_paramgen_curve:P-256")):
-    cert, key = directory / f"{name}.pem", directory / f"{name}.key"
-    command = ["openssl", "req", "-x509", "-nodes", "-newkey", *key_type, "-subj", "/CN=localhost"]
-    command += ["-addext", "subjectAltName=IP:127.0.0.1", "-out", cert, "-keyout", key]
-    subprocess.run(command, check=True, capture_output=True)
-    return cert, key
-
-
-class SecureServer(Server):
-    def __init__(self, directory):
-        super().__init__(directory)
-        self.cert, self.key = make_certificate(directory, "server")
-        self.password_file = directory / "password"
-        self.password_file.write_text(f"{PASSWORD}\n")
-        self.tls_flags = ["--tls-cert", self.cert, "--tls-key", self.key]
-        self.url += f"?sslmode=verify-full&sslrootcert={self.cert}&channel_binding=require"
-        self.url += "&password=correct%20horse"
-
-    def refusal(self, **options):
-        with pytest.raises(psycopg.OperationalError) as raised:
-            self.connect(**options)
-        return str(raised.value)
-
-
-@pytest.fixture
-def secure(tmp_path):
-    server = SecureServer(tmp_path)
-    try:
-        server.start("--password-file", server.password_file, *server.tls_flags)
-        yield server
-        assert PASSWORD not in server.log()
-    finally:
-        server.close()
 
 
 def start_tls(wire):

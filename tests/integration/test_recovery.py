@@ -5,6 +5,7 @@ import threading
 
 import psycopg
 import pytest
+
 from harness import TIMEOUT, wait_for
 
 MARKER = "0123456789abcdef-marker"
