@@ -30,6 +30,7 @@ void error_fill(Error *err, const char *sqlstate, const char *format, ...) {
     memmove(err->sqlstate, sqlstate, sizeof err->sqlstate);
     err->position = 0;
     err->rows_of = 0;
+    err->routine = NULL;
     err->subject = (ErrorSubject){0};
     err->detail[0] = err->hint[0] = '\0';
 }

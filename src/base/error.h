@@ -18,6 +18,8 @@ typedef struct Error {
     char detail[384];
     char hint[256];
     ErrorSubject subject;
+    const char
+        *routine; /* PostgreSQL's, where drivers tell errors apart by it; else NULL. Static. */
     /* Not 0 if the text quotes rows, which not every role may see: the id of the relation that they
      * are in or that is computed from them, or ERROR_ROWS_UNKNOWN. */
     uint32_t rows_of;

@@ -34,8 +34,10 @@ bool planned_check_shape(const Planned *before, const Planned *after, Error *err
         same = a->items[i].type.id == b->items[i].type.id &&
                a->items[i].type.mod == b->items[i].type.mod &&
                !strcmp(a->items[i].name, b->items[i].name);
-    return same || error_set(err, SQLSTATE_FEATURE_NOT_SUPPORTED,
-                             "cached plan must not change result type");
+    if (same) return true;
+    error_set(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "cached plan must not change result type");
+    err->routine = "RevalidateCachedQuery"; /* Drivers then prepare the statement again. */
+    return false;
 }
 
 void planned_add_column(Planned *planned, const char *name, TypeId type) {

@@ -114,6 +114,7 @@ void message_put_report(Buf *out, ServerMessage type, Report report) {
     put_field(out, 't', report.error->subject.table);
     put_field(out, 'c', report.error->subject.column);
     put_field(out, 'n', report.error->subject.constraint);
+    put_field(out, 'R', report.error->routine);
     buf_byte(out, '\0');
     message_end(out, start);
 }

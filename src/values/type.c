@@ -53,6 +53,7 @@
     X(TYPE_VOID, "void", "void", REPR_INT, 4, 'P', true, void_forms)                               \
     X(TYPE_ANY, "any", "\"any\"", REPR_INT, 4, 'P', true, pseudo_forms)                            \
     X(TYPE_ANYARRAY, "anyarray", "anyarray", REPR_BYTES, -1, 'P', true, pseudo_forms)              \
+    X(TYPE_TRIGGER, "trigger", "trigger", REPR_INT, 4, 'P', true, pseudo_forms)                    \
     X(TYPE_ANYELEMENT, "anyelement", "anyelement", REPR_INT, 4, 'P', true, pseudo_forms)           \
     X(TYPE_ANYNONARRAY, "anynonarray", "anynonarray", REPR_INT, 4, 'P', true, pseudo_forms)        \
     X(TYPE_ANYCOMPATIBLE, "anycompatible", "anycompatible", REPR_INT, 4, 'P', true, pseudo_forms)  \

@@ -61,6 +61,7 @@ typedef enum TypeId {
     /* Only in function signatures. */
     TYPE_ANY = 2276,
     TYPE_ANYARRAY = 2277,
+    TYPE_TRIGGER = 2279, /* Nothing has it, but tools name it to leave out trigger functions. */
     TYPE_ANYELEMENT = 2283,
     TYPE_ANYNONARRAY = 2776,
     TYPE_ANYCOMPATIBLE = 5077,
