@@ -125,6 +125,7 @@ class Queries(Relations):
         if self.chance(0.25):
             grouping, scope = self.group_by(scope, types)
             clauses += grouping
+        has_sets = any(column.sql.startswith("grouping(") for column in scope.columns)
         if self.chance(0.17):
             scope = self.with_windows(scope, types)
         elif self.chance(0.07):
@@ -138,7 +139,8 @@ class Queries(Relations):
             else self.expression(scope, type)
             for type in types
         )
-        distinct = optional("DISTINCT ") if self.chance(0.12) else ""
+        # PostgreSQL 15 loses rows in DISTINCT over grouping sets whose key WHERE has fixed.
+        distinct = optional("DISTINCT ") if self.chance(0.12) and not has_sets else ""
         return f"SELECT {distinct}{items}{clauses}{self.limit(scope, types)}"
 
     def inexact_select(self, scope):
