@@ -50,7 +50,7 @@ bool server_configure(Server *server, const Arguments *arguments, Error *err) {
 
 static bool read_password(const char *path, Buf *password, Error *err) {
     if (!file_read(path, password, err)) return false;
-    while (password->len && memchr("\r\n", password->data[password->len - 1], 2)) password->len--;
+    while (password->len && strchr("\r\n", password->data[password->len - 1])) password->len--;
     return (password->len && strcspn(buf_cstr(password), "\r\n") == password->len) ||
            error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE,
                      "password file \"%s\" must hold one line that is not empty", path);

@@ -11,12 +11,10 @@ MUST_USE bool access_require(const Command *command, const Object *object, int p
 MUST_USE bool access_require_owner(const Command *command, const Object *object, Error *err);
 MUST_USE bool access_require_superuser(const Command *command, const char *action, Error *err);
 
-/* Checks the plan's needs against the newest catalog, which is not always the one it was made in.
- */
+/* Checks the plan's needs again, if there is a newer catalog than its own. */
 MUST_USE bool access_recheck(const Command *command, Error *err);
 
-/* Fails unless the role may make every change from `before` to `edit`, whatever statement made it.
- */
+/* Fails unless the role may make every change from `before` to `edit`, whatever made it. */
 MUST_USE bool access_audit(const Command *command, Error *err);
 
 /* Whether `role` may read `relation` and all that it is computed from. */

@@ -27,8 +27,8 @@ void ddl_put(Command *command, const Object *object);
 void ddl_remove(Command *command, ObjectId id); /* The object stays readable to the command. */
 
 /* The object called `name`, which must be of `kind`. A missing one fails or, with `missing_ok`,
- * sends the notice of IF EXISTS and sets `*out` to NULL. DDL must own what `statement->name` names.
- */
+ * sends the notice of IF EXISTS and sets `*out` to NULL. DDL must own what `statement->name`
+ * names. */
 MUST_USE bool ddl_lookup(Command *command, const AstName *name, ObjectKind kind, bool missing_ok,
                          const Object **out, Error *err);
 

@@ -200,8 +200,7 @@ static Batch take_pending(Portal *portal, size_t limit) {
     return batch;
 }
 
-/* A subscription's privileges are checked after each wait, so it sends nothing from after a REVOKE.
- */
+/* A subscription's privileges are checked after each wait, so nothing follows a REVOKE. */
 static PortalStatus next_batch(Command *command, int64_t deadline_ns, Batch *out, Error *err) {
     Rows *rows = command->rows;
     if (command->statement->kind != STATEMENT_SUBSCRIBE)

@@ -41,6 +41,12 @@ def test_a_dashboard_reads_what_it_is_given_and_nothing_else(server, dashboard):
         "ALTER MATERIALIZED VIEW totals SET (ON ERROR = SKIP)",
         "CREATE OR REPLACE MATERIALIZED VIEW totals AS SELECT 1",
         "CREATE INDEX ON totals (region)",
+        "ALTER MATERIALIZED VIEW totals RENAME TO mine",
+        "ALTER INDEX accounts_pkey RENAME TO mine",
+        "ALTER SCHEMA public RENAME TO mine",
+        "ALTER TABLE accounts ADD CHECK (pin::int > 0)",
+        "ALTER TABLE accounts DROP CONSTRAINT accounts_pkey",
+        "COMMENT ON MATERIALIZED VIEW totals IS 'mine'",
         "EXPLAIN MATERIALIZED VIEW pins",
         "EXPLAIN VIEW unlisted",
         "SHOW CREATE MATERIALIZED VIEW pins",
@@ -173,7 +179,8 @@ def test_grants_outlast_replacement_and_restarts(server, dashboard):
 
 def test_a_session_gains_nothing_from_a_new_role_of_its_name(server, dashboard):
     server.execute("""
-        REVOKE ALL ON totals FROM dashboard; DROP ROLE dashboard; CREATE USER dashboard SUPERUSER""")
+        REVOKE ALL ON totals FROM dashboard; DROP ROLE dashboard;
+        CREATE USER dashboard SUPERUSER""")
     for sql in ("TABLE public.totals", "SET ROLE dashboard", "RESET SESSION AUTHORIZATION"):
         with pytest.raises(errors.InsufficientPrivilege):
             dashboard.execute(sql)
@@ -205,7 +212,8 @@ def test_activity_shows_each_role_only_its_own_sessions(server, dashboard):
     with server.connect() as other:
         pid = other.info.backend_pid
         other.execute("BEGIN")
-        assert server.query(sql, [pid]) == [("freshet", "idle in transaction", "BEGIN", "127.0.0.1")]
+        shown = ("freshet", "idle in transaction", "BEGIN", "127.0.0.1")
+        assert server.query(sql, [pid]) == [shown]
         hidden = ("freshet", None, "<insufficient privilege>", None)
         assert dashboard.execute(sql, [pid]).fetchall() == [hidden]
     own = dashboard.execute(sql, [dashboard.info.backend_pid]).fetchone()
