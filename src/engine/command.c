@@ -121,6 +121,11 @@ bool command_replan(Command *command, Error *err) {
     return true;
 }
 
+bool command_replan_after_drop(Command *command, Error *err) {
+    return !strcmp(err->sqlstate, SQLSTATE_UNDEFINED_TABLE) &&
+           txn_catalog(command->txn) != command->catalog && command_replan(command, err);
+}
+
 bool command_edit_catalog(Command *command, Error *err) {
     if (command->edit) return true;
     command->edit = txn_edit_catalog(command->txn, err);

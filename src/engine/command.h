@@ -125,6 +125,10 @@ MUST_USE const Object *command_lock_named(Command *command, const AstName *name,
 /* Brings `planned` and `catalog` up to date, as after waiting for a lock. */
 MUST_USE bool command_replan(Command *command, Error *err);
 
+/* After a failure. Readers take no locks, so a relation can be dropped between the plan and the
+ * snapshot. True if that is what `err` is about, and there is now a plan to start again with. */
+MUST_USE bool command_replan_after_drop(Command *command, Error *err);
+
 /* With real_time_recency, waits for every source upstream of `relations`. */
 MUST_USE bool command_catch_up(Command *command, const IdList *relations, Error *err);
 

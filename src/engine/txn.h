@@ -41,8 +41,8 @@ ObjectId txn_new_id(Txn *txn);
 typedef enum LockMode { LOCK_SHARED, LOCK_EXCLUSIVE } LockMode;
 MUST_USE bool txn_lock(Txn *txn, ObjectId table, LockMode mode, Error *err);
 
-/* For FOR UPDATE, once it has the lock: fails if the table has changed since the tick that the
- * transaction keeps reading. */
+/* For a statement that has the lock and must see the newest rows: fails if the table has changed
+ * since the tick that the transaction keeps reading. */
 MUST_USE bool txn_check_unchanged(Txn *txn, ObjectId table, Error *err);
 
 /* Adds rows with all the table's columns to the overlay; a negative weight removes a row that is

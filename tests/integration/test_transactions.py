@@ -265,3 +265,64 @@ def test_recovery_drops_temporary_tables(server):
         name = create_temporary(connection)
         server.crash_and_restart()
     assert not exists(server, name)
+
+
+def test_a_snapshot_sees_its_own_writes_through_an_index_that_was_dropped(counter):
+    counter.execute("INSERT INTO counter SELECT i, -i FROM generate_series(10, 1000) i")
+    counter.execute("CREATE INDEX by_n ON counter (n)")
+    lookup = "SELECT id FROM counter WHERE n = 7 ORDER BY id"
+    with two_sessions(counter) as (first, second, _):
+        first.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; INSERT INTO counter VALUES (2, 7)")
+        assert first.execute(lookup).fetchall() == [(2,)]
+        second.execute("DROP INDEX by_n")
+        first.execute("INSERT INTO counter VALUES (3, 7)")
+        assert first.execute(lookup).fetchall() == [(2,), (3,)]
+
+
+def test_serializable_refuses_write_skew_through_an_index_that_was_dropped(counter):
+    counter.execute("INSERT INTO counter SELECT i, -i FROM generate_series(10, 1000) i")
+    counter.execute("CREATE INDEX by_n ON counter (n)")
+    claim = "BEGIN ISOLATION LEVEL SERIALIZABLE; SELECT id FROM counter WHERE n = 7"
+    with two_sessions(counter) as (first, second, _):
+        first.execute(claim)
+        second.execute("DROP INDEX by_n")
+        second.execute(f"{claim}; INSERT INTO counter VALUES (2, 7); COMMIT")
+        with pytest.raises(errors.SerializationFailure):
+            first.execute("INSERT INTO counter VALUES (3, 7); COMMIT")
+
+
+def test_truncate_never_leaves_rows_that_its_snapshot_lacks(counter):
+    with two_sessions(counter) as (first, second, _):
+        first.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT n FROM counter")
+        second.execute("INSERT INTO counter VALUES (2, 0)")
+        with pytest.raises(errors.SerializationFailure):
+            first.execute("TRUNCATE counter")
+
+
+def test_a_subscription_ends_when_a_column_stops_being_not_null(server):
+    server.execute("CREATE TABLE t (a int NOT NULL)")
+    with two_sessions(server) as (first, second, _):
+        first.execute("BEGIN; DECLARE c CURSOR FOR SUBSCRIBE (SELECT 1 WHERE 5 NOT IN (TABLE t))")
+        first.execute("FETCH ALL c WITH (TIMEOUT = '0')")
+        second.execute("ALTER TABLE t ALTER a SET DEFAULT 1")
+        first.execute("FETCH ALL c WITH (TIMEOUT = '0')")
+        second.execute("ALTER TABLE t ALTER a DROP NOT NULL; INSERT INTO t VALUES (NULL)")
+        with pytest.raises(errors.ObjectNotInPrerequisiteState, match="not-null"):
+            first.execute("FETCH ALL c WITH (TIMEOUT = '0')")
+
+
+@pytest.mark.parametrize("statement", ["", "INSERT INTO copies "])
+def test_a_statement_outlives_the_replacement_of_what_it_reads(counter, statement):
+    counter.execute("CREATE TABLE copies (n int)")
+    slow_to_plan = f"SELECT sum FROM total WHERE sum IN ({', '.join(map(str, range(2000)))})"
+
+    def work(connection, client):
+        for _ in range(ROUNDS):
+            if client:
+                assert connection.execute(statement + slow_to_plan, prepare=False).rowcount == 1
+            else:
+                connection.execute(
+                    "CREATE OR REPLACE MATERIALIZED VIEW total AS SELECT sum(n) FROM counter"
+                )
+
+    in_parallel(counter, work)

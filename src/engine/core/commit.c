@@ -22,10 +22,13 @@ bool check_same_table(const Object *written, const Object *current, Error *err) 
 static bool check_reads(const Commit *commit, const Graph *graph) {
     for (size_t i = 0; i < commit->reads.len; i++) {
         const Relation *relation = graph_find(graph, commit->reads.items[i]);
-        if (!relation || relation->changed_at <= commit->read_at) continue;
+        if (relation && relation->changed_at <= commit->read_at) continue;
         error_set(commit->err, SQLSTATE_SERIALIZATION_FAILURE,
                   "could not serialize access due to read/write dependencies among transactions");
-        error_detail(commit->err, "\"%s\" changed after it was read.", relation->object->name);
+        if (relation)
+            error_detail(commit->err, "\"%s\" changed after it was read.", relation->object->name);
+        else
+            error_detail(commit->err, "A relation was dropped after it was read.");
         error_hint(commit->err, "The transaction might succeed if retried.");
         return false;
     }

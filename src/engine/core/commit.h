@@ -18,7 +18,7 @@ typedef struct Commit {
     WriteList writes;
     const Catalog *catalog; /* Saved as the next version, with its new relations hidden. */
     int64_t replay_ns;      /* What recovery would spend on filling those. */
-    IdList reads;           /* These must not have changed since `read_at`. */
+    IdList reads;           /* These must not have changed or gone since `read_at`. */
     int64_t read_at;
 
     Error *err;

@@ -98,6 +98,19 @@ void feed_add_tick(Feed *feed) {
     end_feed(feed, INT64_MIN, &err);
 }
 
+/* The reader's plan may rely on a column having no NULL. */
+static bool check_not_nulls(const Object *planned, const Object *now, Error *err) {
+    for (size_t c = 0; planned != now && c < MIN(planned->columns.len, now->columns.len); c++) {
+        if (!planned->columns.items[c].not_null || now->columns.items[c].not_null) continue;
+        error_set(err, SQLSTATE_OBJECT_NOT_IN_PREREQUISITE_STATE,
+                  "column \"%s\" of \"%s\" has lost its not-null constraint",
+                  now->columns.items[c].name, now->name);
+        error_hint(err, "Subscribe again.");
+        return false;
+    }
+    return true;
+}
+
 void feed_check_inputs(Feed *feed) {
     for (size_t i = 0; !feed->end && i < feed->count; i++) {
         const Relation *relation = relation_at(feed, i);
@@ -105,8 +118,12 @@ void feed_check_inputs(Feed *feed) {
         if (!relation) {
             error_dropped(feed->objects[i], &err);
             end_feed(feed, feed->graph->tick, &err);
-        } else if (relation->blame && feed->options.ends_on_errors) {
+        } else if (!feed->options.ends_on_errors) {
+            continue;
+        } else if (relation->blame) {
             end_feed(feed, feed->graph->tick, relation->blame->failure);
+        } else if (!check_not_nulls(feed->objects[i], relation->object, &err)) {
+            end_feed(feed, feed->graph->tick, &err);
         }
     }
 }

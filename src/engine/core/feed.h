@@ -7,7 +7,7 @@
 
 typedef struct FeedOptions {
     size_t byte_limit;   /* It ends when it holds more than this; 0 for no limit. */
-    bool ends_on_errors; /* It ends when reading one of the relations would fail. */
+    bool ends_on_errors; /* It ends when a relation cannot be read, or loses a NOT NULL. */
 } FeedOptions;
 
 /* The first step, which is ready at once, has the contents as its change. */

@@ -31,6 +31,13 @@ static Pending *add(Overlay *overlay, const Write *write) {
     return part;
 }
 
+static void free_part(Pending *part) {
+    object_release(part->object);
+    spine_release(part->spine);
+    builder_release(&part->unfinished);
+    free(part);
+}
+
 bool overlay_has(const Overlay *overlay, ObjectId relation) { return find(overlay, relation); }
 
 int64_t overlay_weight(const Overlay *overlay, ObjectId table) {
@@ -138,7 +145,21 @@ bool overlay_complete(Overlay *overlay, const Catalog *catalog, Error *err) {
     return true;
 }
 
+/* Their changes are not kept up to date. An older snapshot that reads one works it out again. */
+static void forget_dropped_indexes(Overlay *overlay, const Catalog *catalog) {
+    size_t kept = 0;
+    for (size_t i = 0; i < overlay->parts.len; i++) {
+        Pending *part = overlay->parts.items[i];
+        if (is_plain_index(part->object) && !catalog_get(catalog, part->object->id))
+            free_part(part);
+        else
+            overlay->parts.items[kept++] = part;
+    }
+    overlay->parts.len = kept;
+}
+
 bool overlay_finish(Overlay *overlay, const Catalog *catalog, int64_t read_at, Error *err) {
+    forget_dropped_indexes(overlay, catalog);
     bool ok = overlay_complete(overlay, catalog, err);
     for (size_t i = 0; ok && i < overlay->parts.len; i++) {
         Pending *part = overlay->parts.items[i];
@@ -198,12 +219,6 @@ void write_list_release(WriteList *writes) {
 }
 
 void overlay_release(Overlay *overlay) {
-    for (size_t i = 0; i < overlay->parts.len; i++) {
-        Pending *part = overlay->parts.items[i];
-        object_release(part->object);
-        spine_release(part->spine);
-        builder_release(&part->unfinished);
-        free(part);
-    }
+    for (size_t i = 0; i < overlay->parts.len; i++) free_part(overlay->parts.items[i]);
     list_free(&overlay->parts);
 }

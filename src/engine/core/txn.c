@@ -100,9 +100,9 @@ ObjectId txn_new_id(Txn *txn) { return ++txn->engine->last_id; }
 Snapshot *txn_snapshot(Txn *txn, const ObjectId *ids, size_t count) {
     Graph *graph = &txn->engine->graph;
     if (txn->isolation == READ_COMMITTED) return snapshot_take(graph, ids, count);
-    for (size_t i = 0; txn->isolation == SERIALIZABLE && i < count; i++)
-        id_list_add(&txn->arena, &txn->reads, ids[i]);
     if (!txn->kept) txn->kept = snapshot_take_all(graph);
+    for (size_t i = 0; txn->isolation == SERIALIZABLE && i < count; i++)
+        if (snapshot_find(txn->kept, ids[i])) id_list_add(&txn->arena, &txn->reads, ids[i]);
     txn->kept->references++;
     return txn->kept;
 }

@@ -36,10 +36,15 @@ static bool catch_up(Command *command, const Plan *plan, Error *err) {
 }
 
 static bool modify(Command *command, WriteRows *write, Error *err) {
-    if (!catch_up(command, command->planned->write.rows, err) || !lock_and_replan(command, err))
-        return false;
-    Writer *writer = writer_new(command, &command->planned->write);
-    return writer_run(writer, writer->plan.rows, NULL, write, err) && writer_finish(writer, err);
+    do {
+        if (!catch_up(command, command->planned->write.rows, err) || !lock_and_replan(command, err))
+            continue;
+        Writer *writer = writer_new(command, &command->planned->write);
+        if (writer_run(writer, writer->plan.rows, NULL, write, err))
+            return writer_finish(writer, err);
+        if (writer->count) return false;
+    } while (command_replan_after_drop(command, err));
+    return false;
 }
 
 static bool insert_run(Command *command, Error *err) {

@@ -39,11 +39,17 @@ static bool select_plan(Session *session, const Planner *planner, const Statemen
     return true;
 }
 
-static bool select_run(Command *command, Error *err) {
+static bool lock_and_stream(Command *command, Error *err) {
     const IdList *locks = &command->planned->query.locks;
     if (locks->len && !(command_lock_reads(command, locks, err) && command_replan(command, err)))
         return false;
     return command_stream(command, &command->planned->query, err);
+}
+
+static bool select_run(Command *command, Error *err) {
+    while (!lock_and_stream(command, err))
+        if (!command_replan_after_drop(command, err)) return false;
+    return true;
 }
 
 const StatementClass select_class = {"SELECT", ACCESS_READS, select_plan, select_run};

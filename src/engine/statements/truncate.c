@@ -15,7 +15,9 @@ static bool truncate_table(Command *command, const AstName *name, Error *err) {
     Planner planner = command_planner(command);
     planner.role = SUPERUSER_ID; /* Finding the rows to remove needs no SELECT. */
     QueryPlan scan;
-    if (!table || !plan_relation(&planner, table, PLAN_USE_ONCE, &scan, err)) return false;
+    if (!table || !txn_check_unchanged(command->txn, table->id, err) ||
+        !plan_relation(&planner, table, PLAN_USE_ONCE, &scan, err))
+        return false;
     Writer *writer = writer_new(command, &(WritePlan){table});
     if (!writer_run(writer, scan.compiled.plan, NULL, writer_delete, err) ||
         !txn_finish_write(command->txn, err))
