@@ -3,6 +3,7 @@
 #include "functions/strings.h"
 #include "values/numeric.h"
 #include "values/quote.h"
+#include "values/timezone.h"
 
 #include <math.h>
 
@@ -105,6 +106,33 @@ static const Generator keywords = {sizeof(Keywords),
                                    {"word", "catcode", "barelabel", "catdesc", "baredesc"},
                                    {TYPE_TEXT, TYPE_CHAR, TYPE_BOOL, TYPE_TEXT, TYPE_TEXT}};
 
+static bool zones_start(Call *call, const Datum *args, void *state) {
+    *(StringList *)state = timezone_names(call->arena);
+    return true;
+}
+
+static RowStatus zones_next(Call *call, void *state, Datum *values, bool *nulls) {
+    StringList *names = state;
+    if (!names->len) return ROW_DONE;
+    const char *name = names->items[--names->len];
+    const TimeZone *zone = timezone_find(name, call->err);
+    if (!zone) return ROW_FAILED;
+    ZoneState now = timezone_at(zone, call->env->style.now);
+    Datum row[] = {{.bytes = bytes_of_str(name)},
+                   {.bytes = bytes_of_str(now.abbreviation)},
+                   {.interval = {now.offset * (int64_t)1000000}},
+                   {.i = now.is_dst}};
+    memcpy(values, row, sizeof row);
+    memset(nulls, false, COUNT_OF(row));
+    return ROW_READY;
+}
+
+static const Generator zones = {sizeof(StringList),
+                                zones_start,
+                                zones_next,
+                                {"name", "abbrev", "utc_offset", "is_dst"},
+                                {TYPE_TEXT, TYPE_TEXT, TYPE_INTERVAL, TYPE_BOOL}};
+
 #define TEXT TYPE_TEXT
 #define OID TYPE_OID
 
@@ -127,6 +155,10 @@ static const Func rows[] = {
     {SIG("pg_tablespace_location", TEXT, OID), .scalar = no_location,
      DOC("Empty, since everything is in the data directory.", "pg_tablespace_location(1663) = ''",
          "t")},
+    {SIG("pg_timezone_names", TYPE_RECORD, TYPE_NONE), .kind = FUNC_SET, .generator = &zones,
+     .volatility = FUNC_STABLE,
+     DOC("The time zones, as they stand now.",
+         "(SELECT abbrev FROM pg_timezone_names() WHERE name = 'Asia/Tokyo')", "JST")},
     {SIG("pg_get_keywords", TYPE_RECORD, TYPE_NONE), .kind = FUNC_SET, .generator = &keywords,
      DOC("The keywords that a name must be quoted to be.",
          "(SELECT catdesc FROM pg_get_keywords() WHERE word = 'select')", "reserved")},

@@ -1,5 +1,6 @@
 /* functions/text_casts.c: conversions among text, varchar, char(n), name and "char". */
 #include "functions/cast.h"
+#include "values/forms.h"
 #include "values/text.h"
 #include "values/utf8.h"
 

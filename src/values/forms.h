@@ -13,6 +13,9 @@ extern const TypeForms json_forms, jsonb_forms, array_forms, vector_forms, recor
 
 static inline bool is_input_space(uint8_t c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 
+/* A "char" is one byte, or none for zero. */
+Bytes char_of_byte(uint8_t byte);
+
 /* Without the white space that input may have at both ends. */
 Bytes input_trim(Bytes text);
 

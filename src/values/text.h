@@ -11,9 +11,6 @@ static inline Bytes bpchar_trim(Bytes text) {
     return text;
 }
 
-/* A "char" is one byte, or none for zero. */
-Bytes char_of_byte(uint8_t byte);
-
 int hex_digit_value(uint8_t c); /* -1 for any other character. */
 void hex_encode(Bytes bytes, Buf *out);
 

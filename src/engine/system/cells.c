@@ -1,6 +1,7 @@
 /* engine/system/cells.c: rows that are given by column name, and the cells that they share. */
 #include "engine/system/relation.h"
 #include "values/array.h"
+#include "values/forms.h"
 #include "values/quote.h"
 
 static const Param *blank_row(SystemScan *scan) {
@@ -36,6 +37,8 @@ Param cell_parsed(SystemScan *scan, TypeId type, const char *text) {
     assert(!text || !cell.is_null);
     return cell;
 }
+
+Param cell_char(char c) { return (Param){.value.bytes = char_of_byte((uint8_t)c)}; }
 
 static Param cell_array(ArrayBuilder *builder, int32_t lower) {
     Param cell = {0};

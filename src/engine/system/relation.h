@@ -68,7 +68,7 @@ typedef struct NamedCell {
 void system_add_cells(SystemScan *scan, const NamedCell *cells, size_t count);
 
 Param cell_parsed(SystemScan *scan, TypeId type, const char *text); /* Valid text, or NULL. */
-#define cell_char(c) cell_text((const char[]){c, 0})            /* Lasts to the end of its block. */
+Param cell_char(char c);
 Param cell_ints(SystemScan *scan, TypeId type, IntList values); /* An array or a vector. */
 Param cell_texts(SystemScan *scan, StringList values);          /* NULL for none. */
 Param cell_schema(SystemScan *scan, const Object *object);      /* Its schema's name. */
