@@ -30,7 +30,8 @@ typedef enum CancelReason { CANCEL_NONE, CANCEL_REQUEST, CANCEL_SHUTDOWN } Cance
 /* Lets any thread stop a statement. Long work checks it between batches. */
 typedef struct Cancel {
     _Atomic CancelReason reason;
-    int64_t deadline_ns; /* The statement's time-out; 0 for none. */
+    int64_t deadline_ns;     /* The statement's time-out; 0 for none. */
+    int64_t lock_timeout_ns; /* Its longest wait for one lock; 0 for no limit. */
 } Cancel;
 
 /* False, with `err` set, if the work should stop. Accepts NULL. */

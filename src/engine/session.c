@@ -81,8 +81,9 @@ void session_start_work(Session *session) {
         session->statement_start = timestamp_from_unix_us(clock_wall_us());
     }
     session->busy = true;
-    int64_t timeout = session->settings.timeout_ms * NS_PER_MS;
+    int64_t timeout = session->settings.statement_timeout_ns;
     session->cancel.deadline_ns = timeout ? clock_monotonic_ns() + timeout : 0;
+    session->cancel.lock_timeout_ns = session->settings.lock_timeout_ns;
 }
 
 static void report_parameters(Session *session) {
@@ -112,6 +113,11 @@ SessionStatus session_ready(Session *session) {
     report_parameters(session);
     activity_rest(session, status_of(session));
     return status_of(session);
+}
+
+int64_t session_idle_deadline(const Session *session) {
+    int64_t timeout = session->settings.idle_timeout_ns;
+    return timeout && status_of(session) != SESSION_IDLE ? clock_monotonic_ns() + timeout : 0;
 }
 
 TextStyle session_style(const Session *session) {

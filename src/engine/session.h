@@ -62,6 +62,9 @@ typedef enum SessionStatus {
 /* Reports the parameters that changed since the last call, or at first all of them. */
 SessionStatus session_ready(Session *session);
 
+/* After session_ready: when to end the session if the client has sent nothing; 0 for never. */
+int64_t session_idle_deadline(const Session *session);
+
 /* How to print and read values right now. */
 TextStyle session_style(const Session *session);
 

@@ -1,5 +1,6 @@
 #include "engine/settings.h"
 
+#include "base/clock.h"
 #include "values/timezone.h"
 
 #include <strings.h>
@@ -21,6 +22,12 @@ bool settings_is(const Settings *settings, size_t setting, const char *value) {
     return !strcmp(settings_get(settings, setting), value);
 }
 
+static int64_t duration_ns(const Settings *settings, SettingId setting) {
+    int64_t milliseconds = 0;
+    if (!setting_parse_milliseconds(settings_get(settings, setting), &milliseconds)) assert(false);
+    return milliseconds * NS_PER_MS;
+}
+
 /* The values have been checked, so nothing here fails. */
 static void refresh(Settings *settings) {
     Error err;
@@ -28,9 +35,9 @@ static void refresh(Settings *settings) {
     const char *zone_name = settings_get(settings, SETTING_TIME_ZONE);
     const TimeZone *zone = strcmp(zone_name, "UTC") ? timezone_from_setting(zone_name, &err) : NULL;
     int digits = (int)strtol(settings_get(settings, SETTING_EXTRA_FLOAT_DIGITS), NULL, 10);
-    if (!setting_parse_milliseconds(settings_get(settings, SETTING_STATEMENT_TIMEOUT),
-                                    &settings->timeout_ms))
-        assert(false);
+    settings->statement_timeout_ns = duration_ns(settings, SETTING_STATEMENT_TIMEOUT);
+    settings->lock_timeout_ns = duration_ns(settings, SETTING_LOCK_TIMEOUT);
+    settings->idle_timeout_ns = duration_ns(settings, SETTING_IDLE_TIMEOUT);
     if (settings->epoch && zone == settings->style.zone && digits == settings->style.float_digits &&
         settings_is(settings, SETTING_SEARCH_PATH, settings->search_path_text))
         return;

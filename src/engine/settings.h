@@ -34,8 +34,8 @@ typedef struct Settings {
     TextStyle style;
     const char *search_path_text;
     StringList search_path;
-    int64_t timeout_ms;
-    uint64_t epoch; /* Changes with anything that a plan depends on. */
+    int64_t statement_timeout_ns, lock_timeout_ns, idle_timeout_ns;
+    uint64_t epoch;    /* Changes with anything that a plan depends on. */
     bool all_reported; /* Set by whoever tells the client, until the next change. */
 } Settings;
 

@@ -24,6 +24,10 @@ bool client_fail(Client *client, const Error *err, const char *statement) {
 bool client_read(Client *client, Message *out) {
     Error err;
     bool ok = message_read(&client->stream, out, &err);
+    if (client->session) client->stream.deadline_ns = 0;
+    if (client->session && client->stream.timed_out)
+        error_set(&err, SQLSTATE_IDLE_IN_TRANSACTION_SESSION_TIMEOUT,
+                  "terminating connection due to idle-in-transaction timeout");
     if (!seat_check(client->seat, &err)) return client_fail_fatally(client, &err);
     return ok || client_fail_fatally(client, &err);
 }
@@ -36,6 +40,7 @@ static void send_ready(Client *client) {
     message_end(out, start);
     stream_flush(&client->stream);
     stream_shrink(&client->stream);
+    client->stream.deadline_ns = session_idle_deadline(client->session);
 }
 
 static void synchronize(Client *client) {

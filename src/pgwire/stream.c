@@ -37,11 +37,12 @@ void stream_close(Stream *stream) {
     buf_free(&stream->out);
 }
 
-static bool is_ready_in_time(const Stream *stream, short events) {
+static bool is_ready_in_time(Stream *stream, short events) {
     struct pollfd wanted = {stream->fd, events};
     if (!stream->deadline_ns) return poll(&wanted, 1, -1) != 0;
     int64_t left_ms = (stream->deadline_ns - clock_monotonic_ns()) / NS_PER_MS;
-    return left_ms > 0 && poll(&wanted, 1, (int)left_ms) != 0;
+    stream->timed_out = left_ms <= 0 || poll(&wanted, 1, (int)left_ms) == 0;
+    return !stream->timed_out;
 }
 
 /* After a call of OpenSSL that did not succeed: waits, and says whether to make it again. */

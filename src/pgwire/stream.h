@@ -8,8 +8,8 @@
 typedef struct Stream {
     int fd;
     SSL *ssl;            /* NULL without TLS. */
-    int64_t deadline_ns; /* For start-up; 0 for none. */
-    bool broken;
+    int64_t deadline_ns; /* For reads and for TLS; 0 for none. */
+    bool broken, timed_out;
     Buf in;
     size_t in_at; /* What comes before it in `in` has been read. */
     Buf out;      /* Append to it, then flush. */

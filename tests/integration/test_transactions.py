@@ -143,6 +143,27 @@ def test_a_writer_holds_up_writers_but_not_readers(counter):
         assert doubling.result(TIMEOUT).fetchall() == [(10,)]
 
 
+def test_lock_timeout(either):
+    either.execute("CREATE TABLE t AS SELECT 1 AS n")
+    with either.connect() as first, either.connect(options="-c lock_timeout=50") as second:
+        first.execute("BEGIN; UPDATE t SET n = 2")
+        with pytest.raises(errors.LockNotAvailable, match="due to lock timeout"):
+            second.execute("UPDATE t SET n = 3")
+        first.execute("COMMIT")
+        assert second.execute("SELECT n, pg_sleep(0.1) FROM t FOR UPDATE").fetchone()[0] == 2
+
+
+def test_an_idle_transaction_is_ended_and_frees_its_locks(either):
+    either.execute("CREATE TABLE t AS SELECT 1 AS n")
+    options = "-c idle_in_transaction_session_timeout=50"
+    with either.connect(options=options) as outside, either.connect(options=options) as inside:
+        inside.execute("BEGIN; UPDATE t SET n = 2; SELECT pg_sleep(0.1)")
+        assert either.query("UPDATE t SET n = n + 10 RETURNING n") == [(11,)]
+        with pytest.raises(errors.IdleInTransactionSessionTimeout):
+            inside.execute("COMMIT")
+        assert outside.execute("SELECT n FROM t").fetchall() == [(11,)]
+
+
 def test_for_update_waits_and_then_reads_the_new_row(counter):
     with two_sessions(counter) as (first, second, pool):
         first.execute("BEGIN; SELECT n FROM counter FOR UPDATE")

@@ -207,6 +207,7 @@ static const struct {
     {"(select 1 limit 1) limit 2", "42601", "multiple LIMIT clauses not allowed", 26},
     {"select f() over (rows unbounded following)", "42P20",
      "frame start cannot be UNBOUNDED FOLLOWING", 23},
+    {"fetch absolute -3 from c", "0A000", "moving a cursor other than forward is not supported", 7},
     {"select 1; listen to_me", "0A000", "notification is not supported", 11},
     {"create table t (a int references u)", "0A000", "a foreign key is not supported", 23},
     {"copy t from '/f'", "0A000", "COPY with a file or program is not supported", 13},

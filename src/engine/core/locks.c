@@ -2,6 +2,8 @@
  * conflict with it, so only a new request can close a cycle. */
 #include "engine/core/locks.h"
 
+#include "base/clock.h"
+
 struct LockRequest {
     const Txn *owner;
     ObjectId id;
@@ -69,6 +71,17 @@ static void withdraw(Locks *locks, const Txn *owner, size_t from) {
     cond_wake(&locks->released);
 }
 
+static bool wait_for_turn(Locks *locks, const Txn *owner, const Cancel *cancel, Error *err) {
+    int64_t timeout = cancel ? cancel->lock_timeout_ns : 0, start = clock_monotonic_ns();
+    while (is_waiting(locks, owner)) {
+        if (timeout && clock_monotonic_ns() - start >= timeout)
+            return error_set(err, SQLSTATE_LOCK_NOT_AVAILABLE,
+                             "canceling statement due to lock timeout");
+        if (!cancel_wait(cancel, &locks->released, &locks->mutex, err)) return false;
+    }
+    return true;
+}
+
 bool locks_acquire(Locks *locks, const Txn *owner, ObjectId id, LockMode mode, const Cancel *cancel,
                    Error *err) {
     LockRequest request = {owner, id, mode};
@@ -76,9 +89,8 @@ bool locks_acquire(Locks *locks, const Txn *owner, ObjectId id, LockMode mode, c
     mutex_lock(&locks->mutex);
     if (!is_held(locks, &request)) {
         list_push(NULL, &locks->requests, request);
-        ok = !is_waiting(locks, owner) || check_deadlock(locks, owner, err);
-        while (ok && is_waiting(locks, owner))
-            ok = cancel_wait(cancel, &locks->released, &locks->mutex, err);
+        ok = !is_waiting(locks, owner) ||
+             (check_deadlock(locks, owner, err) && wait_for_turn(locks, owner, cancel, err));
         if (!ok) withdraw(locks, owner, last_request(locks, owner));
     }
     mutex_unlock(&locks->mutex);

@@ -13,7 +13,7 @@ typedef struct Locks {
     LIST(LockRequest) requests;
 } Locks;
 
-/* Fails when cancelled, or at once if waiting would deadlock. */
+/* Fails when cancelled or timed out, or at once if waiting would deadlock. */
 MUST_USE bool locks_acquire(Locks *locks, const Txn *owner, ObjectId id, LockMode mode,
                             const Cancel *cancel, Error *err);
 void locks_release_all(Locks *locks, const Txn *owner);

@@ -367,10 +367,12 @@ direction(A) ::= amount(A).
 amount(A) ::= .         { A = (Fetch){.count = 1}; }
 amount(A) ::= count(N). { A = (Fetch){.count = N, .has_count = true}; }
 amount(A) ::= ALL.      { A = (Fetch){.count = INT64_MAX, .all = true}; }
-direction(A) ::= BACKWARD|PRIOR|FIRST|LAST|ABSOLUTE|RELATIVE|MINUS(T). {
+direction(A) ::= BACKWARD|PRIOR|FIRST|LAST|ABSOLUTE|RELATIVE|MINUS(T) any_amount. {
     CLEAR(A);
     parser_refuse(p, T.offset, "moving a cursor other than forward", "Use NEXT, FORWARD, ALL or a count.");
 }
+any_amount ::= amount.
+any_amount ::= MINUS count.
 from_word ::= .
 from_word ::= FROM|IN.
 statement(A) ::= CLOSE name_or_all(N). { A = STATEMENT(CLOSE, .name = N); }
