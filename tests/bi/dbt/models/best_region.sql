@@ -1,0 +1,3 @@
+{{ config(materialized='materialized_view') }}
+
+select region, total from {{ ref('revenue') }} order by total desc limit 1

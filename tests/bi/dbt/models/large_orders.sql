@@ -1,0 +1,3 @@
+{{ config(materialized='view') }}
+
+select id, customer_id, amount from {{ source('kafka', 'orders') }} where amount >= 10

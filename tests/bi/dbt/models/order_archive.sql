@@ -1,0 +1,4 @@
+{{ config(materialized='incremental', unique_key='id') }}
+
+select id, amount from {{ source('kafka', 'orders') }}
+{% if is_incremental() %} where id >= (select max(id) from {{ this }}) {% endif %}

@@ -1,0 +1,3 @@
+{{ config(materialized='table') }}
+
+select region, total from {{ ref('revenue') }}
