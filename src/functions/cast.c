@@ -27,7 +27,7 @@ static Route find_route(TypeId from, TypeId to) {
     const Cast *direct = cast_find(from, to);
     if (direct) return (Route){ROUTE_DIRECT, direct->context, direct};
     if (from == TYPE_UNKNOWN) return (Route){ROUTE_TEXT, CAST_IMPLICIT};
-    if (element_of(from) && element_of(to) && type_info(element_of(to))->array == to) {
+    if (element_of(from) && type_is_array(to)) {
         CastContext context = cast_context(element_of(from), element_of(to));
         if (context != CAST_NEVER) return (Route){ROUTE_ELEMENTS, context};
     }

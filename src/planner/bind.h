@@ -348,6 +348,8 @@ const Expr *bind_sql_value(Binder *b, const Ast *ast);
 /* bind_expr.c, bind_compare.c, bind_nested.c, bind_subquery.c */
 
 const Expr *bind_expr(Binder *b, const Ast *ast);
+/* Refuses regclass and its kin in a maintained plan, since names change. Accepts NULL. */
+bool bind_check_maintainable(Binder *b, const Expr *expr, int offset);
 bool bind_exprs(Binder *b, AstList asts, ExprList *out);
 const Expr *bind_in_clause(Binder *b, const Ast *ast, Clause clause);
 const Expr *bind_condition(Binder *b, const Ast *ast, Clause clause, const char *construct);

@@ -227,13 +227,17 @@ static const Expr *by_kind(Binder *b, const Ast *ast) {
     return FAIL(b, ast->offset, SYNTAX_ERROR, "this construct is not allowed in an expression");
 }
 
+bool bind_check_maintainable(Binder *b, const Expr *expr, int offset) {
+    if (!expr || !bind_is_maintained(b) || !type_needs_names(expr->type.id)) return true;
+    return FAIL_HINT(b, offset, FEATURE_NOT_SUPPORTED,
+                     "Keep the OID, and cast it in the query that reads the view.",
+                     "cannot maintain a value of type %s", bind_type_name(b, expr->type.id));
+}
+
 const Expr *bind_expr(Binder *b, const Ast *ast) {
     if (!ast || !bind_may_descend(b)) return NULL;
     const Expr *expr = by_kind(b, ast);
-    if (expr && bind_is_maintained(b) && type_needs_names(expr->type.id))
-        return FAIL_HINT(b, ast->offset, FEATURE_NOT_SUPPORTED,
-                         "Keep the OID, and cast it in the query that reads the view.",
-                         "cannot maintain a value of type %s", bind_type_name(b, expr->type.id));
+    if (!bind_check_maintainable(b, expr, ast->offset)) return NULL;
     return b->failed ? NULL : bind_note_origin(b, expr, ast);
 }
 

@@ -20,7 +20,7 @@ const Expr *bind_array(Binder *b, const Ast *ast, Type wanted) {
         const Ast *arg = ast->args.items[i];
         const Expr *item = arg->kind == AST_ARRAY ? bind_array(b, arg, wanted) : bind_expr(b, arg);
         if (!bind_note_origin(b, item, arg)) return NULL;
-        nested |= type_info(item->type.id)->element != TYPE_NONE;
+        nested |= type_is_array(item->type.id);
         list_push(b->arena, &items, item);
     }
     Type type = wanted;
@@ -111,6 +111,7 @@ bool bind_row_fields(Binder *b, const Ast *ast, OutputList *out) {
 const Expr *bind_record(Binder *b, OutputList fields) {
     ExprList args = {0};
     for (size_t i = 0; i < fields.len; i++) {
+        if (!bind_check_maintainable(b, fields.items[i].expr, -1)) return NULL;
         list_push(b->arena, &args, bind_typed(b, bind_untyped(b, fields.items[i].name)));
         list_push(b->arena, &args, bind_typed(b, fields.items[i].expr));
     }

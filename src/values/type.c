@@ -114,6 +114,8 @@ const TypeInfo *type_by_name(const char *name) {
     return NULL;
 }
 
+bool type_is_array(TypeId id) { return type_info(id)->forms == &array_forms; }
+
 bool type_needs_names(TypeId id) {
     const TypeInfo *info = type_info(id);
     return info && (info->element ? type_info(info->element) : info)->forms == &object_name_forms;

@@ -135,6 +135,7 @@ const TypeInfo *type_info(TypeId id);              /* O(1). NULL for an OID that
 const TypeInfo *type_by_name(const char *name);    /* By pg_type name; NULL if there is none. */
 const char *type_display(Arena *arena, Type type); /* As format_type: "numeric(12,2)[]". */
 
+bool type_is_array(TypeId id);    /* A vector has elements too, but is not one. */
 bool type_needs_names(TypeId id); /* Its text form goes through ObjectNames. */
 
 /* Turns the numbers in `numeric(12,2)` or `varchar(5)` into a modifier. An interval's are

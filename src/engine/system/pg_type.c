@@ -17,7 +17,7 @@ static char alignment_of(const TypeInfo *type) {
 }
 
 TypeStorage storage_of(const TypeInfo *type) {
-    bool is_vector = type->element && type_info(type->element)->array != type->id;
+    bool is_vector = type->element && !type_is_array(type->id);
     char strategy = type->length != -1 || is_vector ? 'p' : type->id == TYPE_NUMERIC ? 'm' : 'x';
     return (TypeStorage){type->length > 0 && type->length <= 8, alignment_of(type), strategy};
 }

@@ -5,20 +5,16 @@
 /* A form's OID counts from the first by its type's place in the table; a function's likewise. */
 enum { FIRST_FORM_OID = 6000, FIRST_FUNC_OID = 7000 };
 
-static bool is_plain_array(const TypeInfo *type) {
-    return type->element && type_info(type->element)->array == type->id;
-}
-
 /* All arrays share the routines that are listed under text[]. */
 ObjectId form_routine_oid(const TypeInfo *type, Form form) {
-    if (is_plain_array(type)) type = type_info(TYPE_TEXT_ARRAY);
+    if (type_is_array(type->id)) type = type_info(TYPE_TEXT_ARRAY);
     return FIRST_FORM_OID + (ObjectId)(type - type_table) * FORM_COUNT + form;
 }
 
 /* PostgreSQL has int4in but date_in, and clients match these names. */
 static const char *form_name(Arena *arena, const TypeInfo *type, Form form) {
     static const char *const suffixes[] = {"in", "out", "recv", "send"};
-    if (is_plain_array(type)) return arena_printf(arena, "array_%s", suffixes[form]);
+    if (type_is_array(type->id)) return arena_printf(arena, "array_%s", suffixes[form]);
     bool spaced = strchr("DTP", type->category) || type->id == TYPE_NUMERIC ||
                   type->id == TYPE_UUID || type->id == TYPE_JSON || type->id == TYPE_JSONB ||
                   type->id == TYPE_NODE_TREE;
@@ -33,7 +29,7 @@ static bool form_routine(Arena *arena, size_t place, Routine *out) {
     const TypeInfo *type = &type_table[place / FORM_COUNT];
     Form form = place % FORM_COUNT;
     *out = (Routine){form_routine_oid(type, form), PG_CATALOG_ID, form_name(arena, type, form)};
-    TypeId value = is_plain_array(type) ? TYPE_ANYARRAY : type->id;
+    TypeId value = type_is_array(type->id) ? TYPE_ANYARRAY : type->id;
     TypeId bytes = form == FORM_INPUT || form == FORM_OUTPUT ? TYPE_TEXT : TYPE_BYTEA;
     bool reads = form == FORM_INPUT || form == FORM_RECEIVE;
     add_column(arena, &out->params, NULL, reads ? bytes : value);
