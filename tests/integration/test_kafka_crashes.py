@@ -208,3 +208,26 @@ def test_killed_during_backfill(server, shop):
     assert server.query(views) == []
     assert create_view(server, "v")
     shop.check(server, "v")
+
+
+def test_sources_wait_for_a_backfill_that_is_far_behind(server, kafka, create_source):
+    topic, noise = kafka.create_topic(), random.Random(SEED)
+    create_source("s", topic, "FORMAT BYTES")
+    server.restart("--memory", "1MB")
+    count = "SELECT count(*) FROM s"
+    endless = f"CREATE MATERIALIZED VIEW v AS {count}, generate_series(1, 1e15::int8)"
+    backfilling = "SELECT 1 FROM freshet_catalog.views WHERE status = 'backfilling'"
+    with ThreadPoolExecutor() as threads, server.connect() as creator, server.connect() as reader:
+        creating = threads.submit(creator.execute, endless)
+        try:
+            wait_for(lambda: server.query(backfilling))
+            kafka.produce(topic, [noise.randbytes(500_000)])
+            assert server.query_recent(count) == [(1,)]
+            kafka.produce(topic, [b"held back"])
+            reader.execute("SET real_time_recency = true; SET statement_timeout = 1000")
+            with pytest.raises(psycopg.errors.QueryCanceled):
+                reader.execute(count)
+        finally:
+            creator.cancel()
+        assert isinstance(creating.exception(), psycopg.errors.QueryCanceled)
+    assert server.query_recent(count) == [(2,)]

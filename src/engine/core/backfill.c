@@ -7,6 +7,7 @@
 #define CAUGHT_UP_BYTES (16 * KB)
 
 typedef struct Backfill {
+    Engine *engine;
     RelationList relations;
     Feed *feed;
     bool started;
@@ -36,7 +37,8 @@ static Feed *open_feed(const Backfill *fill, Graph *graph, const Catalog *catalo
     }
     const Object **inputs = ARENA_ARRAY(&arena, const Object *, ids.len);
     for (size_t i = 0; i < ids.len; i++) inputs[i] = catalog_get(catalog, ids.items[i]);
-    Feed *feed = feed_open(graph, inputs, ids.len, (FeedOptions){0});
+    FeedOptions options = {.gauge = &fill->engine->backfill_bytes};
+    Feed *feed = feed_open(graph, inputs, ids.len, options);
     arena_release(&arena);
     return feed;
 }
@@ -53,6 +55,7 @@ static bool run_step(Backfill *fill) {
     int64_t tick;
     Error err;
     if (feed_next(fill->feed, 0, &tick, &err) != ROW_READY) return false;
+    ticker_wake(&fill->engine->ticker);
     for (size_t i = 0; i < fill->relations.len; i++)
         relation_step(relations[i], !fill->started, backfill_delta, fill);
     for (size_t i = 0; i < fill->relations.len; i++) {
@@ -86,13 +89,13 @@ static void set_filling(Engine *engine, const Catalog *catalog) {
 }
 
 int64_t backfill(Engine *engine, const Catalog *catalog, const Cancel *cancel) {
-    Backfill fill = {0};
+    Backfill fill = {engine};
     int64_t start = clock_thread_cpu_ns();
     add_new_relations(&fill, &engine->graph, catalog);
     if (!fill.relations.len) return 0;
-    set_filling(engine, catalog);
     set_cancel(&fill, cancel);
     fill.feed = open_feed(&fill, &engine->graph, catalog);
+    set_filling(engine, catalog);
     catch_up(&fill);
 
     ticker_pause(&engine->ticker);

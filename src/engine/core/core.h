@@ -25,6 +25,7 @@ struct Engine {
     Marks marks;
     _Atomic ObjectId last_id;
     const Catalog *filling; /* What is being backfilled, if anything; under the graph's mutex. */
+    _Atomic size_t backfill_bytes; /* Of the changes that it has yet to catch up with. */
 
     Registry registry;
     Locks locks;

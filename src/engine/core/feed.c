@@ -37,6 +37,12 @@ static void free_step(const Feed *feed, FeedStep *step) {
     free(step);
 }
 
+static void count_step(Feed *feed, const FeedStep *step, bool is_added) {
+    feed->backlog.bytes += is_added ? step->bytes : -step->bytes;
+    feed->backlog.steps += is_added ? 1 : -1;
+    if (feed->options.gauge) *feed->options.gauge = feed->backlog.bytes;
+}
+
 /* Frees the queued steps from `tick` on. */
 static void cut_queue(Feed *feed, int64_t tick) {
     FeedStep **link = &feed->first;
@@ -45,8 +51,7 @@ static void cut_queue(Feed *feed, int64_t tick) {
     while (*link) {
         FeedStep *step = *link;
         *link = step->next;
-        feed->backlog.bytes -= step->bytes;
-        feed->backlog.steps--;
+        count_step(feed, step, false);
         free_step(feed, step);
     }
 }
@@ -75,8 +80,7 @@ static void add_step(Feed *feed, bool is_first) {
     }
     *(feed->last ? &feed->last->next : &feed->first) = step;
     feed->last = step;
-    feed->backlog.bytes += step->bytes;
-    feed->backlog.steps++;
+    count_step(feed, step, true);
     cond_wake(&feed->ready);
 }
 
@@ -169,8 +173,7 @@ RowStatus feed_next(Feed *feed, int64_t deadline_ns, int64_t *tick, Error *err) 
     if (step) {
         feed->first = step->next;
         if (!feed->first) feed->last = NULL;
-        feed->backlog.bytes -= step->bytes;
-        feed->backlog.steps--;
+        count_step(feed, step, false);
     }
     mutex_unlock(&graph->mutex);
     return status;

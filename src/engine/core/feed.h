@@ -6,8 +6,9 @@
 #include "engine/core/graph.h"
 
 typedef struct FeedOptions {
-    size_t byte_limit;   /* It ends when it holds more than this; 0 for no limit. */
-    bool ends_on_errors; /* It ends when a relation cannot be read, or loses a NOT NULL. */
+    size_t byte_limit;     /* It ends when it holds more than this; 0 for no limit. */
+    bool ends_on_errors;   /* It ends when a relation cannot be read, or loses a NOT NULL. */
+    _Atomic size_t *gauge; /* If set, kept equal to the bytes that it holds. */
 } FeedOptions;
 
 /* The first step, which is ready at once, has the contents as its change. */

@@ -21,9 +21,13 @@ typedef struct Turn {
     int64_t run_ns;
 } Turn;
 
+static bool sources_must_wait(const Engine *engine) {
+    return engine->checkpointer.is_behind || engine->backfill_bytes > engine->memory / 4;
+}
+
 static bool has_input(const Engine *engine) {
     const Ticker *ticker = &engine->ticker;
-    return ticker->commits.len || (ticker->parcels.len && !engine->checkpointer.is_behind);
+    return ticker->commits.len || (ticker->parcels.len && !sources_must_wait(engine));
 }
 
 static void take_commits(Ticker *ticker, Turn *turn) {
@@ -59,7 +63,7 @@ static bool wait_for_turn(Turn *turn, int64_t not_before_ns) {
     bool go = ticker->busy = !ticker->stopping;
     take_commits(ticker, turn);
     bool changes_catalog = turn->commits.len && turn->commits.items[0]->catalog;
-    if (!changes_catalog && !turn->engine->checkpointer.is_behind) take_parcels(ticker, turn);
+    if (!changes_catalog && !sources_must_wait(turn->engine)) take_parcels(ticker, turn);
     mutex_unlock(&ticker->mutex);
     return go;
 }

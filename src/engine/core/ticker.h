@@ -57,4 +57,4 @@ void ticker_close_inbox(Ticker *ticker, Inbox *inbox);
 void ticker_pause(Ticker *ticker);
 void ticker_resume(Ticker *ticker);
 
-void ticker_wake(Ticker *ticker); /* After a checkpoint, for which sources may be waiting. */
+void ticker_wake(Ticker *ticker); /* Sources may be waiting for a checkpoint or a backfill. */
