@@ -1,53 +1,52 @@
-"""pgcli, driven below its prompt: its executor, its backslash commands and its completer."""
+"""pgcli: the program, and below its prompt the completer."""
 
-import pytest
+import contextlib
+import csv
+import sys
+from pathlib import Path
+
 from pgcli.completion_refresher import CompletionRefresher
 from pgcli.pgcompleter import PGCompleter
 from pgcli.pgexecute import PGExecute
 from pgspecial import PGSpecial
 from prompt_toolkit.document import Document
 
+from programs import run
 
-@pytest.fixture
-def executor(shop):
-    executor = PGExecute(dsn=shop.url)
-    yield executor
-    executor.conn.close()
+PGCLI = Path(sys.executable).with_name("pgcli")
 
 
-def run(executor, text):
-    """Returns the rows and the status text."""
-    ((_, rows, _, status, *_),) = executor.run(text, PGSpecial())
-    return list(map(tuple, rows)), status
-
-
-def test_queries_and_backslash_commands(executor):
-    assert run(executor, "SELECT * FROM revenue ORDER BY 1") == (
-        [("north", 2, pytest.approx(30.5)), ("south", 1, pytest.approx(5.25))],
-        "SELECT 2",
-    )
-    for command, names in [
-        (r"\dt", ["customers", "notes", "orders", "samples"]),
-        (r"\dv", ["big_orders"]),
-        (r"\dm", ["revenue"]),
-        (r"\di orders*", ["orders_by_customer", "orders_pkey"]),
-    ]:
-        assert [row[1] for row in run(executor, command)[0]] == names
-    rows, status = run(executor, r"\d orders")
-    assert rows == [
-        ("id", "bigint", " not null"),
-        ("customer_id", "integer", " not null"),
-        ("amount", "numeric(12,2)", ""),
-        ("placed_at", "timestamp with time zone", ""),
+def test_queries_and_backslash_commands(shop, tmp_path):
+    commands = [r"\T csv", "SELECT * FROM revenue", r"\dt", r"\dv", r"\dm", r"\di orders*"]
+    commands += [r"\d orders", r"\d+ revenue"]
+    options = [f"--command={command}" for command in commands]
+    output = run(PGCLI, shop.url, *options, XDG_CONFIG_HOME=tmp_path)
+    rows = list(csv.reader(output.splitlines()))
+    assert ["north", "2", "30.50"] in rows and ["south", "1", "5.25"] in rows
+    assert [row[1:3] for row in rows if row[:1] == ["public"]] == [
+        *([name, "table"] for name in ["customers", "notes", "orders", "samples"]),
+        ["big_orders", "view"],
+        ["revenue", "materialized view"],
+        ["orders_by_customer", "index"],
+        ["orders_pkey", "index"],
     ]
-    assert '"orders_pkey" PRIMARY KEY, btree (id)' in status
-    assert [row[0] for row in run(executor, r"\d+ revenue")[0]] == ["region", "orders", "total"]
+    start = rows.index(["Column", "Type", "Modifiers"]) + 1
+    assert rows[start : start + 4] == [
+        ["id", "bigint", " not null"],
+        ["customer_id", "integer", " not null"],
+        ["amount", "numeric(12,2)", ""],
+        ["placed_at", "timestamp with time zone", ""],
+    ]
+    assert '"orders_pkey" PRIMARY KEY, btree (id)' in output
+    assert ["region", "character varying(10)", "", "extended"] in [row[:4] for row in rows]
 
 
-def test_completion(executor):
+def test_completion(shop):
     completer = PGCompleter(smart_completion=True, pgspecial=PGSpecial())
-    for refresh in CompletionRefresher.refreshers.values():
-        refresh(completer, executor)
+    executor = PGExecute(dsn=shop.url)
+    with contextlib.closing(executor.conn):
+        for refresh in CompletionRefresher.refreshers.values():
+            refresh(completer, executor)
 
     def complete(before, after=""):
         document = Document(before + after, len(before))

@@ -62,7 +62,8 @@ func column[T any](t *testing.T, connection *pgx.Conn, query string, args ...any
 }
 
 func TestValuesInEveryMode(t *testing.T) {
-	const columns = "flag, large, wide, exact, words, bytes, day, instant, span, numbers, labels, small"
+	const columns = "flag, large, wide, exact, words, bytes, day, instant, span, " +
+		"numbers, labels, small"
 	connection := connect(t)
 	s := sample{true, -1 << 63, 1e-300, "-12.3400", "naïve 'é'", []byte{0, 255},
 		time.Date(1999, 12, 31, 0, 0, 0, 0, time.UTC), time.Date(2024, 3, 31, 1, 30, 0, 5000, time.UTC),
@@ -115,7 +116,8 @@ func TestDatabaseSQL(t *testing.T) {
 	must(t, err)
 	defer database.Close()
 	must(t, database.Ping())
-	transaction, err := database.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelSerializable, ReadOnly: true})
+	options := &sql.TxOptions{Isolation: sql.LevelSerializable, ReadOnly: true}
+	transaction, err := database.BeginTx(ctx, options)
 	must(t, err)
 	var total float64
 	must(t, transaction.QueryRow("SELECT total FROM revenue WHERE region = $1", "north").Scan(&total))
