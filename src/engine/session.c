@@ -110,6 +110,7 @@ static SessionStatus status_of(const Session *session) {
 
 SessionStatus session_ready(Session *session) {
     finish_work(session);
+    if (session->block.txn) txn_rest(session->block.txn);
     report_parameters(session);
     activity_rest(session, status_of(session));
     return status_of(session);

@@ -30,11 +30,15 @@ const Catalog *txn_planned_catalog(Txn *txn); /* What that last returned. */
 /* Its own catalog or else the newest, even if it keeps an older snapshot. Retained. */
 const Catalog *txn_newest_catalog(Txn *txn);
 
-/* Waits for other transactions' DDL to end, and returns the private catalog to change. Call it
- * before resolving the statement's names, once per statement, and make the changes only when
- * nothing more can fail or be prepared to roll back. */
+/* Waits for others' DDL statements and commits to end, and returns the private catalog to change.
+ * Call it before resolving the statement's names, once per statement, and make the changes only
+ * when nothing more can fail or be prepared to roll back. */
 MUST_USE Catalog *txn_edit_catalog(Txn *txn, Error *err);
 ObjectId txn_new_id(Txn *txn);
+
+/* Call it before waiting for the client. Others may then run DDL, and if that conflicts with its
+ * own, its next read, write, edit or commit fails with 40001. */
+void txn_rest(Txn *txn);
 
 /* Shared is enough for an INSERT that reads nothing. Take it before the query that finds the rows.
  * A shared one is held only during the commit. Fails on a deadlock, or if the table is gone. */

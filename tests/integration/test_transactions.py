@@ -241,6 +241,51 @@ def test_ddl_from_many_sessions_all_lands(server):
         assert server.query(f"SELECT * FROM v{client}") == [(CLIENTS,)]
 
 
+@pytest.mark.parametrize("level", ["READ COMMITTED", "REPEATABLE READ"])
+def test_open_ddl_holds_up_nobody(counter, level):
+    with counter.connect() as first:
+        first.execute(f"BEGIN ISOLATION LEVEL {level}; CREATE TABLE mine (id serial PRIMARY KEY)")
+        first.execute("INSERT INTO mine DEFAULT VALUES; SAVEPOINT s; CREATE TABLE undone ()")
+        counter.execute("CREATE TABLE theirs AS SELECT 7; GRANT SELECT ON counter TO PUBLIC")
+        first.execute("ROLLBACK TO s; INSERT INTO mine DEFAULT VALUES")
+        first.execute(
+            "CREATE MATERIALIZED VIEW both_sums AS SELECT sum(m.id + n) FROM mine m, counter"
+        )
+        counter.execute("DROP MATERIALIZED VIEW total; UPDATE counter SET n = 10")
+        first.execute("COMMIT")
+    counter.crash_and_restart()
+    assert counter.query("SELECT * FROM theirs, both_sums") == [(7, 23)]
+    assert counter.query("SELECT name FROM freshet_catalog.views") == [("both_sums",)]
+    assert counter.query("INSERT INTO mine DEFAULT VALUES RETURNING id") == [(3,)]
+
+
+@pytest.mark.parametrize(
+    ("mine", "theirs"),
+    [
+        ("CREATE TABLE x (a int)", "CREATE VIEW x AS SELECT 1"),
+        ("CREATE MATERIALIZED VIEW x AS SELECT * FROM total", "DROP MATERIALIZED VIEW total"),
+        ("DROP MATERIALIZED VIEW total", "CREATE VIEW x AS SELECT * FROM total"),
+        ("ALTER MATERIALIZED VIEW total RENAME TO x", "DROP MATERIALIZED VIEW total"),
+        ("CREATE INDEX ON counter (n)", "ALTER TABLE counter ADD COLUMN c int"),
+        ("CREATE TABLE s.x (a int)", "DROP SCHEMA s"),
+        ("DROP SCHEMA s", "CREATE TABLE s.x (a int)"),
+        (
+            "CREATE SCHEMA x; INSERT INTO counter VALUES (2, -1)",
+            "ALTER TABLE counter ADD CHECK (n >= 0)",
+        ),
+    ],
+)
+def test_conflicting_ddl_fails_the_later_commit(counter, mine, theirs):
+    counter.execute("CREATE SCHEMA s")
+    with counter.connect() as first:
+        first.execute(f"BEGIN; {mine}")
+        counter.execute(theirs)
+        with pytest.raises(errors.SerializationFailure):
+            first.execute("COMMIT")
+    counter.crash_and_restart()
+    assert counter.query("SELECT id, n FROM counter") == [(1, 0)]
+
+
 def test_nested_transactions_roll_back_to_their_savepoints(counter):
     with counter.connect() as connection, connection.transaction():
         for key in [2, 1, 3, 2]:

@@ -10,7 +10,7 @@
 #include "engine/core/locks.h"
 #include "engine/core/ticker.h"
 
-/* The lock that DDL holds, from its first statement to its commit. */
+/* The lock that DDL holds, while it runs and while it commits. */
 #define CATALOG_LOCK NO_OBJECT
 
 struct Engine {

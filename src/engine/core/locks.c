@@ -61,13 +61,9 @@ static bool is_held(const Locks *locks, const LockRequest *wanted) {
     return false;
 }
 
-/* Removes the owner's requests from position `from` on. */
-static void withdraw(Locks *locks, const Txn *owner, size_t from) {
-    LockRequest *requests = locks->requests.items;
-    size_t kept = from;
-    for (size_t i = from; i < locks->requests.len; i++)
-        if (requests[i].owner != owner) requests[kept++] = requests[i];
-    locks->requests.len = kept;
+static void remove_at(Locks *locks, size_t at) {
+    LockRequest *request = &locks->requests.items[at];
+    memmove(request, request + 1, (--locks->requests.len - at) * sizeof *request);
     cond_wake(&locks->released);
 }
 
@@ -91,16 +87,23 @@ bool locks_acquire(Locks *locks, const Txn *owner, ObjectId id, LockMode mode, c
         list_push(NULL, &locks->requests, request);
         ok = !is_waiting(locks, owner) ||
              (check_deadlock(locks, owner, err) && wait_for_turn(locks, owner, cancel, err));
-        if (!ok) withdraw(locks, owner, last_request(locks, owner));
+        if (!ok) remove_at(locks, last_request(locks, owner));
     }
     mutex_unlock(&locks->mutex);
     return ok;
 }
 
-void locks_release_all(Locks *locks, const Txn *owner) {
+static void release(Locks *locks, const Txn *owner, const ObjectId *only) {
     mutex_lock(&locks->mutex);
-    withdraw(locks, owner, 0);
+    for (size_t i = locks->requests.len; i--;) {
+        const LockRequest *request = &locks->requests.items[i];
+        if (request->owner == owner && (!only || request->id == *only)) remove_at(locks, i);
+    }
     mutex_unlock(&locks->mutex);
 }
+
+void locks_release(Locks *locks, const Txn *owner, ObjectId id) { release(locks, owner, &id); }
+
+void locks_release_all(Locks *locks, const Txn *owner) { release(locks, owner, NULL); }
 
 void locks_free(Locks *locks) { list_free(&locks->requests); }

@@ -16,5 +16,6 @@ typedef struct Locks {
 /* Fails when cancelled or timed out, or at once if waiting would deadlock. */
 MUST_USE bool locks_acquire(Locks *locks, const Txn *owner, ObjectId id, LockMode mode,
                             const Cancel *cancel, Error *err);
+void locks_release(Locks *locks, const Txn *owner, ObjectId id); /* If it has it. */
 void locks_release_all(Locks *locks, const Txn *owner);
 void locks_free(Locks *locks);

@@ -63,10 +63,11 @@ void marks_copy_all(Marks *marks, Arena *arena, MarkList *out) {
     mutex_unlock(&marks->mutex);
 }
 
-void marks_keep_only(Marks *marks, const Catalog *catalog) {
+void marks_forget_dropped(Marks *marks, const Catalog *before, const Catalog *after) {
     mutex_lock(&marks->mutex);
     for (size_t i = marks->slots.len; i--;) {
-        if (catalog_get(catalog, marks->slots.items[i].id)) continue;
+        ObjectId id = marks->slots.items[i].id;
+        if (catalog_get(after, id) || (before && !catalog_get(before, id))) continue;
         buf_free(&marks->slots.items[i].value);
         marks->slots.items[i] = marks->slots.items[--marks->slots.len];
     }

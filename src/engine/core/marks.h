@@ -29,5 +29,7 @@ bool marks_update(Marks *marks, ObjectId id, MarkUpdate *update, void *context);
 void marks_take_changed(Marks *marks, Arena *arena, MarkList *out);
 void marks_copy_all(Marks *marks, Arena *arena, MarkList *out);
 
-void marks_keep_only(Marks *marks, const Catalog *catalog);
+/* Forgets the objects that `after` lacks: those of `before` or, if that is NULL, any at all. */
+void marks_forget_dropped(Marks *marks, const Catalog *before, const Catalog *after);
+
 void marks_release(Marks *marks);

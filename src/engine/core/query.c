@@ -75,6 +75,7 @@ static Query *query_new(Txn *txn) {
 
 static bool start(Query *query, const Reading *reading, const RelationIds *ids, const Plan *plan,
                   const Env *env, Error *err) {
+    if (!txn_check_edit(reading->txn, err)) return false;
     for (size_t i = 0; i < ids->len; i++)
         if (!add_input(query, reading, env, ids->items[i], err)) return false;
     FlowHost host = {query, query_input, env, &query->state,

@@ -102,7 +102,6 @@ static bool prepare_tick(Engine *engine, Bytes record, Tick *tick, Error *err) {
     tick->catalog = next_catalog(engine, err);
     if (!tick->catalog) return false;
     backfill(engine, tick->catalog, NULL);
-    marks_keep_only(&engine->marks, tick->catalog);
     return true;
 }
 
@@ -134,6 +133,7 @@ bool engine_recover(Engine *engine, const char *log_dir, Error *err) {
     for (size_t i = 0; i < recovery.records.len; i++)
         if (tick_peek(recovery.records.items[i], &recovery.runs)) recovery.changes_catalog = true;
     ok = engine->wal && load_checkpoint(&recovery, err) && replay(engine, &recovery.records, err);
+    if (ok) marks_forget_dropped(&engine->marks, NULL, engine->graph.catalog);
     list_free(&recovery.runs);
     arena_release(&recovery.arena);
     return ok;

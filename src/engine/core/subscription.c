@@ -59,7 +59,7 @@ static bool open_feed(Subscription *subscription, Txn *txn, Error *err) {
         inputs[i] = relation->inputs.items[i].object;
         if (!check_input(txn, inputs[i], err)) return false;
     }
-    if (!force_tick(txn->engine, err)) return false;
+    if (!txn_check_edit(txn, err) || !force_tick(txn->engine, err)) return false;
     subscription->feed = feed_open(&txn->engine->graph, inputs, relation->inputs.len,
                                    (FeedOptions){BACKLOG_BYTES, .ends_on_errors = true});
     return true;

@@ -84,7 +84,7 @@ static void gather(Turn *turn) {
     tick->last_id = engine->last_id;
     commits_admit(&turn->commits, &engine->graph, tick);
     for (size_t i = 0; i < turn->parcels.len; i++) add_parcel(turn, turn->parcels.items[i]);
-    if (tick->catalog) marks_keep_only(&engine->marks, tick->catalog);
+    if (tick->catalog) marks_forget_dropped(&engine->marks, engine->graph.catalog, tick->catalog);
     marks_take_changed(&engine->marks, &turn->arena, &tick->marks);
     wal_begin_record(&turn->record);
     tick_encode(tick, &turn->record);

@@ -1,5 +1,4 @@
-/* engine/core/txn.c: a transaction's life, its savepoints, and the catalog and tick that it sees.
- */
+/* engine/core/txn.c: a transaction's life, its savepoints, and the tick that it reads. */
 #include "engine/core/txn_state.h"
 
 Txn *txn_begin(Engine *engine, const Cancel *cancel) {
@@ -12,20 +11,11 @@ Engine *txn_engine(const Txn *txn) { return txn->engine; }
 
 void txn_set_isolation(Txn *txn, Isolation isolation) { txn->isolation = isolation; }
 
-static void replace_catalog(const Catalog **place, const Catalog *catalog) {
-    catalog_release(*place);
-    *place = catalog;
-}
-
-static const Catalog *retain_or_null(const Catalog *catalog) {
-    return catalog ? catalog_retain(catalog) : NULL;
-}
-
 static void keep_savepoints(Txn *txn, size_t count) {
     while (txn->savepoints.len > count) {
         TxnSavepoint *savepoint = &txn->savepoints.items[--txn->savepoints.len];
         write_list_release(&savepoint->writes);
-        catalog_release(savepoint->edit);
+        edit_release(savepoint->edit);
     }
 }
 
@@ -36,15 +26,14 @@ void txn_end(Txn *txn) {
     overlay_release(&txn->overlay);
     snapshot_release(txn->kept);
     catalog_release(txn->catalog);
-    catalog_release(txn->edit);
-    catalog_release(txn->base);
+    edit_release(txn->edit);
     arena_release(&txn->arena);
     free(txn);
 }
 
 size_t txn_savepoint(Txn *txn) {
     list_push(&txn->arena, &txn->savepoints,
-              (TxnSavepoint){overlay_save(&txn->overlay), retain_or_null(txn->edit)});
+              (TxnSavepoint){overlay_save(&txn->overlay), edit_retain(txn->edit)});
     return txn->savepoints.len - 1;
 }
 
@@ -52,50 +41,15 @@ void txn_rollback_to(Txn *txn, size_t savepoint) {
     keep_savepoints(txn, savepoint + 1);
     const TxnSavepoint *saved = &txn->savepoints.items[savepoint];
     overlay_restore(&txn->overlay, &saved->writes);
-    replace_catalog(&txn->edit, retain_or_null(saved->edit));
-    replace_catalog(&txn->catalog, NULL);
+    txn_set_edit(txn, edit_retain(saved->edit));
+    catalog_release(txn->catalog);
+    txn->catalog = NULL;
 }
-
-const Catalog *txn_catalog(Txn *txn) {
-    const Catalog *own = txn->edit ? txn->edit : txn->kept ? txn->kept->catalog : NULL;
-    replace_catalog(&txn->catalog, own ? catalog_retain(own) : graph_catalog(&txn->engine->graph));
-    return txn->catalog;
-}
-
-const Catalog *txn_planned_catalog(Txn *txn) {
-    return txn->catalog ? txn->catalog : txn_catalog(txn);
-}
-
-const Object *txn_object(Txn *txn, ObjectId id) {
-    return catalog_get(txn_planned_catalog(txn), id);
-}
-
-bool txn_created(const Txn *txn, ObjectId id) { return txn->edit && !catalog_get(txn->base, id); }
 
 bool txn_acquire(Txn *txn, ObjectId id, LockMode mode, Error *err) {
     txn->has_locks = true;
     return locks_acquire(&txn->engine->locks, txn, id, mode, txn->cancel, err);
 }
-
-static bool lock_catalog(Txn *txn, Error *err) {
-    if (!txn_acquire(txn, CATALOG_LOCK, LOCK_EXCLUSIVE, err)) return false;
-    replace_catalog(&txn->base, graph_catalog(&txn->engine->graph));
-    if (txn->kept && txn->kept->catalog != txn->base)
-        return error_set(err, SQLSTATE_SERIALIZATION_FAILURE,
-                         "could not serialize access due to concurrent DDL");
-    return txn_check_tables(txn, txn->base, err);
-}
-
-Catalog *txn_edit_catalog(Txn *txn, Error *err) {
-    if (!txn->edit && !lock_catalog(txn, err)) return NULL;
-    /* A copy each time, because earlier statements and savepoints hold the last one. */
-    Catalog *catalog = catalog_copy(txn->edit ? txn->edit : txn->base);
-    replace_catalog(&txn->edit, catalog);
-    txn_catalog(txn);
-    return catalog;
-}
-
-ObjectId txn_new_id(Txn *txn) { return ++txn->engine->last_id; }
 
 Snapshot *txn_snapshot(Txn *txn, const ObjectId *ids, size_t count) {
     Graph *graph = &txn->engine->graph;
@@ -119,7 +73,7 @@ static bool reads_written_table(Txn *txn, ObjectId relation) {
 }
 
 bool txn_is_stale(Txn *txn, ObjectId relation) {
-    if (!txn->edit && !txn->overlay.parts.len) return false;
+    if (!txn->edit.catalog && !txn->overlay.parts.len) return false;
     const Object *object = txn_object(txn, relation);
     if (!object || !object_is_maintained(object)) return false;
     if (txn_created(txn, relation)) return true;

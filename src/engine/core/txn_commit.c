@@ -7,10 +7,10 @@
 #define CHEAP_BACKFILL_NS (100 * NS_PER_MS)
 
 static bool changes_catalog(const Txn *txn) {
-    if (!txn->edit) return false;
-    if (catalog_count(txn->edit) != catalog_count(txn->base)) return true;
-    for (size_t i = 0; i < catalog_count(txn->edit); i++)
-        if (catalog_at(txn->edit, i) != catalog_at(txn->base, i)) return true;
+    if (!txn->edit.catalog) return false;
+    if (catalog_count(txn->edit.catalog) != catalog_count(txn->edit.base)) return true;
+    for (size_t i = 0; i < catalog_count(txn->edit.catalog); i++)
+        if (catalog_at(txn->edit.catalog, i) != catalog_at(txn->edit.base, i)) return true;
     return false;
 }
 
@@ -19,7 +19,9 @@ static WriteList final_writes(const Txn *txn) {
     WriteList all = overlay_save(&txn->overlay), kept = {0};
     for (size_t i = 0; i < all.len; i++) {
         Write *write = &all.items[i];
-        if (!write->runs || (txn->edit && !catalog_get(txn->edit, write->object->id))) continue;
+        if (!write->runs ||
+            (txn->edit.catalog && !catalog_get(txn->edit.catalog, write->object->id)))
+            continue;
         list_push(NULL, &kept, *write);
         *write = (Write){0};
     }
@@ -53,15 +55,15 @@ static bool send(Txn *txn, Commit *commit, Error *err) {
 
 static bool prepare_catalog(Txn *txn, Commit *commit, Error *err) {
     Engine *engine = txn->engine;
-    commit->catalog = txn->edit;
-    commit->replay_ns = backfill(engine, txn->edit, txn->cancel);
+    commit->catalog = txn->edit.catalog;
+    commit->replay_ns = backfill(engine, txn->edit.catalog, txn->cancel);
     if (!cancel_check(txn->cancel, err)) return false;
     if (commit->replay_ns > CHEAP_BACKFILL_NS) {
         commit->replay_ns = 0;
         if (!engine_checkpoint(engine, err)) return false;
     }
-    return catalog_file_save(engine->catalog_file, engine->graph.catalog_version + 1, txn->base,
-                             txn->edit, err);
+    return catalog_file_save(engine->catalog_file, engine->graph.catalog_version + 1,
+                             txn->edit.base, txn->edit.catalog, err);
 }
 
 bool txn_commit(Txn *txn, Error *err) {
@@ -70,7 +72,11 @@ bool txn_commit(Txn *txn, Error *err) {
     if (!changes_catalog(txn))
         return (!txn->overlay.parts.len && !txn->has_marks) ||
                (lock_written_tables(txn, err) && send(txn, &commit, err));
-    bool ok = prepare_catalog(txn, &commit, err) && lock_written_tables(txn, err);
+    /* The tables first: waiting for one should not hold up everybody's DDL. */
+    if (!lock_written_tables(txn, err) || !txn_acquire(txn, CATALOG_LOCK, LOCK_EXCLUSIVE, err) ||
+        !txn_rebase(txn, err))
+        return false;
+    bool ok = prepare_catalog(txn, &commit, err);
     intakes_expect_change(&engine->intakes);
     ok = ok && send(txn, &commit, err);
     if (!ok) {

@@ -6,9 +6,17 @@
 #include "engine/core/overlay.h"
 #include "engine/core/snapshot.h"
 
+/* A transaction's DDL: a committed catalog, and what it has made of it. Zeroed for none. */
+typedef struct Edit {
+    const Catalog *base, *catalog;
+} Edit;
+
+Edit edit_retain(Edit edit);
+void edit_release(Edit edit);
+
 typedef struct TxnSavepoint {
     WriteList writes;
-    const Catalog *edit;
+    Edit edit;
 } TxnSavepoint;
 
 struct Txn {
@@ -18,8 +26,7 @@ struct Txn {
     Arena arena;
 
     const Catalog *catalog; /* What txn_catalog last gave, which is what statements planned with. */
-    const Catalog *edit;    /* With its DDL, if it has run any. */
-    const Catalog *base;    /* The committed one, which cannot change while it has the lock. */
+    Edit edit;
 
     Snapshot *kept; /* From its first read on, above READ COMMITTED. */
     IdList reads;   /* Under SERIALIZABLE. */
@@ -35,7 +42,16 @@ bool txn_created(const Txn *txn, ObjectId id);
 /* The committed contents that a statement reads, of `ids` at least. The caller releases it. */
 Snapshot *txn_snapshot(Txn *txn, const ObjectId *ids, size_t count);
 
-/* Fails if a table that it has written was altered or dropped in `newest`. */
-MUST_USE bool txn_check_tables(const Txn *txn, const Catalog *newest, Error *err);
+void txn_set_edit(Txn *txn, Edit edit); /* Takes it. */
+
+/* Both fail if its DDL conflicts with what has been committed since; the second also takes that in.
+ */
+MUST_USE bool txn_check_edit(const Txn *txn, Error *err);
+MUST_USE bool txn_rebase(Txn *txn, Error *err);
+
+/* Fails if `newest` alters or drops a table that it has written: as that is in `base` or, if that
+ * is NULL, as it was when written. */
+MUST_USE bool txn_check_tables(const Txn *txn, const Catalog *base, const Catalog *newest,
+                               Error *err);
 
 MUST_USE bool txn_acquire(Txn *txn, ObjectId id, LockMode mode, Error *err);

@@ -3,16 +3,13 @@
 #include "engine/core/conflicts.h"
 #include "engine/core/txn_state.h"
 
-const Catalog *txn_newest_catalog(Txn *txn) {
-    return txn->edit ? catalog_retain(txn->edit) : graph_catalog(&txn->engine->graph);
-}
-
-bool txn_check_tables(const Txn *txn, const Catalog *newest, Error *err) {
+bool txn_check_tables(const Txn *txn, const Catalog *base, const Catalog *newest, Error *err) {
     WriteList writes = overlay_save(&txn->overlay);
     bool ok = true;
     for (size_t i = 0; ok && i < writes.len; i++) {
         const Object *table = writes.items[i].object;
-        ok = table->kind != OBJECT_TABLE ||
+        if (base) table = catalog_get(base, table->id);
+        ok = !table || table->kind != OBJECT_TABLE ||
              check_same_table(table, catalog_get(newest, table->id), err);
     }
     write_list_release(&writes);
@@ -49,8 +46,9 @@ bool txn_update_mark(Txn *txn, ObjectId id, MarkUpdate *update, void *context) {
 
 bool txn_finish_write(Txn *txn, Error *err) {
     const Catalog *newest = txn_newest_catalog(txn);
-    bool ok = (txn->edit || txn_check_tables(txn, newest, err)) &&
-              overlay_finish(&txn->overlay, newest, txn->kept ? txn->kept->tick : INT64_MAX, err);
+    bool ok =
+        (txn->edit.catalog ? txn_check_edit(txn, err) : txn_check_tables(txn, NULL, newest, err)) &&
+        overlay_finish(&txn->overlay, newest, txn->kept ? txn->kept->tick : INT64_MAX, err);
     catalog_release(newest);
     return ok;
 }
