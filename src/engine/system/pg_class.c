@@ -84,10 +84,11 @@ static bool describe_attributes(SystemScan *scan, const Object *object, Error *e
 static bool describe_defaults(SystemScan *scan, const Object *table, Error *err) {
     for (size_t i = 0; i < table->columns.len; i++) {
         const Column *column = &table->columns.items[i];
-        if (column_has_default(column))
-            SYSTEM_ROW(scan, cell_int(DERIVED_OID + scan->serial++), cell_int(table->id),
-                       cell_int((int64_t)i + 1),
-                       cell_text(default_definition(&scan->viewer, table, column)));
+        if (!column_has_default(column)) continue;
+        scan->serial++;
+        SYSTEM_ROW(scan, cell_int(DERIVED_OID + scan->serial), cell_int(table->id),
+                   cell_int((int64_t)i + 1),
+                   cell_text(default_definition(&scan->viewer, table, column)));
     }
     return true;
 }
