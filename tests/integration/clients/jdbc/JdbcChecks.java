@@ -191,13 +191,7 @@ public class JdbcChecks {
     static void timeout(Connection connection) throws SQLException {
         Statement statement = connection.createStatement();
         statement.setQueryTimeout(1);
-        expectError(
-            "57014",
-            ()
-                -> statement.execute(
-                    "SELECT count(*) "
-                    +
-                    "FROM generate_series(1, 100000) a, generate_series(1, 1000000) b WHERE a < b"));
+        expectError("57014", () -> statement.execute("SELECT pg_sleep(60)"));
         expect("1", query(connection, "SELECT 1"));
     }
 
