@@ -1,6 +1,7 @@
 #include "arrangements/cursor.h"
 
 struct RunCursor {
+    uint64_t rank; /* The first bytes that order the entry; most comparisons need no more. */
     Entry entry;
     Run *run;
     const Block *block; /* NULL before the first seek. */
@@ -35,8 +36,16 @@ static bool enter_block(const Cursor *cursor, RunCursor *part, uint32_t number) 
     return part->block;
 }
 
+static inline uint64_t rank_of(const Cursor *cursor, const Entry *entry) {
+    uint32_t len = cursor->latest ? entry->key_len : entry->len;
+    uint64_t word;
+    memcpy(&word, entry->ptr, sizeof word);
+    word = __builtin_bswap64(word) & (len < 8 ? ~(UINT64_MAX >> 8 * len) : UINT64_MAX);
+    return cursor->backward ? ~word : word;
+}
+
 /* Moves to `position`, which may be one off either end of the block. */
-static inline bool move_to(const Cursor *cursor, RunCursor *part, uint32_t position) {
+static ALWAYS_INLINE bool move_to(const Cursor *cursor, RunCursor *part, uint32_t position) {
     if (UNLIKELY(position >= part->block->count)) {
         bool back = position == UINT32_MAX;
         if (!enter_block(cursor, part, back ? part->number - 1 : part->number + 1)) return false;
@@ -44,6 +53,7 @@ static inline bool move_to(const Cursor *cursor, RunCursor *part, uint32_t posit
     }
     part->position = position;
     part->entry = block_entry(part->block, position);
+    part->rank = rank_of(cursor, &part->entry);
     return !cursor->keyed || bytes_equal(entry_key(&part->entry), cursor->key);
 }
 
@@ -70,6 +80,13 @@ static inline bool is_below(const Block *block, uint32_t position, Bytes target)
     return bytes_compare(entry_bytes(&entry), target) < 0;
 }
 
+/* Probes skip too irregularly for the processor to see that they walk forward. */
+static inline void prefetch_ahead(const RunCursor *part) {
+    const uint8_t *start = (const uint8_t *)part->block;
+    size_t end = part->block->offsets_at, at = (size_t)(part->entry.ptr - start) + 1024;
+    for (size_t line = 0; line < 4 && at < end; line++, at += 64) __builtin_prefetch(start + at);
+}
+
 /* The first position that is not below `target`. Probes come in order, so it gallops from the last.
  */
 static uint32_t find_position(const RunCursor *part, Bytes target) {
@@ -77,6 +94,7 @@ static uint32_t find_position(const RunCursor *part, Bytes target) {
     uint32_t low = 0, high = block->count;
     if (part->position && is_below(block, part->position - 1, target)) {
         low = part->position;
+        prefetch_ahead(part);
         for (uint32_t step = 1; low + step <= high; step *= 4) {
             if (is_below(block, low + step - 1, target))
                 low += step;
@@ -103,8 +121,8 @@ static bool seek_part(const Cursor *cursor, RunCursor *part, Bytes target) {
     return move_to(cursor, part, position - cursor->backward);
 }
 
-static inline bool comes_after(const Cursor *cursor, const RunCursor *a, const RunCursor *b) {
-    if (UNLIKELY(cursor->latest)) {
+static bool tie_comes_after(const Cursor *cursor, const RunCursor *a, const RunCursor *b) {
+    if (cursor->latest) {
         int order = bytes_compare(entry_key(&a->entry), entry_key(&b->entry));
         return order ? order > 0 : a < b;
     }
@@ -112,8 +130,12 @@ static inline bool comes_after(const Cursor *cursor, const RunCursor *a, const R
     return cursor->backward ? order < 0 : order > 0;
 }
 
+static inline bool comes_after(const Cursor *cursor, const RunCursor *a, const RunCursor *b) {
+    return UNLIKELY(a->rank == b->rank) ? tie_comes_after(cursor, a, b) : a->rank > b->rank;
+}
+
 /* The queue is a binary heap. */
-static inline void sink(Cursor *cursor, size_t at) {
+static ALWAYS_INLINE void sink(Cursor *cursor, size_t at) {
     RunCursor **queue = cursor->queue, *part = queue[at];
     for (size_t child; (child = 2 * at + 1) < cursor->queued; at = child) {
         child += child + 1 < cursor->queued && comes_after(cursor, queue[child], queue[child + 1]);
@@ -124,16 +146,19 @@ static inline void sink(Cursor *cursor, size_t at) {
 }
 
 static void seek(Cursor *cursor, const Bytes *key, Bytes target, bool backward) {
-    uint64_t hash = key && cursor->part_count ? bytes_hash(*key) : 0;
+    /* Most probes of a lone run find their key, and then its filter is only one more cache miss. */
+    bool filters = key && (cursor->part_count > 1 || cursor->missed);
+    uint64_t hash = filters ? bytes_hash(*key) : 0;
     cursor->keyed = key;
     cursor->key = key ? *key : (Bytes){0};
     cursor->backward = backward;
     cursor->queued = 0;
     for (size_t i = 0; i < cursor->part_count; i++) {
         RunCursor *part = &cursor->parts[i];
-        if (key && !run_may_have(part->run, *key, hash)) continue;
+        if (filters && !run_may_have(part->run, *key, hash)) continue;
         if (seek_part(cursor, part, target)) cursor->queue[cursor->queued++] = part;
     }
+    cursor->missed = !cursor->queued;
     for (size_t i = cursor->queued / 2; i--;) sink(cursor, i);
 }
 
@@ -147,7 +172,7 @@ void cursor_find_from(Cursor *cursor, Bytes key, Bytes from) { seek(cursor, &key
 
 void cursor_find_back(Cursor *cursor, Bytes key, Bytes below) { seek(cursor, &key, below, true); }
 
-static inline void advance(Cursor *cursor) {
+static ALWAYS_INLINE void advance(Cursor *cursor) {
     RunCursor *part = cursor->queue[0];
     if (!move_to(cursor, part, cursor->backward ? part->position - 1 : part->position + 1))
         cursor->queue[0] = cursor->queue[--cursor->queued];
@@ -166,9 +191,10 @@ bool cursor_next(Cursor *cursor, Entry *entry) {
     if (UNLIKELY(cursor->latest)) return next_latest(cursor, entry);
     while (cursor->queued) {
         const RunCursor *first = cursor->queue[0];
+        uint64_t rank = first->rank;
         *entry = first->entry;
         advance(cursor);
-        while (cursor->queued && cursor->queue[0] != first &&
+        while (cursor->queued && cursor->queue[0]->rank == rank && cursor->queue[0] != first &&
                !entry_compare(&cursor->queue[0]->entry, entry)) {
             entry->weight = weight_add(entry->weight, cursor->queue[0]->entry.weight);
             advance(cursor);

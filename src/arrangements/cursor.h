@@ -15,6 +15,7 @@ typedef struct Cursor {
     RunCursor **queue; /* The parts that have an entry, the next one first. */
     size_t part_count, capacity, queued;
     bool backward, keyed;
+    bool missed; /* The last seek found nothing. */
     bool latest; /* For each key, only the newest run's entry, whatever its weight. Forward only. */
     Bytes key;
     Error *damage;

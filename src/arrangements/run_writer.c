@@ -57,14 +57,28 @@ static void begin_block(RunWriter *writer, const Entry *first) {
     writer->block.len = sizeof(Block);
 }
 
+static void set_bloom_bits(RunWriter *writer, uint64_t hash) {
+    writer->bloom[bloom_word(hash, writer->index.bloom_words)] |= bloom_bits(hash);
+}
+
 static void note_key(RunWriter *writer, Bytes key) {
     if (!writer->index.entries)
         buf_add(&writer->first_key, key);
     else if (bytes_equal(key, entry_key(&writer->last)))
         return;
     uint64_t hash = bytes_hash(key);
-    writer->bloom[bloom_word(hash, writer->index.bloom_words)] |= bloom_bits(hash);
-    writer->index.keys++;
+    uint64_t *waiting = &writer->hashes[writer->index.keys % BLOOM_DELAY];
+    __builtin_prefetch(&writer->bloom[bloom_word(hash, writer->index.bloom_words)], 1);
+    if (writer->index.keys++ >= BLOOM_DELAY) set_bloom_bits(writer, *waiting);
+    *waiting = hash;
+}
+
+/* A short one goes a word at a time, into and out of the slack. */
+static inline void copy_entry(uint8_t *to, const Entry *entry) {
+    if (entry->len > 32)
+        memcpy(to, entry->ptr, entry->len);
+    else
+        for (uint32_t at = 0; at < entry->len; at += 8) memcpy(to + at, entry->ptr + at, 8);
 }
 
 void run_writer_add(RunWriter *writer, const Entry *entry) {
@@ -78,7 +92,7 @@ void run_writer_add(RunWriter *writer, const Entry *entry) {
     buf_append(&writer->offsets, &offset, sizeof offset);
     uint8_t *at = varint_write(buf_reserve(&writer->block, room), entry->key_len);
     at = varint_write(varint_write(at, entry->len), zigzag(entry->weight));
-    memcpy(at, entry->ptr, entry->len);
+    copy_entry(at, entry);
     writer->block.len = (size_t)(at + entry->len - writer->block.data);
 
     writer->last = *entry;
@@ -88,6 +102,8 @@ void run_writer_add(RunWriter *writer, const Entry *entry) {
 }
 
 static void add_index(RunWriter *writer) {
+    for (size_t i = 0; i < MIN(writer->index.keys, (uint64_t)BLOOM_DELAY); i++)
+        set_bloom_bits(writer, writer->hashes[i]);
     add_fence(writer, buf_bytes(&writer->first_key));
     add_fence(writer, entry_key(&writer->last));
     Bytes bloom = bytes_of(writer->bloom, writer->index.bloom_words * sizeof(uint64_t));

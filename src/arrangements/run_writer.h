@@ -3,6 +3,8 @@
 
 #include "arrangements/run.h"
 
+enum { BLOOM_DELAY = 8 };
+
 typedef struct RunWriter {
     Store *store;
     uint64_t stored_id;
@@ -10,7 +12,8 @@ typedef struct RunWriter {
     bool failed;
     RunIndex index;
     uint64_t *bloom;
-    Buf block, offsets; /* Of the block being filled. */
+    uint64_t hashes[BLOOM_DELAY]; /* The last keys', while their words come into the cache. */
+    Buf block, offsets;           /* Of the block being filled. */
     Entry last;
     Buf first_key, fences;
     LIST(uint64_t) fence_ends;

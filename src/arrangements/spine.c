@@ -11,7 +11,10 @@
 
 enum {
     MERGE_WAYS = 4,
-    RUN_OVERHEAD = 128, /* Makes all tiny runs count as similar. */
+    UNREAD_MERGE_WAYS = 8,
+    WRITES_PER_PROBE = 16, /* With more, a spine counts as unread. */
+    PROBES_PER_MERGE = 4,  /* So many probes of one run cost as much as merging one entry. */
+    RUN_OVERHEAD = 128,    /* Makes all tiny runs count as similar. */
     IDLE_RUNS_MAX = 32, /* Erratic sizes can leave any number of runs with no similar neighbours. */
     CROWDED_RUNS = 64,  /* The merger is behind: the writer merges, which slows it down. */
 };
@@ -24,6 +27,10 @@ struct Spine {
     RunList *runs;
     LIST(uint64_t) merging; /* Identities. */
     int64_t retry_at;
+
+    bool counts_probes;
+    uint64_t written, probes;
+    uint64_t wasted; /* Probes of runs beyond the first, since the last push. */
 };
 
 typedef struct Merge {
@@ -70,6 +77,8 @@ void spine_push(Spine *spine, RunList *runs) {
     if (!runs) return;
     mutex_lock(&spine->mutex);
     run_list_append(&spine->runs, run_list_retain(runs));
+    spine->written += run_list_totals(runs).entries;
+    spine->wasted = 0;
     mutex_unlock(&spine->mutex);
 }
 
@@ -105,15 +114,23 @@ static uint64_t *find_merging(const Spine *spine, const Run *run) {
     return NULL;
 }
 
+/* True when much of what the runs hold would cancel, or when probing them one by one has cost
+ * what merging them would. */
+static bool all_are_due(const Spine *spine) {
+    RunIndex totals = run_list_totals(spine->runs);
+    return !spine->merging.len && spine->runs->len > 1 &&
+           (totals.negatives * 4 > totals.entries ||
+            spine->wasted > totals.entries * PROBES_PER_MERGE);
+}
+
 /* Neighbours are due when there are enough and none dominates, so each entry is rewritten a
- * logarithmic number of times. All are due when much of what they hold would cancel, and the
- * smallest when there are too many. */
+ * logarithmic number of times. The smallest are due when there are too many. */
 static size_t choose_runs(const Spine *spine, size_t *first) {
     Run *const *runs = spine->runs->runs;
-    RunIndex totals = run_list_totals(spine->runs);
+    bool unread = spine->counts_probes && spine->probes * WRITES_PER_PROBE < spine->written;
+    size_t ways = unread ? UNREAD_MERGE_WAYS : MERGE_WAYS;
     *first = 0;
-    if (!spine->merging.len && spine->runs->len > 1 && totals.negatives * 4 > totals.entries)
-        return spine->runs->len;
+    if (all_are_due(spine)) return spine->runs->len;
     size_t smallest = SIZE_MAX;
     for (size_t end = spine->runs->len; end >= MERGE_WAYS; end--) {
         size_t total = 0, largest = 0;
@@ -122,7 +139,7 @@ static size_t choose_runs(const Spine *spine, size_t *first) {
             total += bytes;
             largest = MAX(largest, bytes);
             if (end - i < MERGE_WAYS) continue;
-            bool is_due = largest * 5 <= total * 2;
+            bool is_due = largest * (ways - 1) <= total;
             if (is_due || total < smallest) *first = i;
             if (is_due) return end - i;
             smallest = MIN(smallest, total);
@@ -206,4 +223,14 @@ void spine_tidy(Spine *spine) {
         merger_submit(spine->merger, bytes, merge_in_background,
                       memcpy(mem_alloc(sizeof merge), &merge, sizeof merge));
     }
+}
+
+void spine_count_probes(Spine *spine, uint64_t probes) {
+    mutex_lock(&spine->mutex);
+    spine->counts_probes = true;
+    spine->probes += probes;
+    if (spine->runs) spine->wasted += probes * (spine->runs->len - 1);
+    bool due = probes && spine->runs && all_are_due(spine);
+    mutex_unlock(&spine->mutex);
+    if (due) spine_tidy(spine);
 }

@@ -28,5 +28,9 @@ void spine_push(Spine *spine, RunList *runs); /* O(runs). Retains them. */
 /* Follows a push, outside any lock: runs the small merges that are due and hands off large ones. */
 void spine_tidy(Spine *spine);
 
+/* Lets merging follow use. A spine that is seldom probed merges more runs at a time, and one that
+ * is only probed merges into a single run. */
+void spine_count_probes(Spine *spine, uint64_t probes);
+
 /* Swaps a run for its stored twin, if it has not been merged away meanwhile. */
 void spine_adopt(Spine *spine, Run *twin);

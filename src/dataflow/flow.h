@@ -15,6 +15,7 @@ typedef struct FlowInput {
     RunList *before, *change;
     const BatchList *batches; /* If set, the change as decoded rows, with every column. */
     int64_t watermark;        /* No later change has an earlier event time. */
+    Spine *spine; /* If set, where `before` came from, to be told how much it is probed. */
 } FlowInput;
 
 typedef struct FlowHost {

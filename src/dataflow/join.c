@@ -88,6 +88,7 @@ static void seal_side(const Op *op, Side *side) {
     if (side->shared) {
         FlowInput input = op->flow->host.input(op->flow->host.context, side->shared->relation);
         side->layout = input.layout;
+        side->spine = input.spine;
         bool has_seen_change = op->flow->is_resealing;
         side->before = run_list_concat(input.before, has_seen_change ? input.change : NULL);
         side->change = has_seen_change ? NULL : run_list_retain(input.change);
@@ -113,6 +114,9 @@ static bool join_seal(Op *op, Error *err) {
     seal_side(op, &join->sides[RIGHT]);
     int small = run_list_totals(join->sides[RIGHT].change).entries <
                 run_list_totals(join->sides[LEFT].change).entries;
+    for (int s = LEFT; s <= RIGHT; s++)
+        if (join->sides[s].spine)
+            spine_count_probes(join->sides[s].spine, run_list_totals(join->sides[!s].change).keys);
     join->sealed = true;
     join->sweep_count = join->next_sweep = 0;
     if (kind == JOIN_SEMI) {

@@ -14,6 +14,7 @@ Relation *relation_new(const Object *object, Storage *storage) {
     relation->state.storage = storage;
     relation->rows = state_spine(&relation->state, OWN_SPINES, SLOT_ROWS, SPINE_WEIGHTED);
     relation->errors = state_spine(&relation->state, OWN_SPINES, SLOT_ERRORS, SPINE_WEIGHTED);
+    if (object->layout.chunked) spine_count_probes(relation->rows, 0); /* It is only scanned. */
     relation->builder.spill = merger_store(storage->merger);
     return relation;
 }
@@ -56,7 +57,8 @@ static FlowInput flow_input(void *context, uint32_t id) {
     const Layout *layout = &input->object->layout;
     const BatchList *batches = input->delta.batches;
     if (batches && batches->items[0].width < layout->types.len) batches = NULL;
-    return (FlowInput){layout, input->delta.before, input->delta.change, batches, NO_WATERMARK};
+    return (FlowInput){layout,  input->delta.before, input->delta.change,
+                       batches, NO_WATERMARK,        input->delta.spine};
 }
 
 static void add_inputs(Relation *relation, const Catalog *catalog, const Plan *plan) {
@@ -144,7 +146,7 @@ void relation_step(Relation *relation, bool is_first, DeltaSource *source, void 
 Delta relation_delta(Relation *relation) {
     bool has_batches = relation->batches.len && relation->object->layout.chunked;
     return (Delta){spine_snapshot(relation->rows), run_list_retain(relation->change),
-                   has_batches ? &relation->batches : NULL};
+                   has_batches ? &relation->batches : NULL, relation->rows};
 }
 
 void relation_publish(Relation *relation) {

@@ -14,6 +14,7 @@ typedef LIST(Relation *) RelationList; /* On the heap, in order of id. */
 typedef struct Delta {
     RunList *before, *change;
     const BatchList *batches; /* The change as rows, if they are at hand. */
+    Spine *spine;             /* As in FlowInput. */
 } Delta;
 
 typedef Delta DeltaSource(void *context, ObjectId relation);
