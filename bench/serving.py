@@ -109,15 +109,16 @@ def reads(report: Report, rounds: int, seconds: int) -> None:
 @contextmanager
 def idle_clients(server: Server) -> Iterator[None]:
     """Connections that have run a query, and one more in a transaction. All must last."""
-    count = "SELECT count(*) FROM customers"
+    read = "SELECT region FROM customers WHERE id = 7"
     server.execute("CREATE TABLE notes AS SELECT 'committed' AS note")
     with ExitStack() as stack:
         clients = [stack.enter_context(server.connect()) for _ in range(IDLE_CONNECTIONS + 1)]
         clients[0].execute("BEGIN ISOLATION LEVEL REPEATABLE READ; UPDATE notes SET note = 'open'")
-        before = [client.execute(count).fetchone() for client in clients]
+        for client in clients:
+            client.execute(read)
         yield
-        if [client.execute(count).fetchone() for client in clients] != before:
-            sys.exit("an idle connection now counts other customers")
+        if any(client.execute(read).fetchall() != [("region-7",)] for client in clients):
+            sys.exit("an idle connection read the wrong customer")
         notes = "SELECT note FROM notes"
         if clients[0].execute(notes).fetchall() + server.query(notes) != [
             ("open",),
