@@ -148,13 +148,14 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--orders", type=int, default=5_000_000)
     parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--ingest-rounds", type=int, default=9)
     parser.add_argument("--seconds", type=int, default=4, help="of each run of pgbench")
     arguments = parser.parse_args()
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     report = Report()
     reads(report, arguments.rounds, arguments.seconds)
-    ingestion(report, arguments.rounds, arguments.orders)
+    ingestion(report, arguments.ingest_rounds, arguments.orders)
     return report.exit_status()
 
 

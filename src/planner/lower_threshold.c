@@ -2,8 +2,10 @@
  * the other, as `x > (SELECT avg(y) ...)` does, and lowers them to PLAN_THRESHOLD. */
 #include "planner/lower.h"
 
-static const Comparator opposites[] = {[COMPARE_LT] = COMPARE_GE, [COMPARE_LE] = COMPARE_GT,
-[COMPARE_GT] = COMPARE_LE, [COMPARE_GE] = COMPARE_LT};
+static const Comparator opposites[] = {[COMPARE_LT] = COMPARE_GE,
+                                       [COMPARE_LE] = COMPARE_GT,
+                                       [COMPARE_GT] = COMPARE_LE,
+                                       [COMPARE_GE] = COMPARE_LT};
 
 /* Whether `condition` is one inequality between the sides. `test->left` is over the first. */
 static bool as_inequality(Optimizer *opt, const Rel *join, ExprList condition, Comparison *test) {
