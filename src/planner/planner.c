@@ -1,5 +1,5 @@
 /* planner/planner.c: the entry points for queries. */
-#include "planner/bind.h"
+#include "planner/bind/bind.h"
 
 bool bind_check_params(Binder *b) {
     const TypeList *params = b->planner->params;

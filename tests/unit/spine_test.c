@@ -231,6 +231,30 @@ START_TEST(a_spine_stays_short_whatever_the_sizes_of_its_runs) {
 }
 
 /* In a SPINE_LATEST model, a key's one entry has weight 1. */
+START_TEST(a_spine_that_is_only_probed_becomes_one_run) {
+    uint64_t seed = 1;
+    Model model = {0};
+    make_universe(&seed);
+    Spine *spine = spine_new(SPINE_WEIGHTED, NULL);
+    for (int i = 0; i < 3; i++) {
+        Builder builder = {0};
+        for (int at = i; at < UNIVERSE; at += 3) builder_add(&builder, &universe[at], 1);
+        push(spine, builder_finish(&builder));
+        builder_release(&builder);
+    }
+    for (int at = 0; at < UNIVERSE; at++) model.weights[at] = 1;
+    spine_count_probes(spine, 1);
+    RunList *early = spine_snapshot(spine);
+    spine_count_probes(spine, 100 * (uint64_t)UNIVERSE);
+    RunList *late = spine_snapshot(spine);
+    ck_assert_uint_eq(early->len, 3);
+    ck_assert_uint_eq(late->len, 1);
+    check_runs(&seed, late, NULL, &model, 20);
+    run_list_release(early);
+    run_list_release(late);
+    spine_release(spine);
+}
+
 static RunList *random_upserts(uint64_t *seed, Model *model, size_t one_in) {
     Builder builder = {0};
     for (size_t first = 0; first < UNIVERSE; first += VALUES) {
@@ -332,6 +356,7 @@ void unit_add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_run_counts_what_it_holds, 0, 4);
     tcase_add_loop_test(tests, merges_and_checkpoints_change_neither_contents_nor_snapshots, 0, 6);
     tcase_add_loop_test(tests, a_spine_stays_short_whatever_the_sizes_of_its_runs, 0, 2);
+    tcase_add_test(tests, a_spine_that_is_only_probed_becomes_one_run);
     tcase_add_loop_test(tests, the_newest_entry_of_a_key_stands, 0, 6);
     tcase_add_test(tests, a_builder_spills_large_input_to_the_store);
     tcase_add_loop_test(tests, a_large_merge_runs_in_the_background_into_the_store, 0, 2);

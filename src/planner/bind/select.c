@@ -1,0 +1,149 @@
+/* planner/bind/select.c: one SELECT. Its clauses are bound in PostgreSQL's order, so that the same
+ * error comes first, and their nodes are stacked in the order that SQL evaluates them. */
+#include "planner/bind/bind.h"
+
+ExprList bind_output_exprs(Binder *b, OutputList outputs) {
+    ExprList exprs = {0};
+    for (size_t i = 0; i < outputs.len; i++) list_push(b->arena, &exprs, outputs.items[i].expr);
+    return exprs;
+}
+
+bool bind_targets(Binder *b, AstTargetList asts, Clause clause, Targets *out) {
+    *out = (Targets){0};
+    b->level->clause = clause;
+    for (size_t i = 0; i < asts.len; i++) {
+        const AstTarget *target = &asts.items[i];
+        if (target->expr->kind == AST_STAR) {
+            if (!bind_star(b, target->expr, &out->outputs)) return false;
+            continue;
+        }
+        const Expr *expr = bind_expr(b, target->expr);
+        if (!expr) return false;
+        const char *name = target->alias ? target->alias : bind_column_name(b, target->expr);
+        list_push(b->arena, &out->outputs, (Output){name, expr});
+    }
+    out->visible = out->outputs.len;
+    if (out->visible <= BIND_MAX_TARGETS) return true;
+    return FAIL(b, -1, TOO_MANY_COLUMNS, "target lists can have at most %d entries",
+                BIND_MAX_TARGETS);
+}
+
+/* A column for each target, or NO_COLUMN for one that is still untyped. */
+static IntList compute_targets(Binder *b, Rel **rel, OutputList outputs) {
+    ExprList typed = {0};
+    for (size_t i = 0; i < outputs.len; i++)
+        if (outputs.items[i].expr->type.id != TYPE_UNKNOWN)
+            list_push(b->arena, &typed, outputs.items[i].expr);
+    IntList computed = bind_compute(b, rel, typed), columns = {0};
+    for (size_t i = 0, next = 0; i < outputs.len; i++) {
+        bool is_typed = outputs.items[i].expr->type.id != TYPE_UNKNOWN;
+        list_push(b->arena, &columns, is_typed ? computed.items[next++] : NO_COLUMN);
+    }
+    return columns;
+}
+
+static void keep_distinct(Binder *b, Rel **rel, IntList columns, size_t count) {
+    *rel = rel_new(&b->space, REL_AGGREGATE, *rel, NULL);
+    for (size_t i = 0; i < count; i++) {
+        list_push(b->arena, &(*rel)->aggregate.group, (SortKey){columns.items[i]});
+        columns.items[i] = bind_column_for(b, bind_ref(b, columns.items[i]), NULL);
+        list_push(b->arena, &(*rel)->defines, columns.items[i]);
+    }
+    b->level->order = (Ordering){0};
+}
+
+static void keep_first_of_each(Binder *b, Rel **rel, SortKeyList group, SortKeyList order) {
+    SortKeyList all = {0};
+    bind_add_keys(b, &all, group);
+    size_t grouped = all.len;
+    bind_add_keys(b, &all, order);
+    bind_add_keys(b, &all, bind_natural_order(b, &b->level->order));
+    SortKeyList within = {all.items + grouped, all.len - grouped, all.len - grouped};
+    *rel = bind_first_row(b, *rel, group, within);
+}
+
+/* The order in which LIMIT counts rows. A streamed query's rows come in their natural order. */
+static SortKeyList counting_order(Binder *b, const AstQuery *ast, SortKeyList order_by) {
+    const Ordering *order = &b->level->order;
+    if (ast->with_ties) return order_by;
+    return ast == b->streamed && !order->keys.len ? order->keys : bind_natural_order(b, order);
+}
+
+/* Points errors about the output at the expression that it came from. */
+static const Expr *output_ref(Binder *b, const AstQuery *ast, size_t position, int column) {
+    const Expr *ref = bind_ref(b, column);
+    if (position >= ast->targets.len) return ref;
+    return bind_note_origin(b, ref, ast->targets.items[position].expr);
+}
+
+bool bind_finish(Binder *b, const AstQuery *ast, Rel *rel, const Targets *targets,
+                 BoundQuery *out) {
+    Level *level = b->level;
+    bind_attach_windows(b, &rel);
+    IntList columns = compute_targets(b, &rel, targets->outputs);
+    if (b->failed) return false;
+    if (ast->distinct && !ast->distinct_on.len) keep_distinct(b, &rel, columns, targets->visible);
+    SortKeyList order_by = bind_keys_at(b, targets->order, columns), keys = {0};
+    if (ast->distinct_on.len)
+        keep_first_of_each(b, &rel, bind_keys_at(b, targets->distinct_on, columns), order_by);
+    bind_add_keys(b, &keys, order_by);
+    bind_add_keys(b, &keys, level->order.keys);
+    level->order.keys = keys;
+    if ((ast->limit || ast->skip) && !bind_limit(b, ast, counting_order(b, ast, order_by), &rel))
+        return false;
+    BoundQuery query = {rel, .order = level->order};
+    for (size_t i = 0; i < targets->visible; i++) {
+        Output output = targets->outputs.items[i];
+        if (columns.items[i] != NO_COLUMN) output.expr = output_ref(b, ast, i, columns.items[i]);
+        list_push(b->arena, &query.outputs, output);
+    }
+    *out = query;
+    return true;
+}
+
+static bool check_recursive_term(Binder *b) {
+    const Level *level = b->level;
+    if (!level->reads_recursion || !level->aggregates.len) return true;
+    return FAIL(b, level->aggregates.items[0].offset, INVALID_RECURSION,
+                "aggregate functions are not allowed in a recursive query's recursive term");
+}
+
+static bool check_locking(Binder *b, const AstQuery *ast) {
+    const char *clause = ast->distinct              ? "DISTINCT clause"
+                         : ast->group_by.len        ? "GROUP BY clause"
+                         : ast->having              ? "HAVING clause"
+                         : b->level->aggregates.len ? "aggregate functions"
+                         : b->level->windows.len    ? "window functions"
+                                                    : NULL;
+    if (!ast->locking || !clause) return true;
+    return FAIL(b, -1, FEATURE_NOT_SUPPORTED, "FOR UPDATE is not allowed with %s", clause);
+}
+
+bool bind_select(Binder *b, const AstQuery *ast, BoundQuery *out) {
+    static const Clause select_list = {"SELECT", .aggregates = true, .windows = true, .sets = true};
+    Level *level = bind_open_level(b);
+    level->window_definitions = &ast->windows;
+    bool was_locking = b->locking;
+    b->locking |= ast->locking;
+    Rel *rel = bind_from(b, ast->from);
+    b->locking = was_locking;
+    Targets targets;
+    if (!rel || !bind_check_window_names(b, &ast->windows) ||
+        !bind_targets(b, ast->targets, select_list, &targets))
+        return false;
+    bind_filter(b, &rel, bind_condition(b, ast->where, (Clause){"WHERE"}, "WHERE"));
+    const Expr *having =
+        bind_condition(b, ast->having, (Clause){"HAVING", .aggregates = true}, "HAVING");
+    Grouping grouping;
+    if (b->failed || !bind_order_by(b, ast, &targets) ||
+        !bind_group_by(b, ast, &targets, &grouping) || !bind_distinct(b, ast, &targets) ||
+        !check_recursive_term(b) || !check_locking(b, ast))
+        return false;
+    if (ast->group_by.len || having || level->aggregates.len) {
+        if (!bind_grouped(b, &rel, &grouping, &targets, &having)) return false;
+        bind_filter(b, &rel, having);
+    }
+    if (!bind_finish(b, ast, rel, &targets, out)) return false;
+    bind_close_level(b);
+    return true;
+}
