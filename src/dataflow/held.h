@@ -19,7 +19,7 @@ static inline Bytes held_bytes(const Held *held) {
 
 static inline void held_clear(Held *held) {
     if (!held_is_inline(held)) free(held->heap);
-    held->len = 0;
+    *held = (Held){0};
 }
 
 /* `bytes` must not be the ones held. */
