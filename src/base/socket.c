@@ -89,14 +89,17 @@ bool socket_expose(const ListenSocket *socket, bool has_password, Error *err) {
     return false;
 }
 
-SocketPeer socket_peer(int fd) {
+static SocketPeer socket_end(int fd, bool is_ours) {
     struct sockaddr_storage address;
     socklen_t len = sizeof address;
     SocketPeer peer = {0};
     char port[NI_MAXSERV] = "";
-    if (!getpeername(fd, (struct sockaddr *)&address, &len))
+    if (!(is_ours ? getsockname : getpeername)(fd, (struct sockaddr *)&address, &len))
         getnameinfo((struct sockaddr *)&address, len, peer.host, sizeof peer.host, port,
                     sizeof port, NI_NUMERICHOST | NI_NUMERICSERV);
     peer.port = (int)strtol(port, NULL, 10);
     return peer;
 }
+
+SocketPeer socket_peer(int fd) { return socket_end(fd, false); }
+SocketPeer socket_self(int fd) { return socket_end(fd, true); }

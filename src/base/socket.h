@@ -19,6 +19,7 @@ typedef struct SocketPeer {
 } SocketPeer;
 
 SocketPeer socket_peer(int fd);
+SocketPeer socket_self(int fd); /* Our end of the connection. */
 
 /* Lets other machines connect. Without `has_password` it fails, unless the address is loopback. */
 MUST_USE bool socket_expose(const ListenSocket *socket, bool has_password, Error *err);

@@ -31,6 +31,26 @@ bool access_recheck(const Command *command, Error *err) {
     return ok;
 }
 
+static bool has_lost_rights(const Catalog *before, const Catalog *now, ObjectId role) {
+    if (role_is_superuser(now, role)) return false;
+    if (role_is_superuser(before, role) || !catalog_get(now, role)) return true;
+    for (size_t i = 0; i < catalog_count(before); i++) {
+        const Object *was = catalog_at(before, i), *is = catalog_get(now, was->id);
+        if (is && (role_privileges(before, role, was) & ~role_privileges(now, role, is) ||
+                   (role_owns(before, role, was) && !role_owns(now, role, is))))
+            return true;
+    }
+    return false;
+}
+
+bool access_check_snapshot(const Command *command, Error *err) {
+    const Catalog *newest = session_newest_catalog(command->session);
+    bool lost = newest != command->edit && has_lost_rights(command->edit, newest, command->role);
+    catalog_release(newest);
+    return !lost || error_set(err, SQLSTATE_SERIALIZATION_FAILURE,
+                              "could not serialize access due to a concurrent loss of privileges");
+}
+
 static bool is_changed(const Command *command, ObjectId id) {
     const Object *old = catalog_get(command->before, id);
     return old && old != catalog_get(command->edit, id);

@@ -14,6 +14,10 @@ MUST_USE bool access_require_superuser(const Command *command, const char *actio
 /* Checks the plan's needs again, if there is a newer catalog than its own. */
 MUST_USE bool access_recheck(const Command *command, Error *err);
 
+/* DDL is judged by the catalog that it edits, which under REPEATABLE READ may be an old one. Fails
+ * with 40001 if the role has lost any right since. */
+MUST_USE bool access_check_snapshot(const Command *command, Error *err);
+
 /* Fails unless the role may make every change from `before` to `edit`, whatever made it. */
 MUST_USE bool access_audit(const Command *command, Error *err);
 

@@ -72,6 +72,16 @@ const StatementClass *statement_class(StatementKind kind) {
     return classes[kind];
 }
 
+/* NULL unless `name` is that of a part of an address that the session has. */
+static const char *read_address(const SessionConfig *config, const char *name, Arena *arena) {
+    if (!*config->client.host) return NULL;
+    if (!strcmp(name, "inet_client_addr")) return config->client.host;
+    if (!strcmp(name, "inet_server_addr")) return config->server.host;
+    if (!strcmp(name, "inet_client_port")) return arena_printf(arena, "%d", config->client.port);
+    if (!strcmp(name, "inet_server_port")) return arena_printf(arena, "%d", config->server.port);
+    return NULL;
+}
+
 static const char *read_setting(void *context, const char *name, Arena *arena) {
     const Command *command = context;
     Session *session = command->session;
@@ -84,7 +94,8 @@ static const char *read_setting(void *context, const char *name, Arena *arena) {
     if (!strcmp(name, "current_user")) return role_name(command->catalog, session_role(session));
     size_t setting;
     Error missing;
-    if (!settings_find(&session->settings, name, false, &setting, &missing)) return NULL;
+    if (!settings_find(&session->settings, name, false, &setting, &missing))
+        return read_address(&session->config, name, arena);
     return arena_strdup(arena, settings_get(&session->settings, setting));
 }
 
@@ -133,13 +144,14 @@ bool command_edit_catalog(Command *command, Error *err) {
     use_catalog(command, command->edit);
     command->before = catalog_copy(command->edit);
     arena_defer(command->arena, release_catalog, (void *)command->before);
-    return true;
+    return access_check_snapshot(command, err);
 }
 
 bool command_run(Command *command, Error *err) {
     Session *session = command->session;
     const StatementClass *class = statement_class(command->statement->kind);
     if (!command_replan(command, err) || !access_recheck(command, err)) return false;
+    if (class->access != ACCESS_DDL && class->access != ACCESS_ENDS) txn_rest(command->txn);
     command->search_path = session_search_path(session, command->catalog, command->arena);
     command->calls =
         (SessionCalls){command, read_setting, sequence_use, write_setting, system_answer};

@@ -199,9 +199,11 @@ bool ddl_lookup(Command *command, const AstName *name, ObjectKind kind, bool mis
 
 const Object *ddl_find(Command *command, const AstName *name, ObjectKind kind, Error *err) {
     const Object *object;
-    if (!ddl_lookup(command, name, kind, false, &object, err)) return NULL;
-    bool needs_usage = kind == OBJECT_CONNECTION || kind == OBJECT_SECRET;
-    return !needs_usage || access_require(command, object, PRIVILEGE_USAGE, err) ? object : NULL;
+    bool found = ddl_lookup(command, name, kind, false, &object, err);
+    if (kind != OBJECT_CONNECTION && kind != OBJECT_SECRET) return found ? object : NULL;
+    if (found && access_require(command, object, PRIVILEGE_USAGE, err)) return object;
+    error_position(err, name->offset);
+    return NULL;
 }
 
 bool ddl_check_alterable(Command *command, const Object *object, Error *err) {

@@ -29,6 +29,8 @@ Session *session_open(Engine *engine, const SessionConfig *config, Error *err) {
     session->engine = engine;
     session->names = system_names(session);
     session->config = (SessionConfig){.backend_pid = config->backend_pid,
+                                      .client = config->client,
+                                      .server = config->server,
                                       .context = config->context,
                                       .notice = config->notice,
                                       .parameter = config->parameter,
@@ -108,9 +110,13 @@ static SessionStatus status_of(const Session *session) {
     }
 }
 
+void session_rest(Session *session) {
+    if (session->block.txn) txn_rest(session->block.txn);
+}
+
 SessionStatus session_ready(Session *session) {
     finish_work(session);
-    if (session->block.txn) txn_rest(session->block.txn);
+    session_rest(session);
     report_parameters(session);
     activity_rest(session, status_of(session));
     return status_of(session);

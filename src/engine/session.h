@@ -9,10 +9,12 @@
  * Threads:   one user at a time, except for session_interrupt. */
 #pragma once
 
+#include "base/socket.h"
 #include "engine/engine.h"
 #include "planner/planner.h"
 
 #define DATABASE_NAME "freshet"
+#define SESSIONS_MAX 10000
 
 typedef struct Session Session;
 typedef struct Prepared Prepared;
@@ -25,8 +27,7 @@ typedef struct StartupSetting {
 typedef struct SessionConfig {
     const char *user, *database;
     int32_t backend_pid;
-    const char *client_host; /* May be NULL. */
-    int client_port;
+    SocketPeer client, server;      /* Without a socket, their hosts are empty. */
     const StartupSetting *settings; /* Names in any case. They become what RESET returns to. */
     size_t setting_count;
 
@@ -58,6 +59,9 @@ typedef enum SessionStatus {
     SESSION_IN_TRANSACTION = 'T',
     SESSION_FAILED = 'E',
 } SessionStatus;
+
+/* Call it before waiting for the client, so that its DDL holds up nobody else's. */
+void session_rest(Session *session);
 
 /* Reports the parameters that changed since the last call, or at first all of them. */
 SessionStatus session_ready(Session *session);

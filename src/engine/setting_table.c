@@ -1,6 +1,7 @@
 #include "engine/setting_table.h"
 
 #include "base/version.h"
+#include "engine/session.h"
 #include "values/forms.h"
 #include "values/timezone.h"
 
@@ -117,6 +118,15 @@ static bool check_digits(const SettingDef *def, const char **value, Arena *arena
     return true;
 }
 
+static bool check_amount(const SettingDef *def, const char **value, Arena *arena, Error *err) {
+    static const char *const units[] = {"", "B", "kB", "MB", "GB", "TB"};
+    char *end;
+    bool is_number = strtod(*value, &end) >= 0 && end != *value;
+    for (size_t i = 0; is_number && i < COUNT_OF(units); i++)
+        if (!strcmp(skip_space(end), units[i])) return true;
+    return invalid_value(def, *value, err);
+}
+
 static bool check_names(const SettingDef *def, const char **value, Arena *arena, Error *err) {
     StringList names;
     return setting_parse_names(*value, arena, &names) || invalid_value(def, *value, err);
@@ -168,6 +178,17 @@ static const char *const message_levels[] = {"debug5", "debug4", "debug3",  "deb
                                              "log",    "notice", "warning", "error",  NULL};
 static const char *const date_styles[] = {"iso", "mdy", "us", "noneuro", "noneuropean", NULL};
 
+static const char *const commit_levels[] = {"local", "remote_write", "remote_apply",
+                                            "on",    "off",          NULL};
+static const char *const plan_modes[] = {"auto", "force_generic_plan", "force_custom_plan", NULL};
+static const char *const xml_options[] = {"content", "document", NULL};
+
+/* Scripts and clients set these, and no value of them could change an answer. */
+#define NO_EFFECT "Accepted, and has no effect."
+
+#define SPELLED(token) #token
+#define DIGITS_OF(number) SPELLED(number)
+
 const SettingDef setting_table[] = {
     [SETTING_APPLICATION_NAME] = {"application_name", "", check_text, "The client's name.",
                                   .reported = true},
@@ -211,14 +232,42 @@ const SettingDef setting_table[] = {
     {"standard_conforming_strings", "on", check_bool, "A backslash in '...' is itself.",
      .reported = true, .fixed = true},
     {"bytea_output", "hex", check_text, "How bytea is shown.", .fixed = true},
-    {"synchronous_commit", "on", check_bool, "A commit waits for the log's sync.", .fixed = true},
+    {"password_encryption", "scram-sha-256", check_text, "How passwords are stored.",
+     .fixed = true},
+    {"default_tablespace", "", check_text, "There is one tablespace.", .fixed = true},
+    {"default_with_oids", "off", check_bool, "Whether rows have OIDs.", .fixed = true},
+    {"idle_session_timeout", "0", check_duration, "An idle session is never ended.", .fixed = true},
+    {"transaction_timeout", "0", check_duration, "A transaction may take any time.", .fixed = true},
     {"default_table_access_method", "heap", check_text, "What pg_am calls every table's storage.",
      .fixed = true},
-    {"jit", "off", check_bool, "Whether queries are compiled to machine code.", .fixed = true},
     {"default_transaction_deferrable", "off", check_bool,
      "Whether new transactions are deferrable.", .fixed = true},
     {"transaction_deferrable", "off", check_bool, "Whether this transaction is deferrable.",
      .fixed = true},
+
+    {"synchronous_commit", "on", check_choice, "At any value, a commit waits for the log's sync.",
+     commit_levels},
+    {"check_function_bodies", "on", check_bool, NO_EFFECT},
+    {"effective_cache_size", "4GB", check_amount, NO_EFFECT},
+    {"enable_bitmapscan", "on", check_bool, NO_EFFECT},
+    {"enable_hashagg", "on", check_bool, NO_EFFECT},
+    {"enable_hashjoin", "on", check_bool, NO_EFFECT},
+    {"enable_indexscan", "on", check_bool, NO_EFFECT},
+    {"enable_mergejoin", "on", check_bool, NO_EFFECT},
+    {"enable_nestloop", "on", check_bool, NO_EFFECT},
+    {"enable_seqscan", "on", check_bool, NO_EFFECT},
+    {"enable_sort", "on", check_bool, NO_EFFECT},
+    {"escape_string_warning", "on", check_bool, NO_EFFECT},
+    {"jit", "off", check_bool, NO_EFFECT},
+    {"maintenance_work_mem", "64MB", check_amount, NO_EFFECT},
+    {"max_parallel_workers_per_gather", "2", check_amount, NO_EFFECT},
+    {"plan_cache_mode", "auto", check_choice, NO_EFFECT, plan_modes},
+    {"random_page_cost", "4", check_amount, NO_EFFECT},
+    {"row_security", "on", check_bool, NO_EFFECT},
+    {"synchronize_seqscans", "on", check_bool, NO_EFFECT},
+    {"temp_buffers", "8MB", check_amount, NO_EFFECT},
+    {"work_mem", "4MB", check_amount, NO_EFFECT},
+    {"xmloption", "content", check_choice, NO_EFFECT, xml_options},
 
     {"server_version", POSTGRES_VERSION " (Freshet " FRESHET_VERSION ")", NULL,
      "The PostgreSQL release whose SQL is spoken.", .reported = true},
@@ -228,6 +277,8 @@ const SettingDef setting_table[] = {
     {"in_hot_standby", "off", NULL, "Whether this is a standby server.", .reported = true},
     {"lc_collate", "C.UTF-8", NULL, "How text is ordered."},
     {"lc_ctype", "C.UTF-8", NULL, "How characters are classified."},
+    {"max_connections", DIGITS_OF(SESSIONS_MAX), NULL,
+     "The most sessions, if the limit on open files allows."},
     {"max_identifier_length", "63", NULL, "The longest name, in bytes."},
     {"max_index_keys", "32", NULL, "The most columns in a key."},
 };

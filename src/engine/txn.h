@@ -27,7 +27,8 @@ void txn_rollback_to(Txn *txn, size_t savepoint);
 const Catalog *txn_catalog(Txn *txn);
 const Catalog *txn_planned_catalog(Txn *txn); /* What that last returned. */
 
-/* Its own catalog or else the newest, even if it keeps an older snapshot. Retained. */
+/* The newest catalog, even if it keeps an older snapshot, with its own DDL unless that conflicts.
+ * So no edit can hide a REVOKE. Retained. */
 const Catalog *txn_newest_catalog(Txn *txn);
 
 /* Waits for others' DDL statements and commits to end, and returns the private catalog to change.
@@ -36,8 +37,8 @@ const Catalog *txn_newest_catalog(Txn *txn);
 MUST_USE Catalog *txn_edit_catalog(Txn *txn, Error *err);
 ObjectId txn_new_id(Txn *txn);
 
-/* Call it before waiting for the client. Others may then run DDL, and if that conflicts with its
- * own, its next read, write, edit or commit fails with 40001. */
+/* Call it before waiting for the client or running its query. Others may then run DDL, and if that
+ * conflicts with its own, its next read, write, edit or commit fails with 40001. */
 void txn_rest(Txn *txn);
 
 /* Shared is enough for an INSERT that reads nothing. Take it before the query that finds the rows.

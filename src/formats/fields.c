@@ -8,7 +8,8 @@ FieldWriter field_writer(const Vec *vec, bool binary, const TextStyle *style) {
     return (FieldWriter){*vec, form, forms, style};
 }
 
-void counted_row_write(const FieldWriter *writers, size_t width, size_t row, Buf *out) {
+void counted_row_write(const FieldWriter *writers, size_t width, size_t row, size_t limit,
+                       Buf *out) {
     uint16_t count = __builtin_bswap16((uint16_t)width);
     buf_append(out, &count, sizeof count);
     for (const FieldWriter *writer = writers; writer < writers + width; writer++) {
@@ -19,6 +20,7 @@ void counted_row_write(const FieldWriter *writers, size_t width, size_t row, Buf
         field_write(writer, row, out);
         len = __builtin_bswap32((uint32_t)(out->len - start));
         memcpy(out->data + start - sizeof len, &len, sizeof len);
+        if (out->len > limit) return;
     }
 }
 

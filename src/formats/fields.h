@@ -34,8 +34,10 @@ static inline void field_write(const FieldWriter *writer, size_t row, Buf *out) 
 }
 
 /* A counted row is a 16-bit count and then each value after its 32-bit length, -1 for NULL: the
- * body of a DataRow message and a row of binary COPY. */
-void counted_row_write(const FieldWriter *writers, size_t width, size_t row, Buf *out);
+ * body of a DataRow message and a row of binary COPY. It stops early once `out` is longer than
+ * `limit`. */
+void counted_row_write(const FieldWriter *writers, size_t width, size_t row, size_t limit,
+                       Buf *out);
 
 /* Appends `count` values. False if the input ends first, or with a length below -1. */
 MUST_USE bool counted_fields_read(Reader *reader, size_t count, Arena *arena, FieldList *fields);

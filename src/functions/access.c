@@ -7,7 +7,7 @@ static bool is_text(const Call *call, size_t position) {
     return type == TYPE_TEXT || type == TYPE_NAME;
 }
 
-/* Only the names of tables and functions are written as in SQL. */
+/* Only the names of relations, types and functions are written as in SQL. */
 static bool read_object(Call *call, Bytes name, Question *question) {
     Buf quoted = {.arena = call->arena};
     quote_ident(name, &quoted);
@@ -18,6 +18,7 @@ static bool read_object(Call *call, Bytes name, Question *question) {
         return call_find_named(call, TYPE_REGROLE, buf_bytes(&quoted), &question->oid);
     case TOPIC_FUNCTION_PRIVILEGE:
         return call_find_named(call, TYPE_REGPROCEDURE, name, &question->oid);
+    case TOPIC_TYPE_PRIVILEGE: return call_find_named(call, TYPE_REGTYPE, name, &question->oid);
     case TOPIC_DATABASE_PRIVILEGE: return question->name = arena_str(call->arena, name), true;
     default: return call_find_named(call, TYPE_REGCLASS, name, &question->oid);
     }
@@ -47,6 +48,8 @@ static bool ask_privilege(Call *call, Topic topic, bool has_column, const Datum 
 ASKS_PRIVILEGE(on_table, TOPIC_TABLE_PRIVILEGE, false)
 ASKS_PRIVILEGE(on_any_column, TOPIC_COLUMN_PRIVILEGE, false)
 ASKS_PRIVILEGE(on_column, TOPIC_COLUMN_PRIVILEGE, true)
+ASKS_PRIVILEGE(on_sequence, TOPIC_SEQUENCE_PRIVILEGE, false)
+ASKS_PRIVILEGE(on_type, TOPIC_TYPE_PRIVILEGE, false)
 ASKS_PRIVILEGE(on_schema, TOPIC_SCHEMA_PRIVILEGE, false)
 ASKS_PRIVILEGE(on_function, TOPIC_FUNCTION_PRIVILEGE, false)
 ASKS_PRIVILEGE(on_database, TOPIC_DATABASE_PRIVILEGE, false)
@@ -94,6 +97,9 @@ static const Func rows[] = {
     FOR_OBJECTS("has_table_privilege", on_table, "the relation", "'pg_class'", "1259", "'SELECT'"),
     FOR_OBJECTS("has_any_column_privilege", on_any_column, "any column", "'pg_class'", "1259",
                 "'SELECT'"),
+    FOR_OBJECTS("has_sequence_privilege", on_sequence, "the sequence", "'tickets'",
+                "'tickets'::regclass", "'USAGE'"),
+    FOR_OBJECTS("has_type_privilege", on_type, "the type", "'integer'", "23", "'USAGE'"),
     FOR_OBJECTS("has_schema_privilege", on_schema, "the schema", "'public'", "2200", "'USAGE'"),
     FOR_OBJECTS("has_function_privilege", on_function, "the function", "'pi()'", "'pi'::regproc",
                 "'EXECUTE'"),

@@ -179,6 +179,7 @@ static const Func rows[] = {
     FINDS("regtype", TYPE_REGTYPE, "type", "integer"),
     {SIG("to_regrole", TYPE_REGROLE, TEXT), BY(find_or_null),
      DOC("The role of that name, or NULL.", "to_regrole('nobody') IS NULL", "t")},
+    NEVER_ANY("pg_operator_is_visible", BOOL, "rows in pg_operator"),
     NEVER_ANY("pg_get_partkeydef", TEXT, "partitioned tables"),
     NEVER_ANY("pg_get_statisticsobjdef", TEXT, "statistics objects"),
     NEVER_ANY("pg_get_statisticsobjdef_columns", TEXT, "statistics objects"),

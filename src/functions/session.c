@@ -56,6 +56,16 @@ static bool pg_backend_pid(Call *call, const Datum *args, Datum *out) {
     return read_setting(call, "backend_pid", false, out);
 }
 
+#define READS_ADDRESS(function)                                                                    \
+    static bool function(Call *call, const Datum *args, Datum *out) {                              \
+        return read_setting(call, #function, true, out);                                           \
+    }
+
+READS_ADDRESS(inet_client_addr)
+READS_ADDRESS(inet_client_port)
+READS_ADDRESS(inet_server_addr)
+READS_ADDRESS(inet_server_port)
+
 static bool pg_client_encoding(Call *call, const Datum *args, Datum *out) {
     return return_bytes(bytes_of_str("UTF8"), out);
 }
@@ -93,6 +103,15 @@ static const Func rows[] = {
      DOC("The name of the user who connected.", "session_user = current_user", "t")},
     {ASKS("pg_backend_pid", TYPE_INT4, pg_backend_pid),
      DOC("The number of this connection.", "pg_backend_pid() > 0", "t")},
+    {ASKS("inet_client_addr", TYPE_TEXT, inet_client_addr),
+     DOC("The client's address, as text.", "inet_client_addr()", "127.0.0.1")},
+    {ASKS("inet_client_port", TYPE_INT4, inet_client_port),
+     DOC("The client's port.", "inet_client_port() > 0", "t")},
+    {ASKS("inet_server_addr", TYPE_TEXT, inet_server_addr),
+     DOC("The address at which the client reached the server, as text.", "inet_server_addr()",
+         "127.0.0.1")},
+    {ASKS("inet_server_port", TYPE_INT4, inet_server_port),
+     DOC("The server's port.", "inet_server_port() > 0", "t")},
     {ASKS("pg_client_encoding", TYPE_NAME, pg_client_encoding),
      DOC("The client's encoding.", "pg_client_encoding()", "UTF8")},
     {ASKS("version", TYPE_TEXT, version),

@@ -23,6 +23,7 @@ bool client_fail(Client *client, const Error *err, const char *statement) {
 
 bool client_read(Client *client, Message *out) {
     Error err;
+    if (client->session && !message_has_arrived(&client->stream)) session_rest(client->session);
     bool ok = message_read(&client->stream, out, &err);
     if (client->session) client->stream.deadline_ns = 0;
     if (client->session && client->stream.timed_out)

@@ -63,7 +63,8 @@ typedef struct CopyOut {
 void copy_put_response(Buf *out, ServerMessage type, const CopySpec *spec);
 CsvDialect copy_dialect(const CopySpec *spec);
 CopyOut copy_out_begin(Client *client, const CopySpec *spec);
-void copy_out_rows(Client *client, CopyOut *copy, const FieldWriter *writers, size_t count);
+MUST_USE bool copy_out_rows(Client *client, CopyOut *copy, const FieldWriter *writers, size_t count,
+                            Error *err);
 void copy_out_end(Client *client, CopyOut *copy);
 
 /* copy_in.c: passes the client's data to the portal, up to CopyDone. */

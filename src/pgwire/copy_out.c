@@ -57,8 +57,8 @@ static size_t begin_data(CopyOut *copy, Buf *out) {
 
 /* `value` is space for one value before it is escaped. */
 static void put_line(const CopySpec *spec, const CsvDialect *dialect, const FieldWriter *writers,
-                     size_t row, Buf *value, Buf *out) {
-    for (size_t c = 0; c < spec->columns.len; c++) {
+                     size_t row, size_t limit, Buf *value, Buf *out) {
+    for (size_t c = 0; c < spec->columns.len && out->len <= limit; c++) {
         if (c) buf_byte(out, (uint8_t)dialect->delimiter);
         if (writers[c].vec.nulls[row]) {
             buf_add(out, dialect->null);
@@ -71,20 +71,23 @@ static void put_line(const CopySpec *spec, const CsvDialect *dialect, const Fiel
     buf_byte(out, '\n');
 }
 
-void copy_out_rows(Client *client, CopyOut *copy, const FieldWriter *writers, size_t count) {
+bool copy_out_rows(Client *client, CopyOut *copy, const FieldWriter *writers, size_t count,
+                   Error *err) {
     const CopySpec *spec = copy->spec;
     CsvDialect dialect = copy_dialect(spec);
     Buf *out = &client->stream.out, value = {0};
-    for (size_t row = 0; row < count; row++) {
-        size_t start = begin_data(copy, out);
+    bool ok = true;
+    for (size_t row = 0; ok && row < count; row++) {
+        size_t start = begin_data(copy, out), limit = start + ROW_MESSAGE_MAX;
         if (spec->format == COPY_BINARY)
-            counted_row_write(writers, spec->columns.len, row, out);
+            counted_row_write(writers, spec->columns.len, row, limit, out);
         else
-            put_line(spec, &dialect, writers, row, &value, out);
-        message_end(out, start);
+            put_line(spec, &dialect, writers, row, limit, &value, out);
+        ok = message_end_row(out, start, err);
         stream_flush_if_full(&client->stream);
     }
     buf_free(&value);
+    return ok;
 }
 
 void copy_out_end(Client *client, CopyOut *copy) {

@@ -59,6 +59,13 @@ bool message_read(Stream *stream, Message *out, Error *err) {
                      out->type);
 }
 
+bool message_has_arrived(const Stream *stream) {
+    size_t unread = stream->in.len - stream->in_at;
+    if (unread < 5) return false;
+    Reader length = reader_of(bytes_of(stream->in.data + stream->in_at + 1, 4));
+    return reader_be(&length, 4) < unread;
+}
+
 bool message_read_startup(Stream *stream, Reader *body, Error *err) {
     return read_body(stream, SMALL_MESSAGE_MAX, body, err);
 }
@@ -83,6 +90,12 @@ bool message_finish(const Reader *body, Error *err) {
     if (body->failed)
         return error_set(err, SQLSTATE_PROTOCOL_VIOLATION, "insufficient data left in message");
     return !body->left || error_set(err, SQLSTATE_PROTOCOL_VIOLATION, "invalid message format");
+}
+
+bool message_refuse_row(Buf *out, size_t start, Error *err) {
+    out->len = start - 1;
+    return error_set(err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED, "result row is longer than %zu MB",
+                     ROW_MESSAGE_MAX / MB);
 }
 
 static void put_field(Buf *out, char code, const char *text) {

@@ -55,6 +55,9 @@ MUST_USE bool message_read_startup(Stream *stream, Reader *body, Error *err); /*
 MUST_USE bool message_read_sasl(Stream *stream, Reader *body,
                                 Error *err); /* No other type will do. */
 
+/* Whether message_read would not have to wait. */
+bool message_has_arrived(const Stream *stream);
+
 /* A string that ends with NUL and is valid UTF-8. */
 MUST_USE bool message_string(Reader *body, const char **out, Error *err);
 
@@ -71,6 +74,18 @@ static inline size_t message_begin(Buf *out, ServerMessage type) {
 static inline void message_end(Buf *out, size_t start) {
     uint32_t len = __builtin_bswap32((uint32_t)(out->len - start));
     memcpy(out->data + start, &len, sizeof len);
+}
+
+/* PostgreSQL's limit. Writers of a row stop at it, since its columns may share one large value. */
+#define ROW_MESSAGE_MAX (1024 * MB)
+
+/* Takes a row that is too long out again. Returns false. */
+bool message_refuse_row(Buf *out, size_t start, Error *err);
+
+MUST_USE static inline bool message_end_row(Buf *out, size_t start, Error *err) {
+    if (out->len - start > ROW_MESSAGE_MAX) return message_refuse_row(out, start, err);
+    message_end(out, start);
+    return true;
 }
 
 static inline void message_put_empty(Buf *out, ServerMessage type) {

@@ -29,16 +29,18 @@ void result_describe(Client *client, const ResultShape *shape, const bool *binar
     message_end(out, start);
 }
 
-static void send_data_rows(Stream *stream, const FieldWriter *writers, const Batch *rows) {
+static bool send_data_rows(Stream *stream, const FieldWriter *writers, const Batch *rows,
+                           Error *err) {
     for (size_t row = 0; row < rows->len; row++) {
         size_t start = message_begin(&stream->out, SERVER_DATA_ROW);
-        counted_row_write(writers, rows->width, row, &stream->out);
-        message_end(&stream->out, start);
+        counted_row_write(writers, rows->width, row, start + ROW_MESSAGE_MAX, &stream->out);
+        if (!message_end_row(&stream->out, start, err)) return false;
         stream_flush_if_full(stream);
     }
+    return true;
 }
 
-static void send_rows(Result *result, const Batch *rows) {
+static bool send_rows(Result *result, const Batch *rows, Error *err) {
     Client *client = result->client;
     const CopySpec *copy = result->copy.spec;
     TextStyle style = session_style(client->session);
@@ -47,10 +49,8 @@ static void send_rows(Result *result, const Batch *rows) {
         bool binary = copy ? copy->format == COPY_BINARY : portal_binary(result->portal)[c];
         result->writers[c] = field_writer(&rows->columns[c], binary, &style);
     }
-    if (copy)
-        copy_out_rows(client, &result->copy, result->writers, rows->len);
-    else
-        send_data_rows(&client->stream, result->writers, rows);
+    return copy ? copy_out_rows(client, &result->copy, result->writers, rows->len, err)
+                : send_data_rows(&client->stream, result->writers, rows, err);
 }
 
 static void send_completion(Result *result) {
@@ -70,7 +70,9 @@ bool result_send(Client *client, Portal *portal, Error *err) {
         int64_t deadline = stream->out.len ? 0 : NO_DEADLINE;
         Batch rows;
         switch (portal_next(portal, deadline, &rows, err)) {
-        case PORTAL_ROWS: send_rows(&result, &rows); break;
+        case PORTAL_ROWS:
+            if (!send_rows(&result, &rows, err)) return false;
+            break;
         case PORTAL_WAITING: stream_flush(stream); break;
         case PORTAL_COPY_OUT: result.copy = copy_out_begin(client, portal_copy(portal)); break;
         case PORTAL_COPY_IN:

@@ -11,7 +11,7 @@
 #define FAIR_STARTUP_NS NS_PER_SECOND
 #define DISMISS_GRACE_NS NS_PER_SECOND
 
-enum { STARTING_MAX = 64, ADMITTED_MAX = 10000, OTHER_FILES = 256 };
+enum { STARTING_MAX = 64, OTHER_FILES = 256 };
 
 struct Seat {
     TAILQ_ENTRY(Seat) link;
@@ -35,9 +35,9 @@ struct Roster {
 /* Clients must leave the engine enough file descriptors for its log and its sources. */
 static size_t admission_limit(void) {
     struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files)) return ADMITTED_MAX;
+    if (getrlimit(RLIMIT_NOFILE, &files)) return SESSIONS_MAX;
     size_t reserved = MIN((size_t)STARTING_MAX + OTHER_FILES, files.rlim_cur * 3 / 4);
-    return MIN(files.rlim_cur - reserved, (size_t)ADMITTED_MAX);
+    return MIN(files.rlim_cur - reserved, (size_t)SESSIONS_MAX);
 }
 
 Roster *roster_new(void) {

@@ -157,12 +157,11 @@ static void send_key(Buf *out, CancelKey key) {
 
 static bool open_session(Client *client, const Startup *startup, Error *err) {
     CancelKey key = seat_key(client->seat);
-    SocketPeer peer = socket_peer(client->stream.fd);
     SessionConfig config = {.user = startup->user,
                             .database = startup->database,
                             .backend_pid = key.pid,
-                            .client_host = peer.host,
-                            .client_port = peer.port,
+                            .client = socket_peer(client->stream.fd),
+                            .server = socket_self(client->stream.fd),
                             .settings = startup->settings.items,
                             .setting_count = startup->settings.len,
                             .context = client,

@@ -79,6 +79,19 @@ def test_a_vanished_client_stops_sending_computing_or_waiting(server):
     assert server.query("SELECT a FROM t") == [(2,)]
 
 
+def test_a_row_too_long_for_a_message_is_an_error(server):
+    sql = f"SELECT {', '.join(['x'] * 1000)} FROM repeat('x', 5000000) x"
+    with w.connect(server) as wire:
+        assert wire.query(sql).error["C"] == "54000"
+        assert wire.query("SELECT 1").rows == [(b"1",)]
+
+
+def test_a_session_knows_its_ports(either):
+    with w.connect(either) as wire:
+        (ports,) = wire.query("SELECT inet_client_port(), inet_server_port()").rows
+        assert [int(port) for port in ports] == [wire.socket.getsockname()[1], wire.url.port]
+
+
 def test_an_endless_result_streams(server):
     with w.connect(server) as client:
         replies = client.ask(w.query(ENDLESS), until="D")

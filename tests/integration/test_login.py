@@ -115,7 +115,7 @@ def test_passwords_are_prepared_as_libpq_prepares_them(secure, stored, typed):
 def test_a_role_changes_its_own_password_with_a_verifier(secure):
     secure.execute("CREATE USER u PASSWORD 'first'")
     with secure.connect(user="u", password="first") as connection:
-        verifier = connection.pgconn.encrypt_password(b"second", b"u", b"scram-sha-256").decode()
+        verifier = connection.pgconn.encrypt_password(b"second", b"u").decode()
         connection.execute(f"ALTER USER u PASSWORD '{verifier}'")
     assert "authentication failed" in secure.refusal(user="u", password="first")
     assert "authentication failed" in secure.refusal(user="u", password=verifier)

@@ -57,6 +57,7 @@ COMMANDS = r"""
 \dn+ shop
 \df
 \df+ add
+\do
 \dp
 \dT
 \sf add

@@ -165,6 +165,74 @@ def test_an_idle_subscription_ends_too(server, dashboard):
         assert wire.read().error["C"] == "42501"
 
 
+def test_conflicting_ddl_does_not_hide_a_revoke(server, dashboard):
+    server.execute("CREATE ROLE team ROLE dashboard; GRANT SELECT ON pins TO team")
+    dashboard.execute("BEGIN; ALTER ROLE dashboard PASSWORD NULL")
+    dashboard.execute("DECLARE c CURSOR FOR SUBSCRIBE pins; FETCH ALL c")
+    server.execute("REVOKE team FROM dashboard; INSERT INTO accounts (id, pin) VALUES (3, 'later')")
+    with pytest.raises(errors.InsufficientPrivilege):
+        dashboard.execute("FETCH ALL c")
+
+
+@pytest.mark.parametrize(
+    ("given", "taken", "attempt"),
+    [
+        ("ALTER USER dashboard SUPERUSER", "ALTER USER dashboard NOSUPERUSER", "CREATE USER u"),
+        (
+            "CREATE ROLE team ROLE dashboard; ALTER TABLE accounts OWNER TO team",
+            "REVOKE team FROM dashboard",
+            "GRANT SELECT ON accounts TO PUBLIC",
+        ),
+        (
+            "GRANT CREATE ON SCHEMA public TO dashboard",
+            "REVOKE SELECT ON totals FROM dashboard",
+            "CREATE MATERIALIZED VIEW mine AS TABLE totals",
+        ),
+    ],
+)
+def test_an_old_snapshot_keeps_no_right_to_run_ddl(server, dashboard, given, taken, attempt):
+    server.execute(given)
+    dashboard.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; TABLE totals")
+    server.execute("CREATE TABLE unrelated ()")
+    dashboard.execute(f"SAVEPOINT s; {attempt}; ROLLBACK TO s")
+    server.execute(taken)
+    with pytest.raises(errors.SerializationFailure):
+        dashboard.execute(attempt)
+
+
+def test_an_old_snapshot_keeps_no_right_over_other_sessions(server, dashboard):
+    server.execute("ALTER USER dashboard SUPERUSER")
+    dashboard.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; TABLE totals")
+    with server.connect() as other:
+        other.execute("ALTER USER dashboard NOSUPERUSER")
+        pid = [other.info.backend_pid]
+        shown = dashboard.execute("SELECT query FROM pg_stat_activity WHERE pid = %s", pid)
+        assert shown.fetchall() == [("<insufficient privilege>",)]
+        with pytest.raises(errors.InsufficientPrivilege):
+            dashboard.execute("SELECT pg_terminate_backend(%s)", pid)
+
+
+@pytest.mark.parametrize(
+    "messages",
+    [
+        w.run("CREATE TEMP TABLE t ()"),
+        w.run("CREATE TEMP TABLE t ()") + w.SYNC[:3],
+        w.query("CREATE TEMP TABLE t (); SELECT pg_sleep(1000)"),
+        w.query("CREATE TEMP TABLE t (a int); COPY t FROM STDIN"),
+        w.query("CREATE TEMP TABLE t AS SELECT pg_sleep(1000)::text"),
+    ],
+    ids=["no sync", "half a sync", "slow query", "copy", "slow table"],
+)
+def test_a_dashboards_temporary_table_does_not_hold_up_a_revoke(server, dashboard, messages):
+    running = "SELECT FROM pg_stat_activity WHERE usename = 'dashboard' AND state = 'active'"
+    with w.connect(server, user="dashboard") as wire:
+        wire.send(messages)
+        wait_for(lambda: server.query(running))
+        server.execute(f"SET lock_timeout = '{TIMEOUT}s'; REVOKE ALL ON totals FROM dashboard")
+    with pytest.raises(errors.InsufficientPrivilege):
+        dashboard.execute("TABLE totals")
+
+
 def test_grants_outlast_replacement_and_restarts(server, dashboard):
     server.execute("""
         CREATE OR REPLACE MATERIALIZED VIEW totals AS SELECT region, max(balance)

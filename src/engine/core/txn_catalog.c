@@ -1,7 +1,7 @@
 /* engine/core/txn_catalog.c: the catalog that a transaction sees and edits.
- * It holds the catalog's lock while it runs DDL and while it commits, so statements outside a
- * transaction block never conflict. It gives the lock up while its client thinks, and then carries
- * its edits over to whatever was committed meanwhile. */
+ * It holds the catalog's lock while it runs DDL and while it commits, so a statement that commits
+ * at once never conflicts. It gives the lock up while its client thinks or runs a query, and then
+ * carries its edits over to whatever was committed meanwhile. */
 #include "catalog/rebase.h"
 #include "engine/core/txn_state.h"
 
@@ -55,8 +55,8 @@ bool txn_check_edit(const Txn *txn, Error *err) {
 const Catalog *txn_newest_catalog(Txn *txn) {
     Edit rebased;
     Error conflict;
-    if (!txn->edit.catalog) return graph_catalog(&txn->engine->graph);
-    if (!rebase(txn, &rebased, &conflict)) return catalog_retain(txn->edit.catalog);
+    if (!txn->edit.catalog || !rebase(txn, &rebased, &conflict))
+        return graph_catalog(&txn->engine->graph);
     catalog_release(rebased.base);
     return rebased.catalog;
 }

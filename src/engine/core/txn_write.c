@@ -20,7 +20,7 @@ bool txn_check_tables(const Txn *txn, const Catalog *base, const Catalog *newest
  * blocks nobody, and two transactions that insert and then update cannot deadlock. */
 bool txn_lock(Txn *txn, ObjectId table, LockMode mode, Error *err) {
     if (mode == LOCK_SHARED) return true;
-    if (!txn_acquire(txn, table, mode, err)) return false;
+    if (!txn_acquire(txn, table, mode, err) || !txn_check_edit(txn, err)) return false;
     const Catalog *newest = txn_newest_catalog(txn);
     bool ok = catalog_get(newest, table) || error_dropped(txn_object(txn, table), err);
     catalog_release(newest);

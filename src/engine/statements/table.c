@@ -27,6 +27,8 @@ static bool create_table_as(Command *command, Error *err) {
         return false;
     if (definition->no_data) return true;
     command->tag = "SELECT";
+    /* Any role can do this, and the query may be slow. Nobody else can want the name. */
+    if (catalog_is_temporary(command->catalog, table)) txn_rest(command->txn);
     Writer *writer = writer_new(command, &(WritePlan){table});
     return command_catch_up(command, &query.depends_on, err) &&
            command_lock(command, table, LOCK_EXCLUSIVE, err) &&

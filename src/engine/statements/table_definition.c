@@ -82,6 +82,14 @@ static bool check_name_is_free(const Object *table, const char *name, Error *err
                      "constraint \"%s\" for relation \"%s\" already exists", name, table->name);
 }
 
+/* A key's name is also its index's, so it must be free in the schema. */
+static bool check_key_name(Command *command, const Object *table, const char *name, Error *err) {
+    if (!strcmp(name, table->name))
+        return error_set(err, SQLSTATE_DUPLICATE_TABLE, "relation \"%s\" already exists", name);
+    return ddl_check_name_is_free(command, table->schema, name, err) &&
+           check_name_is_free(table, name, err);
+}
+
 static bool add_check(Command *command, Object *table, const ConstraintDef *constraint,
                       Error *err) {
     Planner planner = command_planner(command);
@@ -128,7 +136,8 @@ static bool add_primary_key(Command *command, Object *table, const ConstraintDef
     }
     const char *name =
         constraint->name ? constraint->name : ddl_choose_name(command, table, NULL, "pkey");
-    if (!set_key(table, constraint, err) || !check_name_is_free(table, name, err)) return false;
+    if (!set_key(table, constraint, err) || !check_key_name(command, table, name, err))
+        return false;
     for (size_t i = 0; i < table->layout.key.len; i++)
         table->columns.items[table->layout.key.items[i].column].not_null = true;
     object_add_option(table, TABLE_OPTION_PRIMARY_KEY, name, NO_OBJECT);
@@ -163,9 +172,7 @@ static bool add_unique(Command *command, Object *table, const ConstraintDef *con
     if (!constraint->name && repeats_a_key(command->catalog, table, index)) return true;
     const char *name =
         constraint->name ? constraint->name : index_choose_name(command, table, index, "key");
-    if (catalog_find(command->catalog, table->schema, name) || !strcmp(name, table->name))
-        return error_set(err, SQLSTATE_DUPLICATE_TABLE, "relation \"%s\" already exists", name);
-    if (!check_name_is_free(table, name, err)) return false;
+    if (!check_key_name(command, table, name, err)) return false;
     index->name = arena_strdup(&index->arena, name);
     object_add_option(index, INDEX_OPTION_CONSTRAINT, NULL, NO_OBJECT);
     ddl_put(command, index);

@@ -19,6 +19,8 @@ static int askable(Topic topic) {
     case TOPIC_TABLE_PRIVILEGE: return privileges_of_kind(OBJECT_TABLE);
     case TOPIC_COLUMN_PRIVILEGE:
         return PRIVILEGE_SELECT | PRIVILEGE_INSERT | PRIVILEGE_UPDATE | PRIVILEGE_REFERENCES;
+    case TOPIC_SEQUENCE_PRIVILEGE: return privileges_of_kind(OBJECT_SEQUENCE);
+    case TOPIC_TYPE_PRIVILEGE: return PRIVILEGE_USAGE;
     case TOPIC_SCHEMA_PRIVILEGE: return privileges_of_kind(OBJECT_SCHEMA);
     case TOPIC_FUNCTION_PRIVILEGE: return privileges_of_kind(OBJECT_FUNCTION);
     case TOPIC_DATABASE_PRIVILEGE: return PRIVILEGE_CREATE | CONNECT_OR_TEMPORARY;
@@ -69,6 +71,9 @@ static bool check_names(const Question *question, const Object *object, Error *e
         object_find_column(object, name) < 0)
         return error_set(err, SQLSTATE_UNDEFINED_COLUMN,
                          "column \"%s\" of relation \"%s\" does not exist", name, object->name);
+    if (question->topic == TOPIC_SEQUENCE_PRIVILEGE && object && relation_kind(object) &&
+        object->kind != OBJECT_SEQUENCE)
+        return error_set(err, SQLSTATE_WRONG_OBJECT_TYPE, "\"%s\" is not a sequence", object->name);
     return true;
 }
 
@@ -78,6 +83,7 @@ static bool exists(const Viewer *viewer, const Question *question, const Object 
     case TOPIC_DATABASE_PRIVILEGE: return question->name || question->oid == DATABASE_OID;
     case TOPIC_FUNCTION_PRIVILEGE: return routine_by_oid(viewer, question->oid, &(Routine){0});
     case TOPIC_SCHEMA_PRIVILEGE: return object && object->kind == OBJECT_SCHEMA;
+    case TOPIC_TYPE_PRIVILEGE: return type_info((TypeId)question->oid) != NULL;
     case TOPIC_ROLE_PRIVILEGE: return true;
     default:
         return object && relation_kind(object) &&
@@ -89,6 +95,7 @@ static Rights rights_of(const Catalog *catalog, ObjectId role, const Question *q
                         const Object *object) {
     if (role_is_superuser(catalog, role)) return (Rights){~0, ~0};
     if (question->topic == TOPIC_DATABASE_PRIVILEGE) return (Rights){CONNECT_OR_TEMPORARY};
+    if (question->topic == TOPIC_TYPE_PRIVILEGE) return (Rights){PRIVILEGE_USAGE};
     if (question->topic == TOPIC_ROLE_PRIVILEGE)
         return (Rights){(role_acts_as(catalog, role, question->oid) ? PRIVILEGE_USAGE : 0) |
                         (role_is_member(catalog, role, question->oid) ? MEMBER : 0)};
@@ -116,9 +123,11 @@ static bool about_privilege(const Viewer *viewer, const Question *question, cons
 static bool send_signal(const Viewer *viewer, const Question *question, const char **answer,
                         Error *err) {
     bool found;
-    if (!activity_signal(viewer->session->engine, viewer->catalog, viewer->role, question->number,
-                         question->flag ? CANCEL_SHUTDOWN : CANCEL_REQUEST, &found, err))
-        return false;
+    const Catalog *newest = session_newest_catalog(viewer->session);
+    bool ok = activity_signal(viewer->session->engine, newest, viewer->role, question->number,
+                              question->flag ? CANCEL_SHUTDOWN : CANCEL_REQUEST, &found, err);
+    catalog_release(newest);
+    if (!ok) return false;
     *answer = found ? "t" : "f";
     if (found) return true;
     Error warning;

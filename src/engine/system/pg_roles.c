@@ -1,5 +1,5 @@
 /* engine/system/pg_roles.c: the relations that list roles, their grants and their sessions. */
-#include "engine/activity.h"
+#include "engine/session_state.h"
 #include "engine/system/relation.h"
 
 #define MASKED "********"
@@ -45,8 +45,8 @@ static Param cell_time(int64_t time) { return time ? cell_int(time) : cell_null(
         "application_name", cell_text((activity)->application)                                     \
     }
 
-static void add_session(SystemScan *scan, const Activity *activity) {
-    if (!role_acts_as(scan->catalog, scan->viewer.role, activity->role)) {
+static void add_session(SystemScan *scan, const Catalog *newest, const Activity *activity) {
+    if (!role_acts_as(newest, scan->viewer.role, activity->role)) {
         SYSTEM_CELLS(scan, SESSION_CELLS(scan, activity),
                      {"query", cell_text("<insufficient privilege>")});
         return;
@@ -62,9 +62,12 @@ static void add_session(SystemScan *scan, const Activity *activity) {
                  {"backend_type", cell_text("client backend")});
 }
 
+/* The sessions are not those of the snapshot, so the right to see them is not either. */
 static bool list_sessions(SystemScan *scan, Error *err) {
     ActivityList sessions = activity_list(txn_engine(scan->txn), scan->arena);
-    for (size_t i = 0; i < sessions.len; i++) add_session(scan, &sessions.items[i]);
+    const Catalog *newest = session_newest_catalog(scan->viewer.session);
+    for (size_t i = 0; i < sessions.len; i++) add_session(scan, newest, &sessions.items[i]);
+    catalog_release(newest);
     return true;
 }
 
