@@ -20,9 +20,9 @@ static const struct {
     {KAFKA_OPTION_MECHANISM, "sasl.mechanisms"},
     {KAFKA_OPTION_USERNAME, "sasl.username"},
     {KAFKA_OPTION_PASSWORD, "sasl.password"},
-    {KAFKA_OPTION_AUTHORITY, "ssl.ca.pem"},
-    {KAFKA_OPTION_CERTIFICATE, "ssl.certificate.pem"},
-    {KAFKA_OPTION_KEY, "ssl.key.pem"},
+    {CONNECTION_OPTION_AUTHORITY, "ssl.ca.pem"},
+    {CONNECTION_OPTION_CERTIFICATE, "ssl.certificate.pem"},
+    {CONNECTION_OPTION_KEY, "ssl.key.pem"},
 };
 
 static const KafkaSetting consumer_settings[] = {
@@ -62,12 +62,8 @@ KafkaConfig kafka_config(const Catalog *catalog, const Object *connection, Arena
     }
     list_push(arena, &config, (KafkaSetting){"bootstrap.servers", buf_cstr(&brokers)});
     for (size_t i = 0; i < COUNT_OF(kafka_options); i++) {
-        const ObjectOption *option = object_option(connection, kafka_options[i].name);
-        if (!option) continue;
-        if (option->object)
-            option = object_option(catalog_get(catalog, option->object), SECRET_OPTION_VALUE);
-        list_push(arena, &config,
-                  (KafkaSetting){kafka_options[i].property, arena_strdup(arena, option->value)});
+        const char *text = connection_text(catalog, connection, kafka_options[i].name, arena);
+        if (text) list_push(arena, &config, (KafkaSetting){kafka_options[i].property, text});
     }
     return config;
 }

@@ -3,22 +3,16 @@
 #pragma once
 
 #include "base/thread.h"
-#include "catalog/catalog.h"
+#include "connections/connection.h"
 
 #include <librdkafka/rdkafka.h>
 
-/* The stored options of secrets and connections. Where `object` is set, it names a secret. */
-#define SECRET_OPTION_VALUE "value"
-#define CONNECTION_OPTION_TYPE "type"
+/* Stored options. */
 #define KAFKA_OPTION_BROKER "broker" /* Repeats. */
 #define KAFKA_OPTION_PROTOCOL "security protocol"
 #define KAFKA_OPTION_MECHANISM "sasl mechanisms"
 #define KAFKA_OPTION_USERNAME "sasl username"
 #define KAFKA_OPTION_PASSWORD "sasl password"
-#define KAFKA_OPTION_AUTHORITY "ssl certificate authority"
-#define KAFKA_OPTION_CERTIFICATE "ssl certificate"
-#define KAFKA_OPTION_KEY "ssl key"
-#define KAFKA_OPTION_UNVALIDATED "unvalidated"
 
 typedef struct KafkaSetting {
     const char *property, *value;

@@ -3,9 +3,29 @@
 #include <ctype.h>
 
 const Format *format_find(const char *name) {
-    static const Format *const formats[] = {&json_format, &text_format, &bytes_format};
+    static const Format *const formats[] = {&json_format, &text_format, &bytes_format,
+                                            &avro_format};
     for (size_t i = 0; i < COUNT_OF(formats); i++)
         if (!strcmp(formats[i]->name, name)) return formats[i];
+    return NULL;
+}
+
+bool wire_header_error(Error *err) {
+    return error_set(err, SQLSTATE_INVALID_BINARY_REPRESENTATION,
+                     "the record does not start with a schema registry's header");
+}
+
+const FormatSchema *decoder_find_writer(const FormatSchemaList *writers, uint32_t id,
+                                        const Format *format, Error *err) {
+    for (size_t i = 0; i < writers->len; i++) {
+        const FormatSchema *writer = &writers->items[i];
+        if (writer->id != id) continue;
+        if (!strcmp(writer->type, format->registry_type)) return writer;
+        error_fill(err, SQLSTATE_WRONG_OBJECT_TYPE, "schema %u is of type %s, not %s", id,
+                   writer->type, format->registry_type);
+        return NULL;
+    }
+    error_fill(err, SQLSTATE_UNDEFINED_OBJECT, "the schema registry has no schema %u", id);
     return NULL;
 }
 

@@ -13,11 +13,22 @@ typedef struct DecoderColumn {
     int position; /* In the row. */
 } DecoderColumn;
 
+typedef struct FormatSchema {
+    uint32_t id;      /* In a registry. */
+    const char *type; /* A registry's word: "AVRO". */
+    StringList texts; /* Each comes after those that it refers to, so the schema itself is last. */
+} FormatSchema;
+
+typedef LIST(FormatSchema) FormatSchemaList;
+
 typedef struct DecoderSpec {
     LIST(DecoderColumn) columns;
     bool whole;            /* The one column takes the whole record, not a field of it. */
     bool is_key;           /* A lone column may then come as a field or as a bare value. */
     int64_t epoch_unit_us; /* Of numbers that stand for timestamps; 0 to go by their size. */
+    FormatSchema schema;   /* The reader's, for a format that has one. */
+    /* NULL unless records start with a registry's header. It grows between calls of `decode`. */
+    const FormatSchemaList *writers;
 } DecoderSpec;
 
 typedef struct Decoder Decoder;
@@ -33,9 +44,30 @@ typedef struct Format {
     TypeId whole_type;
     /* Fails if the format cannot fill such columns. The columns' names must outlive the decoder. */
     Decoder *(*open)(const DecoderSpec *spec, Arena *arena, Error *err);
+    /* Adds the columns that `spec->schema` gives, and sets `whole` if it has no fields. NULL for a
+     * format whose records are always of `whole_type`. */
+    bool (*describe)(DecoderSpec *spec, Arena *arena, Error *err);
+    const char *registry_type;
+    const char *registry_form; /* What to ask a registry for, if not the schema's source text. */
 } Format;
 
-extern const Format json_format, text_format, bytes_format;
+extern const Format json_format, text_format, bytes_format, avro_format;
+
+/* Takes a registry's header, a zero byte and a schema's id, off `record`. False if it has none. */
+static inline bool wire_header_take(Bytes *record, uint32_t *id) {
+    enum { HEADER_BYTES = 5 };
+    if (record->len < HEADER_BYTES || record->ptr[0]) return false;
+    memcpy(id, record->ptr + 1, sizeof *id);
+    *id = __builtin_bswap32(*id);
+    *record = bytes_of(record->ptr + HEADER_BYTES, record->len - HEADER_BYTES);
+    return true;
+}
+
+bool wire_header_error(Error *err); /* For a record that has none. Returns false. */
+
+/* The schema that a header names, which must be of `format`. */
+MUST_USE const FormatSchema *decoder_find_writer(const FormatSchemaList *writers, uint32_t id,
+                                                 const Format *format, Error *err);
 
 /* Reads a value's text form, in UTC. Refuses a date such as 04/03/2024, since nothing says whether
  * its producer puts the day or the month first. */

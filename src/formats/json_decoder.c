@@ -125,7 +125,16 @@ static bool read_object(JsonDecoder *decoder, JsonScan *scan, Vec *columns, size
     return true;
 }
 
+/* No JSON starts with a zero byte, but a binary number may: so the next byte has to fit too. */
+static Bytes without_wire_header(Bytes record) {
+    Bytes rest = record;
+    uint32_t id;
+    if (!wire_header_take(&rest, &id) || !rest.len) return record;
+    return *rest.ptr == '{' || *rest.ptr == '[' || *rest.ptr == '"' ? rest : record;
+}
+
 static JsonScan scan_of(Bytes record, Arena *arena, Error *err) {
+    record = without_wire_header(record);
     const uint8_t *start = record.len ? record.ptr : (const uint8_t *)"";
     size_t mark = bytes_has_prefix(record, bytes_of_str("\xef\xbb\xbf")) ? 3 : 0;
     return (JsonScan){start + mark, start + record.len, start, 0, arena, err};

@@ -189,22 +189,24 @@ static bool decode_and_deliver(KafkaReader *reader) {
     KafkaPosition *position = &reader->source->position;
     Stall *stall = &reader->stall;
     const Record *records = reader->records.items;
-    size_t done = records_decode(reader->source->decoder, records, reader->records.len,
-                                 reader->delivery, &stall->error);
+    size_t ready =
+        records_prepare(reader->source->decoder, records, reader->records.len, &stall->error);
+    size_t done =
+        records_decode(reader->source->decoder, records, ready, reader->delivery, &stall->error);
     kafka_position_advance(position, records, done);
     if (done) reader->last_partition = records[done - 1].partition;
     for (size_t i = 0; i < reader->delivery->dead_letters.len; i++)
         position->dead_letters += (int64_t)reader->delivery->dead_letters.items[i].len;
-    if (done < reader->records.len) {
+    if (done < ready) {
         stall->is_final = true;
         list_push(&stall->arena, &stall->obstacles, record_obstacle(&records[done], &stall->arena));
-        reader->ends.len = 0;
     }
+    if (done < reader->records.len) reader->ends.len = 0;
     for (size_t i = 0; i < reader->ends.len; i++) {
         int64_t *next = &position->partitions.items[reader->ends.items[i].partition].next;
         *next = MAX(*next, reader->ends.items[i].offset);
     }
-    return deliver(reader) && !stall->is_final;
+    return deliver(reader) && done == reader->records.len;
 }
 
 /* News that arrived after `since` and is the topic's own shows that the topic lived until then. */
@@ -222,6 +224,7 @@ static void consume(KafkaReader *reader) {
         if (!reader->client || source->wants_check) {
             kafka_source_begin_check(source);
             if (!check_position(reader)) return;
+            if (!records_retry(source->decoder, &reader->stall.error)) return;
             if (!assign_new_partitions(reader)) return;
             kafka_source_running(source);
             continue;

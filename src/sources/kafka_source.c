@@ -233,7 +233,8 @@ static bool start_reading(KafkaSource *source, const Catalog *catalog, Error *er
     const Object *connection =
         catalog_get(catalog, object_option(object, SOURCE_CONNECTION)->object);
     source->config = kafka_config(catalog, connection, &source->arena);
-    source->decoder = records_open(object, source->host.pool, &source->arena, err);
+    source->decoder =
+        records_open(catalog, object, source->host.pool, &source->stop, &source->arena, err);
     if (!source->decoder) return false;
     source->topic = kafka_topic_open(&source->config, object_option(object, SOURCE_TOPIC)->value,
                                      &source->stop, err);

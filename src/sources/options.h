@@ -10,6 +10,10 @@
 #define SOURCE_EPOCH_UNIT "epoch unit" /* In microseconds. */
 #define SOURCE_KEY_FORMAT "key format"
 #define SOURCE_VALUE_FORMAT "value format"
+#define SOURCE_KEY_SCHEMA "key schema" /* Both repeat: the reader's FormatSchema.texts. */
+#define SOURCE_VALUE_SCHEMA "value schema"
+#define SOURCE_KEY_REGISTRY "key registry" /* Both in `object`. */
+#define SOURCE_VALUE_REGISTRY "value registry"
 
 #define SOURCE_TOPIC "topic"
 #define SOURCE_START_OFFSET "start offset"       /* Repeats, by partition. */

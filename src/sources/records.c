@@ -1,6 +1,6 @@
 #include "sources/records.h"
 
-#include "formats/decoder.h"
+#include "sources/schemas.h"
 #include "values/datetime.h"
 #include "values/utf8.h"
 
@@ -28,6 +28,7 @@ struct RecordDecoder {
     Pool *pool;
     bool stops, needs_headers;
     DecoderSpec key, value;
+    Schemas *key_schemas, *value_schemas; /* The first is NULL if no column comes from the key. */
     LIST(Included) included;
     LIST(Lane) lanes;
 };
@@ -136,16 +137,28 @@ static void add_column(RecordDecoder *decoder, int position, const char *origin,
     list_push(arena, &decoder->included, included);
 }
 
-static Decoder *open_format(const Object *source, const char *option, const DecoderSpec *spec,
-                            Arena *arena, Error *err) {
-    const char *name = object_option(source, option)->value;
+static Schemas *open_schemas(const Catalog *catalog, const Object *source, const Cancel *stop,
+                             DecoderSpec *spec, Arena *arena, Error *err) {
+    const char *name =
+        object_option(source, spec->is_key ? SOURCE_KEY_FORMAT : SOURCE_VALUE_FORMAT)->value;
     const Format *format = format_find(name);
-    if (format) return format->open(spec, arena, err);
+    if (format) return schemas_open(catalog, source, format, stop, spec, arena);
     error_fill(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "this version cannot read format %s", name);
     return NULL;
 }
 
-RecordDecoder *records_open(const Object *source, Pool *pool, Arena *arena, Error *err) {
+static bool add_lane(RecordDecoder *decoder, Arena *arena, Error *err) {
+    Lane lane = {.value = decoder->value_schemas->format->open(&decoder->value, arena, err)};
+    if (!lane.value) return false;
+    if (decoder->key_schemas &&
+        !(lane.key = decoder->key_schemas->format->open(&decoder->key, arena, err)))
+        return false;
+    list_push(arena, &decoder->lanes, lane);
+    return true;
+}
+
+RecordDecoder *records_open(const Catalog *catalog, const Object *source, Pool *pool,
+                            const Cancel *stop, Arena *arena, Error *err) {
     const ObjectOption *unit = object_option(source, SOURCE_EPOCH_UNIT);
     RecordDecoder *decoder = ARENA_NEW(arena, RecordDecoder);
     *decoder = (RecordDecoder){source, pool, .stops = object_option(source, SOURCE_STOP_ON_ERROR)};
@@ -156,16 +169,31 @@ RecordDecoder *records_open(const Object *source, Pool *pool, Arena *arena, Erro
     for (size_t i = 0; i < source->options.len; i++)
         if (!strcmp(source->options.items[i].name, SOURCE_COLUMN))
             add_column(decoder, position++, source->options.items[i].value, arena);
-    for (int i = 0; i < MIN(pool_workers(pool), LANES_MAX); i++) {
-        Lane lane = {.value =
-                         open_format(source, SOURCE_VALUE_FORMAT, &decoder->value, arena, err)};
-        if (!lane.value) return NULL;
-        if (decoder->key.columns.len &&
-            !(lane.key = open_format(source, SOURCE_KEY_FORMAT, &decoder->key, arena, err)))
-            return NULL;
-        list_push(arena, &decoder->lanes, lane);
-    }
+    decoder->value_schemas = open_schemas(catalog, source, stop, &decoder->value, arena, err);
+    if (!decoder->value_schemas) return NULL;
+    if (decoder->key.columns.len &&
+        !(decoder->key_schemas = open_schemas(catalog, source, stop, &decoder->key, arena, err)))
+        return NULL;
+    for (int i = 0; i < MIN(pool_workers(pool), LANES_MAX); i++)
+        if (!add_lane(decoder, arena, err)) return NULL;
     return decoder;
+}
+
+size_t records_prepare(RecordDecoder *decoder, const Record *records, size_t count, Error *err) {
+    Schemas *keys = decoder->key_schemas, *values = decoder->value_schemas;
+    if (!values->registry && !(keys && keys->registry)) return count;
+    if (keys) schemas_forget_unknown(keys);
+    schemas_forget_unknown(values);
+    for (size_t i = 0; i < count; i++)
+        if ((keys && !schemas_prepare(keys, records[i].key, err)) ||
+            !schemas_prepare(values, records[i].value, err))
+            return i;
+    return count;
+}
+
+bool records_retry(RecordDecoder *decoder, Error *err) {
+    return (!decoder->key_schemas || schemas_retry(decoder->key_schemas, err)) &&
+           schemas_retry(decoder->value_schemas, err);
 }
 
 bool records_need_headers(const RecordDecoder *decoder) { return decoder->needs_headers; }

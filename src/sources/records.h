@@ -21,9 +21,15 @@ typedef struct Record {
 
 typedef struct RecordDecoder RecordDecoder;
 
-/* Fails if the source's formats cannot fill its columns. */
-MUST_USE RecordDecoder *records_open(const Object *source, Pool *pool, Arena *arena, Error *err);
+/* Fails if the source's formats cannot fill its columns. `stop` ends waits for a registry. */
+MUST_USE RecordDecoder *records_open(const Catalog *catalog, const Object *source, Pool *pool,
+                                     const Cancel *stop, Arena *arena, Error *err);
 bool records_need_headers(const RecordDecoder *decoder);
+
+/* Fetches the schemas that the records name. Returns how many can be decoded: fewer than `count`,
+ * with `err` set, if a registry failed. After that, records_retry fails for as long as it does. */
+size_t records_prepare(RecordDecoder *decoder, const Record *records, size_t count, Error *err);
+MUST_USE bool records_retry(RecordDecoder *decoder, Error *err);
 
 /* Adds rows and dead letters to `delivery`, whose arena must hold the records' bytes. Returns how
  * many records that covers: fewer than `count`, with `err` set, if the source must stop at one. */

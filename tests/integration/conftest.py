@@ -7,6 +7,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness import PASSWORD, Kafka, SecureServer, Server, new_database, running_postgres  # noqa: E402
+from registry import Registry  # noqa: E402
 
 
 @pytest.fixture(scope="session")
@@ -59,6 +60,23 @@ def secure(tmp_path):
 def either(request):
     """Freshet, and then PostgreSQL, which shows that the test expects the right thing."""
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def topic(kafka):
+    return kafka.create_topic()
+
+
+@pytest.fixture
+def registry(server):
+    """A stand-in for a schema registry, to which the server has a connection `r`."""
+    registry = Registry()
+    registry.start()
+    try:
+        server.execute(f"CREATE CONNECTION r TO CONFLUENT SCHEMA REGISTRY (URL '{registry.url}')")
+        yield registry
+    finally:
+        registry.stop()
 
 
 @pytest.fixture

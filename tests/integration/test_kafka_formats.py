@@ -11,11 +11,6 @@ import pytest
 DEAD_OFFSETS = "SELECT kafka_offset FROM freshet_catalog.dead_letters ORDER BY 1"
 
 
-@pytest.fixture
-def topic(kafka):
-    return kafka.create_topic()
-
-
 def test_typed_json(server, kafka, topic, create_source):
     full = """{"b": true, "i": -9223372036854775808, "f": 1.5e3, "n": 12.345, "t": "\\u00e9\\n",
         "d": "2024-02-29", "at": "2024-01-01T02:00:00+02:00", "span": "1 day", "a": [1, null],

@@ -1,5 +1,6 @@
 /* engine/statements/create_connection.c: CREATE SECRET and CREATE CONNECTION. */
 #include "connections/kafka.h"
+#include "connections/registry.h"
 #include "engine/statements/options.h"
 #include "parser/parser.h"
 
@@ -88,8 +89,15 @@ static bool set_validate(Command *command, Object *connection, const char *name,
                          const OptionValue *value, Error *err) {
     bool validate;
     if (!option_bool(name, value, &validate, err)) return false;
-    if (!validate) object_add_option(connection, KAFKA_OPTION_UNVALIDATED, "true", NO_OBJECT);
+    if (!validate) object_add_option(connection, CONNECTION_OPTION_UNVALIDATED, "true", NO_OBJECT);
     return true;
+}
+
+static bool set_url(Command *command, Object *connection, const char *name,
+                    const OptionValue *value, Error *err) {
+    return option_store_string(command, connection, name, value, err) &&
+           (registry_is_url(value->text) ||
+            option_invalid(name, "an http or https URL with no user, password or query", err));
 }
 
 static const OptionRule kafka_rules[] = {
@@ -99,10 +107,18 @@ static const OptionRule kafka_rules[] = {
     {KAFKA_OPTION_MECHANISM, set_mechanism},
     {KAFKA_OPTION_USERNAME, set_text},
     {KAFKA_OPTION_PASSWORD, set_secret},
-    {KAFKA_OPTION_AUTHORITY, set_text},
-    {KAFKA_OPTION_CERTIFICATE, set_text},
-    {KAFKA_OPTION_KEY, set_secret},
+    {CONNECTION_OPTION_AUTHORITY, set_text},
+    {CONNECTION_OPTION_CERTIFICATE, set_text},
+    {CONNECTION_OPTION_KEY, set_secret},
     {"progress topic", NULL},
+};
+static const OptionRule registry_rules[] = {
+    {REGISTRY_OPTION_URL, set_url},
+    {REGISTRY_OPTION_USERNAME, set_text},
+    {REGISTRY_OPTION_PASSWORD, set_secret},
+    {CONNECTION_OPTION_AUTHORITY, set_text},
+    {CONNECTION_OPTION_CERTIFICATE, set_text},
+    {CONNECTION_OPTION_KEY, set_secret},
 };
 static const OptionRule with_rules[] = {{"validate", set_validate}};
 
@@ -110,12 +126,12 @@ static int given(const Object *connection, const char *option) {
     return object_option(connection, option) != NULL;
 }
 
-static bool check_options(Object *connection, Error *err) {
+static bool check_kafka(Object *connection, Error *err) {
     int sasl = given(connection, KAFKA_OPTION_MECHANISM) +
                given(connection, KAFKA_OPTION_USERNAME) + given(connection, KAFKA_OPTION_PASSWORD);
     int identity =
-        given(connection, KAFKA_OPTION_CERTIFICATE) + given(connection, KAFKA_OPTION_KEY);
-    bool ssl = identity || given(connection, KAFKA_OPTION_AUTHORITY);
+        given(connection, CONNECTION_OPTION_CERTIFICATE) + given(connection, CONNECTION_OPTION_KEY);
+    bool ssl = identity || given(connection, CONNECTION_OPTION_AUTHORITY);
     if (!given(connection, KAFKA_OPTION_PROTOCOL))
         object_add_option(connection, KAFKA_OPTION_PROTOCOL,
                           sasl  ? "SASL_SSL"
@@ -137,11 +153,56 @@ static bool check_options(Object *connection, Error *err) {
     return !problem || error_set(err, SQLSTATE_INVALID_OBJECT_DEFINITION, "%s", problem);
 }
 
-static bool try_connection(Command *command, const Object *connection, Error *err) {
+static bool check_registry(Object *connection, Error *err) {
+    const ObjectOption *url = object_option(connection, REGISTRY_OPTION_URL);
+    int identity =
+        given(connection, CONNECTION_OPTION_CERTIFICATE) + given(connection, CONNECTION_OPTION_KEY);
+    bool ssl = identity || given(connection, CONNECTION_OPTION_AUTHORITY);
+    const char *problem = NULL;
+    if (!url)
+        problem = "a schema registry connection needs a URL";
+    else if (given(connection, REGISTRY_OPTION_PASSWORD) >
+             given(connection, REGISTRY_OPTION_USERNAME))
+        problem = "PASSWORD needs a USERNAME";
+    else if (ssl && strncmp(url->value, "https:", 6) != 0)
+        problem = "SSL options need an https URL";
+    else if (identity == 1)
+        problem = "SSL CERTIFICATE and SSL KEY must be given together";
+    return !problem || error_set(err, SQLSTATE_INVALID_OBJECT_DEFINITION, "%s", problem);
+}
+
+static bool try_kafka(Command *command, const Object *connection, Error *err) {
     KafkaConfig config = kafka_config(command->catalog, connection, command->arena);
-    if (kafka_validate(&config, !given(connection, KAFKA_OPTION_UNVALIDATED), command->env.cancel,
-                       err))
-        return true;
+    return kafka_validate(&config, !given(connection, CONNECTION_OPTION_UNVALIDATED),
+                          command->env.cancel, err);
+}
+
+static bool try_registry(Command *command, const Object *connection, Error *err) {
+    if (given(connection, CONNECTION_OPTION_UNVALIDATED)) return true;
+    Arena arena = {0};
+    bool ok = registry_validate(
+        registry_open(command->catalog, connection, command->env.cancel, &arena), err);
+    arena_release(&arena);
+    return ok;
+}
+
+typedef struct ConnectionType {
+    const char *name, *kind; /* The second is for messages. */
+    const OptionRule *rules;
+    size_t rule_count;
+    bool (*check)(Object *connection, Error *err);
+    bool (*attempt)(Command *command, const Object *connection, Error *err);
+} ConnectionType;
+
+static const ConnectionType connection_types[] = {
+    {"kafka", "Kafka connection", kafka_rules, COUNT_OF(kafka_rules), check_kafka, try_kafka},
+    {REGISTRY_CONNECTION_TYPE, "schema registry connection", registry_rules,
+     COUNT_OF(registry_rules), check_registry, try_registry},
+};
+
+static bool try_connection(Command *command, const ConnectionType *type, const Object *connection,
+                           Error *err) {
+    if (type->attempt(command, connection, err)) return true;
     if (error_is(err, SQLSTATE_CONNECTION_FAILURE) && !*err->hint)
         error_hint(err, "Check the address and the security options, or add "
                         "WITH (VALIDATE = false) to create the connection anyway.");
@@ -150,10 +211,13 @@ static bool try_connection(Command *command, const Object *connection, Error *er
 
 static bool create_connection(Command *command, Error *err) {
     const CreateConnection *definition = &command->statement->connection;
-    if (strcmp(definition->type, "kafka") != 0) {
+    const ConnectionType *type = NULL;
+    for (size_t i = 0; i < COUNT_OF(connection_types); i++)
+        if (!strcmp(definition->type, connection_types[i].name)) type = &connection_types[i];
+    if (!type) {
         error_fill(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "connections to %s are not supported",
                    definition->type);
-        error_hint(err, "Use CREATE CONNECTION ... TO KAFKA.");
+        error_hint(err, "Use CREATE CONNECTION ... TO KAFKA or TO CONFLUENT SCHEMA REGISTRY.");
         error_position(err, definition->type_offset);
         return false;
     }
@@ -161,11 +225,11 @@ static bool create_connection(Command *command, Error *err) {
     if (!ddl_create(command, OBJECT_CONNECTION, &connection, err)) return false;
     if (!connection) return true;
     object_add_option(connection, CONNECTION_OPTION_TYPE, definition->type, NO_OBJECT);
-    if (!options_apply(command, connection, &definition->options, kafka_rules,
-                       COUNT_OF(kafka_rules), "Kafka connection", err) ||
+    if (!options_apply(command, connection, &definition->options, type->rules, type->rule_count,
+                       type->kind, err) ||
         !options_apply(command, connection, &definition->with, with_rules, COUNT_OF(with_rules),
                        "connection", err) ||
-        !check_options(connection, err) || !try_connection(command, connection, err))
+        !type->check(connection, err) || !try_connection(command, type, connection, err))
         return false;
     ddl_put(command, connection);
     return true;

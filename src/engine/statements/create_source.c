@@ -3,6 +3,7 @@
  * replaced. */
 #include "connections/kafka_topic.h"
 #include "engine/statements/source_columns.h"
+#include "engine/statements/source_format.h"
 #include "sources/records.h"
 
 #include <errno.h>
@@ -101,7 +102,7 @@ static bool set_options(Command *command, Object *source, const CreateSource *de
 
 /* Only a warning, since a producer may be about to create the topic. */
 static void warn_if_unreadable(Command *command, const Object *source, const Object *connection) {
-    if (object_option(connection, KAFKA_OPTION_UNVALIDATED)) return;
+    if (object_option(connection, CONNECTION_OPTION_UNVALIDATED)) return;
     KafkaConfig config = kafka_config(command->catalog, connection, command->arena);
     Error warning;
     if (kafka_topic_check(&config, object_option(source, SOURCE_TOPIC)->value, command->env.cancel,
@@ -122,14 +123,13 @@ static bool create_source(Command *command, Error *err) {
     Object *source;
     if (!ddl_create(command, OBJECT_SOURCE, &source, err)) return false;
     if (!source) return true;
-    const Object *connection = ddl_find(command, &definition->connection, OBJECT_CONNECTION, err);
-    if (!connection) return false;
     object_add_option(source, SOURCE_CONNECTOR, definition->connector, NO_OBJECT);
-    object_add_option(source, SOURCE_CONNECTION, NULL, connection->id);
-    id_list_add(&source->arena, &source->depends_on, connection->id);
+    const Object *connection = source_use_connection(command, source, &definition->connection,
+                                                     definition->connector, SOURCE_CONNECTION, err);
+    if (!connection) return false;
     if (!set_options(command, source, definition, err) ||
-        !source_define_columns(source, definition, err) ||
-        !records_open(source, NULL, command->arena, err))
+        !source_define_columns(command, source, err) ||
+        !records_open(command->catalog, source, NULL, NULL, command->arena, err))
         return false;
     warn_if_unreadable(command, source, connection);
     ddl_put(command, source);

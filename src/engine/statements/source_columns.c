@@ -1,6 +1,6 @@
 #include "engine/statements/source_columns.h"
 
-#include "formats/decoder.h"
+#include "engine/statements/source_format.h"
 #include "planner/planner.h"
 #include "sources/options.h"
 
@@ -10,25 +10,6 @@ static bool refuse(const char *sqlstate, const char *message, const char *hint, 
     error_hint(err, "%s", hint);
     error_position(err, offset);
     return false;
-}
-
-static const Format *find_format(const FormatDef *definition, Error *err) {
-    if (definition->type == FORMAT_TYPE_JSON) return &json_format;
-    if (definition->type == FORMAT_TYPE_TEXT) return &text_format;
-    if (definition->type == FORMAT_TYPE_BYTES) return &bytes_format;
-    bool is_missing = definition->type == FORMAT_TYPE_NONE;
-    refuse(is_missing ? SQLSTATE_SYNTAX_ERROR : SQLSTATE_FEATURE_NOT_SUPPORTED,
-           is_missing ? "a Kafka source needs a FORMAT" : "this format is not supported",
-           "Use FORMAT JSON, TEXT or BYTES.", is_missing ? -1 : definition->offset, err);
-    return NULL;
-}
-
-/* Keys beside JSON values are often not JSON, so a key with no declared columns is text. */
-static const Format *find_key_format(const CreateSource *definition, const Format *value,
-                                     bool has_fields, Error *err) {
-    if (definition->key_format.type != FORMAT_TYPE_NONE)
-        return find_format(&definition->key_format, err);
-    return value == &json_format && !has_fields ? &text_format : value;
 }
 
 static bool find_primary_key(const CreateSource *definition, const ConstraintDef **out,
@@ -80,12 +61,11 @@ static bool add_declared(Object *source, const ColumnDef *column, const Constrai
                       is_key || column->not_null, err);
 }
 
-static bool add_included(Object *source, const IncludeDef *include, const Format *key, Error *err) {
+static bool add_included(Object *source, const IncludeDef *include, Error *err) {
     static const struct {
         const char *origin; /* Also the column's default name. */
         TypeId type;
     } kinds[] = {
-        [INCLUDE_TYPE_KEY] = {COLUMN_KEY},
         [INCLUDE_TYPE_PARTITION] = {COLUMN_PARTITION, TYPE_INT4},
         [INCLUDE_TYPE_OFFSET] = {COLUMN_OFFSET, TYPE_INT8},
         [INCLUDE_TYPE_TIMESTAMP] = {COLUMN_TIMESTAMP, TYPE_TIMESTAMPTZ},
@@ -97,10 +77,41 @@ static bool add_included(Object *source, const IncludeDef *include, const Format
         origin = arena_printf(&source->arena, "%s%s", origin, include->header);
         name = include->header;
     }
-    bool is_key = include->type == INCLUDE_TYPE_KEY;
     return add_column(source, include->alias ? include->alias : name,
-                      type_of(is_key ? key->whole_type : kinds[include->type].type), origin,
-                      is_key && source->upsert, err);
+                      type_of(kinds[include->type].type), origin, false, err);
+}
+
+/* A key with fields gives a column for each, unless it is given a name. */
+static bool add_message_key(Object *source, const SourceFormat *key, const char *alias,
+                            Error *err) {
+    const DecoderSpec *shape = &key->shape;
+    if (shape->whole || alias || !shape->columns.len)
+        return add_column(source, alias ? alias : COLUMN_KEY,
+                          shape->whole ? shape->columns.items[0].type
+                                       : type_of(key->format->whole_type),
+                          COLUMN_KEY, source->upsert, err);
+    for (size_t i = 0; i < shape->columns.len; i++) {
+        const DecoderColumn *field = &shape->columns.items[i];
+        if (add_column(source, field->name, field->type, COLUMN_KEY_FIELD, source->upsert, err))
+            continue;
+        error_hint(err, "INCLUDE KEY AS name gives the whole key as one column.");
+        return false;
+    }
+    return true;
+}
+
+/* Values often repeat their key's fields, which are then the first `key_fields` columns. */
+static bool add_message_value(Object *source, const DecoderSpec *shape, size_t key_fields,
+                              Error *err) {
+    for (size_t i = 0; i < shape->columns.len; i++) {
+        const DecoderColumn *field = &shape->columns.items[i];
+        int twin = shape->whole ? -1 : object_find_column(source, field->name);
+        if (twin >= 0 && (size_t)twin < key_fields) continue;
+        if (!add_column(source, field->name, field->type,
+                        shape->whole ? COLUMN_VALUE : COLUMN_VALUE_FIELD, field->not_null, err))
+            return false;
+    }
+    return true;
 }
 
 static bool add_key_column(Object *source, const char *name, Error *err) {
@@ -135,30 +146,33 @@ static bool find_included_key(const CreateSource *definition, bool has_fields,
 }
 
 static bool add_columns(Object *source, const CreateSource *definition,
-                        const ConstraintDef *primary, const Format *key, const Format *value,
-                        Error *err) {
-    const IncludeDef *included_key, plain_key = {INCLUDE_TYPE_KEY};
-    if (!find_included_key(definition, primary, &included_key, err)) return false;
-    bool key_leads = source->upsert && !primary;
-    if (key_leads && !(add_included(source, included_key ? included_key : &plain_key, key, err) &&
-                       add_key_column(source, source->columns.items[0].name, err)))
-        return false;
+                        const ConstraintDef *primary, const IncludeDef *included_key,
+                        const SourceFormat *key, const SourceFormat *value, Error *err) {
+    const char *key_alias = included_key ? included_key->alias : NULL;
+    if (source->upsert && !primary && !add_message_key(source, key, key_alias, err)) return false;
+    for (size_t i = 0; i < source->columns.len; i++)
+        if (!add_key_column(source, source->columns.items[i].name, err)) return false;
+    size_t key_fields = key->shape.whole || key_alias ? 0 : source->columns.len;
     for (size_t i = 0; i < definition->table.columns.len; i++)
         if (!add_declared(source, &definition->table.columns.items[i], primary, err)) return false;
     for (size_t i = 0; primary && i < primary->columns.len; i++)
         if (!add_key_column(source, primary->columns.items[i], err)) return false;
     if (!definition->table.columns.len &&
-        !add_column(source, value->whole_name, type_of(value->whole_type), COLUMN_VALUE, true, err))
+        !add_message_value(source, &value->shape, key_fields, err))
         return false;
     for (size_t i = 0; i < definition->includes.len; i++) {
         const IncludeDef *include = &definition->includes.items[i];
-        if (key_leads && include == included_key) continue;
-        if (!add_included(source, include, key, err)) return false;
+        if (include != included_key
+                ? !add_included(source, include, err)
+                : !source->upsert && !add_message_key(source, key, key_alias, err))
+            return false;
     }
-    return true;
+    return source->columns.len ||
+           error_set(err, SQLSTATE_INVALID_TABLE_DEFINITION, "the schema has no fields");
 }
 
-bool source_define_columns(Object *source, const CreateSource *definition, Error *err) {
+bool source_define_columns(Command *command, Object *source, Error *err) {
+    const CreateSource *definition = &command->statement->source;
     if (definition->envelope != ENVELOPE_TYPE_NONE && definition->envelope != ENVELOPE_TYPE_UPSERT)
         return refuse(SQLSTATE_FEATURE_NOT_SUPPORTED, "this envelope is not supported",
                       "Use ENVELOPE NONE or UPSERT.", -1, err);
@@ -167,11 +181,13 @@ bool source_define_columns(Object *source, const CreateSource *definition, Error
     source->append_only = source->layout.chunked = !source->upsert;
 
     const ConstraintDef *primary;
-    if (!find_primary_key(definition, &primary, err)) return false;
-    const Format *value = find_format(&definition->value_format, err);
-    const Format *key = value ? find_key_format(definition, value, primary, err) : NULL;
-    if (!key) return false;
-    object_add_option(source, SOURCE_KEY_FORMAT, key->name, NO_OBJECT);
-    object_add_option(source, SOURCE_VALUE_FORMAT, value->name, NO_OBJECT);
-    return add_columns(source, definition, primary, key, value, err);
+    const IncludeDef *included_key;
+    SourceFormat key = {0}, value;
+    if (!find_primary_key(definition, &primary, err) ||
+        !find_included_key(definition, primary, &included_key, err) ||
+        !source_value_format(command, source, &value, err))
+        return false;
+    bool has_key = source->upsert || included_key || definition->key_format.type;
+    return (!has_key || source_key_format(command, source, primary, &key, err)) &&
+           add_columns(source, definition, primary, included_key, &key, &value, err);
 }

@@ -4,4 +4,4 @@
 #include "engine/statements/options.h"
 
 /* Gives `source` its formats, its columns with what fills each, and its layout. */
-MUST_USE bool source_define_columns(Object *source, const CreateSource *definition, Error *err);
+MUST_USE bool source_define_columns(Command *command, Object *source, Error *err);

@@ -1,0 +1,26 @@
+"""Avro schemas and records for tests, encoded by fastavro."""
+
+import io
+
+import fastavro
+
+FROM_REGISTRY = "FORMAT AVRO USING CONFLUENT SCHEMA REGISTRY CONNECTION r"
+
+
+def field(name, type, **members):
+    return {"name": name, "type": type, **members}
+
+
+def record(*fields, name="R", **types):
+    fields = [*fields, *(field(*item) for item in types.items())]
+    return {"type": "record", "name": name, "fields": fields}
+
+
+def logical(type, name, **members):
+    return {"type": type, "logicalType": name, **members}
+
+
+def encode(schema, value):
+    out = io.BytesIO()
+    fastavro.schemaless_writer(out, schema, value)
+    return out.getvalue()
