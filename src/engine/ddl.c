@@ -5,8 +5,6 @@
 #include "parser/parser.h"
 #include "values/utf8.h"
 
-enum { COLUMNS_MAX = 1600 };
-
 static void release_object(void *object) { object_release(object); }
 
 static Object *owned_by(Command *command, Object *object) {

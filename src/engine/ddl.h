@@ -5,6 +5,8 @@
 
 #include "engine/access.h"
 
+enum { COLUMNS_MAX = 1600 };
+
 /* A new object with the statement's name, schema and text. If the name is taken it fails or, under
  * IF NOT EXISTS, sends the notice and sets `*out` to NULL. Also sends the notice for IN CLUSTER. */
 MUST_USE bool ddl_create(Command *command, ObjectKind kind, Object **out, Error *err);

@@ -4,10 +4,17 @@
 
 const Format *format_find(const char *name) {
     static const Format *const formats[] = {&json_format, &text_format, &bytes_format,
-                                            &avro_format};
+                                            &csv_format,  &avro_format, &protobuf_format};
     for (size_t i = 0; i < COUNT_OF(formats); i++)
         if (!strcmp(formats[i]->name, name)) return formats[i];
     return NULL;
+}
+
+bool decoder_blame(Bytes field, Error *err) {
+    Error cause = *err;
+    error_fill(err, cause.sqlstate, "field \"%.*s\": %s", BYTES_ARG(field), cause.message);
+    error_detail(err, "%s", cause.detail);
+    return false;
 }
 
 bool wire_header_error(Error *err) {

@@ -29,6 +29,9 @@ typedef struct DecoderSpec {
     FormatSchema schema;   /* The reader's, for a format that has one. */
     /* NULL unless records start with a registry's header. It grows between calls of `decode`. */
     const FormatSchemaList *writers;
+    const char *message; /* Protobuf's; NULL for the schema's first. */
+    char delimiter;      /* CSV's. */
+    size_t width;        /* The fields in a line of CSV; 0 to go by the columns. */
 } DecoderSpec;
 
 typedef struct Decoder Decoder;
@@ -51,7 +54,8 @@ typedef struct Format {
     const char *registry_form; /* What to ask a registry for, if not the schema's source text. */
 } Format;
 
-extern const Format json_format, text_format, bytes_format, avro_format;
+extern const Format json_format, text_format, bytes_format, csv_format, avro_format,
+    protobuf_format;
 
 /* Takes a registry's header, a zero byte and a schema's id, off `record`. False if it has none. */
 static inline bool wire_header_take(Bytes *record, uint32_t *id) {
@@ -72,5 +76,7 @@ MUST_USE const FormatSchema *decoder_find_writer(const FormatSchemaList *writers
 /* Reads a value's text form, in UTC. Refuses a date such as 04/03/2024, since nothing says whether
  * its producer puts the day or the month first. */
 MUST_USE bool decoder_parse(Type type, Bytes text, Arena *arena, Datum *out, Error *err);
+
+bool decoder_blame(Bytes field, Error *err); /* Names the field in the error. Returns false. */
 
 const Format *format_find(const char *name); /* NULL if there is none. */

@@ -64,17 +64,10 @@ static bool learn_key(const JsonDecoder *decoder, JsonScan *scan, Guess *guess) 
     return true;
 }
 
-static bool blame_field(const Field *field, Error *err) {
-    Error cause = *err;
-    error_fill(err, cause.sqlstate, "field \"%.*s\": %s", BYTES_ARG(field->name), cause.message);
-    error_detail(err, "%s", cause.detail);
-    return false;
-}
-
 static ALWAYS_INLINE bool read_field(const Field *field, JsonScan *scan, Vec *columns, size_t row) {
     Vec *vec = &columns[field->position];
     return json_target_read(&field->target, scan, &vec->values[row], &vec->nulls[row]) ||
-           blame_field(field, scan->err);
+           decoder_blame(field->name, scan->err);
 }
 
 static bool read_members(JsonDecoder *decoder, JsonScan *scan, Vec *columns, size_t row) {
@@ -172,7 +165,7 @@ static bool decode_lone_key(Decoder *base, Bytes record, Vec *columns, size_t ro
     vec->nulls[row] = false;
     return (utf8_validate(record, err) &&
             json_target_parse(&field->target, &scan, record, &vec->values[row])) ||
-           blame_field(field, err);
+           decoder_blame(field->name, err);
 }
 
 static Decoder *open_json(const DecoderSpec *spec, Arena *arena, Error *err) {

@@ -14,6 +14,12 @@
 #define SOURCE_VALUE_SCHEMA "value schema"
 #define SOURCE_KEY_REGISTRY "key registry" /* Both in `object`. */
 #define SOURCE_VALUE_REGISTRY "value registry"
+#define SOURCE_KEY_MESSAGE "key message" /* These six are DecoderSpec's. */
+#define SOURCE_VALUE_MESSAGE "value message"
+#define SOURCE_KEY_DELIMITER "key delimiter"
+#define SOURCE_VALUE_DELIMITER "value delimiter"
+#define SOURCE_KEY_WIDTH "key width"
+#define SOURCE_VALUE_WIDTH "value width"
 
 #define SOURCE_TOPIC "topic"
 #define SOURCE_START_OFFSET "start offset"       /* Repeats, by partition. */

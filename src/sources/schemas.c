@@ -2,10 +2,24 @@
 
 #include "sources/options.h"
 
+static const char *setting(const Object *source, const char *name, const char *otherwise) {
+    const ObjectOption *option = object_option(source, name);
+    return option ? option->value : otherwise;
+}
+
+static void read_settings(const Object *source, DecoderSpec *spec) {
+    bool is_key = spec->is_key;
+    spec->message = setting(source, is_key ? SOURCE_KEY_MESSAGE : SOURCE_VALUE_MESSAGE, NULL);
+    spec->delimiter = *setting(source, is_key ? SOURCE_KEY_DELIMITER : SOURCE_VALUE_DELIMITER, "");
+    spec->width =
+        strtoul(setting(source, is_key ? SOURCE_KEY_WIDTH : SOURCE_VALUE_WIDTH, "0"), NULL, 10);
+}
+
 Schemas *schemas_open(const Catalog *catalog, const Object *source, const Format *format,
                       const Cancel *stop, DecoderSpec *spec, Arena *arena) {
     Schemas *schemas = ARENA_NEW(arena, Schemas);
     *schemas = (Schemas){format, .arena = arena};
+    read_settings(source, spec);
     const char *name = spec->is_key ? SOURCE_KEY_SCHEMA : SOURCE_VALUE_SCHEMA;
     for (size_t i = 0; i < source->options.len; i++)
         if (!strcmp(source->options.items[i].name, name))

@@ -17,7 +17,11 @@ def framed(schema_id, payload):
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        self.answer(*self.server.registry.handle(self.path, self.headers, None))
+        status, body = self.server.registry.handle(self.path, self.headers, None)
+        is_protobuf = isinstance(body, dict) and body.get("schemaType") == "PROTOBUF"
+        if is_protobuf and "format=serialized" not in self.path:
+            body = body | {"schema": 'syntax = "proto3";'}  # Stands for its source text.
+        self.answer(status, body)
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
@@ -93,6 +97,11 @@ class Registry:
         match [unquote(part) for part in path.split("/")[1:]]:
             case ["subjects"]:
                 return 200, list(self.subjects)
+            case ["subjects", subject] if body:
+                for number, schema_id in enumerate(self.subjects.get(subject, []), 1):
+                    if self.schemas[schema_id - 1]["schema"] == body["schema"]:
+                        return self._version(subject, number)
+                return 404, {"error_code": 40403, "message": "Schema not found"}
             case ["subjects", subject, "versions"] if body:
                 return 200, {"id": self.register(subject, **body)}
             case ["subjects", subject, "versions", version]:

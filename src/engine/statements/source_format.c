@@ -19,15 +19,14 @@ const Object *source_use_connection(Command *command, Object *source, const AstN
 }
 
 static const Format *find_format(const FormatDef *definition, Error *err) {
-    if (definition->type == FORMAT_TYPE_JSON) return &json_format;
-    if (definition->type == FORMAT_TYPE_TEXT) return &text_format;
-    if (definition->type == FORMAT_TYPE_BYTES) return &bytes_format;
-    if (definition->type == FORMAT_TYPE_AVRO) return &avro_format;
-    bool is_missing = definition->type == FORMAT_TYPE_NONE;
-    error_fill(err, is_missing ? SQLSTATE_SYNTAX_ERROR : SQLSTATE_FEATURE_NOT_SUPPORTED, "%s",
-               is_missing ? "a Kafka source needs a FORMAT" : "this format is not supported");
-    error_hint(err, "Use FORMAT JSON, AVRO, TEXT or BYTES.");
-    error_position(err, is_missing ? -1 : definition->offset);
+    static const Format *const formats[] = {
+        [FORMAT_TYPE_JSON] = &json_format,   [FORMAT_TYPE_TEXT] = &text_format,
+        [FORMAT_TYPE_BYTES] = &bytes_format, [FORMAT_TYPE_CSV] = &csv_format,
+        [FORMAT_TYPE_AVRO] = &avro_format,   [FORMAT_TYPE_PROTOBUF] = &protobuf_format,
+    };
+    if (formats[definition->type]) return formats[definition->type];
+    error_fill(err, SQLSTATE_SYNTAX_ERROR, "a Kafka source needs a FORMAT");
+    error_hint(err, "Use FORMAT JSON, AVRO, PROTOBUF, CSV, TEXT or BYTES.");
     return NULL;
 }
 
@@ -60,6 +59,52 @@ static bool fetch_schema(Command *command, Object *source, const FormatDef *defi
     return false;
 }
 
+static bool refuse(const FormatDef *definition, const char *message, const char *hint, Error *err) {
+    error_fill(err, SQLSTATE_INVALID_OBJECT_DEFINITION, "%s", message);
+    error_hint(err, "%s", hint);
+    error_position(err, definition->offset);
+    return false;
+}
+
+static bool define_csv(Command *command, Object *source, const FormatDef *definition,
+                       DecoderSpec *shape, Error *err) {
+    const char *delimiter = definition->delimiter ? definition->delimiter : ",";
+    if (strlen(delimiter) != 1 || strchr("\"\r\n", *delimiter))
+        return refuse(definition, "a delimiter is one ASCII character, not a quote or a line's end",
+                      "For a tab, write E'\\t'.", err);
+    size_t declared = shape->is_key ? 0 : command->statement->source.table.columns.len;
+    shape->width = definition->csv_columns ? (size_t)definition->csv_columns : declared;
+    if (!shape->width && !shape->is_key)
+        return refuse(definition, "FORMAT CSV needs the number of columns",
+                      "Declare the columns, or write CSV WITH n COLUMNS.", err);
+    if (shape->width > COLUMNS_MAX)
+        return error_set(err, SQLSTATE_TOO_MANY_COLUMNS, "a source can have at most %d columns",
+                         COLUMNS_MAX);
+    if (declared && shape->width != declared)
+        return error_set(err, SQLSTATE_INVALID_TABLE_DEFINITION,
+                         "CSV WITH %zu COLUMNS cannot fill %zu columns", shape->width, declared);
+    object_add_option(source, shape->is_key ? SOURCE_KEY_DELIMITER : SOURCE_VALUE_DELIMITER,
+                      delimiter, NO_OBJECT);
+    object_add_option(source, shape->is_key ? SOURCE_KEY_WIDTH : SOURCE_VALUE_WIDTH,
+                      arena_printf(command->arena, "%zu", shape->width), NO_OBJECT);
+    return true;
+}
+
+static bool define_protobuf(Object *source, const FormatDef *definition, DecoderSpec *shape,
+                            Error *err) {
+    if (definition->schema && !definition->message)
+        return refuse(definition, "PROTOBUF USING SCHEMA needs a MESSAGE",
+                      "Write PROTOBUF MESSAGE 'package.Name' USING SCHEMA ...", err);
+    if (definition->schema && strncmp(definition->schema, "\\x", 2) != 0)
+        return refuse(definition, "a Protobuf schema is a FileDescriptorSet, as \\x and hex digits",
+                      "Compile it with protoc --include_imports --descriptor_set_out=FILE.", err);
+    shape->message = definition->message;
+    if (shape->message)
+        object_add_option(source, shape->is_key ? SOURCE_KEY_MESSAGE : SOURCE_VALUE_MESSAGE,
+                          shape->message, NO_OBJECT);
+    return true;
+}
+
 static bool define_format(Command *command, Object *source, const FormatDef *definition,
                           bool is_key, SourceFormat *out, Error *err) {
     const Format *format = find_format(definition, err);
@@ -67,6 +112,10 @@ static bool define_format(Command *command, Object *source, const FormatDef *def
     *out = (SourceFormat){format, {.is_key = is_key}};
     object_add_option(source, is_key ? SOURCE_KEY_FORMAT : SOURCE_VALUE_FORMAT, format->name,
                       NO_OBJECT);
+    if (format == &csv_format && !define_csv(command, source, definition, &out->shape, err))
+        return false;
+    if (format == &protobuf_format && !define_protobuf(source, definition, &out->shape, err))
+        return false;
     StringList *texts = &out->shape.schema.texts;
     if (definition->schema) list_push(command->arena, texts, definition->schema);
     if (definition->registry.name && !fetch_schema(command, source, definition, out, err))
@@ -92,8 +141,11 @@ bool source_key_format(Command *command, Object *source, bool has_fields, Source
     FormatDef key = definition->key_format;
     if (key.type == FORMAT_TYPE_NONE) {
         key = definition->value_format;
-        /* Keys beside JSON values are often not JSON, so one with no declared columns is text. */
-        if (key.type == FORMAT_TYPE_JSON && !has_fields) key.type = FORMAT_TYPE_TEXT;
+        key.csv_columns = 0;
+        key.message = NULL;
+        /* Keys beside JSON or CSV values are often neither, so one with no columns is text. */
+        if ((key.type == FORMAT_TYPE_JSON || key.type == FORMAT_TYPE_CSV) && !has_fields)
+            key.type = FORMAT_TYPE_TEXT;
         if (key.schema) {
             error_fill(err, SQLSTATE_INVALID_TABLE_DEFINITION, "the key needs a format of its own");
             error_hint(err, "Write KEY FORMAT ... VALUE FORMAT ...");

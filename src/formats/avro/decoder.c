@@ -33,11 +33,6 @@ typedef struct AvroDecoder {
     KnownWriter last;
 } AvroDecoder;
 
-bool avro_blame(Bytes field, Error *err) {
-    Error cause = *err;
-    return error_set(err, cause.sqlstate, "field \"%.*s\": %s", BYTES_ARG(field), cause.message);
-}
-
 static const Program *failing_program(Arena *arena, const char *problem) {
     Program *program = ARENA_NEW(arena, Program);
     Error *failure = ARENA_NEW(arena, Error);
@@ -117,7 +112,7 @@ static bool run(const Program *program, AvroInput *in, Vec *columns, size_t row)
     for (size_t i = 0; i < program->instructions.len; i++) {
         const Instruction *instruction = &program->instructions.items[i];
         if (!execute(instruction, in, columns, row))
-            return avro_blame(instruction->member.name, in->err);
+            return decoder_blame(instruction->member.name, in->err);
     }
     return in->at == in->end || avro_invalid(in, "bytes are left after the value");
 }

@@ -72,5 +72,3 @@ MUST_USE bool avro_read_array(AvroInput *in, const AvroStep *step, Datum *out);
 
 MUST_USE bool avro_read_jsonb(AvroInput *in, const AvroStep *step, Datum *out); /* Any step. */
 MUST_USE bool avro_skip(AvroInput *in, const AvroType *type);
-
-bool avro_blame(Bytes field, Error *err); /* Names the field in the error. Returns false. */

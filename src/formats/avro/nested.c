@@ -147,7 +147,7 @@ static bool add_members(AvroInput *in, const AvroStep *step, JsonbBuilder *json)
         if (add_member(in, member, json)) continue;
         /* A limit's path would be too long to leave room for the reason. */
         return !error_is(in->err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED) &&
-               avro_blame(member->name, in->err);
+               decoder_blame(member->name, in->err);
     }
     in->depth--;
     return true;
