@@ -94,7 +94,7 @@ sql: $(BUILD)/freshet
 	$< test tests/sql
 
 integration: $(BUILD)/freshet
-	FRESHET_BIN=$< $(VENV)/bin/pytest -q -n $(CORES) --maxprocesses 4 tests/integration
+	FRESHET_BIN=$< $(VENV)/bin/pytest -q -n $(CORES) --maxprocesses 4 --timeout 300 tests/integration
 
 test-bi:
 	scripts/install-deps test bi

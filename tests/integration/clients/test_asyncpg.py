@@ -76,8 +76,10 @@ async def test_a_failed_batch_leaves_nothing(pool):
 @pooled
 async def test_timeouts(pool):
     async with pool.acquire() as connection:
+        # A cancel request that comes before the query runs is lost, so leave it little to do first.
+        slow = await connection.prepare(SLOW)
         with pytest.raises(TimeoutError):
-            await connection.fetchval(SLOW, timeout=0.1)
+            await slow.fetchval(timeout=1)
         await connection.execute("SET statement_timeout = 100")
         with pytest.raises(asyncpg.QueryCanceledError, match="statement timeout"):
             await connection.fetchval(SLOW)
