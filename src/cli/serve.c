@@ -10,12 +10,15 @@ static const Flag password_file_flag = {"password-file", "FILE", NULL,
                                         "Sets the superuser's password to the file's one line"};
 static const Flag tls_cert_flag = {"tls-cert", "FILE", NULL, "The certificate to offer TLS with"};
 static const Flag tls_key_flag = {"tls-key", "FILE", NULL, "Its private key"};
+static const Flag suspend_view_flag = {"suspend-view", "NAME", NULL,
+                                       "Stops a view that never finishes, until it is dropped"};
 
 static int serve(const Arguments *arguments) {
     Server server;
     Error err;
     if (!server_configure(&server, arguments, &err)) return report_error(&err, EXIT_USAGE);
     server.config.data_dir = flag_text(arguments, &data_dir_flag);
+    server.config.suspend_view = flag_text(arguments, &suspend_view_flag);
     server.password_file = flag_text(arguments, &password_file_flag);
     server.tls_cert = flag_text(arguments, &tls_cert_flag);
     server.tls_key = flag_text(arguments, &tls_key_flag);
@@ -33,9 +36,9 @@ static int serve(const Arguments *arguments) {
     return EXIT_SUCCESS;
 }
 
-static const Flag *const flags[] = {
-    &data_dir_flag,   &listen_flag,  &workers_flag, &memory_flag,
-    &log_format_flag, &http_flag,    &init_flag,    &password_file_flag,
-    &tls_cert_flag,   &tls_key_flag, NULL};
+static const Flag *const flags[] = {&data_dir_flag, &listen_flag,        &workers_flag,
+                                    &memory_flag,   &log_format_flag,    &http_flag,
+                                    &init_flag,     &password_file_flag, &tls_cert_flag,
+                                    &tls_key_flag,  &suspend_view_flag,  NULL};
 
 const Subcommand serve_subcommand = {"serve", NULL, "Run the server", flags, serve};

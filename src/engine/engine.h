@@ -11,6 +11,7 @@ typedef struct EngineConfig {
     const char *data_dir; /* Created if missing. */
     int workers;
     size_t memory;
+    const char *suspend_view; /* "[schema.]name" of a view to stop for good, or NULL. */
 } EngineConfig;
 
 /* Locks the directory, recovers it and starts the ticks and the sources. */

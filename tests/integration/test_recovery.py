@@ -11,8 +11,8 @@ from harness import TIMEOUT, wait_for
 MARKER = "0123456789abcdef-marker"
 
 
-def failed_start(server):
-    done = subprocess.run(server.command(), capture_output=True, text=True, timeout=TIMEOUT)
+def failed_start(server, *flags):
+    done = subprocess.run(server.command(*flags), capture_output=True, text=True, timeout=TIMEOUT)
     assert done.returncode == 1
     return done.stderr
 
@@ -114,6 +114,29 @@ def test_a_view_past_its_limits_is_suspended_alone(server):
     statuses = dict(server.query("SELECT name, status FROM freshet_catalog.views"))
     assert (statuses["huge"], statuses["fine"]) == ("suspended", "running")
     server.execute("DROP MATERIALIZED VIEW huge CASCADE")
+
+
+@pytest.mark.parametrize("checkpoint", ["", "CHECKPOINT"])
+def test_a_view_that_never_finishes_can_be_suspended(server, checkpoint):
+    server.execute(
+        """CREATE TABLE t (n int8, filler text);
+        CREATE MATERIALIZED VIEW endless AS SELECT count(*) FROM t, generate_series(1, n);
+        CREATE MATERIALIZED VIEW fine AS SELECT count(*) FROM t"""
+    )
+    server.execute(checkpoint)
+    with server.connect() as writer:
+        # Large enough to be logged while the view runs.
+        writer.pgconn.send_query(b"INSERT INTO t VALUES (1e15, repeat('x', 100000))")
+        wait_for(lambda: log_bytes(server) > 100000)
+        server.kill()
+        writer.close()
+    server.start("--suspend-view", "endless")
+    server.crash_and_restart()
+    assert server.query("SELECT * FROM fine") == [(1,)]
+    with pytest.raises(psycopg.errors.ObjectNotInPrerequisiteState, match="is suspended"):
+        server.query("SELECT * FROM endless")
+    server.stop()
+    assert 'no view "public.t"' in failed_start(server, "--suspend-view", "public.t")
 
 
 def test_a_damaged_block_is_reported_and_never_served(server):

@@ -34,5 +34,6 @@ struct Engine {
     Checkpointer checkpointer;
 };
 
-/* Opens the log, and brings the graph and the marks to its last tick. */
-MUST_USE bool engine_recover(Engine *engine, const char *log_dir, Error *err);
+/* Opens the log, and brings the graph and the marks to its last tick.
+ * `view`, unless it is NULL, is suspended before any tick reaches it. */
+MUST_USE bool engine_recover(Engine *engine, const char *log_dir, const char *view, Error *err);

@@ -7,7 +7,8 @@
 
 #include <unistd.h>
 
-static bool open_files(Engine *engine, const char *dir, Arena *arena, Error *err) {
+static bool open_files(Engine *engine, const EngineConfig *config, Arena *arena, Error *err) {
+    const char *dir = config->data_dir;
     if (!directory_claim(dir, &engine->directory_lock, err)) return false;
     engine->store = store_open(arena_printf(arena, "%s/blocks.lmdb", dir), err);
     if (!engine->store) return false;
@@ -15,7 +16,7 @@ static bool open_files(Engine *engine, const char *dir, Arena *arena, Error *err
     if (!engine->catalog_file || !file_sync_dir(dir, err)) return false;
     engine->graph.storage.merger = merger_open(engine->store, err);
     return engine->graph.storage.merger &&
-           engine_recover(engine, arena_printf(arena, "%s/log", dir), err);
+           engine_recover(engine, arena_printf(arena, "%s/log", dir), config->suspend_view, err);
 }
 
 /* Sessions that a crash ended have left theirs behind. */
@@ -43,7 +44,8 @@ Engine *engine_open(const EngineConfig *config, Error *err) {
     engine->memory = config->memory;
     engine->graph.storage.cache_limit = config->memory / 2;
     engine->pool = pool_open(config->workers, err);
-    bool ok = engine->pool && open_files(engine, config->data_dir, &arena, err) &&
+    bool ok = engine->pool && open_files(engine, config, &arena, err) &&
+              (!config->suspend_view || engine_checkpoint(engine, err)) &&
               ticker_start(engine, err) && checkpointer_start(engine, err) &&
               drop_temporary_schemas(engine, err);
     arena_release(&arena);

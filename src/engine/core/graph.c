@@ -41,6 +41,19 @@ void graph_add(Graph *graph, const RelationList *relations) {
     mutex_unlock(&graph->mutex);
 }
 
+static void reassign_blame(const Graph *graph) {
+    for (size_t i = 0; i < graph->relations.len; i++)
+        assign_blame(graph, graph->relations.items[i]);
+}
+
+void graph_suspend(Graph *graph, Relation *relation, const Error *reason) {
+    mutex_lock(&graph->mutex);
+    relation_suspend(relation, reason);
+    relation_update_failure(relation);
+    reassign_blame(graph);
+    mutex_unlock(&graph->mutex);
+}
+
 /* Takes out, consumers first, the relations that the catalog lacks. The caller holds the mutex. */
 static RelationList unlink_hidden(Graph *graph) {
     RelationList gone = {0};
@@ -130,8 +143,7 @@ static void publish_relations(Graph *graph, bool redefined) {
         if (redefined || relation->error_change || relation->suspension)
             blame_moves |= relation_update_failure(relation);
     }
-    for (size_t i = 0; blame_moves && i < graph->relations.len; i++)
-        assign_blame(graph, graph->relations.items[i]);
+    if (blame_moves) reassign_blame(graph);
 }
 
 void graph_publish(Graph *graph, const Tick *tick) {

@@ -35,6 +35,7 @@ int64_t graph_tick(Graph *graph);           /* From any thread. */
 /* Takes relations that are up to date with the published tick. */
 void graph_add(Graph *graph, const RelationList *relations);
 void graph_drop_hidden(Graph *graph);
+void graph_suspend(Graph *graph, Relation *relation, const Error *reason); /* Between ticks. */
 
 /* Computes every change. The graph must already have the relations that the tick's catalog adds. */
 void graph_run(Graph *graph, const Tick *tick);

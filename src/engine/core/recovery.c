@@ -7,6 +7,7 @@
 
 typedef struct Recovery {
     Engine *engine;
+    const char *suspend_view;
     Arena arena;
     Manifest manifest;
     RecordList records;
@@ -94,7 +95,22 @@ static bool load_checkpoint(Recovery *recovery, Error *err) {
     return store_discard_others(engine->store, recovery->runs.items, recovery->runs.len, err);
 }
 
-static bool prepare_tick(Engine *engine, Bytes record, Tick *tick, Error *err) {
+/* True if `catalog` has the view that is to be suspended: a materialized one, or an index. */
+static bool suspend_view(Recovery *recovery, const Catalog *catalog) {
+    const char *name = recovery->suspend_view, *dot = name ? strchr(name, '.') : NULL;
+    if (!name) return false;
+    const char *schema = dot ? arena_str(&recovery->arena, bytes_of(name, dot - name)) : "public";
+    const Object *view = catalog_resolve(catalog, &(IdList){0}, schema, dot ? dot + 1 : name);
+    if (!view || !view->plan.len) return false;
+    Graph *graph = &recovery->engine->graph;
+    Error reason;
+    error_set(&reason, SQLSTATE_OBJECT_NOT_IN_PREREQUISITE_STATE, "--suspend-view named it");
+    graph_suspend(graph, graph_find(graph, view->id), &reason);
+    return true;
+}
+
+static bool prepare_tick(Recovery *recovery, Bytes record, Tick *tick, Error *err) {
+    Engine *engine = recovery->engine;
     if (!tick_decode(record, engine->store, tick, err)) return false;
     if (!tick->catalog_version) return true;
     if (tick->catalog_version != engine->graph.catalog_version + 1)
@@ -102,15 +118,19 @@ static bool prepare_tick(Engine *engine, Bytes record, Tick *tick, Error *err) {
     tick->catalog = next_catalog(engine, err);
     if (!tick->catalog) return false;
     backfill(engine, tick->catalog, NULL);
+    suspend_view(recovery, tick->catalog);
     return true;
 }
 
-static bool replay(Engine *engine, const RecordList *records, Error *err) {
+static bool replay(Recovery *recovery, Error *err) {
+    Engine *engine = recovery->engine;
+    const RecordList *records = &recovery->records;
     Tick tick = {0};
     bool ok = true;
+    suspend_view(recovery, engine->graph.catalog);
     for (size_t r = 0; r < records->len; r++) {
         int64_t start = clock_monotonic_ns();
-        ok = prepare_tick(engine, records->items[r], &tick, err);
+        ok = prepare_tick(recovery, records->items[r], &tick, err);
         if (!ok) break;
         engine->last_id = MAX(engine->last_id, tick.last_id);
         for (size_t i = 0; i < tick.marks.len; i++) marks_set(&engine->marks, tick.marks.items[i]);
@@ -124,15 +144,17 @@ static bool replay(Engine *engine, const RecordList *records, Error *err) {
     return ok;
 }
 
-bool engine_recover(Engine *engine, const char *log_dir, Error *err) {
-    Recovery recovery = {engine};
+bool engine_recover(Engine *engine, const char *log_dir, const char *view, Error *err) {
+    Recovery recovery = {engine, view};
     bool ok = manifest_read(engine->store, &recovery.arena, &recovery.manifest, err);
     if (ok)
         engine->wal = wal_open(log_dir, recovery.manifest.log_segment, &recovery.arena,
                                &recovery.records, err);
     for (size_t i = 0; i < recovery.records.len; i++)
         if (tick_peek(recovery.records.items[i], &recovery.runs)) recovery.changes_catalog = true;
-    ok = engine->wal && load_checkpoint(&recovery, err) && replay(engine, &recovery.records, err);
+    ok = engine->wal && load_checkpoint(&recovery, err) && replay(&recovery, err);
+    if (ok && view && !suspend_view(&recovery, engine->graph.catalog))
+        ok = error_set(err, SQLSTATE_UNDEFINED_TABLE, "there is no view \"%s\" to suspend", view);
     if (ok) marks_forget_dropped(&engine->marks, NULL, engine->graph.catalog);
     list_free(&recovery.runs);
     arena_release(&recovery.arena);
