@@ -159,6 +159,8 @@ bool object_same_definition(const Object *a,
 int object_find_column(const Object *object, const char *name); /* Its position, or -1. */
 bool object_is_relation(const Object *object); /* One that a query can read by name. */
 
+void object_remove_option(Object *object, const char *name); /* All of that name. */
+
 /* These copy their arguments into the object's arena. `value` may be NULL. */
 void object_add_option(Object *object, const char *name, const char *value, ObjectId refers_to);
 void object_add_dependencies(Object *object, const IdList *ids);

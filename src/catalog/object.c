@@ -69,6 +69,14 @@ void object_release(const Object *object) {
     free(owned);
 }
 
+void object_remove_option(Object *object, const char *name) {
+    size_t kept = 0;
+    for (size_t i = 0; i < object->options.len; i++)
+        if (strcmp(object->options.items[i].name, name) != 0)
+            object->options.items[kept++] = object->options.items[i];
+    object->options.len = kept;
+}
+
 const ObjectOption *object_option(const Object *object, const char *name) {
     for (size_t i = 0; i < object->options.len; i++)
         if (!strcmp(object->options.items[i].name, name)) return &object->options.items[i];

@@ -52,15 +52,20 @@ struct KafkaClient {
     char failure[384]; /* Why a connection last failed. */
 };
 
-KafkaConfig kafka_config(const Catalog *catalog, const Object *connection, Arena *arena) {
-    KafkaConfig config = {0};
+const char *kafka_brokers(const Object *connection, Arena *arena) {
     Buf brokers = {.arena = arena};
     for (size_t i = 0; i < connection->options.len; i++) {
         const ObjectOption *option = &connection->options.items[i];
         if (!strcmp(option->name, KAFKA_OPTION_BROKER))
             buf_printf(&brokers, "%s%s", brokers.len ? "," : "", option->value);
     }
-    list_push(arena, &config, (KafkaSetting){"bootstrap.servers", buf_cstr(&brokers)});
+    return buf_cstr(&brokers);
+}
+
+KafkaConfig kafka_config(const Catalog *catalog, const Object *connection, Arena *arena) {
+    KafkaConfig config = {0};
+    list_push(arena, &config,
+              (KafkaSetting){"bootstrap.servers", kafka_brokers(connection, arena)});
     for (size_t i = 0; i < COUNT_OF(kafka_options); i++) {
         const char *text = connection_text(catalog, connection, kafka_options[i].name, arena);
         if (text) list_push(arena, &config, (KafkaSetting){kafka_options[i].property, text});

@@ -20,6 +20,8 @@ typedef struct KafkaSetting {
 
 typedef LIST(KafkaSetting) KafkaConfig;
 
+const char *kafka_brokers(const Object *connection, Arena *arena); /* With commas between. */
+
 /* Copies all that it needs, secrets included, into `arena`. */
 KafkaConfig kafka_config(const Catalog *catalog, const Object *connection, Arena *arena);
 

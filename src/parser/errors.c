@@ -78,7 +78,7 @@ static const Unsupported unsupported[] = {
     {"alter table",
      "enable|disable|force|replica|statistics|storage|set (|reset (|attach|detach|inherit|cluster",
      "this form of ALTER TABLE", SEE_MANUAL},
-    {"alter source", "add|set", "this form of ALTER SOURCE",
+    {"alter source", "add|reset", "this form of ALTER SOURCE",
      "Drop the source and create it again."},
     {"create|alter", "references|foreign key", "a foreign key",
      "Leave it out. A view can list the rows that have no match."},

@@ -226,6 +226,11 @@ typedef struct CreateSequence {
     OptionList options; /* As an identity column's. */
 } CreateSequence;
 
+typedef struct AlterConnection {
+    OptionList set, reset; /* Of all its actions; DROP is RESET. */
+    OptionList with;
+} AlterConnection;
+
 typedef enum AlterSourceAction {
     ALTER_SOURCE_PAUSE,
     ALTER_SOURCE_RESUME,
@@ -462,6 +467,9 @@ typedef enum StatementKind {
     STATEMENT_RESTART_SEQUENCE,         /* The sequence; restart_at, or NULL for its start. */
     STATEMENT_ALTER_TABLE,              /* The table; changes */
     STATEMENT_ALTER_MATERIALIZED_VIEW,  /* The view; options, from SET (…) */
+    STATEMENT_ALTER_SECRET,             /* The secret; secret */
+    STATEMENT_ALTER_CONNECTION,         /* The connection; alter_connection */
+    STATEMENT_SET_SOURCE_OPTIONS,       /* The source; options, from SET (…) */
     STATEMENT_ALTER_SOURCE,             /* The source; alter_source */
     STATEMENT_DROP,                     /* drop */
     STATEMENT_CREATE_ROLE,              /* role */
@@ -526,6 +534,7 @@ struct Statement {
         CreateSequence sequence;
         const char *restart_at;
         OptionList options;
+        AlterConnection alter_connection;
         AlterSourceAction alter_source;
         Drop drop;
         RoleDef role;

@@ -155,13 +155,18 @@ class Server(Database):
     def log(self):
         return self.log_path.read_text(errors="replace")
 
-    def client_count(self):
-        """How many connections have a thread in the server."""
-        names = []
+    def threads(self, name):
+        """The ids of the server's threads of that name."""
+        ids = []
         for path in Path(f"/proc/{self.process.pid}/task").glob("*/comm"):
             with contextlib.suppress(OSError):
-                names.append(path.read_text())
-        return names.count("client\n")
+                if path.read_text() == f"{name}\n":
+                    ids.append(path.parent.name)
+        return ids
+
+    def client_count(self):
+        """How many connections have a thread in the server."""
+        return len(self.threads("client"))
 
     def query_recent(self, sql, params=None):
         """Queries after the sources have read all that is upstream now."""
@@ -222,6 +227,12 @@ class Kafka:
         port = free_port()
         self.address = f"127.0.0.1:{port}"
         self._flags = ["--port", port, "--controller-port", free_port(), "--dir", directory]
+        self.directory = directory
+        self.secure_addresses = {}
+        for listener in ("tls", "mtls", "sasl"):
+            port = free_port()
+            self.secure_addresses[listener] = f"127.0.0.1:{port}"
+            self._flags += [f"--{listener}-port", port]
         self._admin = self._producer = None
 
     def start(self):

@@ -5,6 +5,8 @@ from datetime import UTC, datetime
 import psycopg
 import pytest
 
+from harness import wait_for
+
 POISONED = ['{"n":2}', "{oops", '{"n":5}']
 SUM = "SELECT sum(n) FROM s"
 LETTERS = "SELECT source, kafka_partition, kafka_offset FROM freshet_catalog.dead_letters"
@@ -100,3 +102,17 @@ def test_pausing_with_records_in_flight_loses_and_doubles_nothing(server, kafka,
         server.execute("ALTER SOURCE s RESUME")
         assert producer.flush(60) == 0
     assert server.query_recent("SELECT count(*), count(DISTINCT n) FROM s") == [(25000, 25000)]
+
+
+def test_new_options_apply_to_the_records_not_yet_read(server, kafka, create_source):
+    topic = kafka.create_topic()
+    kafka.produce(topic, ['{"at":1000}', "{oops", '{"at":2000}'])
+    create_source("s (at timestamptz)", topic, "FORMAT JSON WITH (ON ERROR STOP, EPOCH UNIT 's')")
+    server.wait_for_source("s", "stalled")
+    sql = "SELECT extract(epoch FROM at) FROM s ORDER BY 1"
+    wait_for(lambda: server.query(sql))
+    server.execute("ALTER SOURCE s SET (ON ERROR = SKIP, EPOCH UNIT = 'ms')")
+    for _ in range(2):
+        assert server.query_recent(sql) == [(2,), (1000,)]
+        assert server.query(LETTERS) == [("s", 0, 1)]
+        server.crash_and_restart()

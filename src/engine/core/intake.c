@@ -5,9 +5,10 @@
 struct Intake {
     Engine *engine;
     Inbox inbox;
-    Source *source; /* NULL if it could not start, */
-    Error trouble;  /* for this reason. */
-    int users;      /* Under the list's mutex. */
+    LIST(const Object *) used; /* Its connections and their secrets, as it was started with. */
+    Source *source;            /* NULL if it could not start, */
+    Error trouble;             /* for this reason. */
+    int users;                 /* Under the list's mutex. */
 };
 
 static void add_chunks(Parcel *parcel, ObjectId relation, const BatchList *batches) {
@@ -35,10 +36,29 @@ static bool deliver(void *context, Delivery *delivery) {
     return ticker_deliver(&intake->engine->ticker, parcel);
 }
 
+static void retain_used(Intake *intake, const Catalog *catalog, Arena *arena) {
+    const IdList *direct = &intake->inbox.object->depends_on;
+    IdList ids = {0};
+    for (size_t i = 0; i < direct->len; i++)
+        catalog_upstream(catalog, direct->items[i], arena, &ids);
+    for (size_t i = 0; i < ids.len; i++)
+        list_push(NULL, &intake->used, object_retain(catalog_get(catalog, ids.items[i])));
+}
+
+static bool is_current(const Intake *intake, const Catalog *catalog) {
+    if (!inbox_is_for(&intake->inbox, catalog_get(catalog, intake->inbox.object->id))) return false;
+    for (size_t i = 0; i < intake->used.len; i++) {
+        const Object *now = catalog_get(catalog, intake->used.items[i]->id);
+        if (!now || !object_same_definition(intake->used.items[i], now)) return false;
+    }
+    return true;
+}
+
 static Intake *start(Engine *engine, const Catalog *catalog, const Object *object) {
     Arena arena = {0};
     Intake *intake = mem_alloc(sizeof *intake);
     *intake = (Intake){engine, {object_retain(object)}};
+    retain_used(intake, catalog, &arena);
     Bytes position = marks_get(&engine->marks, object->id, &arena);
     SourceHost host = {intake, engine->pool, deliver};
     intake->source = source_start(catalog, object, position, host, &intake->trouble);
@@ -55,7 +75,9 @@ static void stop(Intake *intake) {
     while (intake->users) cond_wait(&intakes->changed, &intakes->mutex);
     mutex_unlock(&intakes->mutex);
     if (intake->source) source_close(intake->source);
-    object_release(intake->inbox.object);
+    for (size_t i = 0; i < intake->used.len; i++) object_release(intake->used.items[i]);
+    list_free(&intake->used);
+    inbox_release(&intake->inbox);
     free(intake);
 }
 
@@ -65,8 +87,7 @@ static void stop_outdated(Intakes *intakes, const Catalog *catalog) {
     mutex_lock(&intakes->mutex);
     for (size_t i = intakes->running.len; i--;) {
         Intake *intake = intakes->running.items[i];
-        const Object *object = intake->inbox.object;
-        if (catalog && catalog_get(catalog, object->id) == object) continue;
+        if (catalog && is_current(intake, catalog)) continue;
         if (intake->source) source_interrupt(intake->source);
         list_push(NULL, &outdated, intake);
         intakes->running.items[i] = intakes->running.items[--intakes->running.len];
@@ -142,7 +163,7 @@ bool engine_source_status(Engine *engine, ObjectId source, Arena *arena, SourceS
 static bool check_current(Intake *intake, Error *err) {
     const Object *object = intake->inbox.object;
     const Catalog *catalog = graph_catalog(&intake->engine->graph);
-    bool current = catalog_get(catalog, object->id) == object;
+    bool current = is_current(intake, catalog);
     catalog_release(catalog);
     return current || error_set(err, SQLSTATE_SERIALIZATION_FAILURE,
                                 "source \"%s\" was altered during the query", object->name);

@@ -14,7 +14,8 @@ typedef struct Intakes {
 } Intakes;
 
 /* Call the first before a commit that changes the catalog, and the second after it either way. It
- * starts each source that is new or redefined, from its logged position, and stops the rest. */
+ * starts each source that is new or redefined, or whose connections or secrets are, from its
+ * logged position, and stops those that are gone. */
 void intakes_expect_change(Intakes *intakes);
 void intakes_follow_catalog(Engine *engine);
 

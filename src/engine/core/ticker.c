@@ -68,10 +68,29 @@ static bool wait_for_turn(Turn *turn, int64_t not_before_ns) {
     return go;
 }
 
+/* The name counts, because dead letters carry it. */
+bool inbox_is_for(const Inbox *inbox, const Object *source) {
+    return source && !strcmp(source->name, inbox->object->name) &&
+           object_same_definition(source, inbox->object);
+}
+
+void inbox_release(Inbox *inbox) {
+    object_release(inbox->object);
+    object_release(inbox->twin);
+}
+
+static bool inbox_feeds(Inbox *inbox, const Relation *relation) {
+    if (!relation || relation->suspension) return false;
+    if (relation->object == inbox->twin) return true;
+    if (!inbox_is_for(inbox, relation->object)) return false;
+    object_release(inbox->twin);
+    inbox->twin = object_retain(relation->object);
+    return true;
+}
+
 static void add_parcel(Turn *turn, const Parcel *parcel) {
     const Object *source = parcel->inbox->object;
-    const Relation *relation = graph_find(&turn->engine->graph, source->id);
-    if (!relation || relation->object != source || relation->suspension) return;
+    if (!inbox_feeds(parcel->inbox, graph_find(&turn->engine->graph, source->id))) return;
     for (size_t i = 0; i < parcel->changes.len; i++)
         list_push(NULL, &turn->tick.changes, parcel->changes.items[i]);
     marks_set(&turn->engine->marks, (Mark){source->id, parcel->delivery->position});

@@ -10,10 +10,15 @@
 /* One source's share of the queue. Zeroed, but for `object`, is ready. */
 typedef struct Inbox {
     const Object *object; /* Input is ignored once this is no longer the source's definition. */
+    const Object *twin;   /* The tick thread's: the last version found to be that definition. */
     size_t bytes;
     uint64_t queued, done; /* Counts of parcels. */
     bool closed;
 } Inbox;
+
+/* True if `source`, which may be NULL, differs from the inbox's only in comments and access. */
+bool inbox_is_for(const Inbox *inbox, const Object *source);
+void inbox_release(Inbox *inbox); /* Once it is closed. */
 
 /* A delivery, with its rows encoded for the log. It lives in the delivery's arena. */
 typedef struct Parcel {

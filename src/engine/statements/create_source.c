@@ -1,6 +1,6 @@
 /* engine/statements/create_source.c: CREATE SOURCE and ALTER SOURCE. The engine starts a source
- * when its object is committed, and starts it again from its logged position when the object is
- * replaced. */
+ * when its object is committed, and starts it again from its logged position when it is
+ * redefined. */
 #include "connections/kafka_topic.h"
 #include "engine/statements/source_columns.h"
 #include "engine/statements/source_format.h"
@@ -59,6 +59,7 @@ static bool set_on_error(Command *command, Object *source, const char *name,
                          const OptionValue *value, Error *err) {
     int choice = option_choice(value, (const char *const[]){"skip", "stop", NULL});
     if (choice < 0) return option_invalid(name, "SKIP or STOP", err);
+    object_remove_option(source, SOURCE_STOP_ON_ERROR);
     if (choice) object_add_option(source, SOURCE_STOP_ON_ERROR, "true", NO_OBJECT);
     return true;
 }
@@ -68,6 +69,7 @@ static bool set_epoch_unit(Command *command, Object *source, const char *name,
     static const int64_t micros[] = {1000000, 1000, 1};
     int choice = option_choice(value, (const char *const[]){"s", "ms", "us", NULL});
     if (choice < 0) return option_invalid(name, "'s', 'ms' or 'us'", err);
+    object_remove_option(source, name);
     add_integer(source, name, micros[choice]);
     return true;
 }
@@ -170,7 +172,7 @@ static bool alter_source(Command *command, Error *err) {
     if (statement->alter_source == ALTER_SOURCE_SKIP) {
         if (!skip_obstacles(command, source, err)) return false;
     } else {
-        trim_options(source, SOURCE_PAUSED, 0);
+        object_remove_option(source, SOURCE_PAUSED);
         if (statement->alter_source == ALTER_SOURCE_PAUSE)
             object_add_option(source, SOURCE_PAUSED, "true", NO_OBJECT);
     }
@@ -178,5 +180,23 @@ static bool alter_source(Command *command, Error *err) {
     return true;
 }
 
+/* Rows are logged decoded, so those already read keep their values, also across a crash. */
+static bool set_source_options(Command *command, Error *err) {
+    const Statement *statement = command->statement;
+    const Object *old;
+    if (!ddl_lookup(command, &statement->name, OBJECT_SOURCE, statement->if_exists, &old, err))
+        return false;
+    if (!old) return true;
+    Object *source = ddl_edit(command, old);
+    if (!options_apply(command, source, &statement->options, with_rules, COUNT_OF(with_rules),
+                       "source", err))
+        return false;
+    ddl_record_alter(command, source);
+    ddl_put(command, source);
+    return true;
+}
+
+const StatementClass set_source_options_class = {"ALTER SOURCE", ACCESS_DDL,
+                                                 .run = set_source_options};
 const StatementClass create_source_class = {"CREATE SOURCE", ACCESS_DDL, .run = create_source};
 const StatementClass alter_source_class = {"ALTER SOURCE", ACCESS_DDL, .run = alter_source};

@@ -316,6 +316,25 @@ column_word ::= COLUMN.
 statement(A) ::= ALTER MATERIALIZED VIEW if_exists(E) name(N) SET options(L). {
     A = STATEMENT(ALTER_MATERIALIZED_VIEW, .name = N, .if_exists = E, .options = L);
 }
+statement(A) ::= ALTER SECRET if_exists(E) name(N) AS STRING(T). {
+    A = STATEMENT(ALTER_SECRET, .name = N, .if_exists = E, .secret = T.text);
+}
+statement(A) ::= ALTER CONNECTION if_exists(E) name(N) connection_changes(C) with_options(W). {
+    C->with = W;
+    A = STATEMENT(ALTER_CONNECTION, .name = N, .if_exists = E, .alter_connection = *C);
+}
+%type connection_changes {AlterConnection *}
+connection_changes(A) ::= SET options(L).        { A = NEW(AlterConnection, .set = L); }
+connection_changes(A) ::= RESET|DROP options(L). { A = NEW(AlterConnection, .reset = L); }
+connection_changes(A) ::= connection_changes(A) COMMA SET options(L). {
+    for (size_t i = 0; i < L.len; i++) PUSH(A->set, L.items[i]);
+}
+connection_changes(A) ::= connection_changes(A) COMMA RESET|DROP options(L). {
+    for (size_t i = 0; i < L.len; i++) PUSH(A->reset, L.items[i]);
+}
+statement(A) ::= ALTER SOURCE if_exists(E) name(N) SET options(L). {
+    A = STATEMENT(SET_SOURCE_OPTIONS, .name = N, .if_exists = E, .options = L);
+}
 statement(A) ::= ALTER SOURCE if_exists(E) name(N) PAUSE|RESUME|SKIP(T). {
     A = STATEMENT(ALTER_SOURCE, .name = N, .if_exists = E);
     A->alter_source = CHOOSE(T, "pause", "resume", "skip");
