@@ -7,6 +7,7 @@
 #define SOURCE_PAUSED "paused"
 #define SOURCE_SKIP "skip" /* Repeats; each is one of SourceStatus.obstacles. */
 #define SOURCE_STOP_ON_ERROR "stop on error"
+#define SOURCE_DEBEZIUM "debezium"     /* The envelope. */
 #define SOURCE_EPOCH_UNIT "epoch unit" /* In microseconds. */
 #define SOURCE_KEY_FORMAT "key format"
 #define SOURCE_VALUE_FORMAT "value format"

@@ -1,5 +1,6 @@
 #include "sources/records.h"
 
+#include "formats/debezium/envelope.h"
 #include "sources/schemas.h"
 #include "values/datetime.h"
 #include "values/utf8.h"
@@ -21,6 +22,7 @@ struct Included {
 /* What one thread decodes with. */
 typedef struct Lane {
     Decoder *key, *value;
+    Debezium *debezium; /* If set, in place of both. */
 } Lane;
 
 struct RecordDecoder {
@@ -43,6 +45,7 @@ typedef struct Slice {
     const Record *records;
     size_t count, done;
     Batch rows;
+    Vec events; /* Debezium's, by row. */
     LIST(Failure) failures;
     Error *stop; /* Why `done` is less than `count`. */
 } Slice;
@@ -148,6 +151,14 @@ static Schemas *open_schemas(const Catalog *catalog, const Object *source, const
 }
 
 static bool add_lane(RecordDecoder *decoder, Arena *arena, Error *err) {
+    if (object_option(decoder->source, SOURCE_DEBEZIUM)) {
+        assert(decoder->key_schemas);
+        Debezium *debezium =
+            debezium_open(decoder->key_schemas->format, &decoder->key,
+                          decoder->value_schemas->format, &decoder->value, arena, err);
+        list_push(arena, &decoder->lanes, (Lane){.debezium = debezium});
+        return debezium;
+    }
     Lane lane = {.value = decoder->value_schemas->format->open(&decoder->value, arena, err)};
     if (!lane.value) return false;
     if (decoder->key_schemas &&
@@ -219,15 +230,27 @@ static bool decode_key(const RecordDecoder *decoder, Decoder *format, Bytes key,
     return error_set(err, cause.sqlstate, "key: %s", cause.message);
 }
 
+static bool decode_change(Debezium *debezium, const Record *record, Batch *rows, Vec *events,
+                          Arena *arena, Error *err) {
+    ChangeEvent event;
+    if (!debezium_decode(debezium, record->key, record->value, rows->columns, rows->len, arena,
+                         &event, err))
+        return false;
+    events->values[rows->len].bytes = change_event_encode(&event, arena);
+    return true;
+}
+
 /* Fills the row after the batch's last. */
 static bool decode_record(const RecordDecoder *decoder, const Lane *lane, const Record *record,
-                          Batch *rows, Arena *arena, Error *err) {
+                          Batch *rows, Vec *events, Arena *arena, Error *err) {
     size_t row = rows->len;
     if (MAX(record->key.len, record->value.len) > VALUE_MAX_BYTES)
         return error_set(err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED, "the record is larger than %zu MB",
                          VALUE_MAX_BYTES / MB);
     if (lane->key && !decode_key(decoder, lane->key, record->key, rows, arena, err)) return false;
-    if (record->value.ptr) {
+    if (lane->debezium) {
+        if (!decode_change(lane->debezium, record, rows, events, arena, err)) return false;
+    } else if (record->value.ptr) {
         if (!lane->value->decode(lane->value, record->value, rows->columns, row, arena, err))
             return false;
     } else if (decoder->source->upsert) {
@@ -253,9 +276,10 @@ static void decode_slice(const RecordDecoder *decoder, const Lane *lane, Slice *
     Batch rows = slice->rows;
     Error err;
     size_t done = 0;
+    if (lane->debezium) slice->events = vec_new(arena, type_of(TYPE_BYTEA), slice->count);
     for (; done < slice->count; done++) {
         const Record *record = &slice->records[done];
-        if (decode_record(decoder, lane, record, &rows, arena, &err)) {
+        if (decode_record(decoder, lane, record, &rows, &slice->events, arena, &err)) {
             rows.len++;
         } else if (decoder->stops &&
                    !source_may_skip(decoder->source, record_obstacle(record, arena))) {
@@ -266,6 +290,10 @@ static void decode_slice(const RecordDecoder *decoder, const Lane *lane, Slice *
         }
     }
     slice->rows = rows;
+    if (lane->debezium) {
+        slice->rows = (Batch){rows.len, 1, &slice->events, rows.weights};
+        batch_add_columns(arena, &slice->rows, &rows);
+    }
     slice->done = done;
 }
 

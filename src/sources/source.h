@@ -26,7 +26,8 @@ enum {
 typedef struct Delivery {
     Arena arena; /* Holds the lists and the position. */
     /* With all the source's columns. For an upsert, in arrival order per key: weight 1 sets the
-     * key's row and weight -1 deletes it, whatever the other columns hold. */
+     * key's row and weight -1 deletes it, whatever the other columns hold. Under ENVELOPE
+     * DEBEZIUM an encoded ChangeEvent comes first, and says that instead. */
     BatchList rows;
     BatchList dead_letters;
     Bytes position; /* Opaque to the engine; a stored format of the connector's. */

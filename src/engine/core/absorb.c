@@ -1,6 +1,7 @@
 #include "engine/core/absorb.h"
 
 #include "arrangements/cursor.h"
+#include "engine/core/capture.h"
 #include "values/chunk.h"
 
 /* A chunk's key is its tick and its place there, so chunks sort in order of arrival. */
@@ -18,9 +19,10 @@ void absorb_change(Relation *relation, const Change *change, int64_t stamp, Aren
         run_list_append(&relation->change, run_list_retain(change->runs));
         return;
     }
-    Batch rows = change->rows ? *change->rows
-                              : chunk_decode(change->chunk, layout->types.items, NULL,
-                                             layout->types.len, arena);
+    Batch rows = change->rows          ? *change->rows
+                 : relation->positions ? capture_decode(relation, change->chunk, arena)
+                                       : chunk_decode(change->chunk, layout->types.items, NULL,
+                                                      layout->types.len, arena);
     if (layout->chunked)
         add_chunk(relation, change->chunk, stamp, arena);
     else if (!relation->object->upsert)
@@ -87,7 +89,8 @@ static void upsert(Relation *relation, Arena *arena) {
 }
 
 void absorb_finish(Relation *relation, Arena *arena) {
-    if (relation->object->upsert && !relation->suspension) upsert(relation, arena);
+    if (relation->object->upsert && !relation->suspension)
+        (relation->positions ? capture_apply : upsert)(relation, arena);
     run_list_append(&relation->change, builder_finish(&relation->builder));
 }
 

@@ -1,12 +1,13 @@
 #include "engine/core/relation.h"
 
 #include "arrangements/cursor.h"
+#include "sources/options.h"
 #include "values/quote.h"
 #include "values/timezone.h"
 
 /* The names of a relation's own spines, beside its operators'. They are stored. */
 #define OWN_SPINES UINT32_MAX
-enum { SLOT_ROWS = 0, SLOT_ERRORS = 1 };
+enum { SLOT_ROWS = 0, SLOT_ERRORS = 1, SLOT_POSITIONS = 2, SLOT_TRUNCATION = 3, SLOT_HELD = 4 };
 
 Relation *relation_new(const Object *object, Storage *storage) {
     Relation *relation = mem_zalloc(sizeof *relation);
@@ -14,6 +15,12 @@ Relation *relation_new(const Object *object, Storage *storage) {
     relation->state.storage = storage;
     relation->rows = state_spine(&relation->state, OWN_SPINES, SLOT_ROWS, SPINE_WEIGHTED);
     relation->errors = state_spine(&relation->state, OWN_SPINES, SLOT_ERRORS, SPINE_WEIGHTED);
+    if (object->kind == OBJECT_SOURCE && object_option(object, SOURCE_DEBEZIUM)) {
+        State *state = &relation->state;
+        relation->positions = state_spine(state, OWN_SPINES, SLOT_POSITIONS, SPINE_WEIGHTED);
+        relation->truncation = state_spine(state, OWN_SPINES, SLOT_TRUNCATION, SPINE_WEIGHTED);
+        relation->held = state_spine(state, OWN_SPINES, SLOT_HELD, SPINE_WEIGHTED);
+    }
     if (object->layout.chunked) spine_count_probes(relation->rows, 0); /* It is only scanned. */
     relation->builder.spill = merger_store(storage->merger);
     return relation;
@@ -185,6 +192,11 @@ static bool describe_errors(const Relation *relation, Error *err) {
         error_hint(err,
                    "The view heals when that row is removed. To leave such rows out, run "
                    "ALTER MATERIALIZED VIEW %s SET (ON ERROR = SKIP).",
+                   buf_cstr(&name));
+    else if (object->kind == OBJECT_SOURCE)
+        error_hint(err,
+                   "Source %s heals when that row is sent whole, as by an incremental snapshot, or "
+                   "deleted. REPLICA IDENTITY FULL upstream prevents this.",
                    buf_cstr(&name));
     else
         error_hint(err, "Index %s heals when that row is removed.", buf_cstr(&name));

@@ -28,6 +28,7 @@ struct Relation {
     const Object *object;
     State state;
     Spine *rows, *errors;
+    Spine *positions, *truncation, *held; /* Only a Debezium source has them: see capture.c. */
 
     Arena arena; /* The plan and the inputs. */
     Env env;

@@ -25,7 +25,7 @@ static bool find_primary_key(const CreateSource *definition, const ConstraintDef
             return refuse(
                 SQLSTATE_INVALID_TABLE_DEFINITION, "multiple primary keys are not allowed",
                 "For a key of several columns write PRIMARY KEY (a, b).", constraint->offset, err);
-        if (definition->envelope != ENVELOPE_TYPE_UPSERT)
+        if (definition->envelope == ENVELOPE_TYPE_NONE)
             return refuse(SQLSTATE_FEATURE_NOT_SUPPORTED,
                           "nothing enforces a PRIMARY KEY on an append-only source",
                           "Add ENVELOPE UPSERT, or remove the key.", constraint->offset, err);
@@ -171,19 +171,28 @@ static bool add_columns(Object *source, const CreateSource *definition,
            error_set(err, SQLSTATE_INVALID_TABLE_DEFINITION, "the schema has no fields");
 }
 
+static bool define_debezium(Object *source, const ConstraintDef *primary, Error *err) {
+    object_add_option(source, SOURCE_DEBEZIUM, "true", NO_OBJECT);
+    return primary || refuse(SQLSTATE_FEATURE_NOT_SUPPORTED,
+                             "ENVELOPE DEBEZIUM needs declared columns and a PRIMARY KEY",
+                             "Declare them as they are in the upstream table.", -1, err);
+}
+
 bool source_define_columns(Command *command, Object *source, Error *err) {
     const CreateSource *definition = &command->statement->source;
-    if (definition->envelope != ENVELOPE_TYPE_NONE && definition->envelope != ENVELOPE_TYPE_UPSERT)
+    if (definition->envelope == ENVELOPE_TYPE_CHANGES)
         return refuse(SQLSTATE_FEATURE_NOT_SUPPORTED, "this envelope is not supported",
-                      "Use ENVELOPE NONE or UPSERT.", -1, err);
+                      "Use ENVELOPE NONE, UPSERT or DEBEZIUM.", -1, err);
     source->stored = true;
-    source->upsert = source->unique = definition->envelope == ENVELOPE_TYPE_UPSERT;
+    source->upsert = source->unique = definition->envelope != ENVELOPE_TYPE_NONE;
     source->append_only = source->layout.chunked = !source->upsert;
 
     const ConstraintDef *primary;
     const IncludeDef *included_key;
     SourceFormat key = {0}, value;
     if (!find_primary_key(definition, &primary, err) ||
+        (definition->envelope == ENVELOPE_TYPE_DEBEZIUM &&
+         !define_debezium(source, primary, err)) ||
         !find_included_key(definition, primary, &included_key, err) ||
         !source_value_format(command, source, &value, err))
         return false;

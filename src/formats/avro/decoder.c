@@ -2,8 +2,6 @@
  * with one instruction per field, and runs it to write a record straight into column vectors. */
 #include "formats/avro/column.h"
 
-#include <strings.h>
-
 typedef struct Instruction {
     AvroMember member;
     const AvroColumn *column; /* NULL to skip the value. */
@@ -130,22 +128,11 @@ static bool decode(Decoder *base, Bytes record, Vec *columns, size_t row, Arena 
     return run(decoder->last.program, &in, columns, row);
 }
 
-/* By its exact name, or else ignoring case. */
-static const AvroField *find_field(const AvroType *record, const char *name) {
-    const AvroField *loose = NULL;
-    for (size_t i = 0; i < record->fields.len; i++) {
-        const AvroField *field = &record->fields.items[i];
-        if (!strcmp(field->name, name)) return field;
-        if (!loose && !strcasecmp(field->name, name)) loose = field;
-    }
-    return loose;
-}
-
 static bool add_column(AvroDecoder *decoder, const DecoderSpec *spec, const DecoderColumn *column,
                        Error *err) {
     const AvroField *field = NULL;
     if (!decoder->whole) {
-        field = find_field(avro_without_null(decoder->reader), column->name);
+        field = avro_find_field(avro_without_null(decoder->reader), column->name);
         if (!field)
             return error_set(err, SQLSTATE_UNDEFINED_COLUMN, "the %s's schema has no field \"%s\"",
                              spec->is_key ? "key" : "value", column->name);

@@ -72,3 +72,6 @@ MUST_USE bool avro_read_array(AvroInput *in, const AvroStep *step, Datum *out);
 
 MUST_USE bool avro_read_jsonb(AvroInput *in, const AvroStep *step, Datum *out); /* Any step. */
 MUST_USE bool avro_skip(AvroInput *in, const AvroType *type);
+
+/* `digits` is big-endian two's complement. */
+MUST_USE bool avro_to_numeric(AvroInput *in, Bytes digits, int scale, Numeric *out);

@@ -23,8 +23,7 @@ static ALWAYS_INLINE bool copy_out(AvroInput *in, void *out, size_t size) {
     return true;
 }
 
-/* `digits` is big-endian two's complement. */
-static bool to_numeric(AvroInput *in, Bytes digits, int scale, Numeric *out) {
+bool avro_to_numeric(AvroInput *in, Bytes digits, int scale, Numeric *out) {
     if (digits.len > DECIMAL_MAX_BYTES)
         return error_set(in->err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED,
                          "a decimal is longer than %d bytes", DECIMAL_MAX_BYTES);
@@ -47,7 +46,8 @@ static bool to_numeric(AvroInput *in, Bytes digits, int scale, Numeric *out) {
 
 static bool read_decimal(AvroInput *in, const AvroStep *step, Datum *out) {
     Bytes digits;
-    return read_binary(in, step, &digits) && to_numeric(in, digits, step->scale, &out->numeric) &&
+    return read_binary(in, step, &digits) &&
+           avro_to_numeric(in, digits, step->scale, &out->numeric) &&
            datum_fit(step->type, false, in->arena, out, in->err);
 }
 
@@ -59,7 +59,7 @@ static bool read_big_decimal(AvroInput *in, Datum *out) {
     if (!avro_read_bytes(&inner, &digits) || !avro_read_long(&inner, &scale)) return false;
     if (scale < -NUMERIC_PRECISION_MAX || scale > NUMERIC_PRECISION_MAX)
         return numeric_overflow_error(in->err);
-    return to_numeric(in, digits, (int)scale, &out->numeric);
+    return avro_to_numeric(in, digits, (int)scale, &out->numeric);
 }
 
 static bool read_enum(AvroInput *in, const AvroStep *step, Datum *out) {

@@ -4,6 +4,8 @@
 #include "values/datetime.h"
 #include "values/numeric.h"
 
+#include <strings.h>
+
 static const struct {
     const char *name;
     TypeId type;
@@ -187,6 +189,7 @@ static const AvroType *parse_type(SchemaParser *parser, const json_t *json, cons
     }
     if (kind >= AVRO_RECORD && !parse_named(parser, type, json, space)) return NULL;
     set_logical(type, json);
+    type->connect_name = text_of(json, "connect.name");
     return type;
 }
 
@@ -248,4 +251,14 @@ Type avro_sql_type(const AvroType *type) {
     if (type->kind != AVRO_ARRAY) return element_type(type);
     Type element = element_type(avro_without_null(type->items));
     return (Type){type_info(element.id)->array, element.mod};
+}
+
+const AvroField *avro_find_field(const AvroType *record, const char *name) {
+    const AvroField *loose = NULL;
+    for (size_t i = 0; i < record->fields.len; i++) {
+        const AvroField *field = &record->fields.items[i];
+        if (!strcmp(field->name, name)) return field;
+        if (!loose && !strcasecmp(field->name, name)) loose = field;
+    }
+    return loose;
 }

@@ -48,6 +48,7 @@ struct AvroType {
     const char *full_name;
     StringList aliases;         /* Without their namespaces. */
     const AvroLogical *logical; /* NULL for none, or for one that is unknown or invalid. */
+    const char *connect_name;   /* Kafka Connect's logical type; NULL for none. */
     int precision, scale;       /* Of a decimal; 0 for a big-decimal. */
     size_t size;                /* Of a fixed. */
     LIST(AvroField) fields;
@@ -64,6 +65,8 @@ const AvroType *avro_without_null(const AvroType *type);
 bool avro_is_nullable(const AvroType *type);
 Type avro_sql_type(const AvroType *type);
 
+/* By its exact name, or else ignoring case. NULL if there is none. */
+const AvroField *avro_find_field(const AvroType *record, const char *name);
 int avro_find_name(const StringList *names, const char *name); /* -1 if it is not there. */
 
 /* The field's default in Avro's binary encoding. False if it has none that fits its type. */
