@@ -36,25 +36,35 @@ const FormatSchema *decoder_find_writer(const FormatSchemaList *writers, uint32_
     return NULL;
 }
 
-/* True if it starts with two numbers of one or two digits, each followed by a separator. */
-static bool has_unclear_order(Bytes text) {
-    static const char separators[] = {'/', '.', '-', ' '};
-    size_t at = 0;
-    while (at < text.len && isspace(text.ptr[at])) at++;
+/* True if two numbers of one or two digits start at `at`, each followed by a separator. */
+static bool starts_short_numbers(Bytes text, size_t at, const char *separators) {
     for (int part = 0; part < 2; part++, at++) {
         size_t start = at;
         while (at < text.len && isdigit(text.ptr[at])) at++;
-        if (at == start || at - start > 2 || at == text.len ||
-            !memchr(separators, text.ptr[at], sizeof separators))
+        if (at == start || at - start > 2 || at == text.len || !strchr(separators, text.ptr[at]))
             return false;
     }
     return true;
 }
 
+/* A date may follow a weekday or a time, or be an array's element. Spaces count as separators only
+ * at a value's start, since "Jan 4 24 10:00" is clear. */
+static bool has_unclear_order(Bytes text) {
+    bool starts_value = true, starts_word = true;
+    for (size_t at = 0; at < text.len; at++) {
+        if (starts_word && starts_short_numbers(text, at, starts_value ? "/.- " : "/.-"))
+            return true;
+        bool is_space = isspace(text.ptr[at]);
+        if (!is_space) starts_value = strchr("{\",", text.ptr[at]);
+        starts_word = is_space || starts_value;
+    }
+    return false;
+}
+
 bool decoder_parse(Type type, Bytes text, Arena *arena, Datum *out, Error *err) {
     static const TextStyle utc;
-    bool has_date =
-        type.id == TYPE_DATE || type.id == TYPE_TIMESTAMP || type.id == TYPE_TIMESTAMPTZ;
+    TypeId id = type_is_array(type.id) ? type_info(type.id)->element : type.id;
+    bool has_date = id == TYPE_DATE || id == TYPE_TIMESTAMP || id == TYPE_TIMESTAMPTZ;
     if (has_date && has_unclear_order(text))
         return error_set(err, SQLSTATE_INVALID_DATETIME_FORMAT,
                          "the order of day and month in \"%.*s\" is not known: send YYYY-MM-DD, or "

@@ -12,8 +12,10 @@ typedef struct Field {
     Bytes name;
     int position;
     bool not_null;
-    bool found;           /* In this record, under its exact name. */
-    const uint8_t *loose; /* Its value under a name in another case, which an exact one beats. */
+    bool found; /* In this record, under its exact name. */
+    /* A value to read at the end, so that a name that is repeated costs no more than a skip: the
+     * last under its exact name, or else under one in another case. */
+    const uint8_t *deferred;
 } Field;
 
 typedef struct Guess {
@@ -79,11 +81,13 @@ static bool read_members(JsonDecoder *decoder, JsonScan *scan, Vec *columns, siz
             scan->at += guess->len;
         else if (!learn_key(decoder, scan, guess))
             return false;
-        if (guess->exact) {
-            guess->field->found = true;
-            if (!read_field(guess->field, scan, columns, row)) return false;
+        Field *field = guess->field;
+        if (guess->exact && !field->found) {
+            field->found = true;
+            field->deferred = NULL;
+            if (!read_field(field, scan, columns, row)) return false;
         } else {
-            if (guess->field) guess->field->loose = scan->at;
+            if (guess->exact || (field && !field->found)) field->deferred = scan->at;
             if (!json_scan_skip(scan)) return false;
         }
     } while (json_scan_take(scan, ','));
@@ -101,17 +105,17 @@ static bool read_object(JsonDecoder *decoder, JsonScan *scan, Vec *columns, size
     Field *end = decoder->fields + decoder->field_count;
     for (Field *field = decoder->fields; field < end; field++) {
         field->found = false;
-        field->loose = NULL;
+        field->deferred = NULL;
     }
     if (json_scan_peek(scan) != '{') return json_scan_error(scan, "an object");
     if (!json_scan_open(scan)) return false;
     if (json_scan_peek(scan) != '}' && !read_members(decoder, scan, columns, row)) return false;
     if (!json_scan_close(scan, '}') || !json_scan_finish(scan)) return false;
     for (Field *field = decoder->fields; field < end; field++) {
-        if (!field->found) {
-            columns[field->position].nulls[row] = true;
-            scan->at = field->loose;
-            if (field->loose && !read_field(field, scan, columns, row)) return false;
+        if (!field->found) columns[field->position].nulls[row] = true;
+        if (field->deferred) {
+            scan->at = field->deferred;
+            if (!read_field(field, scan, columns, row)) return false;
         }
         if (!check_not_null(field, columns, row, scan->err)) return false;
     }
@@ -128,9 +132,9 @@ static Bytes without_wire_header(Bytes record) {
 
 static JsonScan scan_of(Bytes record, Arena *arena, Error *err) {
     record = without_wire_header(record);
-    const uint8_t *start = record.len ? record.ptr : (const uint8_t *)"";
-    size_t mark = bytes_has_prefix(record, bytes_of_str("\xef\xbb\xbf")) ? 3 : 0;
-    return (JsonScan){start + mark, start + record.len, start, 0, arena, err};
+    JsonScan scan = json_scan_of(record, arena, err);
+    if (bytes_has_prefix(record, bytes_of_str("\xef\xbb\xbf"))) scan.at += 3;
+    return scan;
 }
 
 static bool decode_object(Decoder *base, Bytes record, Vec *columns, size_t row, Arena *arena,

@@ -167,8 +167,9 @@ bool json_target_parse(const JsonTarget *target, JsonScan *scan, Bytes text, Dat
         if (target->read == read_int) return to_int(target, scan, &number, out);
         if (target->read == read_float) return to_float(target, scan, &number, out);
         if (target->read == read_numeric) return to_numeric(target, scan, &number, out);
-        /* PostgreSQL reads a shorter one as a date: 20240131. */
-        if (is_timestamp && (target->epoch_unit_us || text.len > 8))
+        /* PostgreSQL reads these as dates: 240131, 20240131 and 2024.031. */
+        bool is_date = !number.negative && text.len >= 6 && text.len <= 8;
+        if (is_timestamp && (target->epoch_unit_us || !is_date))
             return to_timestamp(target, scan, &number, out);
     }
     return parse(target->type, scan, text, out);
@@ -193,7 +194,7 @@ static bool read_element(ArrayRead *array, JsonScan *scan, int dims) {
     if (array->shape.dims != dims) return ragged_error(scan);
     if (!json_target_read(array->element, scan, &value, &is_null)) return false;
     array_add(&array->builder, is_null ? NULL : &value);
-    return true;
+    return array_check_size(&array->builder, scan->err);
 }
 
 static bool read_dimension(ArrayRead *array, JsonScan *scan, int dim) {

@@ -58,8 +58,12 @@ void array_add(ArrayBuilder *builder, const Datum *value) {
     if (builder->buf.len <= VALUE_MAX_BYTES) exact_put(&builder->buf, builder->element, value);
 }
 
+bool array_check_size(const ArrayBuilder *builder, Error *err) {
+    return builder->buf.len <= VALUE_MAX_BYTES || array_size_error(err);
+}
+
 bool array_finish(ArrayBuilder *builder, const ArrayShape *shape, Datum *out, Error *err) {
-    if (builder->buf.len > VALUE_MAX_BYTES) return array_size_error(err);
+    if (!array_check_size(builder, err)) return false;
     ArrayShape flat = {1, {(int32_t)builder->count}, {1}};
     if (!shape) shape = &flat;
     assert(array_shape_count(shape) == builder->count);

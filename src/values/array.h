@@ -42,6 +42,9 @@ ArrayBuilder array_builder(Arena *arena, TypeId element);
  */
 void array_add(ArrayBuilder *builder, const Datum *value);
 
+/* Fails as finishing would, for a loop whose elements can be much larger than their input. */
+MUST_USE bool array_check_size(const ArrayBuilder *builder, Error *err);
+
 /* `shape` holds as many elements as were added; NULL means one dimension, from 1. */
 MUST_USE bool array_finish(ArrayBuilder *builder, const ArrayShape *shape, Datum *out, Error *err);
 

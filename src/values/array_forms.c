@@ -106,7 +106,7 @@ static bool parse_element(Parser *p, int depth) {
     if (!is_null && !datum_parse(p->builder.element, text, p->style, p->arena, &value, p->err))
         return false;
     array_add(&p->builder, is_null ? NULL : &value);
-    return true;
+    return array_check_size(&p->builder, p->err);
 }
 
 /* After a `{` that is `depth` deep. */

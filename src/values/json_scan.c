@@ -68,7 +68,7 @@ bool json_scan_string_rest(JsonScan *scan, const uint8_t *first, bool is_text, B
         }
         uint32_t code = 0;
         if (out) buf_append(&unescaped, first, (size_t)(scan->at - first));
-        if (!read_escape(scan, out || !scan->skips_half_pairs, &code)) return false;
+        if (!read_escape(scan, out != NULL, &code)) return false;
         if (is_text && !code)
             return error_set(scan->err, SQLSTATE_UNTRANSLATABLE_CHARACTER,
                              "\\u0000 cannot be converted to text");

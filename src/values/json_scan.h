@@ -16,12 +16,11 @@ typedef struct JsonScan {
     int depth; /* Of the arrays and objects that are open. */
     Arena *arena;
     Error *err;
-    bool skips_half_pairs; /* A string that is only skipped may hold a lone surrogate. */
 } JsonScan;
 
-/* A scan of a json value's text, or of input for one. */
 static inline JsonScan json_scan_of(Bytes text, Arena *arena, Error *err) {
-    return (JsonScan){text.ptr, text.ptr + text.len, text.ptr, 0, arena, err, true};
+    const uint8_t *start = text.len ? text.ptr : (const uint8_t *)"";
+    return (JsonScan){start, start + text.len, start, 0, arena, err};
 }
 
 /* Both find the first quote, backslash, control character or non-ASCII byte, or else `end`. */
@@ -80,7 +79,8 @@ static ALWAYS_INLINE bool json_scan_word(JsonScan *scan, const char *word) {
 
 MUST_USE bool json_scan_string_rest(JsonScan *scan, const uint8_t *first, bool is_text, Bytes *out);
 
-/* `out` is unescaped and valid UTF-8; NULL only validates. With `is_text`, \u0000 is refused. */
+/* `out` is unescaped and valid UTF-8. NULL only validates, and allows half of a surrogate pair.
+ * With `is_text`, \u0000 is refused. */
 static ALWAYS_INLINE bool json_scan_string(JsonScan *scan, bool is_text, Bytes *out) {
     const uint8_t *first = scan->at + 1;
     scan->at = json_plain_end(first, scan->end);

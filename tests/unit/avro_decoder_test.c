@@ -31,6 +31,7 @@ static const Case cases[] = {
     {"'int'", RAW("\x80\x80\x80\x80\x10"), "!out of range"},
     {"'int'", RAW("\x82\x80\x80\x10"), "16777216", "'float'", TYPE_FLOAT8},
     {"'boolean'", RAW("\x02"), "!neither"},
+    {"'boolean'", RAW("\x01"), "true", .column = TYPE_TEXT},
     {"'string'", RAW("\x01"), "!ends too soon"},
     {"'bytes'", RAW("\x02\xff"), "!UTF8", "'string'"},
     {"['null','int']", RAW("\x04"), "!index"},

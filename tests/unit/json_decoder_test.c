@@ -97,6 +97,14 @@ static const struct {
     {{TYPE_TIMESTAMP, 0}, "1700000000600", "2023-11-14 22:13:21"},
     {{TYPE_DATE, -1}, "\"2024-02-29\"", "2024-02-29"},
     {{TYPE_DATE, -1}, "19000", NULL},
+    {{TYPE_DATE, -1}, "\"Mon 04/03/2024\"", NULL},
+    {{TYPE_TIMESTAMP, -1}, "\"10:00 04/03/2024\"", NULL},
+    {{TYPE_TIMESTAMP, -1}, "\"Jan 4 24 10:00\"", "2024-01-04 10:00:00"},
+    {{TYPE_TIMESTAMP, -1}, "\"0\"", "1970-01-01 00:00:00"},
+    {{TYPE_TIMESTAMP, -1}, "\"-86400\"", "1969-12-31 00:00:00"},
+    {{TYPE_JSON, -1}, "\"\\ud83d\"", "\"\\ud83d\""},
+    {{TYPE_JSONB, -1}, "\"\\ud83d\"", NULL},
+    {{TYPE_TEXT, -1}, "\"\\ud83d\"", NULL},
     {{TYPE_INTERVAL, -1}, "\"PT90M\"", "01:30:00"},
     {{TYPE_JSONB, -1}, "{\"b\":1, \"a\":[null]}", "{\"a\": [null], \"b\": 1}"},
     {{TYPE_JSON, -1}, " {\"b\":1,  \"a\":2} ", "{\"b\":1,  \"a\":2}"},
@@ -130,6 +138,8 @@ START_TEST(matches_names) {
                                            {"{\"A\":\"bad\",\"a\":4}", "4, null"},
                                            {"{\"a\":4,\"A\":5}", "4, null"},
                                            {"{\"a\":1,\"a\":null}", "null, null"},
+                                           {"{\"a\":1,\"a\":2,\"a\":3,\"A\":4}", "3, null"},
+                                           {"{\"a\":1,\"c\":\"\\ud83d\"}", "1, null"},
                                            {"{\"\\u0061\":6,\"ab\":7}", "6, null"},
                                            {"\xef\xbb\xbf {}\n", "null, null"},
                                            {"{\"c\":{\"a\":1}}", "null, null"},
@@ -163,6 +173,22 @@ START_TEST(limits_depth) {
         ck_assert_int_eq(!decode_value(type_of(TYPE_TEXT), buf_cstr(&text)),
                          depth > JSON_SCAN_DEPTH_MAX);
     }
+}
+
+START_TEST(refuses_unclear_dates_in_an_array) {
+    Type dates = type_of(type_info(TYPE_DATE)->array);
+    ck_assert_ptr_null(decode_value(dates, "\"{2024-03-04,04/03/2024}\""));
+    ck_assert_pstr_eq(decode_value(dates, "\"{2024-03-04, 2024-04-03}\""),
+                      "{2024-03-04,2024-04-03}");
+}
+
+/* Each of these numbers would take 54 kB. */
+START_TEST(a_repeated_name_takes_no_memory) {
+    Buf record = {.arena = &arena};
+    for (int i = 0; i < 1000; i++) buf_printf(&record, "%c\"x\":1e131071", i ? ',' : '{');
+    buf_str(&record, ",\"x\":7}");
+    ck_assert_pstr_eq(decode_one(type_of(TYPE_NUMERIC), (DecoderSpec){0}, buf_cstr(&record)), "7");
+    ck_assert_uint_lt(arena.size, 4 * MB);
 }
 
 START_TEST(both_scanners_stop_at_every_special_byte) {
@@ -260,8 +286,10 @@ START_TEST(agrees_with_jansson) {
         json_error_t error;
         json_t *expected =
             json_loadb((const char *)record.ptr, record.len, JSON_DECODE_INT_AS_REAL, &error);
-        /* We have no limit on a number, and refuse NUL only where it would be stored. */
+        /* We have no limit on a number, and refuse NUL or half of a surrogate pair only where it
+         * would be stored. */
         if (!expected && (json_error_code(&error) == json_error_numeric_overflow ||
+                          strstr(error.text, "invalid Unicode '") ||
                           memmem(record.ptr, record.len, "\\u0000", 6)))
             continue;
         bool ok = decoder->decode(decoder, record, batch.columns, 0, &arena, &err);
@@ -280,6 +308,8 @@ void unit_add_tests(TCase *tests) {
     tcase_add_test(tests, matches_names);
     tcase_add_test(tests, reads_keys_and_whole_records);
     tcase_add_test(tests, limits_depth);
+    tcase_add_test(tests, refuses_unclear_dates_in_an_array);
+    tcase_add_test(tests, a_repeated_name_takes_no_memory);
     tcase_add_test(tests, both_scanners_stop_at_every_special_byte);
     tcase_add_loop_test(tests, fast_numbers_equal_parsed_ones, 0, 5);
     tcase_add_loop_test(tests, agrees_with_jansson, 0, 10);

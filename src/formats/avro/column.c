@@ -48,7 +48,10 @@ bool avro_column_convert(const AvroColumn *column, AvroInput *in, Datum *value) 
         return int_fits(to, value->i) || int_range_error(to, in->err);
     if (from == TYPE_FLOAT4 && to == TYPE_FLOAT8) return true;
     Buf printed = {.arena = in->arena};
-    if (from != TYPE_TEXT) datum_print(column->decoded, *value, &(TextStyle){0}, &printed);
+    if (from == TYPE_BOOL)
+        buf_str(&printed, value->i ? "true" : "false");
+    else if (from != TYPE_TEXT)
+        datum_print(column->decoded, *value, &(TextStyle){0}, &printed);
     Bytes text = from == TYPE_TEXT ? value->bytes : buf_bytes(&printed);
     JsonScan scan = json_scan_of(text, in->arena, in->err);
     return from == TYPE_JSONB || is_integer(from) ? target->read(target, &scan, value)

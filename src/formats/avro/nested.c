@@ -89,7 +89,7 @@ static bool add_element(AvroInput *in, const void *how, void *out) {
         !(array->element.id == TYPE_JSONB ? avro_read_jsonb : avro_read)(in, step, &value))
         return false;
     array_add(array, is_null ? NULL : &value);
-    return true;
+    return array_check_size(array, in->err);
 }
 
 bool avro_read_array(AvroInput *in, const AvroStep *step, Datum *out) {
