@@ -112,6 +112,27 @@ fuzz:
 	@$(MAKE) all
 	$(PYTHON) -m random_queries --queries $(QUERIES) --seed $(SEED)
 
+.PHONY: fuzz-decoders
+
+FUZZERS := $(patsubst %.c,%,$(wildcard tests/fuzz/*_fuzz.c))
+FUZZ_SECONDS ?= 45
+# Unlike GCC, Clang does not define the macro that makes arenas visible to the sanitizer.
+FUZZ_FLAGS := -O1 -g1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all \
+              -D__SANITIZE_ADDRESS__ -Wno-unknown-warning-option
+DECODER_OBJECTS = $(filter $(addprefix $(BUILD)/src/,base/% values/% formats/%),$(LIB_OBJECTS))
+
+fuzz-decoders:
+	scripts/install-deps fuzz
+	@$(MAKE) --output-sync $(FUZZERS:%=build-fuzz/%.run) BUILD=build-fuzz CC=clang CFLAGS="$(FUZZ_FLAGS)"
+
+$(BUILD)/tests/fuzz/%_fuzz: $(BUILD)/tests/fuzz/%_fuzz.o $(BUILD)/tests/fuzz/fuzz.o $(DECODER_OBJECTS)
+	@$(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -o $@ $^ $(LINK_FLAGS)
+
+%_fuzz.run: %_fuzz
+	@mkdir -p $<.corpus
+	$< -max_total_time=$(FUZZ_SECONDS) -timeout=10 -verbosity=0 -print_funcs=0 \
+	    -print_final_stats=1 -artifact_prefix=$<. $<.corpus
+
 CORPUS ?= ../shared/corpus
 
 corpus:
@@ -119,7 +140,7 @@ corpus:
 	@$(MAKE) all
 	$(PYTHON) tests/corpus.py $(CORPUS)
 
-.PHONY: bench bench-serving bench-tpch bench-scaling
+.PHONY: bench bench-serving bench-tpch bench-scaling bench-formats
 
 SHOP_SOURCES := $(wildcard bench/ingest/*.c)
 
@@ -137,6 +158,17 @@ bench-tpch bench-scaling: bench-%:
 	scripts/install-deps test
 	@$(MAKE) all
 	$(PYTHON) bench/$*.py
+
+FORMATS_SOURCES := $(wildcard bench/formats/*.c)
+
+bench-formats:
+	scripts/install-deps avro
+	@$(MAKE) $(BUILD)/bench/decode
+	$(BUILD)/bench/decode
+
+# Our symbols are hidden from avro-c, which has some of the same names.
+$(BUILD)/bench/decode: $(patsubst %.c,$(BUILD)/%.o,$(FORMATS_SOURCES)) $(BUILD)/libfreshet.a
+	@$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--exclude-libs,ALL -o $@ $^ $(shell pkg-config --libs avro-c) $(LINK_FLAGS)
 
 $(BUILD)/bench/shop: $(patsubst %.c,$(BUILD)/%.o,$(SHOP_SOURCES))
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK_FLAGS)
@@ -159,7 +191,7 @@ lint-clients:
 	@! gofmt -d $(GO_MODULES) | grep ''
 	for module in $(GO_MODULES); do (cd $$module && $(CURDIR)/scripts/with-drivers go vet) || exit; done
 
-lint-c: $(patsubst %.c,$(BUILD)/%.tidy,$(SOURCES) $(SHOP_SOURCES) $(wildcard tests/unit/*.c))
+lint-c: $(patsubst %.c,$(BUILD)/%.tidy,$(SOURCES) $(wildcard bench/*/*.c tests/unit/*.c tests/fuzz/*.c))
 
 # The object stands for the headers that the file includes.
 $(BUILD)/%.tidy: %.c $(BUILD)/%.o .clang-tidy
@@ -173,6 +205,6 @@ format:
 	gofmt -w $(GO_MODULES)
 
 clean:
-	rm -rf $(BUILD) build-strict build-sanitize
+	rm -rf $(BUILD) build-strict build-sanitize build-fuzz
 
 -include $(wildcard $(BUILD)/*/*/*.d $(BUILD)/*/*/*/*.d)

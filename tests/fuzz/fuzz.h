@@ -1,0 +1,26 @@
+/* fuzz.h: what the libFuzzer targets share. An input's first bytes choose the columns and the
+ * schema, and the rest is the record. */
+#pragma once
+
+#include "formats/decoder.h"
+
+#define RAW(literal) bytes_of(literal, sizeof(literal) - 1)
+
+/* Each target defines these two. */
+void fuzz_make_seeds(Arena *arena);
+void fuzz_one(Reader *input, Arena *arena);
+
+/* Saves a first input, for fuzz_make_seeds. Each of `choices` is a byte for fuzz_choose. */
+void fuzz_add_seed(Bytes choices, Bytes rest);
+
+static inline size_t fuzz_choose(Reader *input, size_t count) {
+    return (size_t)reader_be(input, 1) % count;
+}
+
+/* A column type, or an array of one. The choice 0 is jsonb, which takes any value. */
+enum { FUZZ_TYPE_COUNT = 44 };
+Type fuzz_choose_type(Reader *input);
+
+/* Decodes the rest of `input` twice, if `format` takes `spec`. Aborts unless an error can be
+ * stored, each value reads back from its text, and the decoder gives the same both times. */
+void fuzz_decode(const Format *format, DecoderSpec *spec, Reader *input, Arena *arena);
