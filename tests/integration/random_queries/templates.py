@@ -75,7 +75,8 @@ SCALARS = {
         "({U} IN ({U}, {U}, {U}))",
         "({U} NOT IN ({U}, {U}))",
         "(({U}, {V}) {op} ({U}, {V}))",
-        "({int} {op} ANY (({array})::int[]))",
+        # Without COALESCE, PostgreSQL 15 drops unmatched outer rows when IS FALSE follows.
+        "(coalesce({int}) {op} ANY (({array})::int[]))",
         "({int} {op} ALL (({array})::int[]))",
         "({text} LIKE 'a%')",
         "({jsonb} @> {jsonb})",
