@@ -1,6 +1,7 @@
 /* sources/kafka_reader.c: waits for one record, takes all that have come with it, and delivers.
  * After any error the consumer is thrown away and a new one starts from the delivered position, so
  * no offset that librdkafka chose, as it does past a damaged batch, is ever trusted. */
+#include "sources/kafka_progress.h"
 #include "sources/kafka_source.h"
 
 enum { DELIVERY_RECORDS = 16 * BATCH_ROWS, POLL_MS = 5000 };
@@ -43,10 +44,8 @@ static void set_queue(KafkaSource *source, rd_kafka_queue_t *queue) {
 
 static bool open_consumer(KafkaReader *reader) {
     KafkaSource *source = reader->source;
-    const ObjectOption *prefix = object_option(source->object, SOURCE_GROUP_PREFIX);
     const KafkaSetting settings[] = {
-        {"group.id", arena_printf(&reader->stall.arena, "%sfreshet-%u", prefix ? prefix->value : "",
-                                  source->object->id)},
+        {"group.id", kafka_group_id(source->object, &reader->stall.arena)},
         /* The end of a partition, past any transaction marker, is known after one empty fetch. */
         {"fetch.wait.max.ms", "100"},
         {"fetch.error.backoff.ms", "500"},

@@ -1,6 +1,7 @@
 #include "sources/kafka_source.h"
 
 #include "base/log.h"
+#include "sources/kafka_progress.h"
 
 #define WATCH_INTERVAL_NS (2 * NS_PER_SECOND)
 
@@ -101,13 +102,26 @@ static bool watch_ends(KafkaSource *source, const Cancel *cancel, Arena *arena, 
     return true;
 }
 
+/* The offsets may be those of another topic of the same name, unless the reader has checked. */
+static bool knows_its_topic(KafkaSource *source) {
+    mutex_lock(&source->mutex);
+    bool known = source->is_stalled ? source->stall.obstacles.len > 0
+                                    : source->last_check && !source->wants_check;
+    mutex_unlock(&source->mutex);
+    return known;
+}
+
 static void *watch(void *arg) {
     KafkaSource *source = arg;
     Arena arena = {0};
+    KafkaProgress *progress = kafka_progress_open(&source->config, source->object);
     while (!is_stopping(source)) {
         OffsetList ends;
         Error err;
         bool ok = watch_ends(source, NULL, &arena, &ends, &err);
+        if (ok && knows_its_topic(source))
+            kafka_progress_commit(progress,
+                                  source->host.durable_position(source->host.context, &arena));
         arena_reset(&arena);
         int64_t next = clock_monotonic_ns() + WATCH_INTERVAL_NS;
         mutex_lock(&source->mutex);
@@ -121,6 +135,7 @@ static void *watch(void *arg) {
         mutex_unlock(&source->mutex);
     }
     arena_release(&arena);
+    kafka_progress_close(progress);
     return NULL;
 }
 

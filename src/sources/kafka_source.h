@@ -1,5 +1,5 @@
 /* sources/kafka_source.h: what a Kafka source's threads share. The reader consumes and delivers;
- * the watcher asks where the topic ends, so that a slow answer never holds up a record. */
+ * the watcher asks where the topic ends and commits offsets, so that neither holds up a record. */
 #pragma once
 
 #include "sources/kafka_position.h"

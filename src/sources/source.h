@@ -42,6 +42,8 @@ typedef struct SourceHost {
     /* Takes the delivery, and blocks while this source's queue is full. False means that the source
      * is being stopped. Deliveries are applied in the order of the calls. */
     bool (*deliver)(void *context, Delivery *delivery);
+    /* The position of the last delivery that is synced to disk, or else the one at the start. */
+    Bytes (*durable_position)(void *context, Arena *arena);
 } SourceHost;
 
 typedef struct PartitionStatus {

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import psycopg
 import pytest
-from confluent_kafka import KafkaError, KafkaException, Producer, TopicPartition
+from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic, OffsetSpec
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -245,6 +245,9 @@ class Kafka:
 
     def producer(self, config=None):
         return Producer({"bootstrap.servers": self.address, "linger.ms": 1, **(config or {})})
+
+    def consumer(self, group):
+        return contextlib.closing(Consumer({"bootstrap.servers": self.address, "group.id": group}))
 
     def create_topic(self, partitions=1, name=None, config=None):
         name = name or f"t-{uuid.uuid4().hex[:12]}"

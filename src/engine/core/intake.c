@@ -36,6 +36,11 @@ static bool deliver(void *context, Delivery *delivery) {
     return ticker_deliver(&intake->engine->ticker, parcel);
 }
 
+static Bytes durable_position(void *context, Arena *arena) {
+    Intake *intake = context;
+    return ticker_durable_position(&intake->engine->ticker, &intake->inbox, arena);
+}
+
 static void retain_used(Intake *intake, const Catalog *catalog, Arena *arena) {
     const IdList *direct = &intake->inbox.object->depends_on;
     IdList ids = {0};
@@ -60,7 +65,8 @@ static Intake *start(Engine *engine, const Catalog *catalog, const Object *objec
     *intake = (Intake){engine, {object_retain(object)}};
     retain_used(intake, catalog, &arena);
     Bytes position = marks_get(&engine->marks, object->id, &arena);
-    SourceHost host = {intake, engine->pool, deliver};
+    buf_append(&intake->inbox.position, position.ptr, position.len);
+    SourceHost host = {intake, engine->pool, deliver, durable_position};
     intake->source = source_start(catalog, object, position, host, &intake->trouble);
     if (!intake->source)
         log_error("source \"%s\" could not start: %s", object->name, intake->trouble.message);

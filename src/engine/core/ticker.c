@@ -77,6 +77,7 @@ bool inbox_is_for(const Inbox *inbox, const Object *source) {
 void inbox_release(Inbox *inbox) {
     object_release(inbox->object);
     object_release(inbox->twin);
+    buf_free(&inbox->position);
 }
 
 static bool inbox_feeds(Inbox *inbox, const Relation *relation) {
@@ -88,9 +89,10 @@ static bool inbox_feeds(Inbox *inbox, const Relation *relation) {
     return true;
 }
 
-static void add_parcel(Turn *turn, const Parcel *parcel) {
+static void add_parcel(Turn *turn, Parcel *parcel) {
     const Object *source = parcel->inbox->object;
-    if (!inbox_feeds(parcel->inbox, graph_find(&turn->engine->graph, source->id))) return;
+    parcel->admitted = inbox_feeds(parcel->inbox, graph_find(&turn->engine->graph, source->id));
+    if (!parcel->admitted) return;
     for (size_t i = 0; i < parcel->changes.len; i++)
         list_push(NULL, &turn->tick.changes, parcel->changes.items[i]);
     marks_set(&turn->engine->marks, (Mark){source->id, parcel->delivery->position});
@@ -133,6 +135,10 @@ static void run_part(void *arg, size_t part) {
 static void settle(Parcel *parcel) {
     parcel->inbox->bytes -= parcel->bytes;
     parcel->inbox->done++;
+    if (!parcel->admitted) return;
+    parcel->inbox->position.len = 0;
+    buf_append(&parcel->inbox->position, parcel->delivery->position.ptr,
+               parcel->delivery->position.len);
 }
 
 static void announce(Turn *turn) {
@@ -230,6 +236,13 @@ bool ticker_flush(Ticker *ticker, const Inbox *inbox, const Cancel *cancel, Erro
         ok = cancel_wait(cancel, &ticker->progress, &ticker->mutex, err);
     mutex_unlock(&ticker->mutex);
     return ok;
+}
+
+Bytes ticker_durable_position(Ticker *ticker, const Inbox *inbox, Arena *arena) {
+    mutex_lock(&ticker->mutex);
+    Bytes position = arena_bytes(arena, buf_bytes(&inbox->position));
+    mutex_unlock(&ticker->mutex);
+    return position;
 }
 
 void ticker_close_inbox(Ticker *ticker, Inbox *inbox) {

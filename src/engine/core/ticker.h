@@ -13,6 +13,7 @@ typedef struct Inbox {
     const Object *twin;   /* The tick thread's: the last version found to be that definition. */
     size_t bytes;
     uint64_t queued, done; /* Counts of parcels. */
+    Buf position;          /* That of the last parcel that was logged and synced. */
     bool closed;
 } Inbox;
 
@@ -26,6 +27,7 @@ typedef struct Parcel {
     Delivery *delivery;
     LIST(Change) changes;
     size_t bytes;
+    bool admitted; /* To a tick. */
 } Parcel;
 
 typedef LIST(Parcel *) ParcelList;
@@ -54,6 +56,8 @@ bool ticker_deliver(Ticker *ticker, Parcel *parcel);
 
 /* Returns when all that the inbox has been given is published. */
 MUST_USE bool ticker_flush(Ticker *ticker, const Inbox *inbox, const Cancel *cancel, Error *err);
+
+Bytes ticker_durable_position(Ticker *ticker, const Inbox *inbox, Arena *arena);
 
 /* Drops what is queued, and returns when no tick uses the inbox. */
 void ticker_close_inbox(Ticker *ticker, Inbox *inbox);
