@@ -231,7 +231,7 @@ def test_what_is_unclear_stalls(server, topic, create_source, send):
     reasons += ["not a Debezium", "log position"]
     columns = "(id int PRIMARY KEY, at timestamp, free numeric, whole numeric(9))"
     create_source(f"s {columns}", topic, JSON)
-    create_source(f"lax {columns}", topic, f"{JSON} WITH (ON ERROR = SKIP)")
+    create_source(f"lax {columns}", topic, f"{JSON} WITH (ON ERROR SKIP)")
     assert reasons[0] in server.wait_for_source("s", "stalled")
     assert server.query_recent("SELECT * FROM lax") == []
     letters = server.query("SELECT error FROM freshet_catalog.dead_letters ORDER BY kafka_offset")

@@ -87,22 +87,15 @@ static const OptionRule with_rules[] = {
     {"max future", NULL},       {"retain rows for", NULL},           {"retain history for", NULL},
 };
 
-static bool has_option(const OptionList *options, const char *name) {
-    for (size_t i = 0; i < options->len; i++)
-        if (!strcmp(options->items[i].name, name)) return true;
-    return false;
-}
-
 static bool set_options(Command *command, Object *source, const CreateSource *definition,
                         Error *err) {
+    if (definition->envelope == ENVELOPE_TYPE_DEBEZIUM) /* The default, which ON ERROR replaces. */
+        object_add_option(source, SOURCE_STOP_ON_ERROR, "true", NO_OBJECT);
     if (!options_apply(command, source, &definition->options, kafka_rules, COUNT_OF(kafka_rules),
                        "Kafka source", err) ||
         !options_apply(command, source, &definition->with, with_rules, COUNT_OF(with_rules),
                        "source", err))
         return false;
-    if (definition->envelope == ENVELOPE_TYPE_DEBEZIUM &&
-        !has_option(&definition->with, "on error"))
-        object_add_option(source, SOURCE_STOP_ON_ERROR, "true", NO_OBJECT);
     if (!object_option(source, SOURCE_TOPIC))
         return error_set(err, SQLSTATE_INVALID_OBJECT_DEFINITION, "a Kafka source needs a TOPIC");
     if (object_option(source, SOURCE_START_OFFSET) && object_option(source, SOURCE_START_TIMESTAMP))
