@@ -5,7 +5,11 @@
 #include "base/log.h"
 
 /* Brokers forget the offsets of a group with no members unless they are committed again. */
-#define REFRESH_NS (60 * NS_PER_SECOND)
+#define REFRESH_NS (600 * NS_PER_SECOND)
+
+/* An idle client still wakes its threads, so one that has had nothing to send for this long goes.
+ */
+#define LINGER_NS (5 * NS_PER_SECOND)
 
 /* The first tries may fail only because the group's coordinator is not ready. */
 enum { FAILURES_BEFORE_WARNING = 5 };
@@ -19,7 +23,8 @@ struct KafkaProgress {
     bool is_waiting;
     uint64_t sent;      /* The hash of the position that was last sent, */
     int64_t expires_ns; /* and when to send it again. */
-    int failures;       /* In a row. */
+    int64_t sent_ns;
+    int failures; /* In a row. */
 };
 
 const char *kafka_group_id(const Object *source, Arena *arena) {
@@ -35,9 +40,15 @@ KafkaProgress *kafka_progress_open(const KafkaConfig *config, const Object *sour
     return progress;
 }
 
-void kafka_progress_close(KafkaProgress *progress) {
+static void close_client(KafkaProgress *progress) {
     if (progress->answers) rd_kafka_queue_destroy(progress->answers);
     kafka_close(progress->client);
+    progress->answers = NULL;
+    progress->client = NULL;
+}
+
+void kafka_progress_close(KafkaProgress *progress) {
+    close_client(progress);
     arena_release(&progress->arena);
     free(progress);
 }
@@ -92,7 +103,11 @@ void kafka_progress_commit(KafkaProgress *progress, Bytes position) {
     uint64_t hash = bytes_hash(position);
     int64_t now = clock_monotonic_ns();
     if (!position.len || progress->is_waiting) return;
-    if (hash == progress->sent && now < progress->expires_ns) return;
+    if (hash == progress->sent && now < progress->expires_ns) {
+        if (now > progress->sent_ns + LINGER_NS) close_client(progress);
+        return;
+    }
+    progress->sent_ns = now;
     progress->sent = hash;
     progress->expires_ns = now + REFRESH_NS;
     KafkaPosition decoded;

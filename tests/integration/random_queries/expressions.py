@@ -161,6 +161,10 @@ class Expressions:
         start = self.rng.randrange(len(bounds) - 1)
         end = self.rng.randrange(max(start, 1), len(bounds))
         exclusion = self.pick(EXCLUSIONS)
+        # PostgreSQL 15's first_value and its kin get EXCLUDE TIES wrong in such a frame.
+        skips_current_row = "FOLLOWING" in bounds[start] or "PRECEDING" in bounds[end]
+        if unit == "ROWS" and skips_current_row and "TIES" in exclusion:
+            exclusion = " EXCLUDE GROUP"
         return optional(f" {unit} BETWEEN {bounds[start]} AND {bounds[end]}{exclusion}")
 
     def partition(self, scope):
