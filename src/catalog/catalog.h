@@ -46,6 +46,7 @@ typedef enum ObjectKind {
     OBJECT_FUNCTION = 9,
     OBJECT_SEQUENCE = 10,
     OBJECT_SYSTEM = 11, /* A built-in relation. */
+    OBJECT_SINK = 12,
     OBJECT_ROLE = 20,
 } ObjectKind;
 
@@ -114,7 +115,8 @@ typedef struct Object {
     const char *name;
     const char *create_sql; /* For SHOW CREATE. */
     IdList depends_on;      /* Including the indexes that its plan reads. */
-    ObjectId parent;        /* An index's relation, a sequence's table: it is dropped with that. */
+    ObjectId parent; /* An index's relation, a sequence's table, a subsource's source: it is dropped
+                        with that. */
     LIST(ObjectOption) options;
     const char *comment;
 

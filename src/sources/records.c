@@ -366,7 +366,8 @@ size_t records_decode(RecordDecoder *decoder, const Record *records, size_t coun
     Work work = plan_work(decoder, records, count, arena);
     pool_run(decoder->pool, work.lane_count, run_lane, &work);
     for (const Slice *slice = work.slices; slice < work.slices + work.slice_count; slice++) {
-        if (slice->rows.len) list_push(arena, &delivery->rows, slice->rows);
+        if (slice->rows.len)
+            list_push(arena, &delivery->parts, (DeliveryPart){decoder->source->id, slice->rows});
         if (slice->failures.len)
             list_push(arena, &delivery->dead_letters, dead_letters(decoder->source, slice, arena));
         if (!slice->stop) continue;

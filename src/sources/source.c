@@ -34,6 +34,8 @@ bool source_may_skip(const Object *object, const char *obstacle) {
 }
 
 static void delivery_free(Delivery *delivery) {
+    for (size_t i = 0; i < delivery->parts.len; i++)
+        run_list_release(delivery->parts.items[i].runs);
     arena_release(&delivery->arena);
     free(delivery);
 }

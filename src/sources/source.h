@@ -4,6 +4,7 @@
  * next start, which is all that exactly-once ingestion needs. */
 #pragma once
 
+#include "arrangements/run.h"
 #include "base/pool.h"
 #include "base/thread.h"
 #include "catalog/catalog.h"
@@ -22,28 +23,40 @@ enum {
     DEAD_LETTER_WIDTH
 };
 
+/* Input for the source itself or for one of its subsources, the sources whose parent it is. */
+typedef struct DeliveryPart {
+    ObjectId relation;
+    /* With all the relation's columns. For an upsert, in arrival order per key: weight 1 sets the
+     * key's row and weight -1 deletes it, whatever the other columns hold. Under ENVELOPE
+     * DEBEZIUM an encoded ChangeEvent comes first, and says that instead. */
+    Batch rows;
+    /* Or, for input that may not fit in memory, entries in the relation's layout, which must not be
+     * chunked. They are added as they are, so no upsert in the delivery may touch their keys. */
+    RunList *runs;
+} DeliveryPart;
+
 /* It lands in one tick, whole or not at all. */
 typedef struct Delivery {
     Arena arena; /* Holds the lists and the position. */
-    /* With all the source's columns. For an upsert, in arrival order per key: weight 1 sets the
-     * key's row and weight -1 deletes it, whatever the other columns hold. Under ENVELOPE
-     * DEBEZIUM an encoded ChangeEvent comes first, and says that instead. */
-    BatchList rows;
+    LIST(DeliveryPart) parts;
     BatchList dead_letters;
     Bytes position; /* Opaque to the engine; a stored format of the connector's. */
     /* Called once, on any thread and perhaps after the source has stopped, when the engine is done
-     * with the rows. It frees the Delivery. */
+     * with the rows. It frees the Delivery, and releases its runs. */
     void (*release)(struct Delivery *delivery);
 } Delivery;
 
 typedef struct SourceHost {
     void *context;
     Pool *pool;
+    Store *spill; /* For the builders of large deliveries. */
     /* Takes the delivery, and blocks while this source's queue is full. False means that the source
      * is being stopped. Deliveries are applied in the order of the calls. */
     bool (*deliver)(void *context, Delivery *delivery);
     /* The position of the last delivery that is synced to disk, or else the one at the start. */
     Bytes (*durable_position)(void *context, Arena *arena);
+    /* Waits until each earlier delivery is durable or, if the source is stopping, dropped. */
+    bool (*flush)(void *context, const Cancel *cancel, Error *err);
 } SourceHost;
 
 typedef struct PartitionStatus {

@@ -11,18 +11,17 @@ struct Intake {
     int users;                 /* Under the list's mutex. */
 };
 
-static void add_chunks(Parcel *parcel, ObjectId relation, const BatchList *batches) {
-    Arena *arena = &parcel->delivery->arena;
-    Buf scratch = {0}, chunk = {0};
-    for (size_t i = 0; i < batches->len; i++) {
-        chunk.len = 0;
-        chunk_encode(&batches->items[i], &scratch, &chunk);
-        list_push(
-            arena, &parcel->changes,
-            (Change){relation, NULL, arena_bytes(arena, buf_bytes(&chunk)), &batches->items[i]});
-    }
-    buf_free(&scratch);
-    buf_free(&chunk);
+typedef struct Packer {
+    Parcel *parcel;
+    Buf scratch, chunk;
+} Packer;
+
+static void add_chunk(Packer *packer, ObjectId relation, const Batch *rows) {
+    Arena *arena = &packer->parcel->delivery->arena;
+    packer->chunk.len = 0;
+    chunk_encode(rows, &packer->scratch, &packer->chunk);
+    list_push(arena, &packer->parcel->changes,
+              (Change){relation, NULL, arena_bytes(arena, buf_bytes(&packer->chunk)), rows});
 }
 
 /* Runs on the connector's thread, which keeps the encoding off the tick thread. */
@@ -30,10 +29,25 @@ static bool deliver(void *context, Delivery *delivery) {
     Intake *intake = context;
     Parcel *parcel = ARENA_NEW(&delivery->arena, Parcel);
     *parcel = (Parcel){&intake->inbox, delivery};
-    add_chunks(parcel, intake->inbox.object->id, &delivery->rows);
-    add_chunks(parcel, DEAD_LETTERS_ID, &delivery->dead_letters);
-    parcel->bytes = delivery->arena.size;
+    Packer packer = {parcel};
+    for (size_t i = 0; i < delivery->parts.len; i++) {
+        const DeliveryPart *part = &delivery->parts.items[i];
+        if (part->rows.len) add_chunk(&packer, part->relation, &part->rows);
+        if (part->runs)
+            list_push(&delivery->arena, &parcel->changes, (Change){part->relation, part->runs});
+        parcel->bytes += run_list_totals(part->runs).bytes;
+    }
+    for (size_t i = 0; i < delivery->dead_letters.len; i++)
+        add_chunk(&packer, DEAD_LETTERS_ID, &delivery->dead_letters.items[i]);
+    buf_free(&packer.scratch);
+    buf_free(&packer.chunk);
+    parcel->bytes += delivery->arena.size;
     return ticker_deliver(&intake->engine->ticker, parcel);
+}
+
+static bool flush(void *context, const Cancel *cancel, Error *err) {
+    Intake *intake = context;
+    return ticker_flush(&intake->engine->ticker, &intake->inbox, cancel, err);
 }
 
 static Bytes durable_position(void *context, Arena *arena) {
@@ -66,7 +80,7 @@ static Intake *start(Engine *engine, const Catalog *catalog, const Object *objec
     retain_used(intake, catalog, &arena);
     Bytes position = marks_get(&engine->marks, object->id, &arena);
     buf_append(&intake->inbox.position, position.ptr, position.len);
-    SourceHost host = {intake, engine->pool, deliver, durable_position};
+    SourceHost host = {intake, engine->pool, engine->store, deliver, durable_position, flush};
     intake->source = source_start(catalog, object, position, host, &intake->trouble);
     if (!intake->source)
         log_error("source \"%s\" could not start: %s", object->name, intake->trouble.message);
@@ -124,7 +138,7 @@ void intakes_follow_catalog(Engine *engine) {
     stop_outdated(intakes, catalog);
     for (size_t i = 0; i < catalog_count(catalog); i++) {
         const Object *object = catalog_at(catalog, i);
-        if (object->kind != OBJECT_SOURCE || find(intakes, object->id)) continue;
+        if (object->kind != OBJECT_SOURCE || object->parent || find(intakes, object->id)) continue;
         Intake *intake = start(engine, catalog, object);
         mutex_lock(&intakes->mutex);
         list_push(NULL, &intakes->running, intake);
@@ -139,7 +153,13 @@ void intakes_stop(Engine *engine) {
     list_free(&engine->intakes.running);
 }
 
-static Intake *borrow(Intakes *intakes, ObjectId source) {
+/* The connector that feeds `source`, which may be a subsource. */
+static Intake *borrow(Engine *engine, ObjectId source) {
+    Intakes *intakes = &engine->intakes;
+    const Catalog *catalog = graph_catalog(&engine->graph);
+    const Object *object = catalog_get(catalog, source);
+    if (object && object->parent) source = object->parent;
+    catalog_release(catalog);
     mutex_lock(&intakes->mutex);
     Intake *intake;
     while (!(intake = find(intakes, source)) && intakes->settling)
@@ -157,7 +177,7 @@ static void give_back(Intakes *intakes, Intake *intake) {
 }
 
 bool engine_source_status(Engine *engine, ObjectId source, Arena *arena, SourceStatus *out) {
-    Intake *intake = borrow(&engine->intakes, source);
+    Intake *intake = borrow(engine, source);
     if (!intake) return false;
     *out = intake->source ? source_status(intake->source, arena)
                           : (SourceStatus){"stalled", arena_strdup(arena, intake->trouble.message)};
@@ -176,7 +196,7 @@ static bool check_current(Intake *intake, Error *err) {
 }
 
 bool engine_catch_up(Engine *engine, ObjectId source, const Cancel *cancel, Error *err) {
-    Intake *intake = borrow(&engine->intakes, source);
+    Intake *intake = borrow(engine, source);
     if (!intake) return true; /* It starts when its transaction commits. */
     if (!intake->source) *err = intake->trouble;
     bool ok = intake->source && source_catch_up(intake->source, cancel, err) &&

@@ -93,8 +93,12 @@ static void add_parcel(Turn *turn, Parcel *parcel) {
     const Object *source = parcel->inbox->object;
     parcel->admitted = inbox_feeds(parcel->inbox, graph_find(&turn->engine->graph, source->id));
     if (!parcel->admitted) return;
-    for (size_t i = 0; i < parcel->changes.len; i++)
-        list_push(NULL, &turn->tick.changes, parcel->changes.items[i]);
+    for (size_t i = 0; i < parcel->changes.len; i++) {
+        Change change = parcel->changes.items[i];
+        if (!graph_find(&turn->engine->graph, change.relation)) continue; /* A dropped subsource. */
+        run_list_retain(change.runs);
+        list_push(NULL, &turn->tick.changes, change);
+    }
     marks_set(&turn->engine->marks, (Mark){source->id, parcel->delivery->position});
 }
 

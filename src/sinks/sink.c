@@ -1,0 +1,14 @@
+#include "sinks/sink.h"
+
+extern const SinkConnector discard_connector;
+
+static const SinkConnector *const connectors[] = {&discard_connector};
+
+const SinkConnector *sink_connector(const Object *object, Error *err) {
+    const char *name = object_option(object, SINK_CONNECTOR)->value;
+    for (size_t i = 0; i < COUNT_OF(connectors); i++)
+        if (!strcmp(connectors[i]->name, name)) return connectors[i];
+    error_fill(err, SQLSTATE_FEATURE_NOT_SUPPORTED,
+               "sink \"%s\" is of type %s, which this version cannot write", object->name, name);
+    return NULL;
+}
