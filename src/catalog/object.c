@@ -95,6 +95,7 @@ const char *object_kind_name(ObjectKind kind) {
     case OBJECT_SECRET: return "secret";
     case OBJECT_FUNCTION: return "function";
     case OBJECT_SEQUENCE: return "sequence";
+    case OBJECT_SINK: return "sink";
     case OBJECT_ROLE: return "role";
     case OBJECT_SYSTEM: return "system relation";
     }
