@@ -119,7 +119,7 @@ FUZZ_SECONDS ?= 45
 # Unlike GCC, Clang does not define the macro that makes arenas visible to the sanitizer.
 FUZZ_FLAGS := -O1 -g1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all \
               -D__SANITIZE_ADDRESS__ -Wno-unknown-warning-option
-DECODER_OBJECTS = $(filter $(addprefix $(BUILD)/src/,base/% values/% formats/%),$(LIB_OBJECTS))
+DECODER_OBJECTS = $(filter $(addprefix $(BUILD)/src/,base/% values/% formats/%),$(filter-out %encoder.o,$(LIB_OBJECTS)))
 
 fuzz-decoders:
 	scripts/install-deps fuzz
