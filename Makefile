@@ -75,7 +75,7 @@ demo:
 	@$(MAKE) all
 	@exec $(BUILD)/freshet demo
 
-.PHONY: test test-bi unit sql integration sanitize fuzz corpus
+.PHONY: test test-slow test-bi unit sql integration sanitize fuzz corpus
 
 # Sub-makes, because pkg-config must find what has just been installed, and to keep the order.
 test:
@@ -95,6 +95,11 @@ sql: $(BUILD)/freshet
 
 integration: $(BUILD)/freshet
 	FRESHET_BIN=$< $(VENV)/bin/pytest -q -n $(CORES) --maxprocesses 4 --timeout 300 tests/integration
+
+test-slow:
+	scripts/install-deps test
+	@$(MAKE) all
+	FRESHET_BIN=$(BUILD)/freshet $(VENV)/bin/pytest -q tests/slow $(if $(K),-k '$(K)')
 
 test-bi:
 	scripts/install-deps test bi

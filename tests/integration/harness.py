@@ -223,6 +223,8 @@ class SecureServer(Server):
 class Kafka:
     """A real broker, run by scripts/kafka."""
 
+    replicas = 1
+
     def __init__(self, directory):
         port = free_port()
         self.address = f"127.0.0.1:{port}"
@@ -251,7 +253,7 @@ class Kafka:
 
     def create_topic(self, partitions=1, name=None, config=None):
         name = name or f"t-{uuid.uuid4().hex[:12]}"
-        topic = NewTopic(name, partitions, 1, config=config or {})
+        topic = NewTopic(name, partitions, self.replicas, config=config or {})
         self._admin.create_topics([topic])[name].result(TIMEOUT)
         self._wait_for_partitions(name, partitions)
         return name

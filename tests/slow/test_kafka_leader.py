@@ -1,0 +1,81 @@
+"""Partitions lose their leaders while a source reads them."""
+
+import contextlib
+import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+from harness import TIMEOUT, wait_for
+
+PARTITIONS, GROUPS = 3, 7
+
+
+@contextlib.contextmanager
+def steady_writes(cluster, topic):
+    """Writes the numbers from 0, each exactly once. Yields the list of delivery results."""
+    producer, results, done = cluster.producer({"enable.idempotence": True}), [], threading.Event()
+
+    def write():
+        number = 0
+        while not done.wait(0.01):
+            for _ in range(10):
+                producer.produce(
+                    topic,
+                    json.dumps({"n": number}),
+                    partition=number % PARTITIONS,
+                    on_delivery=lambda error, _: results.append(error),
+                )
+                number += 1
+            producer.poll(0)
+        producer.flush(TIMEOUT)
+        assert results == [None] * number
+
+    with ThreadPoolExecutor() as threads:
+        writing = threads.submit(write)
+        try:
+            yield results
+        finally:
+            done.set()
+    writing.result()
+
+
+def test_views_end_exact_after_leaders_are_lost(server, cluster):
+    topic = cluster.create_topic(PARTITIONS)
+    server.execute(f"""
+        CREATE CONNECTION k TO KAFKA ({cluster.connection_options()});
+        CREATE SOURCE s (n int) FROM KAFKA CONNECTION k (TOPIC '{topic}') FORMAT JSON
+            INCLUDE PARTITION AS p;
+        CREATE MATERIALIZED VIEW totals AS SELECT n % {GROUPS} AS g, count(*), sum(n) FROM s GROUP BY 1;
+        CREATE MATERIALIZED VIEW newest AS SELECT p, count(*), max(n) FROM s GROUP BY p""")
+
+    def wait_for_newer_records(results):
+        """On every partition, with no gap and no repeat behind them."""
+        wanted = len(results) + 1000
+
+        def has_passed():
+            rows = server.query("SELECT * FROM newest")
+            assert all(count == newest // PARTITIONS + 1 for _, count, newest in rows), rows
+            return len(rows) == PARTITIONS and all(newest > wanted for _, _, newest in rows)
+
+        wait_for(has_passed, timeout=3 * TIMEOUT)
+
+    with steady_writes(cluster, topic) as results:
+        wait_for_newer_records(results)
+        first = cluster.leader(topic)
+        cluster.kill(first)
+        second = wait_for(lambda: cluster.leader(topic), lambda node: node != first)
+        wait_for_newer_records(results)
+        server.crash_and_restart()
+        wait_for_newer_records(results)
+        cluster.start(first)
+        for partition in range(PARTITIONS):
+            cluster.wait_in_sync(topic, partition)
+        cluster.stop(second)
+        wait_for(lambda: cluster.leader(topic), lambda node: node != second)
+        wait_for_newer_records(results)
+
+    groups = [range(g, len(results), GROUPS) for g in range(GROUPS)]
+    expected = [(g, len(numbers), sum(numbers)) for g, numbers in enumerate(groups)]
+    assert server.query_recent("SELECT * FROM totals ORDER BY g") == expected
+    assert server.query("VERIFY MATERIALIZED VIEW newest") == []
+    server.wait_for_source("s", "running")
