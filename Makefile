@@ -52,7 +52,7 @@ $(BUILD)/%.o: %.c | $(GRAMMAR)
 	@$(CC) $(COMPILE_FLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 # Without -c, a keyword whose action was compressed into a default would fall back to a name.
-$(GRAMMAR): $(patsubst %,src/parser/grammar/%.y,tokens expression query statement definition access naming)
+$(GRAMMAR): $(patsubst %,src/parser/grammar/%.y,tokens expression query statement definition access naming sink)
 	@mkdir -p $(@D)
 	@cat $^ > $(@:.c=.y)
 	lemon -c -q $(@:.c=.y) || { rm -f $@; exit 1; }

@@ -102,7 +102,8 @@ bool ddl_check_name_is_free(Command *command, ObjectId schema, const char *name,
     if (!existing) existing = catalog_find_primary_key(command->catalog, schema, name);
     if (!existing) return true;
     ObjectKind kind = existing->kind;
-    if (kind != OBJECT_SCHEMA && kind != OBJECT_CONNECTION && kind != OBJECT_SECRET)
+    if (kind != OBJECT_SCHEMA && kind != OBJECT_CONNECTION && kind != OBJECT_SECRET &&
+        kind != OBJECT_SINK)
         return error_set(err, SQLSTATE_DUPLICATE_TABLE, "relation \"%s\" already exists", name);
     return error_set(err,
                      kind == OBJECT_SCHEMA ? SQLSTATE_DUPLICATE_SCHEMA : SQLSTATE_DUPLICATE_OBJECT,
@@ -224,6 +225,7 @@ ObjectKind ddl_object_kind(ObjectType type) {
         [OBJECT_TYPE_VIEW] = OBJECT_VIEW,
         [OBJECT_TYPE_MATERIALIZED_VIEW] = OBJECT_MATERIALIZED_VIEW,
         [OBJECT_TYPE_SOURCE] = OBJECT_SOURCE,
+        [OBJECT_TYPE_SINK] = OBJECT_SINK,
         [OBJECT_TYPE_INDEX] = OBJECT_INDEX,
         [OBJECT_TYPE_SCHEMA] = OBJECT_SCHEMA,
         [OBJECT_TYPE_CONNECTION] = OBJECT_CONNECTION,

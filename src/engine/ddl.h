@@ -40,7 +40,7 @@ MUST_USE bool ddl_check_qualifier(Command *command, const AstName *name, Error *
 /* Like ddl_lookup with no IF EXISTS; NULL on failure. A connection or a secret needs USAGE. */
 MUST_USE const Object *ddl_find(Command *command, const AstName *name, ObjectKind kind, Error *err);
 
-ObjectKind ddl_object_kind(ObjectType type); /* 0 for a kind that cannot be created yet. */
+ObjectKind ddl_object_kind(ObjectType type);
 
 /* "owner_middle_suffix", shortened to fit; `middle` may be NULL. A chosen name is also numbered
  * until it is free. */

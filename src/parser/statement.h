@@ -176,6 +176,21 @@ typedef struct CreateSource {
     OptionList with;
 } CreateSource;
 
+typedef struct CreateSink {
+    AstName relation;
+    const char *connector; /* "kafka" */
+    AstName connection;    /* Its `name` is NULL if there is none. */
+    OptionList options;
+    OptionList headers; /* HEADER 'name' = value, with the name as it was written. */
+    StringList key;
+    bool not_enforced;
+    FormatDef format;
+    bool has_envelope;
+    EnvelopeType envelope;
+    OptionList with;
+    int connector_offset, key_offset;
+} CreateSink;
+
 /* CREATE VIEW, CREATE MATERIALIZED VIEW and CREATE TABLE AS. */
 typedef struct CreateView {
     StringList columns;
@@ -457,6 +472,7 @@ typedef enum StatementKind {
     STATEMENT_CREATE_SECRET,            /* secret */
     STATEMENT_CREATE_CONNECTION,        /* connection */
     STATEMENT_CREATE_SOURCE,            /* source */
+    STATEMENT_CREATE_SINK,              /* sink */
     STATEMENT_CREATE_TABLE,             /* table */
     STATEMENT_CREATE_TABLE_AS,          /* view */
     STATEMENT_CREATE_VIEW,              /* view */
@@ -526,6 +542,7 @@ struct Statement {
         const char *secret;
         CreateConnection connection;
         CreateSource source;
+        CreateSink sink;
         TableDef table;
         TableChangeList changes;
         CreateView view;

@@ -8,16 +8,18 @@ static Rel *run_pass(Optimizer *opt, Rel *root, Pass *pass) {
     return opt->failed ? root : pass(opt, root);
 }
 
-/* The shortest key that the outputs cover. */
+/* The keys that the outputs cover. */
 static void find_key(Optimizer *opt, Rel *root, Compiled *out) {
     UniqueKeyList keys = facts_of(opt, root)->keys;
     for (size_t i = 0; i < keys.len; i++) {
         ColumnSet columns = keys.items[i].columns;
-        if (keys.items[i].weak || (out->has_key && out->key.len <= columns.len)) continue;
+        if (keys.items[i].weak) continue;
         ColumnSet positions = {0};
         for (size_t c = 0; c < columns.len; c++)
             columns_add(opt->arena, &positions, ints_find(opt->input->outputs, columns.items[c]));
         if (columns_has(positions, -1)) continue;
+        list_push(opt->arena, &out->keys, positions);
+        if (out->has_key && out->key.len <= columns.len) continue;
         out->has_key = true;
         out->key = positions;
     }

@@ -24,9 +24,10 @@ typedef struct CompileInput {
 } CompileInput;
 
 typedef struct Compiled {
-    const Plan *plan; /* In the space's arena. */
-    bool has_key;     /* Proved: no two rows agree on `key`, where NULLs count as equal. */
-    IntList key;      /* Positions in the output; empty for at most one row. */
+    const Plan *plan;   /* In the space's arena. */
+    bool has_key;       /* Proved: no two rows agree on `key`, where NULLs count as equal. */
+    IntList key;        /* Positions in the output; empty for at most one row. */
+    LIST(IntList) keys; /* Every proved key, of which `key` is the shortest. */
 } Compiled;
 
 MUST_USE bool compile_query(const CompileInput *input, Compiled *out, Error *err);

@@ -68,3 +68,7 @@ typedef struct SinkStatus {
 #define SINK_CONNECTOR "connector"
 #define SINK_UUID "uuid" /* Tells it from every other sink, on any server. */
 #define SINK_NO_SNAPSHOT "no snapshot"
+#define SINK_RELATION "relation"     /* What it reads, in the option's `object`. */
+#define SINK_CONNECTION "connection" /* Likewise. */
+#define SINK_AT_LEAST_ONCE "at least once"
+#define SINK_UNPROVED_KEY "unproved key" /* NOT ENFORCED was needed: rows may share a key. */

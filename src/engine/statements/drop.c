@@ -20,6 +20,7 @@ const char *drop_tag(ObjectKind kind) {
     case OBJECT_SCHEMA: return "DROP SCHEMA";
     case OBJECT_TABLE: return "DROP TABLE";
     case OBJECT_SOURCE: return "DROP SOURCE";
+    case OBJECT_SINK: return "DROP SINK";
     case OBJECT_VIEW: return "DROP VIEW";
     case OBJECT_MATERIALIZED_VIEW: return "DROP MATERIALIZED VIEW";
     case OBJECT_INDEX: return "DROP INDEX";
@@ -191,7 +192,6 @@ static bool lock_tables(Command *command, const IdList *doomed, Error *err) {
 static bool drop_run(Command *command, Error *err) {
     const Drop *drop = &command->statement->drop;
     ObjectKind kind = ddl_object_kind(drop->type);
-    if (!kind) return error_set(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "sinks are not supported");
     command->tag = drop_tag(kind);
     Dropping dropping = {command->arena, command->edit};
     if (!find_targets(command, kind, &dropping.doomed, err)) return false;

@@ -37,7 +37,7 @@ bool view_planner(Command *command, const Object *view, Planner *out, Error *err
     return !view->time_zone || env->style.zone;
 }
 
-static void store_plan(Object *view, const QueryPlan *query) {
+void view_store_plan(Object *view, const QueryPlan *query) {
     const Compiled *compiled = &query->compiled;
     Buf bytes = {.arena = &view->arena};
     plan_save(compiled->plan, &bytes);
@@ -46,11 +46,16 @@ static void store_plan(Object *view, const QueryPlan *query) {
     view->stored = true;
     view->zoned = query->zoned;
     view->append_only = plan_root(compiled->plan)->append_only;
+    object_add_dependencies(view, &query->depends_on);
+}
+
+static void store_plan(Object *view, const QueryPlan *query) {
+    const Compiled *compiled = &query->compiled;
+    view_store_plan(view, query);
     view->unique = compiled->has_key;
     view->layout.key = (SortKeyList){0};
     for (size_t i = 0; compiled->has_key && i < compiled->key.len; i++)
         list_push(&view->arena, &view->layout.key, (SortKey){compiled->key.items[i]});
-    object_add_dependencies(view, &query->depends_on);
 }
 
 bool view_replan(Command *command, Object *view, Error *err) {

@@ -3,6 +3,7 @@
 #include "engine/access.h"
 #include "engine/statements/respell.h"
 #include "engine/statements/target.h"
+#include "sinks/sink.h"
 
 static bool check_new_name(Command *command, const Object *old, const char *name, Error *err) {
     const Object *schema = catalog_get(command->catalog, old->schema);
@@ -46,9 +47,25 @@ static bool check_column(const Object *relation, const Rename *rename, Error *er
                      "column \"%s\" of relation \"%s\" already exists", rename->to, relation->name);
 }
 
+/* A sink's target has the old name, which its SHOW CREATE could no longer lead to. */
+static bool check_no_sink(Command *command, const Object *relation, Error *err) {
+    for (size_t i = 0; i < catalog_count(command->catalog); i++) {
+        const Object *sink = catalog_at(command->catalog, i);
+        if (sink->kind != OBJECT_SINK || object_option(sink, SINK_RELATION)->object != relation->id)
+            continue;
+        error_fill(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "cannot rename a column that %s writes",
+                   ddl_describe(command, sink));
+        error_hint(err,
+                   "Drop the sink first. One that reads a view of the relation is not affected.");
+        return false;
+    }
+    return true;
+}
+
 static bool rename_column(Command *command, const Object *relation, const Rename *rename,
                           Error *err) {
-    if (!check_column(relation, rename, err)) return false;
+    if (!check_column(relation, rename, err) || !check_no_sink(command, relation, err))
+        return false;
     if (relation->kind == OBJECT_TABLE && !command_lock(command, relation, LOCK_EXCLUSIVE, err))
         return false;
     int column = object_find_column(relation, rename->column);

@@ -6,6 +6,7 @@
 #include "engine/sql_edit.h"
 #include "engine/system/definitions.h"
 #include "parser/parser.h"
+#include "sinks/sink.h"
 
 typedef struct Respelling {
     Command *command;
@@ -186,6 +187,10 @@ static void edit_statement(const Respelling *r, const Object *object, const Stat
     if (statement->kind == STATEMENT_CREATE_VIEW ||
         statement->kind == STATEMENT_CREATE_MATERIALIZED_VIEW)
         sql_replace(edits, statement->view.query_range, object->body.text);
+    if (statement->kind == STATEMENT_CREATE_SINK && r->column < 0 &&
+        object_option(object, SINK_RELATION)->object == r->old->id)
+        sql_replace(edits, parse_name_at(r->arena, text, statement->sink.relation.offset).range,
+                    full_name(r, r->old->id));
     if (object->id != r->old->id || r->column >= 0) return;
     if (statement->kind == STATEMENT_RENAME && !statement->rename.column) return; /* Its index. */
     WrittenName name = parse_name_at(r->arena, text, statement->name.offset);

@@ -3,6 +3,7 @@
 #include "engine/row_builder.h"
 #include "engine/statements/function.h"
 #include "engine/system/definitions.h"
+#include "sinks/sink.h"
 #include "sources/options.h"
 
 /* Adds a row unless its first cell fails the statement's LIKE. */
@@ -27,7 +28,7 @@ static bool objects_plan(Session *session, const Planner *planner, const Stateme
                          Planned *out, Error *err) {
     ObjectKind kind = ddl_object_kind(statement->show.type);
     planned_add_column(out, "name", TYPE_TEXT);
-    if (kind == OBJECT_SOURCE || kind == OBJECT_CONNECTION)
+    if (kind == OBJECT_SOURCE || kind == OBJECT_SINK || kind == OBJECT_CONNECTION)
         planned_add_column(out, "type", TYPE_TEXT);
     if (kind == OBJECT_INDEX) {
         planned_add_column(out, "on", TYPE_TEXT);
@@ -40,6 +41,8 @@ static bool add_object(Command *command, RowBuilder *rows, const Object *object,
     Param cells[3] = {cell_text(object->name)};
     if (object->kind == OBJECT_SOURCE)
         cells[1] = cell_text(object_option(object, SOURCE_CONNECTOR)->value);
+    if (object->kind == OBJECT_SINK)
+        cells[1] = cell_text(object_option(object, SINK_CONNECTOR)->value);
     if (object->kind == OBJECT_CONNECTION)
         cells[1] = cell_text(object_option(object, CONNECTION_OPTION_TYPE)->value);
     if (object->kind == OBJECT_INDEX) {
@@ -126,7 +129,6 @@ static bool create_plan(Session *session, const Planner *planner, const Statemen
 static bool create_run(Command *command, Error *err) {
     const Statement *statement = command->statement;
     ObjectKind kind = ddl_object_kind(statement->show.type);
-    if (!kind) return error_set(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "sinks are not supported");
     const Object *object;
     if (kind == OBJECT_FUNCTION
             ? !function_lookup(command, &(DropTarget){statement->name}, false, &object, err)

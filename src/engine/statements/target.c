@@ -12,7 +12,6 @@ bool target_lookup(Command *command, ObjectKind kind, const DropTarget *target, 
                    Error *err) {
     const AstName *name = &target->name;
     bool missing_ok = command->statement->if_exists;
-    if (!kind) return error_set(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "sinks are not supported");
     if (kind == OBJECT_FUNCTION) return function_lookup(command, target, missing_ok, out, err);
     const Object *found =
         catalog_resolve(command->catalog, &command->search_path, name->schema, name->name);
