@@ -160,6 +160,8 @@ bool object_same_definition(const Object *a,
 
 int object_find_column(const Object *object, const char *name); /* Its position, or -1. */
 bool object_is_relation(const Object *object); /* One that a query can read by name. */
+bool object_is_subsource(const Object *object);
+bool object_has_subsources(const Object *object); /* Such a source has no rows of its own. */
 
 void object_remove_option(Object *object, const char *name); /* All of that name. */
 

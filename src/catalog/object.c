@@ -110,6 +110,14 @@ int object_find_column(const Object *object, const char *name) {
     return -1;
 }
 
+bool object_is_subsource(const Object *object) {
+    return object->kind == OBJECT_SOURCE && object->parent;
+}
+
+bool object_has_subsources(const Object *object) {
+    return object->kind == OBJECT_SOURCE && !object->parent && !object->columns.len;
+}
+
 bool object_is_relation(const Object *object) {
     ObjectKind kind = object->kind;
     return kind == OBJECT_TABLE || kind == OBJECT_SOURCE || kind == OBJECT_VIEW ||

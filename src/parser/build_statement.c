@@ -147,6 +147,10 @@ void table_merge(Parser *p, TableDef *table, TableDef more) {
     for (size_t i = 0; i < more.columns.len; i++) PUSH(table->columns, more.columns.items[i]);
     for (size_t i = 0; i < more.constraints.len; i++)
         PUSH(table->constraints, more.constraints.items[i]);
+    if (more.watermark && table->watermark)
+        parser_fail(p, SQLSTATE_INVALID_TABLE_DEFINITION, more.watermark->offset,
+                    "multiple watermarks are not allowed");
+    if (more.watermark) table->watermark = more.watermark;
 }
 
 TableDef column_new(Parser *p, Token name, AstType *type) {

@@ -92,10 +92,18 @@ typedef struct ColumnDef {
     int offset;
 } ColumnDef;
 
+/* WATERMARK FOR `column` AS `value` */
+typedef struct WatermarkDef {
+    const char *column;
+    SourceExpr value;
+    int offset;
+} WatermarkDef;
+
 /* Keys and checks written on a column are moved to `constraints`, in the order written. */
 typedef struct TableDef {
     LIST(ColumnDef) columns;
     LIST(ConstraintDef) constraints;
+    WatermarkDef *watermark; /* NULL for none. */
 } TableDef;
 
 typedef enum TableChangeKind {
@@ -140,6 +148,7 @@ typedef struct FormatDef {
     AstName registry;
     const char *schema, *message;
     int offset;
+    bool array; /* A webhook's JSON ARRAY. */
 } FormatDef;
 
 typedef enum IncludeType {
@@ -165,14 +174,52 @@ typedef enum EnvelopeType {
     ENVELOPE_TYPE_CHANGES,
 } EnvelopeType;
 
+typedef struct SourceTable {
+    AstName upstream;
+    const char *alias; /* NULL for none. */
+} SourceTable;
+
+/* FOR ALL TABLES or FOR TABLES (…). With neither, it is all zero. */
+typedef struct SourceTables {
+    bool all;
+    LIST(SourceTable) named;
+    int offset;
+} SourceTables;
+
+typedef enum CheckInputType {
+    CHECK_INPUT_BODY,
+    CHECK_INPUT_HEADERS,
+    CHECK_INPUT_SECRET,
+} CheckInputType;
+
+typedef struct CheckInput {
+    CheckInputType type;
+    const char *name; /* In the condition: its alias, or else "body", "headers" or the secret's. */
+    bool bytes;
+    AstName secret;
+    int offset;
+} CheckInput;
+typedef LIST(CheckInput) CheckInputList;
+
+/* CHECK (WITH (`inputs`) `condition`) */
+typedef struct WebhookCheck {
+    CheckInputList inputs;
+    SourceExpr condition;
+} WebhookCheck;
+
+/* The grammar lets any connector that has a CONNECTION have formats, includes, an envelope and
+ * tables, and a webhook any format. */
 typedef struct CreateSource {
     TableDef table;
-    const char *connector; /* "kafka" */
+    const char *connector; /* The word before CONNECTION, "webhook" or "load-generator". */
+    const char *generator;
     AstName connection;
     OptionList options;
     FormatDef key_format, value_format; /* A lone FORMAT sets only the value's. */
     IncludeDefList includes;
     EnvelopeType envelope;
+    SourceTables tables;
+    WebhookCheck check;
     OptionList with;
 } CreateSource;
 

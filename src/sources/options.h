@@ -22,6 +22,8 @@
 #define SOURCE_KEY_WIDTH "key width"
 #define SOURCE_VALUE_WIDTH "value width"
 
+#define SUBSOURCE_TABLE "table" /* Its name upstream. */
+
 #define SOURCE_TOPIC "topic"
 #define SOURCE_START_OFFSET "start offset"       /* Repeats, by partition. */
 #define SOURCE_START_TIMESTAMP "start timestamp" /* In milliseconds since 1970. */

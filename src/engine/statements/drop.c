@@ -2,6 +2,7 @@
  * and under CASCADE with its schema or anything that it depends on. A table is the exception: a
  * function or sequence takes only the defaults and checks that name it. */
 #include "engine/statements/function.h"
+#include "engine/statements/subsource.h"
 
 typedef struct Casualty {
     const Object *object, *cause;
@@ -147,6 +148,7 @@ static bool check_droppable(Command *command, const Object *object, Error *err) 
     const Object *schema = catalog_get(command->catalog, object->schema);
     bool owns_schema = schema && role_owns(command->catalog, command->role, schema);
     if (!owns_schema && !access_require_owner(command, object, err)) return false;
+    if (!subsource_refuse(command, object, "drop", err)) return false;
     const Object *table = catalog_get(command->catalog, object->parent);
     for (size_t i = 0; table && i < table->columns.len; i++)
         if (table->columns.items[i].sequence == object->id)

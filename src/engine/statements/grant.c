@@ -1,5 +1,6 @@
 /* engine/statements/grant.c: GRANT and REVOKE of privileges, and ALTER ... OWNER TO. */
 #include "engine/statements/role.h"
+#include "engine/statements/subsource.h"
 #include "engine/statements/target.h"
 
 static bool find_objects(Command *command, ObjectKind kind, IdList *out, Error *err) {
@@ -122,6 +123,7 @@ static bool alter_owner(Command *command, Error *err) {
     if (!target) return true;
     const Object *owner = role_lookup(command, &change->owner, err);
     if (!owner || !access_require_owner(command, target, err) ||
+        !subsource_refuse(command, target, "change the owner of", err) ||
         !check_not_built_in(command, target, err) || !check_new_owner(command, target, owner, err))
         return false;
     for (size_t i = 0; i < catalog_count(command->before); i++) {

@@ -1,6 +1,8 @@
 #include "engine/statements/options.h"
 
 #include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
 #include <strings.h>
 
 /* Options are named in capitals, as the manual writes them. */
@@ -80,6 +82,18 @@ bool option_store_string(Command *command, Object *object, const char *name,
         return option_invalid(name, "a string that is not empty", err);
     object_add_option(object, name, value->text, NO_OBJECT);
     return true;
+}
+
+bool option_integer(const OptionValue *value, int64_t *out) {
+    if (value->kind != OPTION_NUMBER) return false;
+    char *end;
+    errno = 0;
+    *out = strtoll(value->text, &end, 10);
+    return !errno && !*end;
+}
+
+void option_add_integer(Object *object, const char *name, int64_t value) {
+    object_add_option(object, name, arena_printf(&object->arena, "%" PRId64, value), NO_OBJECT);
 }
 
 const OptionValue *option_items(const OptionValue *value, size_t *count) {

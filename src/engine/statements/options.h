@@ -25,5 +25,8 @@ int option_choice(const OptionValue *value, const char *const *choices);
 MUST_USE bool option_store_string(Command *command, Object *object, const char *name,
                                   const OptionValue *value, Error *err);
 
+bool option_integer(const OptionValue *value, int64_t *out); /* False if it is not one. */
+void option_add_integer(Object *object, const char *name, int64_t value);
+
 /* A list's items, or the value as a list of one. */
 const OptionValue *option_items(const OptionValue *value, size_t *count);

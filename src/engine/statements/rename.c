@@ -28,7 +28,7 @@ static bool rename_object(Command *command, const Object *old, const char *name,
     Object *object = ddl_edit(command, old);
     object->name = arena_strdup(&object->arena, name);
     ddl_put(command, object);
-    if (object_option(old, INDEX_OPTION_CONSTRAINT))
+    if (object_option(old, INDEX_OPTION_CONSTRAINT) || object_is_subsource(old))
         record_on_table(command, catalog_get(command->catalog, old->parent), NULL);
     return respell_all(command, &(Renaming){old, name, -1}, err);
 }

@@ -2,6 +2,7 @@
 #include "connections/kafka.h"
 #include "engine/row_builder.h"
 #include "engine/statements/function.h"
+#include "engine/statements/subsource.h"
 #include "engine/system/definitions.h"
 #include "sinks/sink.h"
 #include "sources/options.h"
@@ -136,6 +137,7 @@ static bool create_run(Command *command, Error *err) {
         return false;
     if (!role_can_see(command->catalog, command->role, object))
         return error_permission_denied(object, err);
+    if (!subsource_refuse(command, object, "show the statement of", err)) return false;
     if (!object->create_sql)
         return error_set(err, SQLSTATE_WRONG_OBJECT_TYPE,
                          "%s was not created by a statement of its own",

@@ -183,7 +183,6 @@ bool source_define_columns(Command *command, Object *source, Error *err) {
     if (definition->envelope == ENVELOPE_TYPE_CHANGES)
         return refuse(SQLSTATE_FEATURE_NOT_SUPPORTED, "this envelope is not supported",
                       "Use ENVELOPE NONE, UPSERT or DEBEZIUM.", -1, err);
-    source->stored = true;
     source->upsert = source->unique = definition->envelope != ENVELOPE_TYPE_NONE;
     source->append_only = source->layout.chunked = !source->upsert;
 

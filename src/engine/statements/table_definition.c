@@ -188,6 +188,8 @@ static const struct {
                         {CONSTRAINT_TYPE_UNIQUE, add_unique}};
 
 bool table_define(Command *command, Object *table, const TableDef *definition, Error *err) {
+    if (definition->watermark)
+        return error_set(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "WATERMARK is not supported");
     table->stored = true;
     for (size_t i = 0; i < definition->columns.len; i++)
         if (!add_column(command, table, &definition->columns.items[i], err)) return false;

@@ -16,10 +16,11 @@ static Param schema_cell(const SystemScan *scan, const Object *object) {
 
 static Param known_cell(int64_t value) { return value < 0 ? cell_null() : cell_int(value); }
 
+/* A subsource shares its source's state, but is not counted again. */
 static SourceStatus status_of(SystemScan *scan, const Object *source) {
     SourceStatus status;
     if (engine_source_status(txn_engine(scan->txn), source->id, scan->arena, &status))
-        return status;
+        return source->parent ? (SourceStatus){status.status, status.error} : status;
     return (SourceStatus){"starting"};
 }
 

@@ -38,8 +38,8 @@ bool viewer_may_use(const Viewer *viewer, const Object *object) {
 
 char relation_kind(const Object *object) {
     switch (object->kind) {
-    case OBJECT_TABLE:
-    case OBJECT_SOURCE: return 'r';
+    case OBJECT_TABLE: return 'r';
+    case OBJECT_SOURCE: return object_has_subsources(object) ? 0 : 'r';
     case OBJECT_VIEW: return 'v';
     case OBJECT_MATERIALIZED_VIEW: return 'm';
     case OBJECT_INDEX: return 'i';

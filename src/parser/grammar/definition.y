@@ -29,12 +29,67 @@ statement(A) ::= create(H) CONNECTION new_name(N) TO connector(T) options(L) wit
 connector(A) ::= ID(A).
 connector(A) ::= connector(A) ID(T). { A = token_join(p, A, T); }
 
-statement(A) ::= create(H) SOURCE new_name(N) source_table(D) cluster(C) FROM ID(T) CONNECTION
-                 name(K) options(L) formats(S) includes(I) envelope(E) with_options(W). {
+statement(A) ::= create(H) SOURCE new_name(N) source_table(D) cluster(C) FROM origin(S)
+                 with_options(W). {
     A = created(p, H, N, S), A->cluster = C;
-    A->source.table = D, A->source.connector = T.text, A->source.connection = K;
-    A->source.options = L, A->source.includes = I, A->source.envelope = E, A->source.with = W;
+    A->source.table = D, A->source.with = W;
 }
+%type origin {Statement *}
+origin(A) ::= ID(T) CONNECTION name(K) options(L) formats(S) includes(I) envelope(E)
+              source_tables(F). {
+    A = S, A->source.connector = T.text, A->source.connection = K, A->source.options = L;
+    A->source.includes = I, A->source.envelope = E, A->source.tables = F;
+}
+origin(A) ::= ID(T) ID(B) FORMAT body_format(F) includes(I) webhook_check(C). {
+    CHOOSE(T, "webhook"), CHOOSE(B, "body");
+    A = STATEMENT(CREATE_SOURCE, .source = {.connector = T.text, .value_format = *F, .includes = I,
+                                            .check = *C});
+}
+origin(A) ::= ID(T) ID(G) ID(K) generator_options(L) source_tables(F). {
+    CHOOSE(T, "load"), CHOOSE(G, "generator");
+    A = STATEMENT(CREATE_SOURCE, .source = {.connector = "load-generator", .generator = K.text,
+                                            .options = L, .tables = F});
+}
+%type generator_options {OptionList}
+generator_options(A) ::= . { CLEAR(A); }
+generator_options(A) ::= options(A).
+%type source_tables {SourceTables}
+source_tables(A) ::= . { CLEAR(A); }
+source_tables(A) ::= FOR(F) ALL ID(T). {
+    CHOOSE(T, "tables");
+    A = (SourceTables){.all = true, .offset = F.offset};
+}
+source_tables(A) ::= FOR(F) ID(T) LP source_table_list(L) RP. {
+    CHOOSE(T, "tables");
+    A = L, A.offset = F.offset;
+}
+%type source_table_list {SourceTables}
+source_table_list(A) ::= name(N) as_name(M). { CLEAR(A); PUSH(A.named, {N, M}); }
+source_table_list(A) ::= source_table_list(A) COMMA name(N) as_name(M). { PUSH(A.named, {N, M}); }
+%type body_format {FormatDef *}
+body_format(A) ::= format(A).
+body_format(A) ::= JSON(T) ARRAY. {
+    A = NEW(FormatDef, FORMAT_TYPE_JSON, .array = true, .offset = T.offset);
+}
+%type webhook_check {WebhookCheck *}
+webhook_check(A) ::= .                           { A = NEW(WebhookCheck, .condition = {0}); }
+webhook_check(A) ::= CHECK LP source_expr(X) RP. { A = NEW(WebhookCheck, .condition = X); }
+webhook_check(A) ::= CHECK LP WITH LP check_inputs(L) RP source_expr(X) RP. {
+    A = NEW(WebhookCheck, L, X);
+}
+%type check_inputs {CheckInputList}
+check_inputs(A) ::= check_input(I).                       { FIRST(A, *I); }
+check_inputs(A) ::= check_inputs(A) COMMA check_input(I). { PUSH(A, *I); }
+%type check_input {CheckInput *}
+check_input(A) ::= ID(T) as_name(N) as_bytes(B). {
+    A = NEW(CheckInput, CHOOSE(T, "body", "headers"), N ? N : T.text, B, .offset = T.offset);
+}
+check_input(A) ::= SECRET(T) name(S) as_name(N) as_bytes(B). {
+    A = NEW(CheckInput, CHECK_INPUT_SECRET, N ? N : S.name, B, S, T.offset);
+}
+%type as_bytes {bool}
+as_bytes(A) ::= .      { A = false; }
+as_bytes(A) ::= BYTES. { A = true; }
 %type source_table {TableDef}
 source_table(A) ::= .                  { CLEAR(A); }
 source_table(A) ::= LP elements(D) RP. { A = D; }
@@ -74,7 +129,7 @@ includes(A) ::= . { CLEAR(A); }
 includes(A) ::= include_list(A).
 %type include_list {IncludeDefList}
 include_list(A) ::= INCLUDE include(I).               { FIRST(A, I); }
-include_list(A) ::= include_list(A) COMMA include(I). { PUSH(A, I); }
+include_list(A) ::= include_list(A) COMMA|INCLUDE include(I). { PUSH(A, I); }
 %type include {IncludeDef}
 include(A) ::= ID|OFFSET(T) as_name(N). {
     A = (IncludeDef){CHOOSE(T, "key", "partition", "offset", "timestamp", "headers"), NULL, N, T.offset};
@@ -99,6 +154,11 @@ elements(A) ::= elements(A) COMMA element(E). { table_merge(p, &A, E); }
 %type element {TableDef}
 element(A) ::= column(A).
 element(A) ::= named_constraint(A).
+element(A) ::= ID(T) FOR ID(C) AS source_expr(X). {
+    CHOOSE(T, "watermark");
+    CLEAR(A);
+    A.watermark = NEW(WatermarkDef, C.text, X, T.offset);
+}
 %type named_constraint {TableDef}
 named_constraint(A) ::= table_constraint(C). { CLEAR(A); PUSH(A.constraints, *C); }
 named_constraint(A) ::= CONSTRAINT ID(T) table_constraint(C). {

@@ -124,12 +124,26 @@ static const Object *stored_rows(const Binder *b, const Object *relation) {
     return NULL;
 }
 
+static bool refuse_parent(Binder *b, const Object *source, int offset) {
+    const Catalog *catalog = b->planner->catalog;
+    Buf hint = {.arena = b->arena};
+    for (size_t i = 0; i < catalog_count(catalog); i++) {
+        const Object *table = catalog_at(catalog, i);
+        if (table->parent == source->id && object_is_subsource(table))
+            buf_printf(&hint, "%s%s", hint.len ? ", " : "Read its tables: ", table->name);
+    }
+    buf_byte(&hint, '.');
+    return FAIL_HINT(b, offset, WRONG_OBJECT_TYPE, buf_cstr(&hint),
+                     "source \"%s\" has no rows of its own", source->name);
+}
+
 bool bind_relation(Binder *b, const Object *object, size_t width, int offset, BoundQuery *out) {
     if (object->kind == OBJECT_SYSTEM && !object->stored && b->use == PLAN_USE_MAINTAINED)
         return FAIL_HINT(b, offset, FEATURE_NOT_SUPPORTED, "Query it directly, or in a plain view.",
                          "cannot maintain a view over the system relation \"%s\"", object->name);
     bool locks = b->locking && object->kind == OBJECT_TABLE;
     if (!bind_require(b, object, PRIVILEGE_SELECT | (locks ? PRIVILEGE_UPDATE : 0))) return false;
+    if (object_has_subsources(object)) return refuse_parent(b, object, offset);
     b->reads_relations = true;
     b->reads_information_schema |= object->schema == INFORMATION_SCHEMA_ID;
     if (locks) id_list_add(b->arena, &b->locks, object->id);
