@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "cli/machine.h"
+#include "connections/postgres.h"
 #include "engine/login.h"
 #include "engine/session.h"
 
@@ -69,6 +70,7 @@ static bool open_engine(Server *server, Error *err) {
     bool is_new = access(server->config.data_dir, F_OK) != 0;
     bool ok = server->password_file ? read_password(server->password_file, &password, err)
                                     : !is_new || socket_expose(&server->socket, false, err);
+    postgres_clear_environment();
     ok = ok && (server->engine = engine_open(&server->config, err)) &&
          (!password.len || login_set_password(server->engine, buf_cstr(&password), err));
     buf_free(&password);

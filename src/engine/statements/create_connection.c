@@ -1,5 +1,6 @@
 /* engine/statements/create_connection.c: CREATE CONNECTION and ALTER CONNECTION. */
 #include "connections/kafka.h"
+#include "connections/postgres.h"
 #include "connections/registry.h"
 #include "engine/access.h"
 #include "engine/statements/connection_sql.h"
@@ -86,6 +87,43 @@ static bool set_url(Command *command, Object *connection, const char *name,
             option_invalid(name, "an http or https URL with no user, password or query", err));
 }
 
+/* libpq would take a path for a local socket, and a comma for a list. */
+static bool set_host(Command *command, Object *connection, const char *name,
+                     const OptionValue *value, Error *err) {
+    return option_store_string(command, connection, name, value, err) &&
+           (!strpbrk(value->text, "/@, ") || option_invalid(name, "one name or address", err));
+}
+
+static bool set_port(Command *command, Object *connection, const char *name,
+                     const OptionValue *value, Error *err) {
+    bool has_text = value->kind == OPTION_NUMBER || value->kind == OPTION_STRING;
+    char *end = NULL;
+    long port = has_text ? strtol(value->text, &end, 10) : 0;
+    if (port < 1 || port > UINT16_MAX || *end)
+        return option_invalid(name, "a number from 1 to 65535", err);
+    object_add_option(connection, name, value->text, NO_OBJECT);
+    return true;
+}
+
+static bool set_name(Command *command, Object *connection, const char *name,
+                     const OptionValue *value, Error *err) {
+    if (value->kind != OPTION_NAME) return set_text(command, connection, name, value, err);
+    object_add_option(connection, name, value->text, NO_OBJECT);
+    return true;
+}
+
+static bool set_ssl_mode(Command *command, Object *connection, const char *name,
+                         const OptionValue *value, Error *err) {
+    static const char *const choices[] = {"disable",   "prefer",      "require",
+                                          "verify-ca", "verify-full", NULL};
+    int choice = option_choice(value, choices);
+    if (choice < 0)
+        return option_invalid(name, "'disable', 'prefer', 'require', 'verify-ca' or 'verify-full'",
+                              err);
+    object_add_option(connection, name, choices[choice], NO_OBJECT);
+    return true;
+}
+
 static const OptionRule kafka_rules[] = {
     {"broker", add_brokers},
     {"brokers", add_brokers},
@@ -104,6 +142,13 @@ static const OptionRule registry_rules[] = {
     {REGISTRY_OPTION_PASSWORD, set_secret},
     {CONNECTION_OPTION_AUTHORITY, set_text},
     {CONNECTION_OPTION_CERTIFICATE, set_text},
+    {CONNECTION_OPTION_KEY, set_secret},
+};
+static const OptionRule postgres_rules[] = {
+    {POSTGRES_OPTION_HOST, set_host},        {POSTGRES_OPTION_PORT, set_port},
+    {POSTGRES_OPTION_USER, set_name},        {POSTGRES_OPTION_PASSWORD, set_secret},
+    {POSTGRES_OPTION_DATABASE, set_name},    {POSTGRES_OPTION_SSL_MODE, set_ssl_mode},
+    {CONNECTION_OPTION_AUTHORITY, set_text}, {CONNECTION_OPTION_CERTIFICATE, set_text},
     {CONNECTION_OPTION_KEY, set_secret},
 };
 static const OptionRule with_rules[] = {{"validate", set_validate}};
@@ -157,6 +202,25 @@ static bool check_registry(Object *connection, Error *err) {
     return !problem || error_set(err, SQLSTATE_INVALID_OBJECT_DEFINITION, "%s", problem);
 }
 
+static bool check_postgres(Object *connection, Error *err) {
+    int identity =
+        given(connection, CONNECTION_OPTION_CERTIFICATE) + given(connection, CONNECTION_OPTION_KEY);
+    bool ssl = identity || given(connection, CONNECTION_OPTION_AUTHORITY);
+    if (!given(connection, POSTGRES_OPTION_SSL_MODE))
+        object_add_option(connection, POSTGRES_OPTION_SSL_MODE, ssl ? "verify-full" : "prefer",
+                          NO_OBJECT);
+    const char *mode = object_option(connection, POSTGRES_OPTION_SSL_MODE)->value;
+    const char *problem = NULL;
+    if (!given(connection, POSTGRES_OPTION_HOST) || !given(connection, POSTGRES_OPTION_USER) ||
+        !given(connection, POSTGRES_OPTION_DATABASE))
+        problem = "a PostgreSQL connection needs HOST, USER and DATABASE";
+    else if (ssl && (!strcmp(mode, "disable") || !strcmp(mode, "prefer")))
+        problem = "SSL options need SSL MODE 'require', 'verify-ca' or 'verify-full'";
+    else if (identity == 1)
+        problem = "SSL CERTIFICATE and SSL KEY must be given together";
+    return !problem || error_set(err, SQLSTATE_INVALID_OBJECT_DEFINITION, "%s", problem);
+}
+
 static bool try_kafka(Command *command, const Object *connection, Error *err) {
     KafkaConfig config = kafka_config(command->catalog, connection, command->arena);
     return kafka_validate(&config, !given(connection, CONNECTION_OPTION_UNVALIDATED),
@@ -172,6 +236,15 @@ static bool try_registry(Command *command, const Object *connection, Error *err)
     return ok;
 }
 
+static bool try_postgres(Command *command, const Object *connection, Error *err) {
+    if (given(connection, CONNECTION_OPTION_UNVALIDATED)) return true;
+    PostgresConfig config = postgres_config(command->catalog, connection, command->arena);
+    PostgresClient *client = postgres_open(&config, POSTGRES_SQL, command->env.cancel, err);
+    bool ok = client;
+    postgres_close(client);
+    return ok;
+}
+
 typedef struct ConnectionType {
     const char *name, *kind; /* The second is for messages. */
     const OptionRule *rules;
@@ -184,13 +257,16 @@ static const ConnectionType connection_types[] = {
     {"kafka", "Kafka connection", kafka_rules, COUNT_OF(kafka_rules), check_kafka, try_kafka},
     {REGISTRY_CONNECTION_TYPE, "schema registry connection", registry_rules,
      COUNT_OF(registry_rules), check_registry, try_registry},
+    {POSTGRES_CONNECTION_TYPE, "PostgreSQL connection", postgres_rules, COUNT_OF(postgres_rules),
+     check_postgres, try_postgres},
 };
 
 static const ConnectionType *find_type(const char *name, Error *err) {
     for (size_t i = 0; i < COUNT_OF(connection_types); i++)
         if (!strcmp(name, connection_types[i].name)) return &connection_types[i];
     error_fill(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "connections to %s are not supported", name);
-    error_hint(err, "Use CREATE CONNECTION ... TO KAFKA or TO CONFLUENT SCHEMA REGISTRY.");
+    error_hint(err,
+               "Use CREATE CONNECTION ... TO KAFKA, TO POSTGRES or TO CONFLUENT SCHEMA REGISTRY.");
     return NULL;
 }
 
