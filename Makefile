@@ -17,7 +17,7 @@ VENV := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/freshet/venv
 PYTHON = FRESHET_BIN=$(BUILD)/freshet PYTHONPATH=tests/integration $(VENV)/bin/python
 
 LIBRARIES := lmdb sqlite3 rdkafka libpq libssl libcrypto libidn jansson libpcre2-8 libutf8proc gmp liblz4 \
-             libcurl
+             libcurl libmicrohttpd
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
             -Wno-unused-parameter -Wno-missing-field-initializers -Wno-format-truncation
 COMPILE_FLAGS = -std=gnu11 -D_GNU_SOURCE -pthread -Isrc -I$(BUILD)/gen $(WARNINGS) \

@@ -36,9 +36,9 @@ static int serve(const Arguments *arguments) {
     return EXIT_SUCCESS;
 }
 
-static const Flag *const flags[] = {&data_dir_flag, &listen_flag,        &workers_flag,
-                                    &memory_flag,   &log_format_flag,    &http_flag,
-                                    &init_flag,     &password_file_flag, &tls_cert_flag,
-                                    &tls_key_flag,  &suspend_view_flag,  NULL};
+static const Flag *const flags[] = {
+    &data_dir_flag, &listen_flag,     &workers_flag,      &memory_flag, &log_format_flag,
+    &http_flag,     &http_hosts_flag, &http_timeout_flag, &init_flag,   &password_file_flag,
+    &tls_cert_flag, &tls_key_flag,    &suspend_view_flag, NULL};
 
 const Subcommand serve_subcommand = {"serve", NULL, "Run the server", flags, serve};

@@ -11,11 +11,16 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum { WORKERS_MAX = 256 };
+enum { WORKERS_MAX = 256, HTTP_TIMEOUT_MAX = 86400 };
 
 const Flag listen_flag = {"listen", "HOST:PORT", "127.0.0.1:6875",
                           "Where PostgreSQL clients connect"};
-const Flag http_flag = {"http"};
+const Flag http_flag = {"http", "HOST:PORT", "127.0.0.1:6876",
+                        "Where HTTP clients connect, or off"};
+const Flag http_hosts_flag = {"http-hosts", "NAME,...", NULL,
+                              "Host names that HTTP requests may have, besides localhost"};
+const Flag http_timeout_flag = {"http-timeout", "SECONDS", "60",
+                                "How long an HTTP client may take to send or to receive"};
 const Flag workers_flag = {"workers", "N", NULL,
                            "Threads that share large work (default: all cores)"};
 const Flag memory_flag = {"memory", "SIZE", NULL,
@@ -45,7 +50,12 @@ bool server_configure(Server *server, const Arguments *arguments, Error *err) {
     *server =
         (Server){flag_text(arguments, &listen_flag),
                  .config = {.workers = MIN(cores, WORKERS_MAX), .memory = machine_memory() / 4}};
-    return flag_count(arguments, &workers_flag, WORKERS_MAX, &server->config.workers, err) &&
+    const char *http = flag_text(arguments, &http_flag);
+    server->http = strcmp(http, "off") ? http : NULL;
+    server->web_config.hosts = flag_text(arguments, &http_hosts_flag);
+    return flag_count(arguments, &http_timeout_flag, HTTP_TIMEOUT_MAX,
+                      &server->web_config.timeout_seconds, err) &&
+           flag_count(arguments, &workers_flag, WORKERS_MAX, &server->config.workers, err) &&
            flag_size(arguments, &memory_flag, &server->config.memory, err);
 }
 
@@ -64,18 +74,39 @@ static bool open_tls(Server *server, Error *err) {
     return !server->tls_cert || (server->tls = tls_open(server->tls_cert, server->tls_key, err));
 }
 
-/* Whatever can be refused without the data is refused before the directory is made. */
+static bool listen_for_http(Server *server, Error *err) {
+    if (!server->http || socket_listen(server->http, &server->http_socket, err)) return true;
+    error_hint(err, "Give --http a free HOST:PORT, or off.");
+    server->http = NULL;
+    return false;
+}
+
+static bool start_web(Server *server, bool has_password, Error *err) {
+    if (!server->http || server->web) return true;
+    WebConfig *config = &server->web_config;
+    config->socket = &server->http_socket;
+    config->tls_cert = server->tls_cert;
+    config->tls_key = server->tls_key;
+    return socket_expose(config->socket, has_password, err) &&
+           (server->web = web_start(config, err));
+}
+
+/* Whatever can be refused without the data is refused before the directory is made. HTTP starts
+ * before recovery, for the sake of /healthz, unless only the data can tell whether it may. */
 static bool open_engine(Server *server, Error *err) {
     Buf password = {0};
     bool is_new = access(server->config.data_dir, F_OK) != 0;
     bool ok = server->password_file ? read_password(server->password_file, &password, err)
                                     : !is_new || socket_expose(&server->socket, false, err);
-    postgres_clear_environment();
+    if (ok && (is_new || password.len || server->http_socket.is_loopback))
+        ok = start_web(server, password.len, err);
     ok = ok && (server->engine = engine_open(&server->config, err)) &&
          (!password.len || login_set_password(server->engine, buf_cstr(&password), err));
     buf_free(&password);
-    return ok && socket_expose(&server->socket,
-                               login_find(server->engine, SUPERUSER_NAME).needs_password, err);
+    if (!ok) return false;
+    bool has_password = login_find(server->engine, SUPERUSER_NAME).needs_password;
+    return socket_expose(&server->socket, has_password, err) &&
+           start_web(server, has_password, err);
 }
 
 bool server_start(Server *server, Error *err) {
@@ -83,14 +114,19 @@ bool server_start(Server *server, Error *err) {
     if (!socket_listen(server->listen, &server->socket, err)) return false;
     snprintf(server->url, sizeof server->url, "postgres://freshet@%s/" DATABASE_NAME,
              server->socket.address);
-    if (open_tls(server, err) && open_engine(server, err))
+    if (listen_for_http(server, err) && open_tls(server, err) && open_engine(server, err))
         server->listener =
             listener_start((Service){&server->socket, server->engine, server->tls}, err);
-    if (!server->listener) server_stop(server);
+    if (!server->listener)
+        server_stop(server);
+    else if (server->web)
+        web_serve(server->web, server->engine);
     return server->listener;
 }
 
 void server_announce(const Server *server) {
+    if (server->web)
+        printf("HTTP is at %s://%s\n", server->tls ? "https" : "http", server->http_socket.address);
     printf("Freshet is ready. Connect with:\n" READY_LINE_PREFIX "%s\n", server->url);
 }
 
@@ -104,6 +140,8 @@ bool server_wait(int64_t deadline_ns) {
 }
 
 void server_stop(Server *server) {
+    web_stop(server->web);
+    if (server->http) close(server->http_socket.fd);
     listener_stop(server->listener);
     close(server->socket.fd);
     tls_close(server->tls);

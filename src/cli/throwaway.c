@@ -27,7 +27,7 @@ static pid_t spawn(const char *directory, int output) {
     dup2(output, STDOUT_FILENO);
     dup2(open(log_path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600), STDERR_FILENO);
     execl("/proc/self/exe", "freshet", "serve", "--data-dir", data, "--listen", "127.0.0.1:0",
-          NULL);
+          "--http", "off", NULL);
     _exit(EXIT_FAILURE);
 }
 

@@ -16,6 +16,11 @@ Login login_find(Engine *engine, const char *user) {
     return login;
 }
 
+int32_t login_new_pid(void) {
+    static _Atomic uint64_t given;
+    return (int32_t)(given++ % INT32_MAX) + 1;
+}
+
 bool login_set_password(Engine *engine, const char *password, Error *err) {
     Login current = login_find(engine, SUPERUSER_NAME);
     if (current.role && scram_has_password(&current.verifier, password)) return true;

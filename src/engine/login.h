@@ -12,5 +12,8 @@ typedef struct Login {
 
 Login login_find(Engine *engine, const char *user);
 
+/* For SessionConfig.backend_pid, whatever the protocol. */
+int32_t login_new_pid(void);
+
 /* Sets the built-in superuser's password, durably. */
 MUST_USE bool login_set_password(Engine *engine, const char *password, Error *err);

@@ -1,6 +1,7 @@
 #include "pgwire/roster.h"
 
 #include "base/log.h"
+#include "engine/login.h"
 
 #include <openssl/rand.h>
 #include <poll.h>
@@ -29,7 +30,6 @@ struct Roster {
     Cond left;
     TAILQ_HEAD(, Seat) seats; /* Oldest first. */
     size_t starting, admitted, admitted_max;
-    int32_t last_pid;
 };
 
 /* Clients must leave the engine enough file descriptors for its log and its sources. */
@@ -71,7 +71,7 @@ Seat *roster_add(Roster *roster, int fd) {
     if (RAND_bytes((uint8_t *)&seat->key.secret, sizeof seat->key.secret) != 1)
         log_fatal("could not generate a random cancel key");
     mutex_lock(&roster->mutex);
-    seat->key.pid = roster->last_pid = roster->last_pid % INT32_MAX + 1;
+    seat->key.pid = login_new_pid();
     roster->starting++;
     TAILQ_INSERT_TAIL(&roster->seats, seat, link);
     mutex_unlock(&roster->mutex);

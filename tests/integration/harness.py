@@ -26,6 +26,8 @@ WORKERS = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1))
 WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
 
 _ports_given = set()
+# Servers run side by side, so none may take the default port.
+os.environ["FRESHET_HTTP"] = "127.0.0.1:0"
 
 
 def free_port():
@@ -106,15 +108,15 @@ class Server(Database):
     """`freshet serve` on a port and a data directory of its own."""
 
     def __init__(self, directory):
-        self.port = free_port()
+        self.port, self.http_port = free_port(), free_port()
         self.data_dir = directory / "data"
         self.log_path = directory / "server.log"
         self.process = None
         super().__init__(f"postgres://freshet@127.0.0.1:{self.port}/freshet")
 
     def command(self, *flags):
-        listen = f"127.0.0.1:{self.port}"
-        return [BINARY, "serve", "--data-dir", self.data_dir, "--listen", listen, *flags]
+        listen = ["--listen", f"127.0.0.1:{self.port}", "--http", f"127.0.0.1:{self.http_port}"]
+        return [BINARY, "serve", "--data-dir", self.data_dir, *listen, *flags]
 
     def launch(self, *flags):
         """Starts it without waiting for it to be ready."""
