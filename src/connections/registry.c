@@ -1,19 +1,17 @@
 #include "connections/registry.h"
 
+#include "connections/http.h"
+
 #include <curl/curl.h>
 #include <jansson.h>
 
-enum { CONNECT_TIMEOUT_MS = 5000, REQUEST_TIMEOUT_MS = 10000, REFERENCES_MAX = 1000 };
+enum { REQUEST_TIMEOUT_MS = 10000, REFERENCES_MAX = 1000 };
 enum { HTTP_OK = 200, SUBJECT_NOT_FOUND = 40401, SCHEMA_NOT_FOUND = 40403 };
-#define ANSWER_MAX_BYTES (16 * MB)
 
 struct SchemaRegistry {
-    CURL *curl;
-    struct curl_slist *headers;
+    HttpClient *http;
     const char *url;
     const Cancel *cancel;
-    Buf answer;
-    char failure[CURL_ERROR_SIZE];
 };
 
 /* One schema's requests. */
@@ -26,97 +24,23 @@ typedef struct Fetch {
     StringList seen; /* The paths of references. */
 } Fetch;
 
-static void start_curl(void) { curl_global_init(CURL_GLOBAL_DEFAULT); }
-
-static void need_curl(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, start_curl);
-}
-
-static bool has_part(CURLU *url, CURLUPart part) {
-    char *text = NULL;
-    bool found = !curl_url_get(url, part, &text, 0);
-    curl_free(text);
-    return found;
-}
-
-bool registry_is_url(const char *url) {
-    need_curl();
-    CURLU *parsed = curl_url();
-    bool ok = (!strncmp(url, "http://", 7) || !strncmp(url, "https://", 8)) &&
-              !strpbrk(url, "?#") && !curl_url_set(parsed, CURLUPART_URL, url, 0) &&
-              !has_part(parsed, CURLUPART_USER) && !has_part(parsed, CURLUPART_PASSWORD);
-    curl_url_cleanup(parsed);
-    return ok;
-}
-
-static size_t take_answer(char *data, size_t size, size_t count, void *arg) {
-    Buf *answer = arg;
-    if (answer->len + count > ANSWER_MAX_BYTES) return 0;
-    buf_append(answer, data, count);
-    return count;
-}
-
-static int is_cancelled(void *arg, curl_off_t down_total, curl_off_t down, curl_off_t up_total,
-                        curl_off_t up) {
-    Error err;
-    return !cancel_check(((SchemaRegistry *)arg)->cancel, &err);
-}
-
-static void close_registry(void *arg) {
-    SchemaRegistry *registry = arg;
-    curl_easy_cleanup(registry->curl);
-    curl_slist_free_all(registry->headers);
-    buf_free(&registry->answer);
-}
-
-static void set_pem(CURL *curl, CURLoption option, const char *pem) {
-    if (!pem) return;
-    struct curl_blob blob = {(void *)pem, strlen(pem), CURL_BLOB_COPY};
-    curl_easy_setopt(curl, option, &blob);
-}
-
-static void set_credentials(CURL *curl, const Catalog *catalog, const Object *connection,
-                            Arena *arena) {
-    const char *user = connection_text(catalog, connection, REGISTRY_OPTION_USERNAME, arena);
-    const char *password = connection_text(catalog, connection, REGISTRY_OPTION_PASSWORD, arena);
-    if (user) curl_easy_setopt(curl, CURLOPT_USERNAME, user);
-    if (password) curl_easy_setopt(curl, CURLOPT_PASSWORD, password);
-    const char *authority =
-        connection_text(catalog, connection, CONNECTION_OPTION_AUTHORITY, arena);
-    if (authority) curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
-    set_pem(curl, CURLOPT_CAINFO_BLOB, authority);
-    set_pem(curl, CURLOPT_SSLCERT_BLOB,
-            connection_text(catalog, connection, CONNECTION_OPTION_CERTIFICATE, arena));
-    set_pem(curl, CURLOPT_SSLKEY_BLOB,
-            connection_text(catalog, connection, CONNECTION_OPTION_KEY, arena));
-}
+bool registry_is_url(const char *url) { return http_is_url(url) && !strchr(url, '?'); }
 
 SchemaRegistry *registry_open(const Catalog *catalog, const Object *connection,
                               const Cancel *cancel, Arena *arena) {
-    need_curl();
     Bytes url = bytes_of_str(object_option(connection, REGISTRY_OPTION_URL)->value);
     while (url.ptr[url.len - 1] == '/') url.len--;
-    CURL *curl = curl_easy_init();
+    HttpConfig config = {
+        REQUEST_TIMEOUT_MS,
+        cancel,
+        connection_text(catalog, connection, REGISTRY_OPTION_USERNAME, arena),
+        connection_text(catalog, connection, REGISTRY_OPTION_PASSWORD, arena),
+        connection_text(catalog, connection, CONNECTION_OPTION_AUTHORITY, arena),
+        connection_text(catalog, connection, CONNECTION_OPTION_CERTIFICATE, arena),
+        connection_text(catalog, connection, CONNECTION_OPTION_KEY, arena),
+    };
     SchemaRegistry *registry = ARENA_NEW(arena, SchemaRegistry);
-    *registry = (SchemaRegistry){
-        curl,
-        curl_slist_append(NULL, "Accept: application/vnd.schemaregistry.v1+json, application/json"),
-        arena_str(arena, url), cancel};
-    arena_defer(arena, close_registry, registry);
-    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(curl, CURLOPT_PROXY, ""); /* The URL alone says where credentials go. */
-    curl_easy_setopt(curl, CURLOPT_USERAGENT, "freshet");
-    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, registry->headers);
-    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT_MS);
-    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)REQUEST_TIMEOUT_MS);
-    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, registry->failure);
-    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, take_answer);
-    curl_easy_setopt(curl, CURLOPT_WRITEDATA, &registry->answer);
-    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
-    curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, is_cancelled);
-    curl_easy_setopt(curl, CURLOPT_XFERINFODATA, registry);
-    set_credentials(curl, catalog, connection, arena);
+    *registry = (SchemaRegistry){http_open(&config, arena), arena_str(arena, url), cancel};
     return registry;
 }
 
@@ -135,19 +59,16 @@ static void release_json(void *json) { json_decref(json); }
 /* The answer lives in `arena`. The registry's error code `missing` gives 42704. */
 static const json_t *get(SchemaRegistry *registry, const char *path, int missing, Arena *arena,
                          Error *err) {
-    registry->answer.len = 0;
-    curl_easy_setopt(registry->curl, CURLOPT_URL, arena_printf(arena, "%s%s", registry->url, path));
-    CURLcode code = curl_easy_perform(registry->curl);
-    if (code) {
-        const char *reason = code == CURLE_WRITE_ERROR ? "its answer is too long"
-                             : *registry->failure      ? registry->failure
-                                                       : curl_easy_strerror(code);
-        if (cancel_check(registry->cancel, err)) request_error(registry, reason, err);
+    HttpRequest request = {arena_printf(arena, "%s%s", registry->url, path)};
+    list_push(arena, &request.headers,
+              "Accept: application/vnd.schemaregistry.v1+json, application/json");
+    HttpAnswer reply = http_send(registry->http, &request);
+    if (reply.failure) {
+        if (cancel_check(registry->cancel, err)) request_error(registry, reply.failure, err);
         return NULL;
     }
-    long status = 0;
-    curl_easy_getinfo(registry->curl, CURLINFO_RESPONSE_CODE, &status);
-    json_t *answer = json_loads(buf_cstr(&registry->answer), 0, NULL);
+    long status = reply.status;
+    json_t *answer = json_loads(reply.body, 0, NULL);
     arena_defer(arena, release_json, answer);
     if (status == HTTP_OK && answer) return answer;
     const char *message = member_text(answer, "message", "not a registry's answer");
@@ -168,7 +89,7 @@ bool registry_validate(SchemaRegistry *registry, Error *err) {
 }
 
 static const char *version_path(Fetch *fetch, const char *subject, const char *version) {
-    char *escaped = curl_easy_escape(fetch->registry->curl, subject, 0);
+    char *escaped = curl_easy_escape(NULL, subject, 0);
     const char *path = arena_printf(&fetch->scratch, "/subjects/%s/versions/%s", escaped, version);
     curl_free(escaped);
     return path;
