@@ -33,6 +33,10 @@ struct KeyTable {
     size_t item_bytes, reported_bytes;
     LIST(Item *) dirty;
     Cursor cursor;
+    Horizon horizon;
+    Buf bound;
+    bool has_moved; /* The horizon, since the last sweep; */
+    size_t gets;    /* and the look-ups since then, which pay for the next. */
 };
 
 static uint8_t *state_of(Item *item) { return (uint8_t *)(item + 1); }
@@ -75,6 +79,7 @@ void key_table_close(KeyTable *table) {
     table->storage->cache_bytes -= table->reported_bytes;
     cursor_close(&table->cursor);
     list_free(&table->dirty);
+    buf_free(&table->bound);
     free(table->slots);
     free(table);
 }
@@ -131,6 +136,7 @@ static uint8_t *get_state(KeyTable *table, Bytes key, uint64_t hash) {
 
 void key_table_get(KeyTable *table, const Entry *entries, size_t len, uint8_t **states) {
     RunList *runs = spine_snapshot(table->spine);
+    table->gets += len;
     cursor_open(&table->cursor, runs, NULL, table->damage);
     for (size_t start = 0; start < len; start += PREFETCH_GROUP) {
         size_t count = MIN(len - start, (size_t)PREFETCH_GROUP);
@@ -161,11 +167,19 @@ static void remove_item(KeyTable *table, Item *item) {
     free_item(table, item);
 }
 
+static bool is_passed(const KeyTable *table, Item *item) {
+    return horizon_covers(&table->horizon, key_table_key(table, state_of(item)).ptr);
+}
+
 void key_table_flush(KeyTable *table) {
     Builder builder = {0};
     Buf bytes = {0};
     for (size_t i = 0; i < table->dirty.len; i++) {
         Item *item = table->dirty.items[i];
+        if (is_passed(table, item)) {
+            remove_item(table, item);
+            continue;
+        }
         bytes.len = 0;
         buf_add(&bytes, key_table_key(table, state_of(item)));
         bool kept = table->class.save(table->class.context, state_of(item), &bytes);
@@ -206,6 +220,28 @@ static size_t report_bytes(KeyTable *table) {
     table->reported_bytes += change;
     if (change) table->storage->cache_bytes += change;
     return table->storage->cache_bytes;
+}
+
+static void sweep(KeyTable *table) {
+    size_t dirty = 0;
+    for (size_t i = 0; i < table->dirty.len; i++)
+        if (!is_passed(table, table->dirty.items[i]))
+            table->dirty.items[dirty++] = table->dirty.items[i];
+    table->dirty.len = dirty;
+    for (size_t i = 0; i <= table->mask; i++) {
+        if (!table->slots[i].item || !is_passed(table, table->slots[i].item)) continue;
+        free_item(table, table->slots[i].item);
+        table->slots[i].item = NULL;
+    }
+    resize(table, table->count);
+    report_bytes(table);
+    table->gets = table->has_moved = 0;
+}
+
+void key_table_forget(KeyTable *table, const Horizon *horizon) {
+    table->has_moved |= horizon_move(&table->horizon, &table->bound, horizon);
+    if (table->has_moved && 2 * table->gets >= table->count) sweep(table);
+    spine_forget(table->spine, horizon);
 }
 
 void key_table_trim(KeyTable *table) {

@@ -26,6 +26,9 @@ void key_table_close(KeyTable *table); /* Accepts NULL. */
 void key_table_get(KeyTable *table, const Entry *entries, size_t len, uint8_t **states);
 Bytes key_table_key(const KeyTable *table, const uint8_t *state);
 
+/* As spine_forget, for keys. Call it between steps. */
+void key_table_forget(KeyTable *table, const Horizon *horizon);
+
 void key_table_flush(KeyTable *table); /* Moves all changes into the spine. */
 
 /* Call it between steps: flushes and evicts when the table, or the cache as a whole, is too full.

@@ -17,7 +17,20 @@ enum {
     RUN_OVERHEAD = 128,    /* Makes all tiny runs count as similar. */
     IDLE_RUNS_MAX = 32, /* Erratic sizes can leave any number of runs with no similar neighbours. */
     CROWDED_RUNS = 64,  /* The merger is behind: the writer merges, which slows it down. */
+    JOURNAL_PARTS = 8, /* A journal forgets whole runs, so none may be more than this part of it, */
+    JOURNAL_RUNS = 4,  /* and it has this many times as many. */
+    TIME_SAMPLES = 64,
 };
+
+/* Every merge drops what the horizon has passed. A purge is a merge of all the runs for that
+ * purpose. It waits until it will drop half of what the last one kept, or as much is new. */
+typedef struct Forgetting {
+    Horizon horizon;
+    Buf bound;
+    bool has_moved; /* Since the last purge. */
+    size_t kept_bytes;
+    Buf kept_median;
+} Forgetting;
 
 struct Spine {
     _Atomic int references;
@@ -31,13 +44,21 @@ struct Spine {
     bool counts_probes;
     uint64_t written, probes;
     uint64_t wasted; /* Probes of runs beyond the first, since the last push. */
+    Forgetting forgetting;
 };
 
 typedef struct Merge {
     Spine *spine;
     RunList *inputs;
-    bool is_oldest;
+    bool is_oldest, is_purge;
+    Horizon horizon;
+    Buf bound;
 } Merge;
+
+typedef struct Samples {
+    Bytes values[TIME_SAMPLES];
+    size_t len;
+} Samples;
 
 Spine *spine_new(SpineKind kind, Merger *merger) {
     Spine *spine = mem_alloc(sizeof *spine);
@@ -54,6 +75,8 @@ void spine_release(Spine *spine) {
     if (!spine || --spine->references) return;
     run_list_release(spine->runs);
     list_free(&spine->merging);
+    buf_free(&spine->forgetting.bound);
+    buf_free(&spine->forgetting.kept_median);
     free(spine);
 }
 
@@ -123,6 +146,26 @@ static bool all_are_due(const Spine *spine) {
             spine->wasted > totals.entries * PROBES_PER_MERGE);
 }
 
+static bool purge_is_due(const Spine *spine) {
+    const Forgetting *forgetting = &spine->forgetting;
+    if (!forgetting->has_moved || spine->merging.len || spine->kind == SPINE_JOURNAL) return false;
+    return run_list_totals(spine->runs).bytes >= 2 * forgetting->kept_bytes ||
+           horizon_has_passed(&forgetting->horizon, buf_bytes(&forgetting->kept_median));
+}
+
+static bool forgets_runs(const Spine *spine) {
+    return spine->kind == SPINE_JOURNAL && spine->forgetting.bound.len;
+}
+
+static size_t run_limit(const Spine *spine, size_t usual) {
+    return forgets_runs(spine) ? usual * JOURNAL_RUNS : usual;
+}
+
+static size_t largest_merge(const Spine *spine) {
+    if (!forgets_runs(spine)) return SIZE_MAX;
+    return MAX(run_list_totals(spine->runs).bytes / JOURNAL_PARTS, INLINE_MERGE_BYTES);
+}
+
 /* Neighbours are due when there are enough and none dominates, so each entry is rewritten a
  * logarithmic number of times. The smallest are due when there are too many. */
 static size_t choose_runs(const Spine *spine, size_t *first) {
@@ -130,8 +173,8 @@ static size_t choose_runs(const Spine *spine, size_t *first) {
     bool unread = spine->counts_probes && spine->probes * WRITES_PER_PROBE < spine->written;
     size_t ways = unread ? UNREAD_MERGE_WAYS : MERGE_WAYS;
     *first = 0;
-    if (all_are_due(spine)) return spine->runs->len;
-    size_t smallest = SIZE_MAX;
+    if (all_are_due(spine) || purge_is_due(spine)) return spine->runs->len;
+    size_t smallest = SIZE_MAX, limit = largest_merge(spine);
     for (size_t end = spine->runs->len; end >= MERGE_WAYS; end--) {
         size_t total = 0, largest = 0;
         for (size_t i = end; i-- && !find_merging(spine, runs[i]);) {
@@ -139,13 +182,13 @@ static size_t choose_runs(const Spine *spine, size_t *first) {
             total += bytes;
             largest = MAX(largest, bytes);
             if (end - i < MERGE_WAYS) continue;
-            bool is_due = largest * (ways - 1) <= total;
+            bool is_due = largest * (ways - 1) <= total && total <= limit;
             if (is_due || total < smallest) *first = i;
             if (is_due) return end - i;
             smallest = MIN(smallest, total);
         }
     }
-    bool too_many = spine->runs->len - spine->merging.len > IDLE_RUNS_MAX;
+    bool too_many = spine->runs->len - spine->merging.len > run_limit(spine, IDLE_RUNS_MAX);
     return too_many && smallest < SIZE_MAX ? MERGE_WAYS : 0;
 }
 
@@ -156,7 +199,11 @@ static bool claim_merge(Spine *spine, Merge *merge, bool *crowded) {
         count = choose_runs(spine, &first);
     if (count) {
         *merge = (Merge){spine, run_list_new(spine->runs->runs + first, count), !first};
-        *crowded = spine->runs->len > CROWDED_RUNS;
+        *crowded = spine->runs->len > run_limit(spine, CROWDED_RUNS);
+        merge->is_purge =
+            horizon_move(&merge->horizon, &merge->bound, &spine->forgetting.horizon) &&
+            count == spine->runs->len;
+        spine->forgetting.has_moved &= !merge->is_purge;
         for (size_t i = 0; i < count; i++)
             list_push(NULL, &spine->merging, merge->inputs->runs[i]->identity);
     }
@@ -164,7 +211,8 @@ static bool claim_merge(Spine *spine, Merge *merge, bool *crowded) {
     return count;
 }
 
-static bool merge_runs(const Merge *merge, const _Atomic bool *stop, Run **merged) {
+static bool merge_runs(const Merge *merge, const _Atomic bool *stop, Run **merged,
+                       Samples *samples) {
     Error err = {0};
     RunIndex totals = run_list_totals(merge->inputs);
     Store *store = totals.bytes >= STORED_MERGE_BYTES ? merger_store(merge->spine->merger) : NULL;
@@ -173,9 +221,15 @@ static bool merge_runs(const Merge *merge, const _Atomic bool *stop, Run **merge
     bool drops_deletions = cursor.latest && merge->is_oldest;
     cursor_open(&cursor, merge->inputs, NULL, &err);
     cursor_scan(&cursor, (Bytes){0});
+    uint64_t stride = totals.entries / TIME_SAMPLES + 1, next_sample = merge->is_purge ? 1 : 0;
     for (Entry entry; !writer.failed && cursor_next(&cursor, &entry);) {
-        if (entry.weight > 0 || !drops_deletions) run_writer_add(&writer, &entry);
         if (stop && atomic_load_explicit(stop, memory_order_relaxed)) writer.failed = true;
+        if ((entry.weight < 0 && drops_deletions) || horizon_covers(&merge->horizon, entry.ptr))
+            continue;
+        run_writer_add(&writer, &entry);
+        if (writer.index.entries != next_sample) continue;
+        samples->values[samples->len++] = horizon_value(&merge->horizon, entry.ptr);
+        next_sample += stride;
     }
     cursor_close(&cursor);
     writer.failed |= is_damaged(&err);
@@ -184,11 +238,25 @@ static bool merge_runs(const Merge *merge, const _Atomic bool *stop, Run **merge
     return ok;
 }
 
-static void run_merge(const Merge *merge, const _Atomic bool *stop) {
+static int compare_samples(const void *a, const void *b) {
+    return bytes_compare(*(const Bytes *)a, *(const Bytes *)b);
+}
+
+static void note_purge(Forgetting *forgetting, const Run *kept, Samples *samples) {
+    forgetting->kept_bytes = kept ? kept->index->bytes : 0;
+    forgetting->kept_median.len = 0;
+    qsort(samples->values, samples->len, sizeof(Bytes), compare_samples);
+    if (kept) buf_add(&forgetting->kept_median, samples->values[samples->len / 2]);
+}
+
+static void run_merge(Merge *merge, const _Atomic bool *stop) {
     Spine *spine = merge->spine;
     Run *merged;
-    bool ok = merge_runs(merge, stop, &merged);
+    Samples samples;
+    samples.len = 0;
+    bool ok = merge_runs(merge, stop, &merged, &samples);
     mutex_lock(&spine->mutex);
+    if (ok && merge->is_purge) note_purge(&spine->forgetting, merged, &samples);
     RunList *old =
         ok ? splice(spine, merge->inputs->runs[0]->identity, merge->inputs->len, merged) : NULL;
     spine->retry_at = ok ? 0 : clock_monotonic_ns() + RETRY_AFTER_NS;
@@ -200,6 +268,7 @@ static void run_merge(const Merge *merge, const _Atomic bool *stop) {
     run_list_release(old);
     run_release(merged);
     run_list_release(merge->inputs);
+    buf_free(&merge->bound);
 }
 
 static void merge_in_background(void *arg, const _Atomic bool *stop) {
@@ -223,6 +292,39 @@ void spine_tidy(Spine *spine) {
         merger_submit(spine->merger, bytes, merge_in_background,
                       memcpy(mem_alloc(sizeof merge), &merge, sizeof merge));
     }
+}
+
+/* Leaves out the runs at the start that hold nothing after the horizon. Returns the old list. */
+static RunList *drop_passed_runs(Spine *spine) {
+    RunList *old = spine->runs;
+    size_t gone = 0;
+    for (; gone < run_list_len(old) && !find_merging(spine, old->runs[gone]); gone++) {
+        const RunIndex *index = old->runs[gone]->index;
+        if (!horizon_covers(&spine->forgetting.horizon, run_fence(index, index->blocks + 1).ptr))
+            break;
+    }
+    if (!gone) return NULL;
+    spine->runs = run_list_new(old->runs + gone, old->len - gone);
+    return old;
+}
+
+void spine_forget(Spine *spine, const Horizon *horizon) {
+    Forgetting *forgetting = &spine->forgetting;
+    mutex_lock(&spine->mutex);
+    forgetting->has_moved |= horizon_move(&forgetting->horizon, &forgetting->bound, horizon);
+    RunList *old = forgets_runs(spine) ? drop_passed_runs(spine) : NULL;
+    bool due = spine->runs && purge_is_due(spine);
+    mutex_unlock(&spine->mutex);
+    run_list_release(old);
+    if (due) spine_tidy(spine);
+}
+
+void spine_clear(Spine *spine) {
+    mutex_lock(&spine->mutex);
+    RunList *old = spine->runs;
+    spine->runs = NULL;
+    mutex_unlock(&spine->mutex);
+    run_list_release(old);
 }
 
 void spine_count_probes(Spine *spine, uint64_t probes) {

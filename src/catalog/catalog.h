@@ -73,6 +73,7 @@ typedef struct Column {
     BoundSql default_value;
     ObjectId sequence; /* For serial and identity columns, the default's source. */
     Identity identity;
+    bool has_floor; /* Its watermark, or one that it is computed from, bounds its later changes. */
     const char *comment;
 } Column;
 

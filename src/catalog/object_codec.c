@@ -51,6 +51,7 @@ static const Field column_fields[] = {
     {5, ONE(Column, sequence, FIELD_INT32, NULL)},
     {6, ONE(Column, identity, FIELD_INT32, NULL)},
     {7, ONE(Column, comment, FIELD_TEXT, NULL)},
+    {8, ONE(Column, has_floor, FIELD_BOOL, NULL)},
     {0},
 };
 

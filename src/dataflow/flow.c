@@ -74,6 +74,7 @@ static bool open_node(Flow *flow, uint32_t id, Error *err) {
         is_mutual && needs_replay(flow->context.plan, node) ? &replay_class : classes[node->kind];
     Op *op = arena_zalloc(arena, class->size);
     *op = (Op){.class = class, .flow = &flow->context, .node = node, .id = id, .loop = loop};
+    op->wake_at = NO_WAKE;
     op->repeats = maintained || flow->nodes[id].in_body;
     op->faults = maintained ? &flow->context.faults : is_mutual ? &loop->faults : NULL;
     flow->nodes[flow->count++].op = op;
@@ -138,9 +139,6 @@ static bool seal_next(Flow *flow, Error *err) {
     Node *node = &flow->nodes[next_to_seal(flow)];
     Op *op = node->op;
     if (node->finished) return true;
-    op->watermark = INT64_MAX;
-    for (size_t i = 0; i < op->node->inputs.len; i++)
-        op->watermark = MIN(op->watermark, flow->nodes[op->node->inputs.items[i]].op->watermark);
     activate(flow, op->id);
     return !op->class->seal || op->class->seal(op, err);
 }
@@ -205,6 +203,12 @@ OpStatus flow_pull(Flow *flow, Batch *out, Error *err) {
 }
 
 RunList *flow_take_faults(Flow *flow) { return builder_finish(&flow->context.faults); }
+
+int64_t flow_wake_at(const Flow *flow) {
+    int64_t wake_at = NO_WAKE;
+    for (size_t i = 0; i < flow->count; i++) wake_at = MIN(wake_at, flow->nodes[i].op->wake_at);
+    return wake_at;
+}
 
 void flow_flush(Flow *flow) {
     for (size_t i = 0; i < flow->context.tables.len; i++)

@@ -7,15 +7,17 @@
 #include "arrangements/state.h"
 #include "dataflow/plan.h"
 
-#define NO_WATERMARK INT64_MIN
+#define NO_FLOOR INT64_MIN
+#define NO_WAKE INT64_MAX
 
 /* One relation in one step. Everything is borrowed until the step ends. */
 typedef struct FlowInput {
     const Layout *layout;
     RunList *before, *change;
     const BatchList *batches; /* If set, the change as decoded rows, with every column. */
-    int64_t watermark;        /* No later change has an earlier event time. */
-    Spine *spine; /* If set, where `before` came from, to be told how much it is probed. */
+    Spine *spine;          /* If set, where `before` came from, to be told how much it is probed. */
+    const int64_t *floors; /* If set, each column's floor after this step (floors.h). */
+    int64_t since;         /* Chunks of earlier ticks are no longer there. */
 } FlowInput;
 
 typedef struct FlowHost {
@@ -52,6 +54,9 @@ RunList *flow_take_faults(Flow *flow);
 enum { FAULT_SQLSTATE, FAULT_MESSAGE, FAULT_INPUT, FAULT_OPERATOR, FAULT_WIDTH };
 extern const Layout fault_layout;
 bool faults_describe(RunList *faults, Error *err); /* The first of them; false if there are none. */
+
+/* The first tick in which it must take a step though no input changes, or NO_WAKE. */
+int64_t flow_wake_at(const Flow *flow);
 
 void flow_flush(Flow *flow); /* Between steps: puts all the state into the spines. */
 size_t flow_cache_bytes(const Flow *flow);

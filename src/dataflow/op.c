@@ -21,6 +21,30 @@ KeyTable *op_key_table(Op *op, uint32_t slot, KeyStateClass class) {
     return table;
 }
 
+static bool save_register(void *context, const uint8_t *state, Buf *out) {
+    buf_put_int(out, *(const int64_t *)state);
+    return true;
+}
+
+static void load_register(void *context, uint8_t *state, Reader *in) {
+    *(int64_t *)state = reader_int(in);
+}
+
+static void release_register(void *context, uint8_t *state) {}
+
+KeyTable *op_register(Op *op, uint32_t slot) {
+    return op_key_table(
+        op, slot,
+        (KeyStateClass){sizeof(int64_t), NULL, save_register, load_register, release_register});
+}
+
+int64_t *register_value(KeyTable *table) {
+    static const uint8_t no_key[ENCODING_SLACK];
+    uint8_t *state;
+    key_table_get(table, &(Entry){no_key}, 1, &state);
+    return (int64_t *)state;
+}
+
 Builder op_builder(const Op *op) {
     return (Builder){.spill = merger_store(op->flow->host.state->storage->merger)};
 }

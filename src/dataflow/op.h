@@ -38,11 +38,12 @@ struct Op {
     FlowContext *flow;
     const PlanNode *node;
     uint32_t id;
-    Loop *loop;        /* The innermost one that it is, or is in the body of; may be NULL. */
-    bool repeats;      /* Later steps or a loop will seal it again, so it must keep its state. */
-    Builder *faults;   /* NULL if a row's fault fails the query at once. */
-    int64_t watermark; /* When sealed, the least of its inputs'; it may then hold it back. */
-    Arena scratch;     /* Reset before each pull, so it is where output goes. */
+    Loop *loop;      /* The innermost one that it is, or is in the body of; may be NULL. */
+    bool repeats;    /* Later steps or a loop will seal it again, so it must keep its state. */
+    Builder *faults; /* NULL if a row's fault fails the query at once. */
+    /* For flow_wake_at; starts as NO_WAKE. It must follow from the stored state, also in `open`. */
+    int64_t wake_at;
+    Arena scratch; /* Reset before each pull, so it is where output goes. */
 };
 
 extern const OpClass scan_class, values_class, map_class, union_class, join_class, threshold_class,
@@ -54,6 +55,10 @@ const PlanNode *op_input(const Op *op, int input);
  * spines apart. */
 Spine *op_spine(Op *op, uint32_t slot);
 KeyTable *op_key_table(Op *op, uint32_t slot, KeyStateClass class);
+
+/* A number that is stored like a spine. It starts as 0, and the pointer lasts for the step. */
+KeyTable *op_register(Op *op, uint32_t slot);
+int64_t *register_value(KeyTable *table);
 
 /* An empty builder that may spill to the store. */
 Builder op_builder(const Op *op);

@@ -1,4 +1,5 @@
 /* dataflow/scan.c: emits a relation's change, or for a one-off query a range of its keys. */
+#include "arrangements/journal.h"
 #include "dataflow/op.h"
 #include "values/chunk.h"
 
@@ -61,12 +62,12 @@ static bool scan_seal(Op *op, Error *err) {
     Scan *scan = (Scan *)op;
     const ScanPlan *plan = &op->node->scan;
     scan->input = op->flow->host.input(op->flow->host.context, plan->relation);
-    op->watermark = scan->input.watermark;
     scan->next_batch = 0;
     scan->rows_wanted = op->flow->host.maintained ? BATCH_ROWS : BATCH_ROWS / 16;
     scan->done = plan->arranged || (!scan->input.change && !scan->input.batches);
     if (scan->done || scan->input.batches) return true;
     if (!set_range(scan, err)) return false;
+    if (scan->input.since) scan->from = tick_key(&op->scratch, scan->input.since);
     cursor_open(&scan->cursor, scan->input.change, NULL, &op->flow->damage);
     if (plan->backward)
         cursor_scan_back(&scan->cursor, scan->below);
@@ -112,6 +113,7 @@ static OpStatus scan_pull(Op *op, Batch *out, Error *err) {
     if (!cursor_next(&scan->cursor, &chunk)) return OP_DRAINED;
     *out = chunk_decode(entry_value(&chunk), scan->input.layout->types.items, columns->items,
                         columns->len, &op->scratch);
+    for (size_t i = 0; chunk.weight < 0 && i < out->len; i++) out->weights[i] = -out->weights[i];
     return OP_BATCH;
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "dataflow/plan.h"
+#include "sinks/sink.h"
 #include "sources/source.h"
 
 typedef struct Engine Engine;
@@ -37,6 +38,7 @@ typedef struct RelationStats {
 /* Each is false if the object is not running, as before its transaction commits. */
 bool engine_relation_stats(Engine *engine, ObjectId relation, RelationStats *out);
 bool engine_source_status(Engine *engine, ObjectId source, Arena *arena, SourceStatus *out);
+bool engine_sink_status(Engine *engine, ObjectId sink, Arena *arena, SinkStatus *out);
 
 /* The materialized views that are being filled, retained until `arena` is reset. */
 typedef LIST(const Object *) ObjectList;

@@ -12,6 +12,10 @@ typedef struct Query Query;
 MUST_USE Query *query_open(Txn *txn, const Plan *plan, const Env *env, const BatchList *given,
                            Error *err);
 
+/* Reads the committed relations as they were at `tick`. Fails if one's history does not have it. */
+MUST_USE Query *query_open_as_of(Txn *txn, const Plan *plan, const Env *env, int64_t tick,
+                                 Error *err);
+
 /* A batch is never empty, and each weight is a positive number of copies. */
 MUST_USE RowStatus query_next(Query *query, Batch *out, Error *err);
 void query_close(Query *query); /* Accepts NULL. */

@@ -10,6 +10,7 @@ typedef struct Subscription Subscription;
 
 typedef struct SubscriptionOptions {
     bool snapshot, progress;
+    int64_t as_of; /* The timestamp to start at; 0 for now. */
 } SubscriptionOptions;
 
 typedef enum UpdateKind {

@@ -93,6 +93,8 @@ typedef struct Env {
     const SessionCalls *calls; /* NULL in a view. */
     const Cancel *cancel;      /* May be NULL. */
     int64_t statement_start;   /* As a timestamptz; 0 means `style.now`. */
+    /* The tick that a flow's step, or a read of the past, is at, in ms since 1970; else 0. */
+    int64_t tick;
 } Env;
 
 /* One row's error. It is data: it flows through a view and is retracted with its row. */

@@ -33,6 +33,9 @@ typedef struct DeliveryPart {
     /* Or, for input that may not fit in memory, entries in the relation's layout, which must not be
      * chunked. They are added as they are, so no upsert in the delivery may touch their keys. */
     RunList *runs;
+    /* If set, the relation's watermark after these rows, in microseconds since 2000. No later
+     * part may have an earlier row, also after a restart. */
+    const int64_t *watermark;
 } DeliveryPart;
 
 /* It lands in one tick, whole or not at all. */

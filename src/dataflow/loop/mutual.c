@@ -39,7 +39,6 @@ static bool raise_remaining_fault(Op *op, Error *err) {
 static bool mutual_seal(Op *op, Error *err) {
     Mutual *self = (Mutual *)op;
     Loop *loop = op->loop;
-    op->watermark = NO_WATERMARK;
     RunList *change = builder_finish(&self->change);
     int64_t round = change ? loop->round + 1 : loop->wake;
     if (round != NO_ROUND) brake_begin(&self->brake);

@@ -135,7 +135,6 @@ static bool end_run(Recursive *self, Error *err) {
 /* Goes on to the next round that changes the working table, if there is one. */
 static bool recursive_seal(Op *op, Error *err) {
     Recursive *self = (Recursive *)op;
-    op->watermark = NO_WATERMARK;
     if (self->settled < 0 && agenda_next(&self->offered) == NO_ROUND) return true;
     brake_begin(&self->brake);
     for (int64_t round; (round = next_round(self)) != NO_ROUND;) {

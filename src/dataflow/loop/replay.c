@@ -85,7 +85,7 @@ static void replay_push(Op *op, int input, const Batch *batch) {
 
 static FlowInput given_input(void *context, uint32_t relation) {
     const Input *input = &((Replay *)context)->inputs[relation];
-    return (FlowInput){.layout = &input->layout, .change = input->given, .watermark = NO_WATERMARK};
+    return (FlowInput){.layout = &input->layout, .change = input->given};
 }
 
 static void add_faults(Replay *self, Flow *flow, int64_t sign) {

@@ -12,7 +12,6 @@ static bool variable_open(Op *op, Error *err) {
 }
 
 static bool variable_seal(Op *op, Error *err) {
-    op->watermark = NO_WATERMARK;
     feed_reader_start(&((Variable *)op)->reader, op, op->node->variable);
     return true;
 }

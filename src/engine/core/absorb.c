@@ -1,20 +1,21 @@
 #include "engine/core/absorb.h"
 
 #include "arrangements/cursor.h"
+#include "arrangements/journal.h"
 #include "engine/core/capture.h"
 #include "values/chunk.h"
 
 /* A chunk's key is its tick and its place there, so chunks sort in order of arrival. */
 static void add_chunk(Relation *relation, Bytes chunk, int64_t stamp, Arena *arena) {
-    Buf key = {.arena = arena};
-    buf_put_be(&key, (uint64_t)stamp, 8);
-    buf_put_be(&key, relation->batches.len, 4);
-    Entry entry = entry_new(arena, buf_bytes(&key), chunk, 0);
+    Entry entry = journal_entry(arena, stamp, (uint32_t)relation->batches.len, chunk);
     builder_add(&relation->builder, &entry, (int64_t)chunk_rows(chunk));
 }
 
 void absorb_change(Relation *relation, const Change *change, int64_t stamp, Arena *arena) {
     const Layout *layout = &relation->object->layout;
+    for (size_t c = 0; change->has_watermark && c < relation->floor_count; c++)
+        if (relation->object->columns.items[c].has_floor)
+            relation_raise_floor(relation, c, change->watermark);
     if (!change->chunk.len) {
         run_list_append(&relation->change, run_list_retain(change->runs));
         return;

@@ -38,7 +38,7 @@ static Feed *open_feed(const Backfill *fill, Graph *graph, const Catalog *catalo
     const Object **inputs = ARENA_ARRAY(&arena, const Object *, ids.len);
     for (size_t i = 0; i < ids.len; i++) inputs[i] = catalog_get(catalog, ids.items[i]);
     FeedOptions options = {.gauge = &fill->engine->backfill_bytes};
-    Feed *feed = feed_open(graph, inputs, ids.len, options);
+    Feed *feed = feed_open(graph, inputs, ids.len, options, NULL);
     arena_release(&arena);
     return feed;
 }
@@ -54,10 +54,10 @@ static bool run_step(Backfill *fill) {
     Relation **relations = fill->relations.items;
     int64_t tick;
     Error err;
-    if (feed_next(fill->feed, 0, &tick, &err) != ROW_READY) return false;
+    if (feed_next(fill->feed, 0, NO_WAKE, &tick, &err) != ROW_READY) return false;
     ticker_wake(&fill->engine->ticker);
     for (size_t i = 0; i < fill->relations.len; i++)
-        relation_step(relations[i], !fill->started, backfill_delta, fill);
+        relation_step(relations[i], tick, !fill->started, backfill_delta, fill);
     for (size_t i = 0; i < fill->relations.len; i++) {
         relation_publish(relations[i]);
         relation_end_step(relations[i]);

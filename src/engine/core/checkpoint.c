@@ -37,7 +37,10 @@ static void set_wanted(Checkpointer *checkpointer, bool wanted) {
 
 static void list_relation(Checkpoint *checkpoint, Relation *relation) {
     Arena *arena = &checkpoint->arena;
-    SavedRelation saved = {relation->object->id};
+    SavedRelation saved = {relation->object->id, .born_at = relation->born_at,
+                           .since = relation->since, .history_from = relation->history.from};
+    for (size_t c = 0; c < relation->floor_count; c++)
+        list_push(arena, &saved.floors, relation->floors[c]);
     if (relation->flow) flow_flush(relation->flow);
     if (relation->suspension)
         saved.suspension = arena_memdup(arena, relation->suspension, sizeof(Error));
@@ -60,9 +63,10 @@ static bool list_state(Engine *engine, Checkpoint *checkpoint, Error *err) {
     const Graph *graph = &engine->graph;
     *manifest = (Manifest){graph->tick, graph->catalog_version, engine->last_id};
     if (!wal_next_segment(engine->wal, &manifest->log_segment, err)) return false;
-    marks_copy_all(&engine->marks, &checkpoint->arena, &manifest->marks);
     for (size_t i = 0; i < graph->relations.len; i++)
         list_relation(checkpoint, graph->relations.items[i]);
+    /* After the spines, since a sink sets its mark and then forgets, at any time. */
+    marks_copy_all(&engine->marks, &checkpoint->arena, &manifest->marks);
     for (size_t i = 0; i < checkpointer->logged.len; i++)
         list_push(NULL, &checkpointer->kept, checkpointer->logged.items[i]);
     checkpointer->logged.len = checkpointer->log_bytes = 0;

@@ -8,6 +8,7 @@
 #include "engine/core/graph.h"
 #include "engine/core/intake.h"
 #include "engine/core/locks.h"
+#include "engine/core/outlet.h"
 #include "engine/core/ticker.h"
 
 /* The lock that DDL holds, while it runs and while it commits. */
@@ -31,6 +32,7 @@ struct Engine {
     Locks locks;
     Ticker ticker;
     Intakes intakes;
+    Outlets outlets;
     Checkpointer checkpointer;
 };
 

@@ -35,6 +35,11 @@ static bool drop_temporary_schemas(Engine *engine, Error *err) {
     return ok;
 }
 
+/* So that no reader sees rows that expired while the server was down. */
+static bool catch_up_with_clock(Engine *engine, Error *err) {
+    return engine->graph.wake_at == NO_WAKE || ticker_commit(&engine->ticker, &(Commit){0}, err);
+}
+
 Engine *engine_open(const EngineConfig *config, Error *err) {
     Arena arena = {0};
     mem_keep_freed();
@@ -42,18 +47,20 @@ Engine *engine_open(const EngineConfig *config, Error *err) {
     engine->directory_lock = -1;
     TAILQ_INIT(&engine->registry.entries);
     engine->memory = config->memory;
+    engine->graph.wake_at = NO_WAKE;
     engine->graph.storage.cache_limit = config->memory / 2;
     engine->pool = pool_open(config->workers, err);
     bool ok = engine->pool && open_files(engine, config, &arena, err) &&
               (!config->suspend_view || engine_checkpoint(engine, err)) &&
               ticker_start(engine, err) && checkpointer_start(engine, err) &&
-              drop_temporary_schemas(engine, err);
+              drop_temporary_schemas(engine, err) && catch_up_with_clock(engine, err);
     arena_release(&arena);
     if (!ok) {
         engine_close(engine, false);
         return NULL;
     }
     intakes_follow_catalog(engine);
+    outlets_follow_catalog(engine);
     return engine;
 }
 
@@ -61,6 +68,7 @@ void engine_close(Engine *engine, bool checkpoint) {
     Error err;
     if (!engine) return;
     intakes_stop(engine);
+    outlets_stop(engine);
     checkpointer_stop(&engine->checkpointer);
     if (checkpoint && !engine_checkpoint(engine, &err))
         log_warning("could not checkpoint, so the next start replays the log: %s", err.message);

@@ -1,6 +1,6 @@
 #include "engine/core/feed.h"
 
-#include "engine/core/snapshot.h"
+#include "engine/core/past.h"
 
 /* What a queued step costs besides its entries: mostly the lists and small runs that it pins. */
 enum { STEP_OVERHEAD = 1024 };
@@ -18,6 +18,8 @@ struct Feed {
     Graph *graph;
     FeedOptions options;
     FeedStep *current;
+    int64_t opened_at, accounted;
+    Past *past; /* Until it has caught up with `opened_at`. */
 
     /* Guarded by the graph's mutex. */
     Cond ready;
@@ -33,6 +35,7 @@ static void free_step(const Feed *feed, FeedStep *step) {
     for (size_t i = 0; step && i < feed->count; i++) {
         run_list_release(step->deltas[i].before);
         run_list_release(step->deltas[i].change);
+        free((void *)step->deltas[i].floors);
     }
     free(step);
 }
@@ -66,16 +69,28 @@ static Relation *relation_at(const Feed *feed, size_t i) {
     return graph_find(feed->graph, feed->objects[i]->id);
 }
 
-static void add_step(Feed *feed, bool is_first) {
+static FeedStep *new_step(const Feed *feed, int64_t tick) {
     FeedStep *step = mem_zalloc(sizeof *step + feed->count * sizeof(Delta));
-    step->tick = feed->graph->tick;
+    step->tick = tick;
     step->bytes = STEP_OVERHEAD;
+    return step;
+}
+
+static const int64_t *copy_floors(const Relation *relation, const int64_t *floors) {
+    size_t size = relation->floor_count * sizeof *floors;
+    return size ? memcpy(mem_alloc(size), floors, size) : NULL;
+}
+
+static void add_step(Feed *feed, bool is_first) {
+    FeedStep *step = new_step(feed, feed->graph->tick);
     for (size_t i = 0; i < feed->count; i++) {
         const Relation *relation = relation_at(feed, i);
         if (!relation) continue;
         RunList *rows = spine_snapshot(relation->rows);
-        step->deltas[i] =
-            is_first ? (Delta){NULL, rows} : (Delta){rows, run_list_retain(relation->change)};
+        step->deltas[i] = is_first ? (Delta){NULL, rows, .since = relation->since}
+                                   : (Delta){rows, run_list_retain(relation->change)};
+        step->deltas[i].floors =
+            copy_floors(relation, is_first ? relation->floors : relation->next_floors);
         if (!is_first) step->bytes += run_list_totals(relation->change).bytes;
     }
     *(feed->last ? &feed->last->next : &feed->first) = step;
@@ -88,7 +103,7 @@ void feed_add_tick(Feed *feed) {
     bool changed = false;
     for (size_t i = 0; !feed->end && i < feed->count; i++) {
         const Relation *relation = relation_at(feed, i);
-        changed |= relation && relation->change;
+        changed |= relation && (relation->change || relation->has_advanced);
     }
     if (!changed) return;
     if (!feed->options.byte_limit || feed->backlog.bytes <= feed->options.byte_limit) {
@@ -132,16 +147,41 @@ void feed_check_inputs(Feed *feed) {
     }
 }
 
-Feed *feed_open(Graph *graph, const Object *const *relations, size_t count, FeedOptions options) {
+static Snapshot *take_snapshot(const Feed *feed) {
+    ObjectId *ids = mem_alloc((feed->count + 1) * sizeof *ids);
+    for (size_t i = 0; i < feed->count; i++) ids[i] = feed->objects[i]->id;
+    Snapshot *snapshot = snapshot_take_locked(feed->graph, ids, feed->count);
+    free(ids);
+    return snapshot;
+}
+
+static bool open_past(Feed *feed, Snapshot *snapshot, Error *err) {
+    Store *spill = merger_store(feed->graph->storage.merger);
+    if (!(feed->past = past_open(snapshot, feed->options.as_of, spill, err))) return false;
+    for (size_t i = 0; i < feed->count; i++) {
+        const Contents *contents = snapshot_find(snapshot, feed->objects[i]->id);
+        if (!contents) return error_dropped(feed->objects[i], err);
+        if (contents->failure) *err = *contents->failure;
+        if (contents->failure) return false;
+    }
+    return true;
+}
+
+Feed *feed_open(Graph *graph, const Object *const *relations, size_t count, FeedOptions options,
+                Error *err) {
     Feed *feed = mem_alloc(sizeof *feed + count * sizeof(Object *));
     *feed = (Feed){graph, options, .count = count};
     for (size_t i = 0; i < count; i++) feed->objects[i] = object_retain(relations[i]);
     mutex_lock(&graph->mutex);
     list_push(NULL, &graph->feeds, feed);
-    add_step(feed, true);
+    Snapshot *snapshot = options.as_of ? take_snapshot(feed) : NULL;
+    if (!snapshot) add_step(feed, true);
+    feed->opened_at = graph->tick;
     feed_check_inputs(feed);
     mutex_unlock(&graph->mutex);
-    return feed;
+    if (!snapshot || open_past(feed, snapshot, err)) return feed;
+    feed_close(feed);
+    return NULL;
 }
 
 void feed_close(Feed *feed) {
@@ -155,27 +195,78 @@ void feed_close(Feed *feed) {
     cut_queue(feed, INT64_MIN);
     free_step(feed, feed->current);
     for (size_t i = 0; i < feed->count; i++) object_release(feed->objects[i]);
+    past_close(feed->past);
     free(feed->end);
     free(feed);
 }
 
-RowStatus feed_next(Feed *feed, int64_t deadline_ns, int64_t *tick, Error *err) {
+static FeedStep *first_past_step(const Feed *feed) {
+    const Snapshot *start = past_start(feed->past);
+    FeedStep *step = new_step(feed, start->tick);
+    for (size_t i = 0; i < feed->count; i++)
+        step->deltas[i] = (Delta){NULL, run_list_retain(start->contents[i].rows),
+                                  .since = start->contents[i].since};
+    return step;
+}
+
+/* ROW_DONE once the past has no more. */
+static RowStatus next_in_past(Feed *feed, int64_t wake_at, Error *err) {
+    int64_t tick = MIN(past_next_tick(feed->past), wake_at);
+    if (!feed->accounted) {
+        feed->current = first_past_step(feed);
+        return ROW_READY;
+    }
+    if (tick <= feed->opened_at) {
+        feed->current = new_step(feed, tick);
+        return past_step(feed->past, tick, feed->current->deltas, err) ? ROW_READY : ROW_FAILED;
+    }
+    past_close(feed->past);
+    feed->past = NULL;
+    return ROW_DONE;
+}
+
+/* A step in which nothing changes, before the queued ones. */
+static FeedStep *quiet_step(const Feed *feed, int64_t tick) {
+    FeedStep *step = new_step(feed, tick);
+    for (size_t i = 0; i < feed->count; i++)
+        step->deltas[i].before = feed->first ? run_list_retain(feed->first->deltas[i].before)
+                                             : spine_snapshot(relation_at(feed, i)->rows);
+    return step;
+}
+
+static FeedStep *take_step(Feed *feed, int64_t wake_at) {
+    FeedStep *step = feed->first;
+    if (step ? wake_at < step->tick : !feed->end && wake_at <= feed->graph->tick)
+        return quiet_step(feed, wake_at);
+    if (!step) return NULL;
+    feed->first = step->next;
+    if (!feed->first) feed->last = NULL;
+    count_step(feed, step, false);
+    return step;
+}
+
+static RowStatus next_in_present(Feed *feed, int64_t deadline_ns, int64_t wake_at, Error *err) {
     Graph *graph = feed->graph;
-    free_step(feed, feed->current);
     mutex_lock(&graph->mutex);
-    while (!feed->first && !feed->end && deadline_ns &&
+    while (!feed->first && !feed->end && deadline_ns && wake_at > graph->tick &&
            cond_wait_until(&feed->ready, &graph->mutex, deadline_ns)) {
     }
-    FeedStep *step = feed->current = feed->first;
-    RowStatus status = step ? ROW_READY : feed->end ? ROW_FAILED : ROW_DONE;
-    *tick = step ? step->tick : graph->tick;
+    feed->current = take_step(feed, wake_at);
+    RowStatus status = feed->current ? ROW_READY : feed->end ? ROW_FAILED : ROW_DONE;
+    if (status == ROW_DONE) feed->accounted = graph->tick;
     if (status == ROW_FAILED) *err = *feed->end;
-    if (step) {
-        feed->first = step->next;
-        if (!feed->first) feed->last = NULL;
-        count_step(feed, step, false);
-    }
     mutex_unlock(&graph->mutex);
+    return status;
+}
+
+RowStatus feed_next(Feed *feed, int64_t deadline_ns, int64_t wake_at, int64_t *tick, Error *err) {
+    free_step(feed, feed->current);
+    feed->current = NULL;
+    wake_at = MAX(wake_at, feed->accounted + 1);
+    RowStatus status = feed->past ? next_in_past(feed, wake_at, err) : ROW_DONE;
+    if (status == ROW_DONE) status = next_in_present(feed, deadline_ns, wake_at, err);
+    if (status == ROW_READY) feed->accounted = feed->current->tick;
+    *tick = feed->accounted;
     return status;
 }
 
@@ -183,8 +274,10 @@ Delta feed_delta(void *context, ObjectId relation) {
     const Feed *feed = context;
     size_t i = 0;
     while (feed->objects[i]->id != relation) i++;
-    const Delta *delta = &feed->current->deltas[i];
-    return (Delta){run_list_retain(delta->before), run_list_retain(delta->change)};
+    Delta delta = feed->current->deltas[i];
+    run_list_retain(delta.before);
+    run_list_retain(delta.change);
+    return delta;
 }
 
 Backlog feed_backlog(Feed *feed) {

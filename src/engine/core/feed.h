@@ -9,15 +9,20 @@ typedef struct FeedOptions {
     size_t byte_limit;     /* It ends when it holds more than this; 0 for no limit. */
     bool ends_on_errors;   /* It ends when a relation cannot be read, or loses a NOT NULL. */
     _Atomic size_t *gauge; /* If set, kept equal to the bytes that it holds. */
+    int64_t as_of;         /* If set, it starts at that earlier tick. */
 } FeedOptions;
 
-/* The first step, which is ready at once, has the contents as its change. */
-Feed *feed_open(Graph *graph, const Object *const *relations, size_t count, FeedOptions options);
+/* The first step, which is ready at once, has the contents as its change. Fails only if there is
+ * no history for `as_of`. */
+Feed *feed_open(Graph *graph, const Object *const *relations, size_t count, FeedOptions options,
+                Error *err);
 void feed_close(Feed *feed); /* Accepts NULL. */
 
 /* Moves to the next step, waiting for one until `deadline_ns`. ROW_DONE means that there is none
- * yet. Either way, `*tick` is the newest that is now accounted for. */
-MUST_USE RowStatus feed_next(Feed *feed, int64_t deadline_ns, int64_t *tick, Error *err);
+ * yet. Either way, `*tick` is the newest that is now accounted for. There is a step at `wake_at`
+ * even if nothing changed then, once the ticks have passed it. */
+MUST_USE RowStatus feed_next(Feed *feed, int64_t deadline_ns, int64_t wake_at, int64_t *tick,
+                             Error *err);
 
 DeltaSource feed_delta; /* Of the current step; the context is the feed. */
 

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "engine/core/absorb.h"
 #include "engine/core/feed.h"
+#include "engine/core/retention.h"
 
 const Catalog *graph_catalog(Graph *graph) {
     mutex_lock(&graph->mutex);
@@ -28,6 +29,22 @@ static void assign_blame(const Graph *graph, Relation *relation) {
         relation->blame = input_of(graph, relation, i)->blame;
 }
 
+static void set_alarms(Graph *graph, const RelationList *relations) {
+    for (size_t i = 0; i < relations->len; i++) {
+        Relation *relation = relations->items[i];
+        relation->wake_at = MIN(relation->flow ? flow_wake_at(relation->flow) : NO_WAKE,
+                                retention_wake_at(relation));
+        if (relation->wake_at == NO_WAKE)
+            relation_list_remove(&graph->sleepers, relation);
+        else
+            relation_list_add(&graph->sleepers, relation);
+    }
+    int64_t first = NO_WAKE;
+    for (size_t i = 0; i < graph->sleepers.len; i++)
+        first = MIN(first, graph->sleepers.items[i]->wake_at);
+    graph->wake_at = first;
+}
+
 void graph_add(Graph *graph, const RelationList *relations) {
     mutex_lock(&graph->mutex);
     for (size_t r = 0; r < relations->len; r++) {
@@ -37,8 +54,11 @@ void graph_add(Graph *graph, const RelationList *relations) {
             relation_list_add(&input_of(graph, relation, i)->consumers, relation);
         relation_update_failure(relation);
         assign_blame(graph, relation);
+        if (relation->born_at && relation->blame)
+            relation->history.failure = error_copy(relation->blame->failure);
     }
     mutex_unlock(&graph->mutex);
+    set_alarms(graph, relations);
 }
 
 static void reassign_blame(const Graph *graph) {
@@ -64,6 +84,7 @@ static RelationList unlink_hidden(Graph *graph) {
             relation_list_remove(&input_of(graph, relation, i)->consumers, relation);
         relation_list_remove(&graph->relations, relation);
         relation_list_remove(&graph->touched, relation);
+        relation_list_remove(&graph->sleepers, relation);
         relation_list_add(&gone, relation);
     }
     return gone;
@@ -86,17 +107,26 @@ static void redefine(Graph *graph, Relation *relation, const Object *object,
     const Object *old = relation->object;
     mutex_lock(&graph->mutex);
     relation->object = object_retain(object);
+    relation_read_options(relation);
     mutex_unlock(&graph->mutex);
     if (!object->plan.len) relation_open(relation, catalog);
     object_release(old);
     relation_list_add(&graph->touched, relation);
 }
 
-static void follow_catalog(Graph *graph, const Catalog *catalog) {
+static void give_birth(Graph *graph, Relation *relation, int64_t tick) {
+    mutex_lock(&graph->mutex);
+    relation->born_at = relation->history.from = tick;
+    mutex_unlock(&graph->mutex);
+    relation_list_add(&graph->touched, relation);
+}
+
+static void follow_catalog(Graph *graph, const Catalog *catalog, int64_t tick) {
     for (size_t r = 0; r < graph->relations.len; r++) {
         Relation *relation = graph->relations.items[r];
         const Object *object = catalog_get(catalog, relation->object->id);
         if (object && object != relation->object) redefine(graph, relation, object, catalog);
+        if (object && !relation->born_at) give_birth(graph, relation, tick);
         if (object || relation->object->kind != OBJECT_SOURCE) continue;
         Relation *dead_letters = graph_find(graph, DEAD_LETTERS_ID);
         absorb_forget_source(dead_letters, relation->object->id, &graph->scratch);
@@ -106,21 +136,37 @@ static void follow_catalog(Graph *graph, const Catalog *catalog) {
 
 static Delta graph_delta(void *graph, ObjectId id) { return relation_delta(graph_find(graph, id)); }
 
-static void step(Graph *graph, Relation *relation) {
+/* An index also loses the rows that its source ceases to retain. */
+static Delta index_delta(void *graph, ObjectId id) {
+    Relation *parent = graph_find(graph, id);
+    Delta delta = relation_delta(parent);
+    if (!parent->expired) return delta;
+    run_list_append(&delta.change, run_list_retain(parent->expired));
+    delta.batches = NULL;
+    return delta;
+}
+
+static void step(Graph *graph, Relation *relation, int64_t tick) {
     bool was_running = !relation->suspension;
     if (object_is_maintained(relation->object))
-        relation_step(relation, false, graph_delta, graph);
+        relation_step(relation, tick, false,
+                      is_plain_index(relation->object) ? index_delta : graph_delta, graph);
     else
         absorb_finish(relation, &graph->scratch);
+    retention_step(relation, tick);
     if (was_running && relation->suspension)
         log_error("%s \"%s\" is suspended: %s", object_kind_name(relation->object->kind),
                   relation->object->name, relation->suspension->message);
-    for (size_t i = 0; relation->change && i < relation->consumers.len; i++)
+    bool has_news = relation->change || relation->has_advanced || relation->expired;
+    for (size_t i = 0; has_news && i < relation->consumers.len; i++)
         relation_list_add(&graph->touched, relation->consumers.items[i]);
 }
 
 void graph_run(Graph *graph, const Tick *tick) {
-    if (tick->catalog) follow_catalog(graph, tick->catalog);
+    if (tick->catalog) follow_catalog(graph, tick->catalog, tick->stamp);
+    for (size_t i = 0; graph->wake_at <= tick->stamp && i < graph->sleepers.len; i++)
+        if (graph->sleepers.items[i]->wake_at <= tick->stamp)
+            relation_list_add(&graph->touched, graph->sleepers.items[i]);
     for (size_t i = 0; i < tick->changes.len; i++) {
         Relation *relation = graph_find(graph, tick->changes.items[i].relation);
         absorb_change(relation, &tick->changes.items[i], tick->stamp, &graph->scratch);
@@ -130,7 +176,7 @@ void graph_run(Graph *graph, const Tick *tick) {
     for (size_t i = 0; i < graph->touched.len; i++) {
         Relation *relation = graph->touched.items[i];
         if (!tick->catalog || catalog_get(tick->catalog, relation->object->id))
-            step(graph, relation);
+            step(graph, relation, tick->stamp);
     }
 }
 
@@ -144,6 +190,8 @@ static void publish_relations(Graph *graph, bool redefined) {
             blame_moves |= relation_update_failure(relation);
     }
     if (blame_moves) reassign_blame(graph);
+    const RelationList *affected = blame_moves ? &graph->relations : &graph->touched;
+    for (size_t i = 0; i < affected->len; i++) retention_publish(affected->items[i], graph->tick);
 }
 
 void graph_publish(Graph *graph, const Tick *tick) {
@@ -166,7 +214,11 @@ void graph_publish(Graph *graph, const Tick *tick) {
 }
 
 void graph_end_tick(Graph *graph) {
-    for (size_t i = 0; i < graph->touched.len; i++) relation_end_step(graph->touched.items[i]);
+    for (size_t i = 0; i < graph->touched.len; i++) {
+        retention_end_step(graph->touched.items[i]);
+        relation_end_step(graph->touched.items[i]);
+    }
+    set_alarms(graph, &graph->touched);
     graph->touched.len = 0;
     arena_reset(&graph->scratch);
 }
@@ -176,6 +228,7 @@ void graph_release(Graph *graph) {
     free_relations(&graph->relations);
     list_free(&graph->touched);
     list_free(&graph->feeds);
+    list_free(&graph->sleepers);
     arena_release(&graph->scratch);
     catalog_release(graph->catalog);
 }

@@ -19,6 +19,8 @@ typedef struct Graph {
     uint64_t catalog_version;
     RelationList relations;
     LIST(Feed *) feeds;
+    RelationList sleepers;   /* Those that have a `wake_at`, */
+    _Atomic int64_t wake_at; /* and the least of those. */
 
     /* The tick in progress. */
     RelationList touched;

@@ -1,14 +1,15 @@
 #include "base/log.h"
 #include "engine/core/core.h"
+#include "engine/core/uses.h"
 #include "values/chunk.h"
 
 struct Intake {
     Engine *engine;
     Inbox inbox;
-    LIST(const Object *) used; /* Its connections and their secrets, as it was started with. */
-    Source *source;            /* NULL if it could not start, */
-    Error trouble;             /* for this reason. */
-    int users;                 /* Under the list's mutex. */
+    ObjectList uses;
+    Source *source; /* NULL if it could not start, */
+    Error trouble;  /* for this reason. */
+    int users;      /* Under the list's mutex. */
 };
 
 typedef struct Packer {
@@ -35,6 +36,10 @@ static bool deliver(void *context, Delivery *delivery) {
         if (part->rows.len) add_chunk(&packer, part->relation, &part->rows);
         if (part->runs)
             list_push(&delivery->arena, &parcel->changes, (Change){part->relation, part->runs});
+        if (part->watermark)
+            list_push(
+                &delivery->arena, &parcel->changes,
+                (Change){part->relation, .has_watermark = true, .watermark = *part->watermark});
         parcel->bytes += run_list_totals(part->runs).bytes;
     }
     for (size_t i = 0; i < delivery->dead_letters.len; i++)
@@ -55,29 +60,15 @@ static Bytes durable_position(void *context, Arena *arena) {
     return ticker_durable_position(&intake->engine->ticker, &intake->inbox, arena);
 }
 
-static void retain_used(Intake *intake, const Catalog *catalog, Arena *arena) {
-    const IdList *direct = &intake->inbox.object->depends_on;
-    IdList ids = {0};
-    for (size_t i = 0; i < direct->len; i++)
-        catalog_upstream(catalog, direct->items[i], arena, &ids);
-    for (size_t i = 0; i < ids.len; i++)
-        list_push(NULL, &intake->used, object_retain(catalog_get(catalog, ids.items[i])));
-}
-
 static bool is_current(const Intake *intake, const Catalog *catalog) {
-    if (!inbox_is_for(&intake->inbox, catalog_get(catalog, intake->inbox.object->id))) return false;
-    for (size_t i = 0; i < intake->used.len; i++) {
-        const Object *now = catalog_get(catalog, intake->used.items[i]->id);
-        if (!now || !object_same_definition(intake->used.items[i], now)) return false;
-    }
-    return true;
+    return inbox_is_for(&intake->inbox, catalog_get(catalog, intake->inbox.object->id)) &&
+           uses_are_current(&intake->uses, catalog);
 }
 
 static Intake *start(Engine *engine, const Catalog *catalog, const Object *object) {
     Arena arena = {0};
     Intake *intake = mem_alloc(sizeof *intake);
-    *intake = (Intake){engine, {object_retain(object)}};
-    retain_used(intake, catalog, &arena);
+    *intake = (Intake){engine, {object_retain(object)}, uses_retain(catalog, object)};
     Bytes position = marks_get(&engine->marks, object->id, &arena);
     buf_append(&intake->inbox.position, position.ptr, position.len);
     SourceHost host = {intake, engine->pool, engine->store, deliver, durable_position, flush};
@@ -95,8 +86,7 @@ static void stop(Intake *intake) {
     while (intake->users) cond_wait(&intakes->changed, &intakes->mutex);
     mutex_unlock(&intakes->mutex);
     if (intake->source) source_close(intake->source);
-    for (size_t i = 0; i < intake->used.len; i++) object_release(intake->used.items[i]);
-    list_free(&intake->used);
+    uses_release(&intake->uses);
     inbox_release(&intake->inbox);
     free(intake);
 }

@@ -24,6 +24,11 @@ static void put_relation(Buf *out, const SavedRelation *relation) {
     buf_put_str(out, relation->suspension ? relation->suspension->message : NULL);
     buf_put_uint(out, relation->spines.len);
     for (size_t i = 0; i < relation->spines.len; i++) put_spine(out, &relation->spines.items[i]);
+    buf_put_int(out, relation->born_at);
+    buf_put_int(out, relation->since);
+    buf_put_int(out, relation->history_from);
+    buf_put_uint(out, relation->floors.len);
+    for (size_t i = 0; i < relation->floors.len; i++) buf_put_int(out, relation->floors.items[i]);
 }
 
 static SavedRelation read_relation(Reader *in, Arena *arena) {
@@ -37,6 +42,11 @@ static SavedRelation read_relation(Reader *in, Arena *arena) {
     }
     for (size_t left = reader_count(in); left; left--)
         list_push(arena, &relation.spines, read_spine(in, arena));
+    relation.born_at = reader_int(in);
+    relation.since = reader_int(in);
+    relation.history_from = reader_int(in);
+    for (size_t left = reader_count(in); left; left--)
+        list_push(arena, &relation.floors, reader_int(in));
     return relation;
 }
 

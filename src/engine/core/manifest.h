@@ -14,6 +14,8 @@ typedef struct SavedRelation {
     ObjectId id;
     const Error *suspension; /* NULL if it is running. */
     LIST(SavedSpine) spines;
+    int64_t born_at, since, history_from;
+    LIST(int64_t) floors;
 } SavedRelation;
 
 typedef struct Manifest {

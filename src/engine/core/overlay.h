@@ -39,7 +39,3 @@ void overlay_restore(Overlay *overlay, const WriteList *saved);
 void write_list_release(WriteList *writes);
 
 void overlay_release(Overlay *overlay);
-
-static inline bool is_plain_index(const Object *object) {
-    return object->kind == OBJECT_INDEX && !object->plan.len;
-}

@@ -4,6 +4,7 @@
 #include "arrangements/cursor.h"
 #include "engine/core/txn_state.h"
 #include "engine/system.h"
+#include "values/datetime.h"
 
 typedef struct QueryInput {
     ObjectId id;
@@ -14,6 +15,7 @@ struct Query {
     Arena arena;
     const Catalog *catalog;
     LIST(QueryInput) inputs;
+    Env env; /* For one that reads at a tick of its own. */
     State state;
     Flow *flow;
 };
@@ -46,12 +48,14 @@ static bool read_stored(const Reading *reading, const Object *object, RunList **
 
 static bool add_input(Query *query, const Reading *reading, const Env *env, ObjectId id,
                       Error *err) {
-    FlowInput input = {.batches = reading->given, .watermark = NO_WATERMARK};
+    FlowInput input = {.batches = reading->given};
     const Object *object = id == PLAN_GIVEN_ROWS ? NULL : catalog_get(query->catalog, id);
     if (object) {
         BatchList *rows = object->stored ? NULL : ARENA_NEW(&query->arena, BatchList);
         input.layout = &object->layout;
         input.batches = rows;
+        const Contents *contents = snapshot_find(reading->snapshot, id);
+        if (contents) input.since = contents->since;
         if (rows ? !system_rows(reading->txn, query->catalog, env, id, &query->arena, rows, err)
                  : !read_stored(reading, object, &input.change, err))
             return false;
@@ -101,6 +105,40 @@ Query *query_open(Txn *txn, const Plan *plan, const Env *env, const BatchList *g
     RelationIds ids = flow_inputs(plan, &query->arena);
     Snapshot *snapshot = take_snapshot(query, txn, &ids);
     bool ok = start(query, &(Reading){txn, snapshot, given}, &ids, plan, env, err);
+    snapshot_release(snapshot);
+    if (ok) return query;
+    query_close(query);
+    return NULL;
+}
+
+/* A copy of `env` in which the clock stands at `tick`. */
+static const Env *env_at(Query *query, const Env *env, int64_t tick) {
+    query->env = *env;
+    query->env.tick = tick;
+    query->env.style.now = query->env.statement_start = timestamp_from_unix_us(tick * 1000);
+    query->env.style.has_now = true;
+    return &query->env;
+}
+
+static bool check_has_past(Txn *txn, const Object *object, Error *err) {
+    if (object->stored && !txn->overlay.parts.len && !txn->edit.catalog) return true;
+    return error_set(err, SQLSTATE_FEATURE_NOT_SUPPORTED,
+                     object->stored ? "cannot read \"%s\" AS OF in a transaction that has written"
+                                    : "system relation \"%s\" has no history",
+                     object->name);
+}
+
+Query *query_open_as_of(Txn *txn, const Plan *plan, const Env *env, int64_t tick, Error *err) {
+    Engine *engine = txn->engine;
+    Query *query = query_new(txn);
+    RelationIds ids = flow_inputs(plan, &query->arena);
+    bool ok =
+        tick <= graph_tick(&engine->graph) || ticker_commit(&engine->ticker, &(Commit){0}, err);
+    for (size_t i = 0; ok && i < ids.len; i++)
+        ok = check_has_past(txn, catalog_get(query->catalog, ids.items[i]), err);
+    Snapshot *snapshot = snapshot_take(&engine->graph, ids.items, ids.len);
+    ok = ok && snapshot_rewind(snapshot, tick, engine->store, err) &&
+         start(query, &(Reading){txn, snapshot}, &ids, plan, env_at(query, env, tick), err);
     snapshot_release(snapshot);
     if (ok) return query;
     query_close(query);
@@ -163,7 +201,7 @@ static bool arrange_result(Query *query, const Layout *layout, int sign, RunList
 static bool recompute(const Reading *reading, const Object *object, RunList **rows, Error *err) {
     if (!stack_check(err)) return false;
     Query *query = query_new(reading->txn);
-    Env env = {.cancel = reading->txn->cancel};
+    Env env = {.cancel = reading->txn->cancel, .tick = reading->snapshot->tick};
     Reading inner = {reading->txn, reading->snapshot, .keeps_faults = true};
     const Plan *plan = maintained_plan(object, &env, &query->arena, err);
     RelationIds ids = plan ? flow_inputs(plan, &query->arena) : (RelationIds){0};
@@ -198,12 +236,12 @@ bool query_verify(Txn *txn, ObjectId view, const Plan *recomputed, const Env *en
     Snapshot *snapshot = txn_snapshot(txn, ids.items, ids.len);
     const Contents *stored = snapshot_find(snapshot, view);
     RunList *negated = NULL;
-    bool ok =
-        start(query, &(Reading){txn, snapshot, .tolerant = true}, &ids, recomputed, env, err) &&
-        arrange_result(query, &object->layout, -1, &negated, err) &&
-        check_same_errors(query, stored, err) &&
-        copy_rows(&object->layout, object->layout.types.len, stored->rows, negated, arena,
-                  differences, err);
+    bool ok = start(query, &(Reading){txn, snapshot, .tolerant = true}, &ids, recomputed,
+                    env_at(query, env, snapshot->tick), err) &&
+              arrange_result(query, &object->layout, -1, &negated, err) &&
+              check_same_errors(query, stored, err) &&
+              copy_rows(&object->layout, object->layout.types.len, stored->rows, negated, arena,
+                        differences, err);
     run_list_release(negated);
     snapshot_release(snapshot);
     query_close(query);

@@ -47,6 +47,11 @@ static bool load_relation(Recovery *recovery, const SavedRelation *saved, const 
     const Object *object = catalog_get(catalog, saved->id);
     Relation *relation = relation_new(object, &recovery->engine->graph.storage);
     list_push(NULL, loaded, relation);
+    relation->born_at = saved->born_at;
+    relation->since = saved->since;
+    relation->history.from = saved->history_from;
+    for (size_t c = 0; c < saved->floors.len; c++)
+        relation->floors[c] = relation->next_floors[c] = saved->floors.items[c];
     if (saved->suspension) relation_suspend(relation, saved->suspension);
     for (size_t i = 0; i < saved->spines.len; i++) {
         if (load_spine(recovery, relation, &saved->spines.items[i], err)) continue;

@@ -1,19 +1,49 @@
 #include "engine/core/relation.h"
 
 #include "arrangements/cursor.h"
+#include "sinks/sink.h"
 #include "sources/options.h"
 #include "values/quote.h"
 #include "values/timezone.h"
 
 /* The names of a relation's own spines, beside its operators'. They are stored. */
 #define OWN_SPINES UINT32_MAX
-enum { SLOT_ROWS = 0, SLOT_ERRORS = 1, SLOT_POSITIONS = 2, SLOT_TRUNCATION = 3, SLOT_HELD = 4 };
+enum {
+    SLOT_ROWS = 0,
+    SLOT_ERRORS = 1,
+    SLOT_POSITIONS = 2,
+    SLOT_TRUNCATION = 3,
+    SLOT_HELD = 4,
+    SLOT_HISTORY = 5
+};
+
+static void add_floors(Relation *relation) {
+    const ColumnList *columns = &relation->object->columns;
+    for (size_t c = 0; c < columns->len; c++)
+        if (columns->items[c].has_floor) relation->floor_count = columns->len;
+    if (!relation->floor_count) return;
+    relation->floors = mem_alloc(2 * columns->len * sizeof(int64_t));
+    relation->next_floors = relation->floors + columns->len;
+    for (size_t c = 0; c < 2 * columns->len; c++) relation->floors[c] = NO_FLOOR;
+}
+
+void relation_read_options(Relation *relation) {
+    const Object *object = relation->object;
+    relation->retain_rows_ms = object_duration_ms(object, OPTION_RETAIN_ROWS, RETAIN_FOR_EVER);
+    relation->history.retention_ms = object_duration_ms(object, OPTION_RETAIN_HISTORY, 0);
+}
 
 Relation *relation_new(const Object *object, Storage *storage) {
     Relation *relation = mem_zalloc(sizeof *relation);
     relation->object = object_retain(object);
     relation->state.storage = storage;
-    relation->rows = state_spine(&relation->state, OWN_SPINES, SLOT_ROWS, SPINE_WEIGHTED);
+    relation->rows = state_spine(&relation->state, OWN_SPINES, SLOT_ROWS,
+                                 object->layout.chunked ? SPINE_JOURNAL : SPINE_WEIGHTED);
+    relation->history.spine =
+        state_spine(&relation->state, OWN_SPINES, SLOT_HISTORY, SPINE_JOURNAL);
+    relation->wake_at = NO_WAKE;
+    relation_read_options(relation);
+    add_floors(relation);
     relation->errors = state_spine(&relation->state, OWN_SPINES, SLOT_ERRORS, SPINE_WEIGHTED);
     if (object->kind == OBJECT_SOURCE && object_option(object, SOURCE_DEBEZIUM)) {
         State *state = &relation->state;
@@ -41,7 +71,9 @@ void relation_free(Relation *relation) {
     run_list_release(relation->change);
     run_list_release(relation->error_change);
     builder_release(&relation->builder);
+    history_release(&relation->history);
     state_release(&relation->state);
+    free(relation->floors);
     list_free(&relation->batches);
     list_free(&relation->consumers);
     object_release(relation->object);
@@ -64,8 +96,9 @@ static FlowInput flow_input(void *context, uint32_t id) {
     const Layout *layout = &input->object->layout;
     const BatchList *batches = input->delta.batches;
     if (batches && batches->items[0].width < layout->types.len) batches = NULL;
-    return (FlowInput){layout,  input->delta.before, input->delta.change,
-                       batches, NO_WATERMARK,        input->delta.spine};
+    const Delta *delta = &input->delta;
+    return (FlowInput){layout,       delta->before, delta->change, batches,
+                       delta->spine, delta->floors, delta->since};
 }
 
 static void add_inputs(Relation *relation, const Catalog *catalog, const Plan *plan) {
@@ -80,7 +113,8 @@ void relation_open_plan(Relation *relation, const Catalog *catalog, const Plan *
     Error err;
     add_inputs(relation, catalog, plan);
     if (relation->suspension) return;
-    FlowHost host = {relation, flow_input, env, &relation->state, .maintained = true};
+    relation->env = *env;
+    FlowHost host = {relation, flow_input, &relation->env, &relation->state, .maintained = true};
     relation->flow = flow_open(plan, host, &err);
     if (!relation->flow) relation_suspend(relation, &err);
 }
@@ -120,6 +154,12 @@ void relation_open(Relation *relation, const Catalog *catalog) {
         relation_suspend(relation, &err);
 }
 
+void relation_raise_floor(Relation *relation, size_t column, int64_t floor) {
+    if (floor <= relation->next_floors[column]) return;
+    relation->next_floors[column] = floor;
+    relation->has_advanced = true;
+}
+
 static void run_flow(Relation *relation, bool is_first) {
     Error err;
     Batch batch;
@@ -136,10 +176,12 @@ static void run_flow(Relation *relation, bool is_first) {
     relation->cache_bytes = flow_cache_bytes(relation->flow);
 }
 
-void relation_step(Relation *relation, bool is_first, DeltaSource *source, void *context) {
+void relation_step(Relation *relation, int64_t tick, bool is_first, DeltaSource *source,
+                   void *context) {
     if (!relation->flow) return;
     int64_t start = clock_thread_cpu_ns();
     RelationInput *inputs = relation->inputs.items;
+    relation->env.tick = tick;
     for (size_t i = 0; i < relation->inputs.len; i++)
         inputs[i].delta = source(context, inputs[i].object->id);
     run_flow(relation, is_first);
@@ -153,11 +195,21 @@ void relation_step(Relation *relation, bool is_first, DeltaSource *source, void 
 Delta relation_delta(Relation *relation) {
     bool has_batches = relation->batches.len && relation->object->layout.chunked;
     return (Delta){spine_snapshot(relation->rows), run_list_retain(relation->change),
-                   has_batches ? &relation->batches : NULL, relation->rows};
+                   has_batches ? &relation->batches : NULL, relation->rows, relation->next_floors};
+}
+
+/* A sink's rows are the snapshot that it is born with. */
+static bool stores_change(const Relation *relation) {
+    const Object *object = relation->object;
+    if (object->kind != OBJECT_SINK) return relation->retain_rows_ms;
+    return !object_option(object, SINK_NO_SNAPSHOT) &&
+           (!relation->born_at || relation->born_at == relation->env.tick);
 }
 
 void relation_publish(Relation *relation) {
-    spine_push(relation->rows, relation->change);
+    if (relation->change && stores_change(relation)) spine_push(relation->rows, relation->change);
+    if (relation->has_advanced)
+        memcpy(relation->floors, relation->next_floors, relation->floor_count * sizeof(int64_t));
     spine_push(relation->errors, relation->error_change);
 }
 
@@ -168,6 +220,7 @@ void relation_end_step(Relation *relation) {
     run_list_release(relation->error_change);
     relation->change = relation->error_change = NULL;
     relation->batches.len = 0;
+    relation->has_advanced = false;
 }
 
 static bool describe_suspension(const Relation *relation, Error *err) {
@@ -198,7 +251,7 @@ static bool describe_errors(const Relation *relation, Error *err) {
                    "Source %s heals when that row is sent whole, as by an incremental snapshot, or "
                    "deleted. REPLICA IDENTITY FULL upstream prevents this.",
                    buf_cstr(&name));
-    else
+    else if (object->kind == OBJECT_INDEX)
         error_hint(err, "Index %s heals when that row is removed.", buf_cstr(&name));
     buf_free(&name);
     return true;

@@ -5,7 +5,9 @@
 
 #include "arrangements/builder.h"
 #include "catalog/catalog.h"
+#include "catalog/time_options.h"
 #include "dataflow/flow.h"
+#include "engine/core/history.h"
 
 typedef struct Relation Relation;
 typedef LIST(Relation *) RelationList; /* On the heap, in order of id. */
@@ -14,7 +16,9 @@ typedef LIST(Relation *) RelationList; /* On the heap, in order of id. */
 typedef struct Delta {
     RunList *before, *change;
     const BatchList *batches; /* The change as rows, if they are at hand. */
-    Spine *spine;             /* As in FlowInput. */
+    Spine *spine;             /* These three are as in FlowInput. */
+    const int64_t *floors;
+    int64_t since;
 } Delta;
 
 typedef Delta DeltaSource(void *context, ObjectId relation);
@@ -36,10 +40,22 @@ struct Relation {
     LIST(RelationInput) inputs;
     RelationList consumers;
 
+    int64_t born_at;        /* The tick that made it visible; 0 until then. */
+    int64_t wake_at;        /* It takes a step in the first tick from then on. */
+    size_t floor_count;     /* 0 unless some column has a floor. */
+    int64_t *floors;        /* One per column. */
+    int64_t retain_rows_ms; /* See retention.h for these three. */
+    int64_t since;
+    History history;
+
     /* The step in progress. */
     Builder builder;
     BatchList batches;
     RunList *change, *error_change;
+    int64_t *next_floors; /* Equal to `floors` between steps. */
+    bool has_advanced;    /* They differ. */
+    int64_t next_since;
+    RunList *expired;  /* The chunks that it ceases to retain, negated, for its indexes. */
     RunList *admitted; /* Of this tick's commits, for checking a unique key. */
 
     Error *suspension; /* Why it is no longer maintained. */
@@ -54,6 +70,10 @@ static inline bool object_is_maintained(const Object *object) {
     return object->plan.len || object->kind == OBJECT_INDEX;
 }
 
+static inline bool is_plain_index(const Object *object) {
+    return object->kind == OBJECT_INDEX && !object->plan.len;
+}
+
 /* The plan that feeds a maintained object. Gives `env` the time zone to run it in. */
 MUST_USE const Plan *maintained_plan(const Object *object, Env *env, Arena *arena, Error *err);
 
@@ -64,14 +84,18 @@ void relation_free(Relation *relation);                         /* Accepts NULL.
  * An index with no plan of its own may be opened again, when its table has gained a column. */
 void relation_open(Relation *relation, const Catalog *catalog);
 
-/* Likewise, with a plan and an Env that the caller keeps. */
+/* Likewise, with a plan that the caller keeps, as it does what the Env points to. */
 void relation_open_plan(Relation *relation, const Catalog *catalog, const Plan *plan,
                         const Env *env);
 
+void relation_read_options(Relation *relation); /* After its object has changed. */
 void relation_suspend(Relation *relation, const Error *reason);
 
 /* Runs the flow, if there is one, to `change` and `error_change`. A failure suspends it. */
-void relation_step(Relation *relation, bool is_first, DeltaSource *source, void *context);
+void relation_step(Relation *relation, int64_t tick, bool is_first, DeltaSource *source,
+                   void *context);
+
+void relation_raise_floor(Relation *relation, size_t column, int64_t floor); /* Never lowers it. */
 
 Delta relation_delta(Relation *relation); /* For its consumers, before it is published. */
 void relation_publish(Relation *relation);

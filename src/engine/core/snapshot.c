@@ -1,5 +1,7 @@
 #include "engine/core/snapshot.h"
 
+#include <inttypes.h>
+
 static Snapshot *begin(const Graph *graph, size_t room) {
     Snapshot *snapshot = mem_alloc(sizeof *snapshot + room * sizeof(Contents));
     *snapshot = (Snapshot){1, graph->tick, catalog_retain(graph->catalog)};
@@ -15,13 +17,22 @@ static void add(Snapshot *snapshot, const Relation *relation) {
         .failure = relation->blame ? error_copy(relation->blame->failure) : NULL,
         .suspended = relation->failure && relation->suspension,
         .changed_at = relation->changed_at,
+        .chunked = relation->object->layout.chunked,
+        .since = relation->since,
+        .history = spine_snapshot(relation->history.spine),
+        .history_from = relation->history.from,
     };
+}
+
+Snapshot *snapshot_take_locked(Graph *graph, const ObjectId *ids, size_t count) {
+    Snapshot *snapshot = begin(graph, count);
+    for (size_t i = 0; i < count; i++) add(snapshot, graph_find(graph, ids[i]));
+    return snapshot;
 }
 
 Snapshot *snapshot_take(Graph *graph, const ObjectId *ids, size_t count) {
     mutex_lock(&graph->mutex);
-    Snapshot *snapshot = begin(graph, count);
-    for (size_t i = 0; i < count; i++) add(snapshot, graph_find(graph, ids[i]));
+    Snapshot *snapshot = snapshot_take_locked(graph, ids, count);
     mutex_unlock(&graph->mutex);
     return snapshot;
 }
@@ -39,6 +50,7 @@ void snapshot_release(Snapshot *snapshot) {
     for (size_t i = 0; i < snapshot->count; i++) {
         run_list_release(snapshot->contents[i].rows);
         run_list_release(snapshot->contents[i].errors);
+        run_list_release(snapshot->contents[i].history);
         free(snapshot->contents[i].failure);
     }
     catalog_release(snapshot->catalog);
@@ -49,6 +61,48 @@ const Contents *snapshot_find(const Snapshot *snapshot, ObjectId id) {
     for (size_t i = 0; i < snapshot->count; i++)
         if (snapshot->contents[i].id == id) return &snapshot->contents[i];
     return NULL;
+}
+
+static bool error_no_history(const Object *object, int64_t tick, int64_t from, Error *err) {
+    error_fill(err, SQLSTATE_SNAPSHOT_TOO_OLD, "%s \"%s\" has no history as of %" PRId64,
+               object_kind_name(object->kind), object->name, tick);
+    error_detail(err, "The earliest timestamp that can be read is %" PRId64 ".", from);
+    error_hint(err, "RETAIN HISTORY FOR sets how long a relation keeps its changes.");
+    return false;
+}
+
+static bool rewind_contents(Contents *contents, int64_t tick, Store *spill, Error *err) {
+    HistoryReader reader = {0};
+    Builder undo = {spill};
+    history_open(&reader, run_list_retain(contents->history), tick + 1);
+    if (reader.tick != NO_TICK && !contents->suspended) {
+        free(contents->failure);
+        contents->failure = history_fails_before(&reader, err) ? error_copy(err) : NULL;
+    }
+    while (reader.tick != NO_TICK) history_take(&reader, -1, &undo);
+    run_list_append(&contents->rows, builder_finish(&undo));
+    builder_release(&undo);
+    history_close(&reader);
+    if (is_damaged(&reader.damage)) *err = reader.damage;
+    return !is_damaged(&reader.damage);
+}
+
+bool snapshot_rewind(Snapshot *snapshot, int64_t tick, Store *spill, Error *err) {
+    if (tick > snapshot->tick) {
+        error_fill(err, SQLSTATE_INVALID_PARAMETER_VALUE, "AS OF %" PRId64 " is in the future",
+                   tick);
+        error_detail(err, "The newest timestamp is %" PRId64 ".", snapshot->tick);
+        return false;
+    }
+    for (size_t i = 0; i < snapshot->count; i++) {
+        Contents *contents = &snapshot->contents[i];
+        if (tick < contents->history_from)
+            return error_no_history(catalog_get(snapshot->catalog, contents->id), tick,
+                                    contents->history_from, err);
+        if (!rewind_contents(contents, tick, spill, err)) return false;
+    }
+    snapshot->tick = tick;
+    return true;
 }
 
 bool error_dropped(const Object *object, Error *err) {

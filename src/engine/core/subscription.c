@@ -60,9 +60,11 @@ static bool open_feed(Subscription *subscription, Txn *txn, Error *err) {
         if (!check_input(txn, inputs[i], err)) return false;
     }
     if (!txn_check_edit(txn, err) || !force_tick(txn->engine, err)) return false;
-    subscription->feed = feed_open(&txn->engine->graph, inputs, relation->inputs.len,
-                                   (FeedOptions){BACKLOG_BYTES, .ends_on_errors = true});
-    return true;
+    subscription->feed = feed_open(
+        &txn->engine->graph, inputs, relation->inputs.len,
+        (FeedOptions){BACKLOG_BYTES, .ends_on_errors = true, .as_of = subscription->options.as_of},
+        err);
+    return subscription->feed;
 }
 
 static void begin_phase(Subscription *subscription, Phase phase) {
@@ -73,7 +75,7 @@ static void begin_phase(Subscription *subscription, Phase phase) {
 
 static bool run_step(Subscription *subscription, bool is_first, Error *err) {
     Relation *relation = subscription->relation;
-    relation_step(relation, is_first, feed_delta, subscription->feed);
+    relation_step(relation, subscription->tick, is_first, feed_delta, subscription->feed);
     if (relation->suspension) *err = *relation->suspension;
     if (relation->suspension || faults_describe(relation->error_change, err)) return false;
     if (!relation->change || (is_first && !subscription->options.snapshot))
@@ -97,7 +99,7 @@ Subscription *subscription_open(Txn *txn, const Plan *plan, const Env *env,
     Subscription *subscription = mem_alloc(sizeof *subscription);
     *subscription = (Subscription){txn->engine, env, options, result_relation(txn, plan, env)};
     if (open_feed(subscription, txn, err) &&
-        feed_next(subscription->feed, 0, &subscription->tick, err) == ROW_READY &&
+        feed_next(subscription->feed, 0, NO_WAKE, &subscription->tick, err) == ROW_READY &&
         ((!options.snapshot && !has_state(plan)) || run_step(subscription, true, err))) {
         subscription->unannounced = subscription->tick;
         return subscription;
@@ -142,11 +144,13 @@ static RowStatus advance(Subscription *subscription, int64_t deadline_ns, Error 
     int64_t now = clock_monotonic_ns();
     bool progress_due = subscription->options.progress && now >= subscription->progress_due_ns;
     if (!cancel_check(subscription->env->cancel, err)) return ROW_FAILED;
-    if (progress_due && graph_tick(&subscription->engine->graph) < subscription->announced &&
-        !force_tick(subscription->engine, err))
+    int64_t wake_at = flow_wake_at(subscription->relation->flow);
+    int64_t sleep_ms = MIN(wake_at - clock_wall_us() / 1000, CANCEL_POLL_NS / NS_PER_MS);
+    int64_t wanted = sleep_ms <= 0 ? wake_at : progress_due ? subscription->announced : 0;
+    if (graph_tick(&subscription->engine->graph) < wanted && !force_tick(subscription->engine, err))
         return ROW_FAILED;
-    int64_t until = progress_due ? 0 : MIN(deadline_ns, now + CANCEL_POLL_NS);
-    RowStatus status = feed_next(subscription->feed, until, &subscription->tick, err);
+    int64_t until = progress_due ? 0 : MIN(deadline_ns, now + sleep_ms * NS_PER_MS);
+    RowStatus status = feed_next(subscription->feed, until, wake_at, &subscription->tick, err);
     if (status == ROW_FAILED || (status == ROW_READY && !run_step(subscription, false, err)))
         return ROW_FAILED;
     if (progress_due && subscription->phase == PHASE_WAITING)

@@ -9,7 +9,8 @@ typedef enum ItemKind {
     ITEM_STORED_RUN = 1,
     ITEM_ENTRIES = 2,
     ITEM_CHUNK = 3,
-    ITEM_MARK = 4
+    ITEM_MARK = 4,
+    ITEM_WATERMARK = 5
 } ItemKind;
 
 void tick_clear(Tick *tick) {
@@ -65,9 +66,15 @@ void tick_encode(const Tick *tick, Buf *record) {
     put_runs(tick, ITEM_STORED_RUN, record);
     put_runs(tick, ITEM_ENTRIES, record);
     for (size_t i = 0; i < tick->changes.len; i++) {
-        if (!tick->changes.items[i].chunk.len) continue;
-        put_item(record, ITEM_CHUNK, tick->changes.items[i].relation);
-        buf_put_bytes(record, tick->changes.items[i].chunk);
+        const Change *change = &tick->changes.items[i];
+        if (change->chunk.len) {
+            put_item(record, ITEM_CHUNK, change->relation);
+            buf_put_bytes(record, change->chunk);
+        }
+        if (change->has_watermark) {
+            put_item(record, ITEM_WATERMARK, change->relation);
+            buf_put_int(record, change->watermark);
+        }
     }
     for (size_t i = 0; i < tick->marks.len; i++) {
         put_item(record, ITEM_MARK, tick->marks.items[i].id);
@@ -107,6 +114,9 @@ static bool read_item(Reader *in, Store *store, Tick *tick, Error *err) {
         list_push(NULL, &tick->changes, (Change){id, read_entries(in)});
     } else if (kind == ITEM_CHUNK) {
         list_push(NULL, &tick->changes, (Change){id, .chunk = reader_bytes(in)});
+    } else if (kind == ITEM_WATERMARK) {
+        list_push(NULL, &tick->changes,
+                  (Change){id, .has_watermark = true, .watermark = reader_int(in)});
     } else if (kind == ITEM_MARK) {
         list_push(NULL, &tick->marks, (Mark){id, reader_bytes(in)});
     } else {

@@ -12,7 +12,9 @@ typedef struct Change {
     ObjectId relation;
     RunList *runs;
     Bytes chunk;
-    const Batch *rows; /* The chunk decoded, if that is at hand. */
+    const Batch *rows;  /* The chunk decoded, if that is at hand. */
+    bool has_watermark; /* It raises the relation's to this. */
+    int64_t watermark;
 } Change;
 
 typedef struct Tick {

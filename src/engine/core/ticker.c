@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #define TICK_INTERVAL_NS NS_PER_MS
+#define CLOCK_CHECK_MS INT64_C(1000)
 #define INBOX_BYTES (8 * MB)
 #define TICK_BYTES (16 * MB)
 /* Below this, handing the record to another thread costs more than the overlap saves. */
@@ -23,6 +24,14 @@ typedef struct Turn {
 
 static bool sources_must_wait(const Engine *engine) {
     return engine->checkpointer.is_behind || engine->backfill_bytes > engine->memory / 4;
+}
+
+/* When a relation wants a tick, on the monotonic clock. The wall clock may jump meanwhile. */
+static int64_t alarm_ns(const Engine *engine) {
+    int64_t wake_at = engine->graph.wake_at;
+    if (wake_at == NO_WAKE) return NO_DEADLINE;
+    int64_t left_ms = MIN(wake_at - clock_wall_us() / 1000, CLOCK_CHECK_MS);
+    return left_ms <= 0 ? 0 : clock_monotonic_ns() + left_ms * NS_PER_MS;
 }
 
 static bool has_input(const Engine *engine) {
@@ -53,8 +62,11 @@ static bool wait_for_turn(Turn *turn, int64_t not_before_ns) {
     Ticker *ticker = &turn->engine->ticker;
     mutex_lock(&ticker->mutex);
     while (!ticker->stopping) {
-        if (ticker->busy || ticker->pausing || !has_input(turn->engine))
+        int64_t alarm = alarm_ns(turn->engine);
+        if (ticker->busy || ticker->pausing)
             cond_wait(&ticker->work, &ticker->mutex);
+        else if (alarm && !has_input(turn->engine))
+            cond_wait_until(&ticker->work, &ticker->mutex, alarm);
         else if (clock_monotonic_ns() < not_before_ns)
             cond_wait_until(&ticker->pace, &ticker->mutex, not_before_ns);
         else

@@ -1,7 +1,7 @@
 /* engine/core/ticker.h: the thread that turns waiting commits and source input into ticks.
- * Contract: a tick starts when there is input, at most once a millisecond. It is published, and its
- *           commits return, only when its record is synced.
- * Threads:  any thread may call these. */
+ * Contract: a tick starts when there is input or a relation asks, at most once a millisecond. It is
+ * published, and its commits return, only when its record is synced. Threads:  any thread may call
+ * these. */
 #pragma once
 
 #include "engine/core/commit.h"

@@ -85,5 +85,6 @@ bool txn_commit(Txn *txn, Error *err) {
         ticker_resume(&engine->ticker);
     }
     intakes_follow_catalog(engine);
+    outlets_follow_catalog(engine);
     return ok;
 }

@@ -1,0 +1,15 @@
+/* catalog/time_options.h: the options that say how long a relation keeps things. The names are
+ * stored, and each value is a number of milliseconds. */
+#pragma once
+
+#include "catalog/catalog.h"
+
+#define OPTION_RETAIN_ROWS "retain rows for"
+#define OPTION_RETAIN_HISTORY "retain history for"
+
+#define RETAIN_FOR_EVER INT64_MAX
+
+static inline int64_t object_duration_ms(const Object *object, const char *name, int64_t usual) {
+    const ObjectOption *option = object_option(object, name);
+    return option ? strtoll(option->value, NULL, 10) : usual;
+}

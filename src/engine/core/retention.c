@@ -1,0 +1,90 @@
+#include "engine/core/retention.h"
+
+#include "arrangements/journal.h"
+
+/* An idle relation wakes to forget at most once in this part of its retention, or once a second. */
+enum { WAKES_PER_RETENTION = 8, WAKE_INTERVAL_MAX_MS = 1000 };
+
+static bool is_sink(const Relation *relation) { return relation->object->kind == OBJECT_SINK; }
+
+static bool keeps_history(const Relation *relation) {
+    return relation->born_at && (relation->history.retention_ms || is_sink(relation));
+}
+
+static bool has_index(const Relation *relation) {
+    for (size_t i = 0; i < relation->consumers.len; i++)
+        if (is_plain_index(relation->consumers.items[i]->object)) return true;
+    return false;
+}
+
+/* The chunks from `relation->since` and before `since`, negated. */
+static RunList *expiring_chunks(Relation *relation, int64_t since, Error *damage) {
+    Builder builder = {merger_store(relation->state.storage->merger)};
+    Arena arena = {0};
+    Cursor cursor = {0};
+    RunList *rows = spine_snapshot(relation->rows);
+    cursor_open(&cursor, rows, relation->change, damage);
+    cursor_scan(&cursor, tick_key(&arena, relation->since));
+    for (Entry chunk; cursor_next(&cursor, &chunk) && journal_tick(&chunk) < since;)
+        builder_add(&builder, &chunk, -chunk.weight);
+    RunList *chunks = builder_finish(&builder);
+    cursor_close(&cursor);
+    run_list_release(rows);
+    builder_release(&builder);
+    arena_release(&arena);
+    return chunks;
+}
+
+void retention_step(Relation *relation, int64_t tick) {
+    Error damage = {0};
+    relation->next_since = relation->since;
+    if (relation->retain_rows_ms != RETAIN_FOR_EVER) {
+        relation->next_since = MAX(relation->since, tick - relation->retain_rows_ms + 1);
+        if (has_index(relation))
+            relation->expired = expiring_chunks(relation, relation->next_since, &damage);
+    }
+    if (relation->change && keeps_history(relation) && tick > relation->born_at)
+        history_pack(&relation->history, tick, relation->change, relation->builder.spill, &damage);
+    if (is_damaged(&damage)) relation_suspend(relation, &damage);
+}
+
+void retention_publish(Relation *relation, int64_t tick) {
+    History *history = &relation->history;
+    const Error *failure = relation->blame ? relation->blame->failure : NULL;
+    relation->since = MAX(relation->since, relation->next_since);
+    if (keeps_history(relation)) {
+        history_record(history, tick, failure);
+        if (!is_sink(relation)) history->from = MAX(history->from, tick - history->retention_ms);
+    } else if (relation->born_at && (relation->change || !failure != !history->failure)) {
+        history->from = tick;
+        free(history->failure);
+        history->failure = failure ? error_copy(failure) : NULL;
+    }
+}
+
+void retention_end_step(Relation *relation) {
+    History *history = &relation->history;
+    run_list_release(relation->expired);
+    relation->expired = NULL;
+    if (relation->since) journal_forget(relation->rows, relation->since);
+    if (!is_sink(relation) && spine_totals(history->spine).entries)
+        journal_forget(history->spine, history->from + 1);
+    if (keeps_history(relation)) spine_tidy(history->spine);
+}
+
+static int64_t expiry_of(Spine *journal, int64_t from, int64_t retention_ms) {
+    int64_t oldest = journal_first_tick(journal, from);
+    if (oldest == NO_TICK) return NO_WAKE;
+    int64_t step = MIN(retention_ms / WAKES_PER_RETENTION + 1, (int64_t)WAKE_INTERVAL_MAX_MS);
+    return (oldest + retention_ms + step - 1) / step * step;
+}
+
+int64_t retention_wake_at(const Relation *relation) {
+    const History *history = &relation->history;
+    int64_t rows = NO_WAKE, changes = NO_WAKE;
+    if (relation->retain_rows_ms != RETAIN_FOR_EVER)
+        rows = expiry_of(relation->rows, relation->since, relation->retain_rows_ms);
+    if (history->retention_ms)
+        changes = expiry_of(history->spine, history->from + 1, history->retention_ms);
+    return MIN(rows, changes);
+}

@@ -1,0 +1,14 @@
+/* engine/core/retention.h: what a relation keeps and for how long: RETAIN ROWS, RETAIN HISTORY and
+ * a sink's backlog. Rows expire in ticks, so that recovery repeats it; their space is freed later.
+ */
+#pragma once
+
+#include "engine/core/relation.h"
+
+/* The three parts of a step: once the change is known; under the graph's mutex, once the relation's
+ * blame is; and after that. */
+void retention_step(Relation *relation, int64_t tick);
+void retention_publish(Relation *relation, int64_t tick);
+void retention_end_step(Relation *relation);
+
+int64_t retention_wake_at(const Relation *relation); /* When there is more to forget, or NO_WAKE. */
