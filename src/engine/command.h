@@ -97,6 +97,7 @@ extern const StatementClass create_sequence_class, restart_sequence_class;
 extern const StatementClass create_sink_class;
 extern const StatementClass create_secret_class, create_connection_class, create_source_class,
     alter_secret_class, alter_connection_class, set_source_options_class, alter_source_class;
+extern const StatementClass add_source_column_class, retry_dead_letters_class;
 extern const StatementClass create_role_class, alter_role_class, drop_role_class, grant_class,
     grant_role_class, alter_owner_class;
 extern const StatementClass show_objects_class, show_columns_class, show_create_class, show_class,

@@ -1,5 +1,6 @@
 /* functions/math_random.c: random numbers, from Blackman and Vigna's xoroshiro128**.
  * Each connection has its own thread, and so its own sequence. Not for secrets. */
+#include "base/split_mix.h"
 #include "functions/numbers.h"
 
 enum { FRACTION_BITS = 52 };
@@ -8,14 +9,8 @@ static _Thread_local uint64_t state[2];
 
 static uint64_t rotate(uint64_t word, int bits) { return word << bits | word >> (64 - bits); }
 
-/* Spreads the seed with SplitMix64. */
 static void seed_with(uint64_t seed) {
-    for (size_t i = 0; i < COUNT_OF(state); i++) {
-        uint64_t word = seed += UINT64_C(0x9e3779b97f4a7c15);
-        word = (word ^ word >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-        word = (word ^ word >> 27) * UINT64_C(0x94d049bb133111eb);
-        state[i] = word ^ word >> 31;
-    }
+    for (size_t i = 0; i < COUNT_OF(state); i++) state[i] = split_mix(&seed);
 }
 
 static bool random_fraction(Call *call, const Datum *args, Datum *out) {

@@ -72,7 +72,7 @@ static const Unsupported unsupported[] = {
     {"prepare transaction|commit prepared|rollback prepared", NULL, "two-phase commit",
      "Use COMMIT."},
     {"alter",
-     "rename|owner to|set schema|drop|alter|retry|type|set data|add generated|not "
+     "rename|owner to|set schema|drop|alter|type|set data|add generated|not "
      "valid|validate|using index",
      "this form of ALTER", "Drop the object and create it again."},
     {"alter table",

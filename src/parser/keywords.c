@@ -74,7 +74,7 @@ static const Keyword keywords[] = {
     {"registry", TK_REGISTRY}, {"relative", TK_RELATIVE}, {"release", TK_RELEASE},
     {"rename", TK_RENAME}, {"repeatable", TK_REPEATABLE}, {"replace", TK_REPLACE},
     {"reset", TK_RESET}, {"restart", TK_RESTART}, {"restrict", TK_RESTRICT}, {"resume", TK_RESUME},
-    {"return", TK_RETURN}, {"returning", TK_RETURNING}, {"returns", TK_RETURNS},
+    {"retry", TK_RETRY}, {"return", TK_RETURN}, {"returning", TK_RETURNING}, {"returns", TK_RETURNS},
     {"revoke", TK_REVOKE}, {"right", TK_RIGHT}, {"role", TK_ROLE}, {"rollback", TK_ROLLBACK},
     {"row", TK_ROW}, {"rows", TK_ROWS}, {"savepoint", TK_SAVEPOINT}, {"schema", TK_SCHEMA},
     {"scroll", TK_SCROLL}, {"second", TK_SECOND}, {"secret", TK_SECRET}, {"security", TK_SECURITY},

@@ -534,6 +534,8 @@ typedef enum StatementKind {
     STATEMENT_ALTER_CONNECTION,         /* The connection; alter_connection */
     STATEMENT_SET_SOURCE_OPTIONS,       /* The source; options, from SET (…) */
     STATEMENT_ALTER_SOURCE,             /* The source; alter_source */
+    STATEMENT_ADD_SOURCE_COLUMN,        /* The source; table */
+    STATEMENT_RETRY_DEAD_LETTERS,       /* The source. */
     STATEMENT_DROP,                     /* drop */
     STATEMENT_CREATE_ROLE,              /* role */
     STATEMENT_ALTER_ROLE,               /* role */

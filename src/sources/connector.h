@@ -20,8 +20,13 @@ struct Source {
 };
 
 extern const Connector kafka_connector;
+extern const Connector generator_connector;
 
 Delivery *delivery_new(void); /* Empty, with `release` set. */
+
+/* Why source_catch_up fails. Both return false. */
+bool source_paused_error(const Object *object, Error *err);
+bool source_stopped_error(const Object *object, Error *err);
 
 /* True if ALTER SOURCE … SKIP has let the source past `obstacle`. */
 bool source_may_skip(const Object *object, const char *obstacle);

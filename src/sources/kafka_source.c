@@ -190,12 +190,7 @@ static bool wait_for_ends(KafkaSource *source, const OffsetList *ends, const Can
 
 static bool kafka_catch_up(Source *base, const Cancel *cancel, Error *err) {
     KafkaSource *source = (KafkaSource *)base;
-    if (!source->topic) {
-        error_fill(err, SQLSTATE_OBJECT_NOT_IN_PREREQUISITE_STATE, "source \"%s\" is paused",
-                   source->object->name);
-        error_hint(err, "Use ALTER SOURCE ... RESUME, or SET real_time_recency = false.");
-        return false;
-    }
+    if (!source->topic) return source_paused_error(source->object, err);
     Arena arena = {0};
     OffsetList ends;
     bool ok = watch_ends(source, cancel, &arena, &ends, err);
@@ -207,9 +202,7 @@ static bool kafka_catch_up(Source *base, const Cancel *cancel, Error *err) {
         stalled_error(source, *err, err);
     }
     arena_release(&arena);
-    if (!ok && is_stopping(source))
-        error_fill(err, SQLSTATE_OBJECT_NOT_IN_PREREQUISITE_STATE,
-                   "source \"%s\" stopped before it had caught up", source->object->name);
+    if (!ok && is_stopping(source)) source_stopped_error(source->object, err);
     return ok;
 }
 

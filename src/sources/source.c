@@ -1,6 +1,6 @@
 #include "sources/connector.h"
 
-static const Connector *const connectors[] = {&kafka_connector};
+static const Connector *const connectors[] = {&kafka_connector, &generator_connector};
 
 Source *source_start(const Catalog *catalog, const Object *object, Bytes position, SourceHost host,
                      Error *err) {
@@ -23,6 +23,18 @@ SourceStatus source_status(Source *source, Arena *arena) {
 
 bool source_catch_up(Source *source, const Cancel *cancel, Error *err) {
     return source->connector->catch_up(source, cancel, err);
+}
+
+bool source_paused_error(const Object *object, Error *err) {
+    error_fill(err, SQLSTATE_OBJECT_NOT_IN_PREREQUISITE_STATE, "source \"%s\" is paused",
+               object->name);
+    error_hint(err, "Use ALTER SOURCE ... RESUME, or SET real_time_recency = false.");
+    return false;
+}
+
+bool source_stopped_error(const Object *object, Error *err) {
+    return error_set(err, SQLSTATE_OBJECT_NOT_IN_PREREQUISITE_STATE,
+                     "source \"%s\" stopped before it had caught up", object->name);
 }
 
 bool source_may_skip(const Object *object, const char *obstacle) {

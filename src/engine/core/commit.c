@@ -69,6 +69,8 @@ static void admit(Commit *commit, Graph *graph, Tick *tick) {
         tick->catalog = catalog_retain(commit->catalog);
         tick->catalog_version = graph->catalog_version + 1;
     }
+    for (size_t i = 0; ok && i < commit->input.len; i++)
+        list_push(NULL, &tick->changes, commit->input.items[i]);
     for (size_t i = 0; ok && i < commit->writes.len; i++) {
         const Write *write = &commit->writes.items[i];
         Relation *relation = graph_find(graph, write->object->id);

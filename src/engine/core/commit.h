@@ -16,6 +16,7 @@ typedef LIST(Write) WriteList;
 /* A zeroed one changes nothing, and only makes a tick happen. */
 typedef struct Commit {
     WriteList writes;
+    LIST(Change) input;     /* Chunks for sources and dead letters, which move no position. */
     const Catalog *catalog; /* Saved as the next version, with its new relations hidden. */
     int64_t replay_ns;      /* What recovery would spend on filling those. */
     IdList reads;           /* These must not have changed or gone since `read_at`. */

@@ -3,18 +3,6 @@
 #include "engine/statements/table_definition.h"
 #include "engine/statements/writer.h"
 
-static void widen_indexes(Command *command, const Object *table) {
-    for (size_t i = 0; i < catalog_count(command->catalog); i++) {
-        const Object *old = catalog_at(command->catalog, i);
-        if (old->kind != OBJECT_INDEX || old->parent != table->id ||
-            old->columns.len == table->columns.len)
-            continue;
-        Object *index = ddl_edit(command, old);
-        index_attach(index, table);
-        ddl_put(command, index);
-    }
-}
-
 /* Each copy of a row becomes a row of its own, since a volatile default differs between them. */
 static Batch separate_copies(Arena *arena, const Batch *rows) {
     LIST(uint32_t) positions = {0};
@@ -67,7 +55,7 @@ bool table_add_column(Command *command, const Object *old, const TableDef *defin
     if (!plan_relation(&planner, old, PLAN_USE_ONCE, &scan, err) ||
         !table_define(command, table, definition, err))
         return false;
-    widen_indexes(command, table);
+    index_widen_all(command, table);
     const Column *column = &table->columns.items[table->columns.len - 1];
     if (!column->not_null && !column->default_value.text && !definition->constraints.len)
         return true;

@@ -18,6 +18,18 @@ void index_attach(Object *index, const Object *relation) {
     }
 }
 
+void index_widen_all(Command *command, const Object *relation) {
+    for (size_t i = 0; i < catalog_count(command->catalog); i++) {
+        const Object *old = catalog_at(command->catalog, i);
+        if (old->kind != OBJECT_INDEX || old->parent != relation->id ||
+            old->columns.len == relation->columns.len)
+            continue;
+        Object *index = ddl_edit(command, old);
+        index_attach(index, relation);
+        ddl_put(command, index);
+    }
+}
+
 bool index_key_has(const Object *object, int column) {
     for (size_t i = 0; i < object->layout.key.len; i++)
         if (object->layout.key.items[i].column == column) return true;
@@ -67,6 +79,9 @@ static bool check_form(const CreateIndex *definition, const Object *relation, Er
     if (relation->kind == OBJECT_SYSTEM)
         return error_set(err, SQLSTATE_INSUFFICIENT_PRIVILEGE,
                          "permission denied: \"%s\" is a system catalog", relation->name);
+    if (object_has_subsources(relation))
+        return error_set(err, SQLSTATE_WRONG_OBJECT_TYPE, "source \"%s\" has no rows of its own",
+                         relation->name);
     if (definition->where.expr)
         return refuse("a partial index", "Index a materialized view that has the condition.",
                       definition->where.range.start, err);

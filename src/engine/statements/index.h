@@ -6,6 +6,9 @@
 /* Makes `index` an arrangement of all of `relation`'s columns, with no key yet. */
 void index_attach(Object *index, const Object *relation);
 
+/* Gives the indexes on `relation` the columns that it has gained. */
+void index_widen_all(Command *command, const Object *relation);
+
 /* Adds a column to the key of a table or index, unless it is there. Its type must have an order. */
 MUST_USE bool index_add_key(Object *object, SortKey key, Error *err);
 

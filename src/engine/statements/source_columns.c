@@ -61,6 +61,19 @@ static bool add_declared(Object *source, const ColumnDef *column, const Constrai
                       is_key || column->not_null, err);
 }
 
+bool source_add_field(Object *source, const ColumnDef *column, Error *err) {
+    return add_declared(source, column, NULL, err);
+}
+
+bool source_takes_whole_values(const Object *source) {
+    for (size_t i = 0; i < source->options.len; i++) {
+        const ObjectOption *option = &source->options.items[i];
+        if (!strcmp(option->name, SOURCE_COLUMN) && !strcmp(option->value, COLUMN_VALUE))
+            return true;
+    }
+    return false;
+}
+
 static bool add_included(Object *source, const IncludeDef *include, Error *err) {
     static const struct {
         const char *origin; /* Also the column's default name. */

@@ -30,13 +30,9 @@ static const Format *find_format(const FormatDef *definition, Error *err) {
     return NULL;
 }
 
-static bool fetch_schema(Command *command, Object *source, const FormatDef *definition,
+static bool fetch_schema(Command *command, const Object *source, const Object *connection,
                          SourceFormat *out, Error *err) {
     bool is_key = out->shape.is_key;
-    const Object *connection =
-        source_use_connection(command, source, &definition->registry, REGISTRY_CONNECTION_TYPE,
-                              is_key ? SOURCE_KEY_REGISTRY : SOURCE_VALUE_REGISTRY, err);
-    if (!connection) return false;
     Arena *arena = command->arena;
     const char *subject = arena_printf(arena, "%s-%s", object_option(source, SOURCE_TOPIC)->value,
                                        is_key ? "key" : "value");
@@ -57,6 +53,32 @@ static bool fetch_schema(Command *command, Object *source, const FormatDef *defi
                is_key ? "If the keys are plain strings, write KEY FORMAT TEXT VALUE FORMAT ..."
                       : "Register the schema, or produce a record, before creating the source.");
     return false;
+}
+
+static bool use_registry(Command *command, Object *source, const AstName *name, SourceFormat *out,
+                         Error *err) {
+    const Object *connection =
+        source_use_connection(command, source, name, REGISTRY_CONNECTION_TYPE,
+                              out->shape.is_key ? SOURCE_KEY_REGISTRY : SOURCE_VALUE_REGISTRY, err);
+    return connection && fetch_schema(command, source, connection, out, err);
+}
+
+static void store_schema(Object *source, const DecoderSpec *shape) {
+    const char *option = shape->is_key ? SOURCE_KEY_SCHEMA : SOURCE_VALUE_SCHEMA;
+    object_remove_option(source, option);
+    for (size_t i = 0; i < shape->schema.texts.len; i++)
+        object_add_option(source, option, shape->schema.texts.items[i], NO_OBJECT);
+}
+
+bool source_refresh_schema(Command *command, Object *source, Error *err) {
+    SourceFormat value = {format_find(object_option(source, SOURCE_VALUE_FORMAT)->value)};
+    const Object *connection =
+        catalog_get(command->catalog, object_option(source, SOURCE_VALUE_REGISTRY)->object);
+    if (!access_require(command, connection, PRIVILEGE_USAGE, err) ||
+        !fetch_schema(command, source, connection, &value, err))
+        return false;
+    store_schema(source, &value.shape);
+    return true;
 }
 
 static bool refuse(const FormatDef *definition, const char *message, const char *hint, Error *err) {
@@ -118,11 +140,10 @@ static bool define_format(Command *command, Object *source, const FormatDef *def
         return false;
     StringList *texts = &out->shape.schema.texts;
     if (definition->schema) list_push(command->arena, texts, definition->schema);
-    if (definition->registry.name && !fetch_schema(command, source, definition, out, err))
+    if (definition->registry.name &&
+        !use_registry(command, source, &definition->registry, out, err))
         return false;
-    for (size_t i = 0; i < texts->len; i++)
-        object_add_option(source, is_key ? SOURCE_KEY_SCHEMA : SOURCE_VALUE_SCHEMA, texts->items[i],
-                          NO_OBJECT);
+    store_schema(source, &out->shape);
     if (format->describe) return format->describe(&out->shape, command->arena, err);
     out->shape.whole = true;
     list_push(command->arena, &out->shape.columns,

@@ -14,6 +14,9 @@ MUST_USE bool source_value_format(Command *command, Object *source, SourceFormat
 MUST_USE bool source_key_format(Command *command, Object *source, bool has_fields,
                                 SourceFormat *out, Error *err);
 
+/* Makes the registry's latest schema for the source's values its reader schema. */
+MUST_USE bool source_refresh_schema(Command *command, Object *source, Error *err);
+
 /* Finds a connection, which must be of `type`, and makes `source` refer to it as `option`. */
 MUST_USE const Object *source_use_connection(Command *command, Object *source, const AstName *name,
                                              const char *type, const char *option, Error *err);

@@ -21,3 +21,4 @@ typedef struct SourceKind {
 } SourceKind;
 
 extern const SourceKind kafka_source_kind;
+extern const SourceKind generator_source_kind;

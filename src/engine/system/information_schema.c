@@ -24,7 +24,8 @@ bool information_schema_lists(const SystemScan *scan, const Object *object) {
 }
 
 static bool is_listed_relation(const SystemScan *scan, const Object *object) {
-    return object_is_relation(object) && information_schema_lists(scan, object);
+    return object_is_relation(object) && relation_kind(object) &&
+           information_schema_lists(scan, object);
 }
 
 static bool describe_schema(SystemScan *scan, const Object *schema, Error *err) {

@@ -178,7 +178,8 @@ static bool describe_materialized_view(SystemScan *scan, const Object *view, Err
 }
 
 static bool describe_statistics(SystemScan *scan, const Object *object, Error *err) {
-    if (object->id >= FIRST_USER_ID && object->stored && object_is_relation(object))
+    if (object->id >= FIRST_USER_ID && object->stored && object_is_relation(object) &&
+        relation_kind(object))
         SYSTEM_CELLS(scan, {"relid", cell_int(object->id)},
                      {"schemaname", cell_schema(scan, object)},
                      {"relname", cell_text(object->name)},

@@ -86,7 +86,7 @@ static void add_grant(SystemScan *scan, const Object *relation, Grant grant) {
 
 /* Those that the viewer has given or been given. */
 static void add_grants(SystemScan *scan, const Object *object, bool public_too) {
-    if (!object_is_relation(object)) return;
+    if (!object_is_relation(object) || !relation_kind(object)) return;
     ObjectId viewer = scan->viewer.role;
     bool is_grantor = role_owns(scan->catalog, viewer, object);
     GrantList grants = object_grants(object, scan->arena);

@@ -399,6 +399,13 @@ statement(A) ::= ALTER SOURCE if_exists(E) name(N) PAUSE|RESUME|SKIP(T). {
     A = STATEMENT(ALTER_SOURCE, .name = N, .if_exists = E);
     A->alter_source = CHOOSE(T, "pause", "resume", "skip");
 }
+statement(A) ::= ALTER SOURCE if_exists(E) name(N) ADD COLUMN if_not_exists(F) column(D). {
+    A = STATEMENT(ADD_SOURCE_COLUMN, .name = N, .if_exists = E, .if_not_exists = F, .table = D);
+}
+statement(A) ::= ALTER SOURCE if_exists(E) name(N) RETRY ID(D) ID(L). {
+    CHOOSE(D, "dead"), CHOOSE(L, "letters");
+    A = STATEMENT(RETRY_DEAD_LETTERS, .name = N, .if_exists = E);
+}
 statement(A) ::= REFRESH MATERIALIZED VIEW concurrently name(N). {
     A = STATEMENT(REFRESH, .name = N);
 }
