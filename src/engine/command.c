@@ -273,7 +273,7 @@ bool option_bool(const char *name, const OptionValue *value, bool *out, Error *e
     Datum truth = {.i = true};
     Arena unused = {0};
     bool ok =
-        value->kind == OPTION_NONE || (value->kind != OPTION_SECRET && value->kind != OPTION_LIST &&
+        value->kind == OPTION_NONE || (value->kind != OPTION_SECRET && value->text &&
                                        datum_parse(type_of(TYPE_BOOL), bytes_of_str(value->text),
                                                    &(TextStyle){0}, &unused, &truth, err));
     arena_release(&unused);

@@ -19,6 +19,7 @@ typedef enum OptionKind {
     OPTION_NAME,   /* `name`, and its last part in `text`: true, skip, csv, public.t, or "*". */
     OPTION_SECRET, /* SECRET `name` */
     OPTION_LIST,   /* (`items`) or [`items`] */
+    OPTION_PART,   /* `items[0]` OF `items[1]` */
 } OptionKind;
 
 typedef struct OptionValue OptionValue;

@@ -9,6 +9,14 @@ typedef struct Bounds {
     OffsetList starts, ends;
 } Bounds;
 
+bool kafka_reads_partition(const Object *source, size_t partition) {
+    if (object_option(source, SOURCE_CHANGES)) return !partition;
+    const ObjectOption *shard = object_option(source, SOURCE_SHARD);
+    return !shard ||
+           partition % strtoul(object_option(source, SOURCE_SHARD_COUNT)->value, NULL, 10) ==
+               strtoul(shard->value, NULL, 10);
+}
+
 Bytes kafka_position_encode(const KafkaPosition *position, Arena *arena) {
     Buf buf = {.arena = arena};
     buf_put_uint(&buf, POSITION_VERSION);
@@ -19,6 +27,10 @@ Bytes kafka_position_encode(const KafkaPosition *position, Arena *arena) {
         buf_put_int(&buf, position->partitions.items[p].next);
         buf_put_int(&buf, position->partitions.items[p].witness);
         buf_put_be(&buf, position->partitions.items[p].hash, 8);
+    }
+    if (position->sequence) {
+        buf_put_uint(&buf, position->writer);
+        buf_put_uint(&buf, (uint64_t)position->sequence);
     }
     return buf_bytes(&buf);
 }
@@ -36,6 +48,10 @@ bool kafka_position_decode(Bytes bytes, KafkaPosition *out, Error *err) {
         int64_t next = reader_int(&reader), witness = reader_int(&reader);
         list_push(NULL, &out->partitions,
                   (PartitionPosition){next, witness, reader_be(&reader, 8)});
+    }
+    if (reader.left) {
+        out->writer = reader_uint(&reader);
+        out->sequence = (int64_t)reader_uint(&reader);
     }
     if (!reader.failed && !reader.left) return true;
     list_free(&out->partitions);
@@ -102,7 +118,7 @@ static bool check_ends(const KafkaPosition *position, const Object *source, cons
     for (size_t p = 0; p < position->partitions.len; p++) {
         int64_t next = position->partitions.items[p].next;
         if (p >= bounds->ends.len || bounds->ends.items[p] < next)
-            return replaced(source, (int32_t)p, "no longer reaches offset", next, stall);
+            return replaced(source, (int32_t)p, "no longer reaches offset", MAX(next, 0), stall);
     }
     return true;
 }
@@ -156,6 +172,10 @@ static bool add_partitions(KafkaPosition *position, const Object *source, KafkaT
                              &starts, &stall->error))
         return false;
     for (size_t p = known; p < count; p++) {
+        if (!kafka_reads_partition(source, p)) {
+            list_push(NULL, &position->partitions, (PartitionPosition){-1, -1});
+            continue;
+        }
         int64_t next = start_offset(source, p), end = bounds->ends.items[p];
         if (next > end) {
             position->partitions.len = known;
@@ -174,7 +194,7 @@ static bool check_starts(KafkaPosition *position, const Object *source, const Bo
                          Stall *stall) {
     for (size_t p = 0; p < position->partitions.len; p++) {
         int64_t *next = &position->partitions.items[p].next, start = bounds->starts.items[p];
-        if (*next >= start) continue;
+        if (*next < 0 || *next >= start) continue;
         const char *obstacle = arena_printf(&stall->arena, "gap %zu:%" PRId64, p, *next);
         if (source_may_skip(source, obstacle)) {
             *next = start;

@@ -1,13 +1,14 @@
 /* sources/kafka_position.h: how far a source has read, and whether its topic still agrees.
  * Stored format: a version, the two counts and the number of partitions as varints; then for each
- * its next offset and its witness's, as signed varints, and the witness's hash in 8 bytes. */
+ * its next offset and its witness's, as signed varints, and the witness's hash in 8 bytes. Last
+ * come `writer` and `sequence` as varints, if the second is not 0. */
 #pragma once
 
 #include "connections/kafka_topic.h"
 #include "sources/records.h"
 
 typedef struct PartitionPosition {
-    int64_t next;
+    int64_t next;    /* -1 for a partition that the source does not read. */
     int64_t witness; /* The offset of the last record read; -1 for none. */
     uint64_t hash;   /* Of that record. */
 } PartitionPosition;
@@ -15,7 +16,13 @@ typedef struct PartitionPosition {
 typedef struct KafkaPosition {
     int64_t messages, dead_letters;
     LIST(PartitionPosition) partitions; /* On the heap. */
+    /* Under ENVELOPE CHANGES: the hash of the sink's name for itself, and its next message. */
+    uint64_t writer;
+    int64_t sequence;
 } KafkaPosition;
+
+/* False for a partition that is another shard's. */
+bool kafka_reads_partition(const Object *source, size_t partition);
 
 Bytes kafka_position_encode(const KafkaPosition *position, Arena *arena);
 MUST_USE bool kafka_position_decode(Bytes bytes, KafkaPosition *out, Error *err);

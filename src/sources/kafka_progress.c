@@ -89,12 +89,15 @@ static void take_answer(KafkaProgress *progress) {
 static void send_offsets(KafkaProgress *progress, const KafkaPosition *position) {
     rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new(0);
     for (size_t p = 0; p < position->partitions.len; p++)
-        rd_kafka_topic_partition_list_add(list, progress->topic, (int32_t)p)->offset =
-            position->partitions.items[p].next;
-    rd_kafka_resp_err_t code =
-        rd_kafka_commit_queue(kafka_handle(progress->client), list, progress->answers, NULL, NULL);
+        if (position->partitions.items[p].next >= 0)
+            rd_kafka_topic_partition_list_add(list, progress->topic, (int32_t)p)->offset =
+                position->partitions.items[p].next;
+    rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
+    if (list->cnt)
+        code = rd_kafka_commit_queue(kafka_handle(progress->client), list, progress->answers, NULL,
+                                     NULL);
+    progress->is_waiting = list->cnt && !code;
     rd_kafka_topic_partition_list_destroy(list);
-    progress->is_waiting = !code;
     if (code) note_failure(progress, rd_kafka_err2str(code));
 }
 

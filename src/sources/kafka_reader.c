@@ -1,6 +1,7 @@
 /* sources/kafka_reader.c: waits for one record, takes all that have come with it, and delivers.
  * After any error the consumer is thrown away and a new one starts from the delivered position, so
  * no offset that librdkafka chose, as it does past a damaged batch, is ever trusted. */
+#include "sources/kafka_changes.h"
 #include "sources/kafka_progress.h"
 #include "sources/kafka_source.h"
 
@@ -23,6 +24,7 @@ typedef struct KafkaReader {
     int64_t lease_end;
     int64_t drained_at;     /* When the consumer's queue was last found empty. */
     int32_t last_partition; /* The one with the newest witness. */
+    ChangeReader *changes;  /* Under ENVELOPE CHANGES, in place of the decoder. */
     Stall stall;
 
     /* What has been taken and not yet delivered. */
@@ -71,8 +73,9 @@ static bool assign_new_partitions(KafkaReader *reader) {
     if (!reader->client && !open_consumer(reader)) return false;
     rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new(0);
     for (; reader->assigned < position->partitions.len; reader->assigned++)
-        rd_kafka_topic_partition_list_add(list, reader->topic, (int32_t)reader->assigned)->offset =
-            position->partitions.items[reader->assigned].next;
+        if (position->partitions.items[reader->assigned].next >= 0)
+            rd_kafka_topic_partition_list_add(list, reader->topic, (int32_t)reader->assigned)
+                ->offset = position->partitions.items[reader->assigned].next;
     rd_kafka_error_t *error = rd_kafka_incremental_assign(kafka_handle(reader->client), list);
     rd_kafka_topic_partition_list_destroy(list);
     bool ok = !error || read_error(reader, rd_kafka_error_string(error));
@@ -149,7 +152,8 @@ static bool take(KafkaReader *reader, const rd_kafka_message_t *message) {
     Record record = {copy_nullable(arena, message->key, message->key_len),
                      copy_nullable(arena, message->payload, message->len), message->offset,
                      rd_kafka_message_timestamp(message, NULL), message->partition};
-    if (records_need_headers(reader->source->decoder)) copy_headers(message, arena, &record);
+    if (!reader->changes && records_need_headers(reader->source->decoder))
+        copy_headers(message, arena, &record);
     list_push(NULL, &reader->records, record);
     return true;
 }
@@ -184,6 +188,14 @@ static bool has_news(const KafkaReader *reader) {
     return reader->records.len;
 }
 
+static void advance_to_ends(KafkaReader *reader) {
+    PartitionPosition *partitions = reader->source->position.partitions.items;
+    for (size_t i = 0; i < reader->ends.len; i++) {
+        int64_t *next = &partitions[reader->ends.items[i].partition].next;
+        *next = MAX(*next, reader->ends.items[i].offset);
+    }
+}
+
 static bool decode_and_deliver(KafkaReader *reader) {
     KafkaPosition *position = &reader->source->position;
     Stall *stall = &reader->stall;
@@ -200,12 +212,19 @@ static bool decode_and_deliver(KafkaReader *reader) {
         stall->is_final = true;
         list_push(&stall->arena, &stall->obstacles, record_obstacle(&records[done], &stall->arena));
     }
-    if (done < reader->records.len) reader->ends.len = 0;
-    for (size_t i = 0; i < reader->ends.len; i++) {
-        int64_t *next = &position->partitions.items[reader->ends.items[i].partition].next;
-        *next = MAX(*next, reader->ends.items[i].offset);
-    }
+    if (done == reader->records.len) advance_to_ends(reader);
     return deliver(reader) && done == reader->records.len;
+}
+
+static bool deliver_ticks(KafkaReader *reader) {
+    const PartitionPosition *only = reader->source->position.partitions.items;
+    int64_t before = only->next;
+    bool ok = change_reader_take(reader->changes, reader->records.items, reader->records.len,
+                                 reader->delivery, &reader->stall);
+    if (ok && !change_reader_is_mid_tick(reader->changes)) advance_to_ends(reader);
+    if (only->next != before) return deliver(reader) && ok;
+    arena_reset(&reader->delivery->arena);
+    return ok;
 }
 
 /* News that arrived after `since` and is the topic's own shows that the topic lived until then. */
@@ -213,7 +232,7 @@ static bool deliver_news(KafkaReader *reader, int64_t since) {
     if (!has_news(reader)) return true;
     if (!check_identity(reader)) return false;
     reader->lease_end = MAX(reader->lease_end, since + IDENTITY_LEASE_NS);
-    return decode_and_deliver(reader);
+    return reader->changes ? deliver_ticks(reader) : decode_and_deliver(reader);
 }
 
 /* Returns when the source stalls or stops. */
@@ -223,7 +242,7 @@ static void consume(KafkaReader *reader) {
         if (!reader->client || source->wants_check) {
             kafka_source_begin_check(source);
             if (!check_position(reader)) return;
-            if (!records_retry(source->decoder, &reader->stall.error)) return;
+            if (!reader->changes && !records_retry(source->decoder, &reader->stall.error)) return;
             if (!assign_new_partitions(reader)) return;
             kafka_source_running(source);
             continue;
@@ -243,7 +262,11 @@ void *kafka_reader_run(void *arg) {
     while (source->stop.reason == CANCEL_NONE) {
         KafkaReader reader = {source, object_option(source->object, SOURCE_TOPIC)->value,
                               .delivery = delivery_new()};
+        if (!source->decoder)
+            reader.changes =
+                change_reader_open(source->object, &source->position, source->host.spill);
         consume(&reader);
+        change_reader_close(reader.changes);
         set_queue(source, NULL);
         kafka_close(reader.client);
         reader.delivery->release(reader.delivery);

@@ -36,7 +36,9 @@ static void wake_reader(KafkaSource *source) {
 
 static bool has_delivered(const KafkaSource *source, const OffsetList *ends) {
     for (size_t p = 0; p < ends->len; p++)
-        if (p >= source->delivered.len || source->delivered.items[p] < ends->items[p]) return false;
+        if (kafka_reads_partition(source->object, p) &&
+            (p >= source->delivered.len || source->delivered.items[p] < ends->items[p]))
+            return false;
     return true;
 }
 
@@ -154,6 +156,7 @@ static SourceStatus kafka_status(Source *base, Arena *arena) {
     for (size_t i = 0; source->is_stalled && i < source->stall.obstacles.len; i++)
         list_push(arena, &status.obstacles, arena_strdup(arena, source->stall.obstacles.items[i]));
     for (size_t p = 0; p < MAX(source->delivered.len, source->ends.len); p++) {
+        if (!kafka_reads_partition(source->object, p)) continue;
         int64_t next = p < source->delivered.len ? source->delivered.items[p] : -1;
         int64_t end = p < source->ends.len ? MAX(source->ends.items[p], next) : -1;
         list_push(arena, &status.partitions, (PartitionStatus){(int32_t)p, next, end});
@@ -241,9 +244,10 @@ static bool start_reading(KafkaSource *source, const Catalog *catalog, Error *er
     const Object *connection =
         catalog_get(catalog, object_option(object, SOURCE_CONNECTION)->object);
     source->config = kafka_config(catalog, connection, &source->arena);
-    source->decoder =
-        records_open(catalog, object, source->host.pool, &source->stop, &source->arena, err);
-    if (!source->decoder) return false;
+    if (!object_option(object, SOURCE_CHANGES) &&
+        !(source->decoder =
+              records_open(catalog, object, source->host.pool, &source->stop, &source->arena, err)))
+        return false;
     source->topic = kafka_topic_open(&source->config, object_option(object, SOURCE_TOPIC)->value,
                                      &source->stop, err);
     return source->topic && start_thread(source, "kafka-reader", kafka_reader_run, err) &&

@@ -15,7 +15,7 @@ typedef struct KafkaSource {
     LIST(Thread) threads;
 
     /* The reader's alone. */
-    RecordDecoder *decoder;
+    RecordDecoder *decoder; /* NULL under ENVELOPE CHANGES. */
     KafkaPosition position;
 
     Mutex mutex; /* Guards the rest. */

@@ -8,6 +8,7 @@
 #define SOURCE_SKIP "skip" /* Repeats; each is one of SourceStatus.obstacles. */
 #define SOURCE_STOP_ON_ERROR "stop on error"
 #define SOURCE_DEBEZIUM "debezium"     /* The envelope. */
+#define SOURCE_CHANGES "changes"       /* Likewise. */
 #define SOURCE_EPOCH_UNIT "epoch unit" /* In microseconds. */
 #define SOURCE_KEY_FORMAT "key format"
 #define SOURCE_VALUE_FORMAT "value format"
@@ -28,6 +29,8 @@
 #define SOURCE_START_OFFSET "start offset"       /* Repeats, by partition. */
 #define SOURCE_START_TIMESTAMP "start timestamp" /* In milliseconds since 1970. */
 #define SOURCE_GROUP_PREFIX "group id prefix"
+#define SOURCE_SHARD "shard" /* Both or neither. */
+#define SOURCE_SHARD_COUNT "shard count"
 
 /* Repeats, by column, and says what fills it. */
 #define SOURCE_COLUMN "column"

@@ -338,6 +338,13 @@ static Batch dead_letters(const Object *source, const Slice *slice, Arena *arena
     return batch;
 }
 
+Batch record_dead_letter(const Object *source, const Record *record, const char *error,
+                         Arena *arena) {
+    Slice slice = {0};
+    list_push(arena, &slice.failures, (Failure){record, arena_strdup(arena, error)});
+    return dead_letters(source, &slice, arena);
+}
+
 static void release_arena(void *arena) { arena_release(arena); }
 
 static Work plan_work(const RecordDecoder *decoder, const Record *records, size_t count,

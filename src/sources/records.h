@@ -36,4 +36,8 @@ MUST_USE bool records_retry(RecordDecoder *decoder, Error *err);
 size_t records_decode(RecordDecoder *decoder, const Record *records, size_t count,
                       Delivery *delivery, Error *err);
 
+/* A batch of one. It borrows the record's key and value. */
+Batch record_dead_letter(const Object *source, const Record *record, const char *error,
+                         Arena *arena);
+
 const char *record_obstacle(const Record *record, Arena *arena); /* Its name for SKIP. */

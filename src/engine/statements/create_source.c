@@ -74,7 +74,9 @@ static bool create_source(Command *command, Error *err) {
     if (!source) return true;
     source->stored = true;
     object_add_option(source, SOURCE_CONNECTOR, kind->connector, NO_OBJECT);
-    if (definition->envelope == ENVELOPE_TYPE_DEBEZIUM) /* The default, which ON ERROR replaces. */
+    /* The default, which ON ERROR replaces. */
+    if (definition->envelope == ENVELOPE_TYPE_DEBEZIUM ||
+        definition->envelope == ENVELOPE_TYPE_CHANGES)
         object_add_option(source, SOURCE_STOP_ON_ERROR, "true", NO_OBJECT);
     if (!options_apply(command, source, &definition->with, with_rules, COUNT_OF(with_rules),
                        "source", err) ||

@@ -191,11 +191,31 @@ static bool define_debezium(Object *source, const ConstraintDef *primary, Error 
                              "Declare them as they are in the upstream table.", -1, err);
 }
 
+static bool define_changes(Object *source, const CreateSource *definition, Error *err) {
+    const TableDef *table = &definition->table;
+    if (!table->columns.len || definition->value_format.type != FORMAT_TYPE_JSON ||
+        definition->key_format.type)
+        return refuse(SQLSTATE_FEATURE_NOT_SUPPORTED,
+                      "ENVELOPE CHANGES needs declared columns and FORMAT JSON",
+                      "Declare them as they are in the relation that the sink reads.", -1, err);
+    if (table->constraints.len || definition->includes.len)
+        return refuse(SQLSTATE_FEATURE_NOT_SUPPORTED,
+                      "ENVELOPE CHANGES takes no constraints and no INCLUDE",
+                      "Its rows are those of the relation that the sink reads.", -1, err);
+    if (object_option(source, SOURCE_SHARD) || object_option(source, SOURCE_START_OFFSET) ||
+        object_option(source, SOURCE_START_TIMESTAMP))
+        return refuse(SQLSTATE_FEATURE_NOT_SUPPORTED, "ENVELOPE CHANGES must read its whole topic",
+                      "Remove SHARD, START OFFSET and START TIMESTAMP.", -1, err);
+    object_add_option(source, SOURCE_CHANGES, "true", NO_OBJECT);
+    for (size_t i = 0; i < table->columns.len; i++)
+        if (!add_declared(source, &table->columns.items[i], NULL, err)) return false;
+    return true;
+}
+
 bool source_define_columns(Command *command, Object *source, Error *err) {
     const CreateSource *definition = &command->statement->source;
     if (definition->envelope == ENVELOPE_TYPE_CHANGES)
-        return refuse(SQLSTATE_FEATURE_NOT_SUPPORTED, "this envelope is not supported",
-                      "Use ENVELOPE NONE, UPSERT or DEBEZIUM.", -1, err);
+        return define_changes(source, definition, err);
     source->upsert = source->unique = definition->envelope != ENVELOPE_TYPE_NONE;
     source->append_only = source->layout.chunked = !source->upsert;
 

@@ -39,12 +39,23 @@ static bool set_start_timestamp(Command *command, Object *source, const char *na
     return true;
 }
 
+static bool set_shard(Command *command, Object *source, const char *name, const OptionValue *value,
+                      Error *err) {
+    int64_t shard, count;
+    if (value->kind != OPTION_PART || !option_integer(&value->items.items[0], &shard) ||
+        !option_integer(&value->items.items[1], &count) || shard < 0 || shard >= count)
+        return option_invalid(name, "written i OF n, with i from 0 to n - 1", err);
+    option_add_integer(source, name, shard);
+    option_add_integer(source, SOURCE_SHARD_COUNT, count);
+    return true;
+}
+
 static const OptionRule kafka_rules[] = {
     {SOURCE_TOPIC, set_topic},
     {SOURCE_START_OFFSET, set_start_offsets},
     {SOURCE_START_TIMESTAMP, set_start_timestamp},
     {SOURCE_GROUP_PREFIX, option_store_string},
-    {"shard", NULL},
+    {SOURCE_SHARD, set_shard},
 };
 
 static bool set_options(Command *command, Object *source, const OptionList *options, Error *err) {
@@ -77,7 +88,8 @@ static bool define(Command *command, Object *source, Error *err) {
                                                      definition->connector, SOURCE_CONNECTION, err);
     if (!connection || !set_options(command, source, &definition->options, err) ||
         !source_define_columns(command, source, err) ||
-        !records_open(command->catalog, source, NULL, NULL, command->arena, err))
+        (definition->envelope != ENVELOPE_TYPE_CHANGES &&
+         !records_open(command->catalog, source, NULL, NULL, command->arena, err)))
         return false;
     warn_if_unreadable(command, source, connection);
     return true;

@@ -210,8 +210,16 @@ option_list(A) ::= option_list(A) COMMA option(O). { PUSH(A, O); }
 option(A) ::= words(T).                   { A = option_flag(T); }
 option(A) ::= words(T) unnamed_value(V).  { A = (Option){T.text, V, T.offset}; }
 option(A) ::= words(T) EQ value(V).       { A = (Option){T.text, V, T.offset}; }
+option(A) ::= words(T) part(V).           { A = (Option){T.text, V, T.offset}; }
+option(A) ::= words(T) EQ part(V).        { A = (Option){T.text, V, T.offset}; }
 option(A) ::= words(T) EQ FOR(F) literal(V). {
     A = (Option){token_join(p, T, F).text, V, T.offset};
+}
+%type part {OptionValue}
+part(A) ::= literal(I) OF literal(N). {
+    A = (OptionValue){.kind = OPTION_PART, .offset = I.offset};
+    PUSH(A.items, I);
+    PUSH(A.items, N);
 }
 words(A) ::= word(T).          { A = T; }
 words(A) ::= words(A) word(T). { A = token_join(p, A, T); }
