@@ -51,7 +51,8 @@ static void add_rows(Commit *commit, ObjectId relation, const Batch *rows, Arena
  * Most then cancel out. */
 static void keep_arrivals(const Batch *old, const BatchList *again) {
     size_t row = 0;
-    for (const Batch *fresh = again->items; fresh != again->items + again->len; fresh++) {
+    for (size_t b = 0; b < again->len; b++) {
+        const Batch *fresh = &again->items[b];
         for (size_t i = 0; i < fresh->len; i++, row++) {
             Record failed = record_at(fresh, i);
             while (record_at(old, row).offset != failed.offset ||

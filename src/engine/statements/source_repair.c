@@ -34,6 +34,10 @@ static bool has_column_from(const Object *source, const char *origin) {
 }
 
 static bool check_new_column(const Object *source, const TableDef *added, Error *err) {
+    if (object_option(source, SOURCE_CHANGES))
+        return refuse("cannot add a column under ENVELOPE CHANGES, since retractions would not "
+                      "match the rows that have been read",
+                      "Drop the source and create it again.", err);
     if (!object_option(source, SOURCE_VALUE_FORMAT))
         return refuse("cannot add a column to a source of this type",
                       "Its columns are those of what it reads.", err);
@@ -91,10 +95,15 @@ static bool check_retryable(const Object *source, Error *err) {
     if (!object_option(source, SOURCE_TOPIC))
         return refuse("only a Kafka source can retry its dead letters",
                       "Read them from freshet_catalog.dead_letters.", err);
-    if (source->upsert)
+    if (!source->append_only)
         return refuse("cannot retry dead letters under this envelope, since a later record may "
                       "have replaced or deleted their keys",
                       "Produce the current value of each key again.", err);
+    for (size_t c = 0; c < source->columns.len; c++)
+        if (source->columns.items[c].has_floor)
+            return refuse("cannot retry dead letters for a source with a watermark, since their "
+                          "windows may have closed",
+                          "Read them from freshet_catalog.dead_letters.", err);
     if (has_column_from(source, COLUMN_TIMESTAMP) || has_column_from(source, COLUMN_HEADERS) ||
         has_column_from(source, COLUMN_HEADER))
         return refuse("cannot retry dead letters for a source that includes timestamps or headers, "
