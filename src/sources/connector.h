@@ -19,6 +19,7 @@ struct Source {
     const Connector *connector;
 };
 
+extern const Connector webhook_connector;
 extern const Connector kafka_connector;
 extern const Connector generator_connector;
 

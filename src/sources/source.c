@@ -1,6 +1,7 @@
 #include "sources/connector.h"
 
-static const Connector *const connectors[] = {&kafka_connector, &generator_connector};
+static const Connector *const connectors[] = {&kafka_connector, &webhook_connector,
+                                              &generator_connector};
 
 Source *source_start(const Catalog *catalog, const Object *object, Bytes position, SourceHost host,
                      Error *err) {

@@ -1,6 +1,7 @@
 #include "base/log.h"
 #include "engine/core/core.h"
 #include "engine/core/uses.h"
+#include "engine/webhook.h"
 #include "values/chunk.h"
 
 struct Intake {
@@ -102,6 +103,7 @@ static void stop_outdated(Intakes *intakes, const Catalog *catalog) {
         list_push(NULL, &outdated, intake);
         intakes->running.items[i] = intakes->running.items[--intakes->running.len];
     }
+    cond_wake(&intakes->changed);
     mutex_unlock(&intakes->mutex);
     for (size_t i = 0; i < outdated.len; i++) stop(outdated.items[i]);
     list_free(&outdated);
@@ -194,4 +196,29 @@ bool engine_catch_up(Engine *engine, ObjectId source, const Cancel *cancel, Erro
               check_current(intake, err);
     give_back(&engine->intakes, intake);
     return ok;
+}
+
+/* Waits until `old`, which the caller holds, has left the list. False if it is there to stay. */
+static bool wait_for_successor(Intakes *intakes, const Intake *old) {
+    ObjectId source = old->inbox.object->id;
+    mutex_lock(&intakes->mutex);
+    while (find(intakes, source) == old && intakes->settling)
+        cond_wait(&intakes->changed, &intakes->mutex);
+    bool replaced = find(intakes, source) != old;
+    mutex_unlock(&intakes->mutex);
+    return replaced;
+}
+
+WebhookOutcome engine_post(Engine *engine, ObjectId source, const WebhookRequest *request,
+                           const Cancel *cancel, Error *err) {
+    for (Intake *intake; (intake = borrow(engine, source));) {
+        if (!intake->source) *err = intake->trouble;
+        WebhookOutcome outcome = intake->source ? webhook_post(intake->source, request, cancel, err)
+                                                : WEBHOOK_UNAVAILABLE;
+        bool again = outcome == WEBHOOK_DROPPED && wait_for_successor(&engine->intakes, intake);
+        give_back(&engine->intakes, intake);
+        if (!again) return outcome;
+    }
+    error_fill(err, SQLSTATE_UNDEFINED_OBJECT, "the source has been dropped");
+    return WEBHOOK_UNAVAILABLE;
 }

@@ -8,6 +8,7 @@ enum { SKIPS_KEPT = 100 };
 
 static const SourceKind *const kinds[] = {
     &kafka_source_kind,
+    &webhook_source_kind,
     &generator_source_kind,
 };
 

@@ -1,7 +1,7 @@
 #include "engine/statements/source_format.h"
 
 #include "connections/registry.h"
-#include "sources/options.h"
+#include "sources/webhook.h"
 
 const Object *source_use_connection(Command *command, Object *source, const AstName *name,
                                     const char *type, const char *option, Error *err) {
@@ -146,8 +146,9 @@ static bool define_format(Command *command, Object *source, const FormatDef *def
     store_schema(source, &out->shape);
     if (format->describe) return format->describe(&out->shape, command->arena, err);
     out->shape.whole = true;
+    const char *name = webhook_is(source) ? "body" : format->whole_name;
     list_push(command->arena, &out->shape.columns,
-              (DecoderColumn){format->whole_name, type_of(format->whole_type), true});
+              (DecoderColumn){name, type_of(format->whole_type), true});
     return true;
 }
 

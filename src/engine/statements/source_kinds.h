@@ -20,5 +20,6 @@ typedef struct SourceKind {
     bool (*define)(Command *command, Object *source, Error *err);
 } SourceKind;
 
+extern const SourceKind webhook_source_kind;
 extern const SourceKind kafka_source_kind;
 extern const SourceKind generator_source_kind;

@@ -1,0 +1,208 @@
+/* sources/webhook.c: the position counts the rows delivered. So a request is durable once the
+ * durable position has reached its last row, and was dropped if a flush ends short of that. */
+#include "sources/webhook_check.h"
+
+#include "values/json_scan.h"
+
+#include <inttypes.h>
+
+enum { ROWS_MAX = 100000 };
+
+typedef struct Webhook {
+    Source base;
+    Arena arena;
+    const Object *object;
+    SourceHost host;
+    RequestCheck check;
+    Mutex mutex; /* For the next two; it keeps deliveries in the order of their positions. */
+    RecordDecoder *decoder;
+    uint64_t delivered;
+} Webhook;
+
+typedef LIST(Record) RecordList;
+
+bool webhook_is(const Object *object) {
+    const ObjectOption *connector =
+        object && object->kind == OBJECT_SOURCE ? object_option(object, SOURCE_CONNECTOR) : NULL;
+    return connector && !strcmp(connector->value, WEBHOOK_CONNECTOR);
+}
+
+bool webhook_guards_itself(const Object *source) {
+    for (size_t i = 0; i < source->options.len; i++) {
+        const ObjectOption *option = &source->options.items[i];
+        if (!strcmp(option->name, WEBHOOK_CHECK_INPUT) && option->object) return true;
+    }
+    return false;
+}
+
+bool webhook_hides_header(Bytes name) {
+    static const char *const hidden[] = {"authorization", "proxy-authorization", "cookie"};
+    for (size_t i = 0; i < COUNT_OF(hidden); i++)
+        if (bytes_equal(name, bytes_of_str(hidden[i]))) return true;
+    return false;
+}
+
+static uint64_t read_position(Bytes position) {
+    Reader reader = reader_of(position);
+    return position.len ? reader_uint(&reader) : 0;
+}
+
+static uint64_t durable_rows(const Webhook *webhook) {
+    Arena arena = {0};
+    uint64_t rows = read_position(webhook->host.durable_position(webhook->host.context, &arena));
+    arena_release(&arena);
+    return rows;
+}
+
+/* A copy of the request in `arena`. */
+static Record whole_record(const Webhook *webhook, const WebhookRequest *request, Arena *arena) {
+    Record record = {.value = bytes_of(arena_str(arena, request->body), request->body.len),
+                     .timestamp_ms = clock_wall_us() / 1000};
+    if (!records_need_headers(webhook->decoder)) return record;
+    RecordHeader *kept = ARENA_ARRAY(arena, RecordHeader, request->headers.len);
+    for (size_t i = 0; i < request->headers.len; i++) {
+        RecordHeader header = request->headers.items[i];
+        if (webhook_hides_header(header.name)) continue;
+        kept[record.header_count++] =
+            (RecordHeader){arena_bytes(arena, header.name),
+                           bytes_of(arena_str(arena, header.value), header.value.len)};
+    }
+    record.headers = kept;
+    return record;
+}
+
+static bool add_element(JsonScan *scan, Record record, RecordList *out) {
+    json_scan_peek(scan);
+    const uint8_t *start = scan->at;
+    if (!json_scan_skip(scan)) return false;
+    record.value = bytes_of(start, (size_t)(scan->at - start));
+    record.offset = (int64_t)out->len;
+    list_push(scan->arena, out, record);
+    return out->len <= ROWS_MAX || error_set(scan->err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED,
+                                             "the body has more than %d rows", ROWS_MAX);
+}
+
+static bool add_elements(JsonScan *scan, Record whole, RecordList *out) {
+    if (!json_scan_take(scan, '[')) return add_element(scan, whole, out);
+    if (json_scan_take(scan, ']')) return true;
+    do {
+        if (!add_element(scan, whole, out)) return false;
+    } while (json_scan_take(scan, ','));
+    return json_scan_take(scan, ']') || json_scan_error(scan, "\",\" or \"]\"");
+}
+
+/* The body is one or more documents: each array gives its elements, and anything else itself. */
+static bool split_json(Record whole, Arena *arena, RecordList *out, Error *err) {
+    static const char mark[] = "\xef\xbb\xbf";
+    JsonScan scan = json_scan_of(whole.value, arena, err);
+    if (bytes_has_prefix(whole.value, bytes_of_str(mark))) scan.at += strlen(mark);
+    do {
+        if (!add_elements(&scan, whole, out)) return false;
+    } while (json_scan_peek(&scan));
+    return json_scan_finish(&scan);
+}
+
+/* The sender is there to be told, so what would be a dead letter refuses the request. */
+static bool decode(Webhook *webhook, RecordList records, Delivery *delivery, Error *err) {
+    if (records_decode(webhook->decoder, records.items, records.len, delivery, err) < records.len)
+        return false;
+    if (!delivery->dead_letters.len) return true;
+    const Vec *letter = delivery->dead_letters.items[0].columns;
+    error_fill(err, SQLSTATE_DATA_EXCEPTION, "%.*s",
+               BYTES_ARG(letter[DEAD_LETTER_ERROR].values[0].bytes));
+    if (records.len > 1)
+        error_detail(err, "That is in row %" PRId64 " of %zu, none of which is stored.",
+                     letter[DEAD_LETTER_OFFSET].values[0].i + 1, records.len);
+    return false;
+}
+
+static WebhookOutcome dropped(const Webhook *webhook, Error *err) {
+    error_fill(err, SQLSTATE_OBJECT_NOT_IN_PREREQUISITE_STATE, "source \"%s\" is not taking input",
+               webhook->object->name);
+    return WEBHOOK_DROPPED;
+}
+
+/* Takes the delivery. */
+static WebhookOutcome store(Webhook *webhook, RecordList records, Delivery *delivery,
+                            const Cancel *cancel, Error *err) {
+    mutex_lock(&webhook->mutex);
+    if (!decode(webhook, records, delivery, err)) {
+        mutex_unlock(&webhook->mutex);
+        delivery->release(delivery);
+        return WEBHOOK_MALFORMED;
+    }
+    uint64_t end = webhook->delivered += records.len;
+    Buf position = {.arena = &delivery->arena};
+    buf_put_uint(&position, end);
+    delivery->position = buf_bytes(&position);
+    bool queued = webhook->host.deliver(webhook->host.context, delivery);
+    mutex_unlock(&webhook->mutex);
+    if (!queued) return dropped(webhook, err);
+    bool settled = webhook->host.flush(webhook->host.context, cancel, err);
+    if (durable_rows(webhook) >= end) return WEBHOOK_DURABLE;
+    if (settled) return dropped(webhook, err);
+    error_detail(err, "The request may or may not be stored.");
+    return WEBHOOK_IN_DOUBT;
+}
+
+WebhookOutcome webhook_post(Source *source, const WebhookRequest *request, const Cancel *cancel,
+                            Error *err) {
+    Webhook *webhook = (Webhook *)source;
+    const Object *object = webhook->object;
+    assert(source->connector == &webhook_connector);
+    if (!request_check_passes(&webhook->check, request, cancel)) {
+        error_fill(err, SQLSTATE_CHECK_VIOLATION, "the request failed the source's check");
+        return WEBHOOK_FAILED_CHECK;
+    }
+    if (object_option(object, SOURCE_PAUSED)) {
+        error_fill(err, SQLSTATE_OBJECT_NOT_IN_PREREQUISITE_STATE, "source \"%s\" is paused",
+                   object->name);
+        return WEBHOOK_UNAVAILABLE;
+    }
+    Delivery *delivery = delivery_new();
+    Record whole = whole_record(webhook, request, &delivery->arena);
+    RecordList records = {0};
+    bool ok = true;
+    if (object_option(object, WEBHOOK_JSON_ARRAY))
+        ok = split_json(whole, &delivery->arena, &records, err);
+    else
+        list_push(&delivery->arena, &records, whole);
+    if (ok && records.len) return store(webhook, records, delivery, cancel, err);
+    delivery->release(delivery);
+    return ok ? WEBHOOK_DURABLE : records.len > ROWS_MAX ? WEBHOOK_TOO_LARGE : WEBHOOK_MALFORMED;
+}
+
+static void webhook_close(Source *source) {
+    Webhook *webhook = (Webhook *)source;
+    arena_release(&webhook->arena);
+    object_release(webhook->object);
+    free(webhook);
+}
+
+static Source *webhook_start(const Catalog *catalog, const Object *object, Bytes position,
+                             SourceHost host, Error *err) {
+    Webhook *webhook = mem_alloc(sizeof *webhook);
+    *webhook = (Webhook){.base = {&webhook_connector},
+                         .object = object_retain(object),
+                         .host = host,
+                         .delivered = read_position(position)};
+    webhook->decoder = records_open(catalog, object, host.pool, NULL, &webhook->arena, err);
+    if (webhook->decoder &&
+        request_check_open(catalog, object, &webhook->arena, &webhook->check, err))
+        return &webhook->base;
+    webhook_close(&webhook->base);
+    return NULL;
+}
+
+static SourceStatus webhook_status(Source *source, Arena *arena) {
+    const Webhook *webhook = (Webhook *)source;
+    return (SourceStatus){object_option(webhook->object, SOURCE_PAUSED) ? "paused" : "running",
+                          .messages = (int64_t)durable_rows(webhook)};
+}
+
+/* It has no thread to stop, and whatever has been acknowledged has been delivered. */
+static void webhook_interrupt(Source *source) {}
+static bool webhook_catch_up(Source *source, const Cancel *cancel, Error *err) { return true; }
+
+const Connector webhook_connector = {WEBHOOK_CONNECTOR, webhook_start,  webhook_interrupt,
+                                     webhook_close,     webhook_status, webhook_catch_up};
