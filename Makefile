@@ -17,7 +17,7 @@ VENV := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/freshet/venv
 PYTHON = FRESHET_BIN=$(BUILD)/freshet PYTHONPATH=tests/integration $(VENV)/bin/python
 
 LIBRARIES := lmdb sqlite3 rdkafka libpq libssl libcrypto libidn jansson libpcre2-8 libutf8proc gmp liblz4 \
-             libcurl libmicrohttpd
+             zlib snappy libzstd libcurl libmicrohttpd
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
             -Wno-unused-parameter -Wno-missing-field-initializers -Wno-format-truncation
 COMPILE_FLAGS = -std=gnu11 -D_GNU_SOURCE -pthread -Isrc -I$(BUILD)/gen $(WARNINGS) \
@@ -65,6 +65,10 @@ $(BUILD)/gen/%.o: $(BUILD)/gen/%.c
 
 $(BUILD)/tests/unit/%_test: $(BUILD)/tests/unit/%_test.o $(BUILD)/tests/unit/main.o $(BUILD)/libfreshet.a
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell pkg-config --libs check) $(LINK_FLAGS)
+
+# Our symbols are hidden from avro-c, which has some of the same names.
+$(BUILD)/tests/unit/avro_oracle_test $(BUILD)/bench/decode: \
+    LINK_FLAGS += -Wl,--exclude-libs,ALL $(shell pkg-config --libs avro-c)
 
 $(BUILD)/src/cli/demo.o: sql-examples/shop.sql
 
@@ -171,9 +175,8 @@ bench-formats:
 	@$(MAKE) $(BUILD)/bench/decode
 	$(BUILD)/bench/decode
 
-# Our symbols are hidden from avro-c, which has some of the same names.
 $(BUILD)/bench/decode: $(patsubst %.c,$(BUILD)/%.o,$(FORMATS_SOURCES)) $(BUILD)/libfreshet.a
-	@$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--exclude-libs,ALL -o $@ $^ $(shell pkg-config --libs avro-c) $(LINK_FLAGS)
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK_FLAGS)
 
 $(BUILD)/bench/shop: $(patsubst %.c,$(BUILD)/%.o,$(SHOP_SOURCES))
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK_FLAGS)

@@ -132,7 +132,7 @@ MUST_USE PortalStatus portal_next(Portal *portal, int64_t deadline_ns, Batch *ou
 /* "SELECT 3", "CREATE TABLE"; NULL for an empty statement. */
 const char *portal_tag(const Portal *portal);
 
-typedef enum CopyFormat { COPY_TEXT, COPY_CSV, COPY_BINARY } CopyFormat;
+typedef enum CopyFormat { COPY_TEXT, COPY_CSV, COPY_BINARY, COPY_AVRO } CopyFormat;
 
 typedef struct CopyColumn {
     const char *name;

@@ -62,7 +62,7 @@ static bool has_unclear_order(Bytes text) {
 }
 
 bool decoder_parse(Type type, Bytes text, Arena *arena, Datum *out, Error *err) {
-    static const TextStyle utc;
+    static const TextStyle utc = {.is_bounded = true};
     TypeId id = type_is_array(type.id) ? type_info(type.id)->element : type.id;
     bool has_date = id == TYPE_DATE || id == TYPE_TIMESTAMP || id == TYPE_TIMESTAMPTZ;
     if (has_date && has_unclear_order(text))

@@ -71,7 +71,7 @@ static ALWAYS_INLINE bool read_number(FromNumber *convert, const JsonTarget *tar
 /* 2.0 and 1e3 are integers. For the rest, the type's own parser words the error. */
 static bool int_from_decimal(Type type, JsonScan *scan, Bytes text, Datum *out) {
     Numeric value;
-    return (numeric_parse(text, scan->arena, &value, scan->err) &&
+    return (numeric_parse_bounded(text, scan->arena, &value, scan->err) &&
             numeric_to_int64(value, &out->i) && int_fits(type.id, out->i) &&
             !numeric_compare(value, numeric_from_int64(out->i))) ||
            parse(type, scan, text, out);
@@ -120,7 +120,7 @@ static int64_t epoch_unit_of(double magnitude) {
 static bool epoch_from_decimal(int64_t unit_us, JsonScan *scan, Bytes text, int64_t *out) {
     Numeric count, micros;
     int64_t rounded;
-    if (!numeric_parse(text, scan->arena, &count, scan->err)) return false;
+    if (!numeric_parse_bounded(text, scan->arena, &count, scan->err)) return false;
     if (!unit_us) unit_us = epoch_unit_of(fabs(numeric_to_double(count)));
     Numeric unit = unit_us ? numeric_from_int64(unit_us) : numeric_small(1, 3);
     return numeric_multiply(count, unit, scan->arena, &micros, scan->err) &&

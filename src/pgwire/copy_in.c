@@ -1,5 +1,6 @@
 /* pgwire/copy_in.c: COPY FROM STDIN. Gathers the client's messages, which may be as small as a
  * row, and decodes them into batches. */
+#include "formats/avro/container.h"
 #include "pgwire/client.h"
 #include "pgwire/copy_reader.h"
 #include "values/utf8.h"
@@ -16,10 +17,11 @@ typedef struct CopyIn {
     Portal *portal;
     const CopySpec *spec;
     CopyReader reader;
+    AvroContainer *avro; /* NULL for the formats that `reader` reads. */
     Type *types;
     TextStyle style;
     Buf pending; /* Received and not yet decoded. */
-    Arena arena; /* Of one batch. */
+    Arena arena; /* Of one batch, or of the whole of an Avro file. */
 } CopyIn;
 
 /* Adds the line to the error that is about to be sent. Returns false. */
@@ -75,20 +77,37 @@ static bool read_batch(CopyIn *copy, Bytes *input, bool is_last, Batch *batch, E
     return true;
 }
 
-static bool insert_pending(CopyIn *copy, bool is_last, Error *err) {
-    Bytes input = buf_bytes(&copy->pending);
+static bool insert_lines(CopyIn *copy, Bytes *input, bool is_last, Error *err) {
     Batch batch;
     do {
         arena_reset(&copy->arena);
-        if (!read_batch(copy, &input, is_last, &batch, err)) return false;
+        if (!read_batch(copy, input, is_last, &batch, err)) return false;
         if (batch.len && !portal_copy_rows(copy->portal, &batch, err)) return false;
     } while (batch.len == BATCH_ROWS);
-    if (input.len > ROW_MAX_BYTES) {
-        copy->reader.line++;
-        error_set(err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED, "COPY row is longer than %zu MB",
-                  ROW_MAX_BYTES / MB);
-        return fail_at_line(copy);
-    }
+    if (input->len <= ROW_MAX_BYTES) return true;
+    copy->reader.line++;
+    error_set(err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED, "COPY row is longer than %zu MB",
+              ROW_MAX_BYTES / MB);
+    return fail_at_line(copy);
+}
+
+static bool insert_avro(CopyIn *copy, Bytes *input, bool is_last, Error *err) {
+    Batch batch;
+    CopyRead read;
+    while ((read = avro_container_read(copy->avro, input, is_last, &batch, err)) == COPY_READ_OK)
+        if (!portal_copy_rows(copy->portal, &batch, err)) return false;
+    if (read != COPY_READ_FAILED) return true;
+    Arena *arena = &copy->client->scratch;
+    uint64_t record = avro_container_record(copy->avro);
+    copy->client->error_context =
+        record ? arena_printf(arena, "COPY %s, record %" PRIu64, copy->spec->table, record)
+               : arena_printf(arena, "COPY %s, header", copy->spec->table);
+    return false;
+}
+
+static bool insert_pending(CopyIn *copy, bool is_last, Error *err) {
+    Bytes input = buf_bytes(&copy->pending);
+    if (!(copy->avro ? insert_avro : insert_lines)(copy, &input, is_last, err)) return false;
     if (input.len && input.len < copy->pending.len)
         memmove(copy->pending.data, input.ptr, input.len);
     copy->pending.len = input.len;
@@ -123,6 +142,14 @@ static bool receive_rows(CopyIn *copy, Error *err) {
     return error_set(err, SQLSTATE_CONNECTION_FAILURE, "connection to client lost");
 }
 
+static AvroContainer *open_avro(const CopySpec *copy, Arena *arena) {
+    DecoderSpec spec = {0};
+    for (size_t c = 0; c < copy->columns.len; c++)
+        list_push(arena, &spec.columns,
+                  (DecoderColumn){copy->columns.items[c].name, copy->columns.items[c].type});
+    return avro_container_new(&spec, arena);
+}
+
 bool copy_in_run(Client *client, Portal *portal, Error *err) {
     const CopySpec *spec = portal_copy(portal);
     CopyIn copy = {.client = client,
@@ -132,6 +159,7 @@ bool copy_in_run(Client *client, Portal *portal, Error *err) {
                    .types = ARENA_ARRAY(&client->scratch, Type, spec->columns.len),
                    .style = session_style(client->session)};
     for (size_t c = 0; c < spec->columns.len; c++) copy.types[c] = spec->columns.items[c].type;
+    if (spec->format == COPY_AVRO) copy.avro = open_avro(spec, &copy.arena);
     copy_put_response(&client->stream.out, SERVER_COPY_IN, spec);
     stream_flush(&client->stream);
     bool ok = receive_rows(&copy, err);

@@ -5,7 +5,7 @@
 #include "pgwire/client.h"
 
 void copy_put_response(Buf *out, ServerMessage type, const CopySpec *spec) {
-    bool binary = spec->format == COPY_BINARY;
+    bool binary = spec->format == COPY_BINARY || spec->format == COPY_AVRO;
     size_t start = message_begin(out, type);
     buf_byte(out, binary);
     buf_put_be(out, spec->columns.len, 2);

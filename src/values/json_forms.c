@@ -63,6 +63,7 @@ void jsonb_print_pretty(Bytes value, Buf *out) { jsonb_walk(value, print_pretty_
 static bool parse_jsonb(Type type, Bytes text, const TextStyle *style, Arena *arena, Datum *out,
                         Error *err) {
     JsonbBuilder builder = jsonb_builder(arena);
+    builder.is_bounded = style && style->is_bounded;
     return jsonb_add_json(&builder, text, err) && jsonb_finish(&builder, out, err);
 }
 

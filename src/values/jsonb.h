@@ -66,9 +66,14 @@ typedef struct JsonbBuilder {
     Buf buf;
     LIST(size_t) ends;
     LIST(JsonbOpen) open;
+    bool is_bounded;                  /* As in a TextStyle. */
+    size_t sorted_bytes, wide_digits; /* The work that the value's size does not show. */
 } JsonbBuilder;
 
 static inline JsonbBuilder jsonb_builder(Arena *arena) { return (JsonbBuilder){{.arena = arena}}; }
+static inline JsonbBuilder jsonb_bounded_builder(Arena *arena) {
+    return (JsonbBuilder){{.arena = arena}, .is_bounded = true};
+}
 void jsonb_open(JsonbBuilder *builder, JsonKind kind);
 void jsonb_close(JsonbBuilder *builder);
 void jsonb_add_key(JsonbBuilder *builder, Bytes key);
@@ -77,7 +82,7 @@ void jsonb_add_string(JsonbBuilder *builder, Bytes text);
 void jsonb_add_number(JsonbBuilder *builder, Numeric finite);
 MUST_USE bool jsonb_add_json(JsonbBuilder *builder, Bytes json_text, Error *err);
 
-/* Fails once the value has passed VALUE_MAX_BYTES. Loops that input controls call it. */
+/* Fails once the value has passed VALUE_MAX_BYTES or a bound. Loops that input controls call it. */
 MUST_USE bool jsonb_check_size(const JsonbBuilder *builder, Error *err);
 MUST_USE bool jsonb_finish(const JsonbBuilder *builder, Datum *out, Error *err);
 

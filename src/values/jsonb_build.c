@@ -4,6 +4,10 @@
 #include "values/jsonb.h"
 #include "values/numeric.h"
 
+/* An object is copied to sort its keys, so a byte may be copied once for each level above it. */
+#define BOUNDED_SORTED_BYTES (512 * MB)
+enum { BOUNDED_WIDE_DIGITS = 10000000 };
+
 /* Past the limit nothing more is kept, and finishing fails. */
 static bool is_too_large(const JsonbBuilder *builder) { return builder->buf.len > VALUE_MAX_BYTES; }
 
@@ -28,7 +32,11 @@ void jsonb_add_string(JsonbBuilder *builder, Bytes text) {
 
 void jsonb_add_number(JsonbBuilder *builder, Numeric finite) {
     if (is_too_large(builder)) return;
+    size_t start = builder->buf.len;
     exact_put(&builder->buf, type_of(TYPE_NUMERIC), &(Datum){.numeric = finite});
+    if (numeric_is_wide(finite)) /* A byte holds 2.4 digits. */
+        builder->wide_digits +=
+            MAX((builder->buf.len - start) * 12 / 5, (size_t)numeric_scale(finite));
     buf_byte(&builder->buf, JSON_KIND_NUMBER);
     end_item(builder);
 }
@@ -71,6 +79,7 @@ static void sort_members(JsonbBuilder *builder, JsonbOpen object) {
     if (keys_ascend(builder, object, count)) return;
     Buf *buf = &builder->buf;
     size_t size = buf->len - object.start;
+    builder->sorted_bytes += size;
     Member *members = mem_alloc(count * sizeof *members + size);
     uint8_t *sorted = (uint8_t *)(members + count);
     for (size_t i = 0; i < count; i++) members[i] = member_at(builder, object, i);
@@ -110,6 +119,12 @@ void jsonb_close(JsonbBuilder *builder) {
 }
 
 bool jsonb_check_size(const JsonbBuilder *builder, Error *err) {
+    if (UNLIKELY(builder->sorted_bytes > BOUNDED_SORTED_BYTES) && builder->is_bounded)
+        return error_set(err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED,
+                         "a value is nested too deeply for its size");
+    if (UNLIKELY(builder->wide_digits > BOUNDED_WIDE_DIGITS) && builder->is_bounded)
+        return error_set(err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED,
+                         "a value's long numbers have more than %d digits", BOUNDED_WIDE_DIGITS);
     return !is_too_large(builder) ||
            error_set(err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED,
                      "total size of jsonb exceeds the maximum of %zu bytes", VALUE_MAX_BYTES);
@@ -127,7 +142,8 @@ static bool read_number(JsonbBuilder *builder, JsonScan *scan) {
     if (number.exact)
         value = numeric_small(number.negative ? -(Int128)number.digits : (Int128)number.digits,
                               number.scale);
-    else if (!numeric_parse(number.text, scan->arena, &value, scan->err))
+    else if (!(builder->is_bounded ? numeric_parse_bounded
+                                   : numeric_parse)(number.text, scan->arena, &value, scan->err))
         return false;
     jsonb_add_number(builder, value);
     return true;

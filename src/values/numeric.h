@@ -60,6 +60,12 @@ MUST_USE bool numeric_to_int64(Numeric n, int64_t *out);
 double numeric_to_double(Numeric n); /* The nearest, which may be infinite or zero. */
 
 MUST_USE bool numeric_parse(Bytes text, Arena *arena, Numeric *out, Error *err);
+
+/* For input that must be cheap to read: the 8 bytes of 1e130000 take a millisecond and 54 kB. */
+enum { NUMERIC_BOUNDED_EXPONENT = 1000 };
+MUST_USE bool numeric_parse_bounded(Bytes text, Arena *arena, Numeric *out, Error *err);
+bool numeric_exponent_error(Error *err); /* Returns false. */
+
 void numeric_print(Numeric n, Buf *out);
 
 /* The parts of a type modifier other than -1. */

@@ -129,7 +129,13 @@ static bool parse_wide(Bytes mantissa, int64_t scale, Arena *arena, Numeric *out
     return true;
 }
 
-bool numeric_parse(Bytes text, Arena *arena, Numeric *out, Error *err) {
+bool numeric_exponent_error(Error *err) {
+    return error_set(err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED,
+                     "a number's exponent is not between -%d and %d", NUMERIC_BOUNDED_EXPONENT,
+                     NUMERIC_BOUNDED_EXPONENT);
+}
+
+static bool parse_text(Bytes text, bool is_bounded, Arena *arena, Numeric *out, Error *err) {
     Bytes word = input_trim(text);
     if (!word.len) return input_syntax_error(TYPE_NUMERIC, text, err);
     const uint8_t *at = word.ptr, *end = at + word.len;
@@ -149,11 +155,21 @@ bool numeric_parse(Bytes text, Arena *arena, Numeric *out, Error *err) {
     }
     if (!count || (at < end && !parse_exponent(at, end, &exponent)))
         return parse_special(word, out) || input_syntax_error(TYPE_NUMERIC, text, err);
+    if (is_bounded && llabs(exponent) > NUMERIC_BOUNDED_EXPONENT)
+        return numeric_exponent_error(err);
     scale -= exponent;
     if (count > SMALL_DIGITS || scale < 0 || scale > NUMERIC_SMALL_SCALE_MAX)
         return parse_wide(bytes_of(word.ptr, (size_t)(at - word.ptr)), scale, arena, out, err);
     *out = numeric_small(negative ? -(Int128)magnitude : (Int128)magnitude, (int)scale);
     return true;
+}
+
+bool numeric_parse(Bytes text, Arena *arena, Numeric *out, Error *err) {
+    return parse_text(text, false, arena, out, err);
+}
+
+bool numeric_parse_bounded(Bytes text, Arena *arena, Numeric *out, Error *err) {
+    return parse_text(text, true, arena, out, err);
 }
 
 static Numeric from_digits_of(double value, int precision, Arena *arena) {
@@ -285,7 +301,7 @@ static void numeric_sort_bytes(Type type, Datum value, Buf *out) {
 
 static bool parse_datum(Type type, Bytes text, const TextStyle *style, Arena *arena, Datum *out,
                         Error *err) {
-    return numeric_parse(text, arena, &out->numeric, err);
+    return parse_text(text, style && style->is_bounded, arena, &out->numeric, err);
 }
 
 static void print_datum(Type type, Datum value, const TextStyle *style, Buf *out) {

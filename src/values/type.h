@@ -97,6 +97,7 @@ typedef struct TextStyle {
     bool has_now;             /* Without it, input such as 'now' and 'today' is refused. */
     int64_t now;              /* The transaction's start, as a timestamptz. */
     const ObjectNames *names; /* NULL outside a session. */
+    bool is_bounded;          /* Refuses input that would cost far more to read than its length. */
 } TextStyle;
 
 /* How one family of types is read, written and ordered. Results may borrow from the input bytes;

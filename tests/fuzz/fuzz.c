@@ -11,7 +11,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 static const TextStyle utc;
 static const char *corpus;
 
-static void require(bool holds, const char *problem, const char *text) {
+void fuzz_require(bool holds, const char *problem, const char *text) {
     if (holds) return;
     fprintf(stderr, "%s: %s\n", problem, text);
     abort();
@@ -22,9 +22,9 @@ void fuzz_add_seed(Bytes choices, Bytes rest) {
     Buf path = {0};
     buf_printf(&path, "%s/seed-%d", corpus, count++);
     FILE *file = fopen(buf_cstr(&path), "w");
-    require(file && fwrite(choices.ptr, 1, choices.len, file) == choices.len &&
-                fwrite(rest.ptr, 1, rest.len, file) == rest.len && !fclose(file),
-            "cannot write", buf_cstr(&path));
+    fuzz_require(file && fwrite(choices.ptr, 1, choices.len, file) == choices.len &&
+                     fwrite(rest.ptr, 1, rest.len, file) == rest.len && !fclose(file),
+                 "cannot write", buf_cstr(&path));
     buf_free(&path);
 }
 
@@ -60,16 +60,17 @@ Type fuzz_choose_type(Reader *input) {
     Type type = type_of(types[i].id);
     Error err;
     if (types[i].count)
-        require(type_modifier(type.id, types[i].args, types[i].count, &type.mod, &err),
-                "bad modifier", err.message);
+        fuzz_require(type_modifier(type.id, types[i].args, types[i].count, &type.mod, &err),
+                     "bad modifier", err.message);
     if (choice != i) type.id = type_info(type.id)->array;
     return type;
 }
 
-static void check_error(const Error *err) {
-    require(*err->message && utf8_is_valid(bytes_of_str(err->message)) &&
-                utf8_is_valid(bytes_of_str(err->detail)),
-            "an error is empty or not UTF-8", err->message);
+const char *fuzz_check_error(const Error *err) {
+    fuzz_require(*err->message && utf8_is_valid(bytes_of_str(err->message)) &&
+                     utf8_is_valid(bytes_of_str(err->detail)),
+                 "an error is empty or not UTF-8", err->message);
+    return err->message;
 }
 
 static void check_value(Type type, Datum value, Arena *arena) {
@@ -77,11 +78,24 @@ static void check_value(Type type, Datum value, Arena *arena) {
     Error err;
     datum_print(type, value, &utc, &text);
     const char *printed = buf_cstr(&text);
-    require(utf8_is_valid(buf_bytes(&text)), "a value is not UTF-8", printed);
-    require(datum_parse(type, buf_bytes(&text), &utc, arena, &value, &err),
-            "a value is not one of its type", printed);
+    fuzz_require(utf8_is_valid(buf_bytes(&text)), "a value is not UTF-8", printed);
+    fuzz_require(datum_parse(type, buf_bytes(&text), &utc, arena, &value, &err),
+                 "a value is not one of its type", printed);
     datum_print(type, value, &utc, &again);
-    require(!strcmp(printed, buf_cstr(&again)), "a value reads back as another", printed);
+    fuzz_require(!strcmp(printed, buf_cstr(&again)), "a value reads back as another", printed);
+}
+
+const char *fuzz_check_row(const DecoderSpec *spec, const Batch *batch, size_t row, Arena *arena) {
+    for (size_t i = 0; i < batch->width; i++) {
+        const DecoderColumn *column = &spec->columns.items[i];
+        if (batch->columns[i].nulls[row])
+            fuzz_require(!column->not_null, "a NOT NULL column is NULL", column->name);
+        else
+            check_value(column->type, batch->columns[i].values[row], arena);
+    }
+    Buf text = {.arena = arena};
+    batch_print_row(batch, row, &utc, &text);
+    return buf_cstr(&text);
 }
 
 /* The row as text, or else the error. */
@@ -91,20 +105,9 @@ static const char *decode(Decoder *decoder, const DecoderSpec *spec, Bytes recor
         list_push(arena, &types, spec->columns.items[i].type);
     Batch batch = batch_new(arena, types.items, types.len, 1);
     Error err = {0};
-    if (!decoder->decode(decoder, record, batch.columns, 0, arena, &err)) {
-        check_error(&err);
-        return arena_strdup(arena, err.message);
-    }
-    for (size_t i = 0; i < types.len; i++) {
-        const DecoderColumn *column = &spec->columns.items[i];
-        if (*batch.columns[i].nulls)
-            require(!column->not_null, "a NOT NULL column is NULL", column->name);
-        else
-            check_value(column->type, *batch.columns[i].values, arena);
-    }
-    Buf row = {.arena = arena};
-    batch_print_row(&batch, 0, &utc, &row);
-    return buf_cstr(&row);
+    return decoder->decode(decoder, record, batch.columns, 0, arena, &err)
+               ? fuzz_check_row(spec, &batch, 0, arena)
+               : arena_strdup(arena, fuzz_check_error(&err));
 }
 
 void fuzz_decode(const Format *format, DecoderSpec *spec, Reader *input, Arena *arena) {
@@ -112,13 +115,13 @@ void fuzz_decode(const Format *format, DecoderSpec *spec, Reader *input, Arena *
     Error err = {0};
     Decoder *decoder = format->open(spec, arena, &err);
     if (!decoder) {
-        check_error(&err);
+        fuzz_check_error(&err);
         return;
     }
     Bytes record = reader_take(input, input->left);
     const char *first = decode(decoder, spec, record, arena);
-    require(!strcmp(first, decode(decoder, spec, record, arena)), "a second reading differs",
-            first);
+    fuzz_require(!strcmp(first, decode(decoder, spec, record, arena)), "a second reading differs",
+                 first);
 }
 
 /* The last argument is the corpus's folder, or else an input to repeat. */

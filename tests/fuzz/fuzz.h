@@ -21,6 +21,12 @@ static inline size_t fuzz_choose(Reader *input, size_t count) {
 enum { FUZZ_TYPE_COUNT = 44 };
 Type fuzz_choose_type(Reader *input);
 
-/* Decodes the rest of `input` twice, if `format` takes `spec`. Aborts unless an error can be
- * stored, each value reads back from its text, and the decoder gives the same both times. */
+void fuzz_require(bool holds, const char *problem, const char *text); /* Or else aborts. */
+
+/* Each gives its text, if the error can be stored or each value reads back from its own text. */
+const char *fuzz_check_error(const Error *err);
+const char *fuzz_check_row(const DecoderSpec *spec, const Batch *batch, size_t row, Arena *arena);
+
+/* Decodes the rest of `input` twice, if `format` takes `spec`, and checks what it gives. Aborts
+ * unless the decoder gives the same both times. */
 void fuzz_decode(const Format *format, DecoderSpec *spec, Reader *input, Arena *arena);

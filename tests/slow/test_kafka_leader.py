@@ -45,7 +45,8 @@ def test_views_end_exact_after_leaders_are_lost(server, cluster):
         CREATE CONNECTION k TO KAFKA ({cluster.connection_options()});
         CREATE SOURCE s (n int) FROM KAFKA CONNECTION k (TOPIC '{topic}') FORMAT JSON
             INCLUDE PARTITION AS p;
-        CREATE MATERIALIZED VIEW totals AS SELECT n % {GROUPS} AS g, count(*), sum(n) FROM s GROUP BY 1;
+        CREATE MATERIALIZED VIEW totals AS SELECT n % {GROUPS} AS g, count(*), sum(n)
+            FROM s GROUP BY 1;
         CREATE MATERIALIZED VIEW newest AS SELECT p, count(*), max(n) FROM s GROUP BY p""")
 
     def wait_for_newer_records(results):

@@ -182,10 +182,10 @@ START_TEST(refuses_unclear_dates_in_an_array) {
                       "{2024-03-04,2024-04-03}");
 }
 
-/* Each of these numbers would take 54 kB. */
+/* Each of these numbers would take 400 bytes. */
 START_TEST(a_repeated_name_takes_no_memory) {
     Buf record = {.arena = &arena};
-    for (int i = 0; i < 1000; i++) buf_printf(&record, "%c\"x\":1e131071", i ? ',' : '{');
+    for (int i = 0; i < 20000; i++) buf_printf(&record, "%c\"x\":1e1000", i ? ',' : '{');
     buf_str(&record, ",\"x\":7}");
     ck_assert_pstr_eq(decode_one(type_of(TYPE_NUMERIC), (DecoderSpec){0}, buf_cstr(&record)), "7");
     ck_assert_uint_lt(arena.size, 4 * MB);

@@ -50,8 +50,11 @@ static bool refuse(const char *message, Error *err) {
 }
 
 static bool read_format(Given given, CopySpec *spec, Error *err) {
-    static const char *const formats[] = {
-        [COPY_TEXT] = "text", [COPY_CSV] = "csv", [COPY_BINARY] = "binary", NULL};
+    static const char *const formats[] = {[COPY_TEXT] = "text",
+                                          [COPY_CSV] = "csv",
+                                          [COPY_BINARY] = "binary",
+                                          [COPY_AVRO] = "avro",
+                                          NULL};
     static const char *const encodings[] = {"utf8", "utf-8", "unicode", NULL};
     int format = given[FORMAT] ? option_choice(given[FORMAT], formats) : COPY_TEXT;
     if (format < 0)
@@ -67,6 +70,15 @@ static bool read_format(Given given, CopySpec *spec, Error *err) {
                              "COPY %s available only in CSV mode", names[at]);
     return !given[ENCODING] || option_choice(given[ENCODING], encodings) >= 0 ||
            refuse("COPY supports only the encoding UTF8", err);
+}
+
+static bool check_avro(const Copy *copy, Given given, Error *err) {
+    if (!copy->from) return refuse("COPY TO does not support the Avro format", err);
+    for (int at = FORMAT + 1; at < FREEZE; at++)
+        if (given[at])
+            return error_set(err, SQLSTATE_SYNTAX_ERROR, "COPY %s is not available in Avro mode",
+                             names[at]);
+    return true;
 }
 
 static bool read_header(const Copy *copy, Given given, CopySpec *spec, Error *err) {
@@ -150,6 +162,7 @@ static bool read_forced(const Copy *copy, const OptionValue *value, int at, Copy
 bool copy_read_options(const Copy *copy, CopySpec *spec, Error *err) {
     Given given = {0};
     if (!collect(&copy->options, given, err) || !read_format(given, spec, err) ||
+        (spec->format == COPY_AVRO && !check_avro(copy, given, err)) ||
         !read_header(copy, given, spec, err) || !read_punctuation(given, spec, err))
         return false;
     for (int at = FORCE_QUOTE; at < COPY_OPTIONS; at++)

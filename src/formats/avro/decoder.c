@@ -1,5 +1,7 @@
 /* formats/avro/decoder.c: compiles each writer's schema, when it is first met, to a flat program
  * with one instruction per field, and runs it to write a record straight into column vectors. */
+#include "formats/avro/decoder.h"
+
 #include "formats/avro/column.h"
 
 typedef struct Instruction {
@@ -97,7 +99,7 @@ static ALWAYS_INLINE bool execute(const Instruction *instruction, AvroInput *in,
     return avro_column_read(column, in, member->step, &vec->values[row], &vec->nulls[row]);
 }
 
-static bool run(const Program *program, AvroInput *in, Vec *columns, size_t row) {
+static ALWAYS_INLINE bool run(const Program *program, AvroInput *in, Vec *columns, size_t row) {
     if (program->is_union) {
         int64_t index;
         if (!avro_read_index(in, program->branches.len, &index)) return false;
@@ -112,7 +114,11 @@ static bool run(const Program *program, AvroInput *in, Vec *columns, size_t row)
         if (!execute(instruction, in, columns, row))
             return decoder_blame(instruction->member.name, in->err);
     }
-    return in->at == in->end || avro_invalid(in, "bytes are left after the value");
+    return true;
+}
+
+bool avro_decode_next(Decoder *decoder, AvroInput *in, Vec *columns, size_t row) {
+    return run(((AvroDecoder *)decoder)->last.program, in, columns, row);
 }
 
 static bool decode(Decoder *base, Bytes record, Vec *columns, size_t row, Arena *arena,
@@ -125,7 +131,8 @@ static bool decode(Decoder *base, Bytes record, Vec *columns, size_t row, Arena 
             return false;
     }
     AvroInput in = avro_input(record, arena, err);
-    return run(decoder->last.program, &in, columns, row);
+    return run(decoder->last.program, &in, columns, row) &&
+           (in.at == in.end || avro_invalid(&in, "bytes are left after the value"));
 }
 
 static bool add_column(AvroDecoder *decoder, const DecoderSpec *spec, const DecoderColumn *column,

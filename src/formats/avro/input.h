@@ -5,7 +5,11 @@
 #include "formats/avro/step.h"
 
 /* Nulls and empty records take no bytes, so a few bytes could claim any number of them. */
-enum { AVRO_FREE_VALUES = 1000, AVRO_VALUES_PER_BYTE = 32 };
+enum { AVRO_FREE_VALUES = 1000, AVRO_VALUES_PER_BYTE = 32, AVRO_VALUES_MAX = 10000000 };
+
+static inline size_t avro_values_allowed(size_t bytes) {
+    return AVRO_FREE_VALUES + AVRO_VALUES_PER_BYTE * bytes;
+}
 
 typedef struct AvroInput {
     const uint8_t *at, *end;
@@ -18,7 +22,7 @@ typedef struct AvroInput {
 static inline AvroInput avro_input(Bytes bytes, Arena *arena, Error *err) {
     const uint8_t *start = bytes.len ? bytes.ptr : (const uint8_t *)"";
     return (AvroInput){
-        start, start + bytes.len, AVRO_FREE_VALUES + AVRO_VALUES_PER_BYTE * bytes.len, 0, arena,
+        start, start + bytes.len, MIN(avro_values_allowed(bytes.len), AVRO_VALUES_MAX), 0, arena,
         err};
 }
 
@@ -74,4 +78,4 @@ MUST_USE bool avro_read_jsonb(AvroInput *in, const AvroStep *step, Datum *out); 
 MUST_USE bool avro_skip(AvroInput *in, const AvroType *type);
 
 /* `digits` is big-endian two's complement. */
-MUST_USE bool avro_to_numeric(AvroInput *in, Bytes digits, int scale, Numeric *out);
+MUST_USE bool avro_to_numeric(AvroInput *in, Bytes digits, int64_t scale, Numeric *out);

@@ -19,7 +19,8 @@ static bool enter(AvroInput *in) {
 static bool spend(AvroInput *in, uint64_t values) {
     if (values > in->values_left)
         return error_set(in->err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED,
-                         "the record claims too many values for its size");
+                         "the record claims too many values for its size, or more than %d",
+                         AVRO_VALUES_MAX);
     in->values_left -= values;
     return true;
 }
@@ -168,10 +169,10 @@ static bool add_json(AvroInput *in, const void *how, void *out) {
                   ? add_members(in, step, json)
                   : read_items(in, op == AVRO_OP_MAP ? add_entry : add_json, step->items, json);
     if (ok) jsonb_close(json);
-    return ok;
+    return ok && jsonb_check_size(json, in->err);
 }
 
 bool avro_read_jsonb(AvroInput *in, const AvroStep *step, Datum *out) {
-    JsonbBuilder json = jsonb_builder(in->arena);
+    JsonbBuilder json = jsonb_bounded_builder(in->arena);
     return add_json(in, step, &json) && jsonb_finish(&json, out, in->err);
 }

@@ -84,7 +84,8 @@ static const Bytes *map_symbols(const AvroType *writer, const AvroType *reader, 
     Bytes *symbols = ARENA_ARRAY(arena, Bytes, writer->symbols.len);
     for (size_t i = 0; i < writer->symbols.len; i++) {
         const char *symbol = writer->symbols.items[i];
-        if (avro_find_name(&reader->symbols, symbol) < 0) symbol = reader->default_symbol;
+        if (writer != reader && avro_find_name(&reader->symbols, symbol) < 0)
+            symbol = reader->default_symbol;
         if (symbol) symbols[i] = bytes_of_str(symbol);
     }
     return symbols;
@@ -123,7 +124,8 @@ static void resolve_members(Resolver *resolver, AvroStep *step) {
     }
     bool *found = ARENA_ARRAY(resolver->arena, bool, reader->fields.len);
     for (size_t i = 0; i < reader->fields.len; i++) {
-        AvroMember *member = find_unclaimed(step, reader->fields.items[i].name);
+        AvroMember *member = writer == reader ? &step->members.items[i]
+                                              : find_unclaimed(step, reader->fields.items[i].name);
         if (member) member->field = &reader->fields.items[i];
         found[i] = member;
     }
@@ -144,8 +146,10 @@ static const AvroStep *resolve_union(Resolver *resolver, const AvroType *writer,
     AvroStep *step = ARENA_NEW(resolver->arena, AvroStep);
     *step = (AvroStep){AVRO_OP_UNION, .writer = writer, .reader = reader};
     step->branches = ARENA_ARRAY(resolver->arena, const AvroStep *, writer->branches.len);
-    for (size_t i = 0; i < writer->branches.len; i++)
-        step->branches[i] = resolve(resolver, writer->branches.items[i], reader);
+    for (size_t i = 0; i < writer->branches.len; i++) {
+        const AvroType *branch = writer->branches.items[i];
+        step->branches[i] = resolve(resolver, branch, writer == reader ? branch : reader);
+    }
     return step;
 }
 

@@ -23,24 +23,28 @@ static ALWAYS_INLINE bool copy_out(AvroInput *in, void *out, size_t size) {
     return true;
 }
 
-bool avro_to_numeric(AvroInput *in, Bytes digits, int scale, Numeric *out) {
+bool avro_to_numeric(AvroInput *in, Bytes digits, int64_t scale, Numeric *out) {
     if (digits.len > DECIMAL_MAX_BYTES)
         return error_set(in->err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED,
                          "a decimal is longer than %d bytes", DECIMAL_MAX_BYTES);
+    /* A byte holds under 3 digits, so a larger scale stands for leading zeroes. */
+    if (scale < -NUMERIC_BOUNDED_EXPONENT ||
+        scale > NUMERIC_BOUNDED_EXPONENT + 3 * (int64_t)digits.len)
+        return numeric_exponent_error(in->err);
     bool negative = digits.len && *digits.ptr & 0x80;
     if (digits.len < SMALL_DECIMAL_BYTES && scale >= 0) {
         Uint128 word = negative ? ~(Uint128)0 : 0;
         for (size_t i = 0; i < digits.len; i++) word = word << 8 | digits.ptr[i];
-        *out = numeric_make((Int128)word, scale, in->arena);
+        *out = numeric_make((Int128)word, (int)scale, in->arena);
         return true;
     }
     uint8_t flipped[DECIMAL_MAX_BYTES];
     for (size_t i = 0; i < digits.len; i++) flipped[i] = digits.ptr[i] ^ (negative ? 0xff : 0);
-    Decimal value = {.scale = MAX(scale, 0)};
+    Decimal value = {.scale = (int)MAX(scale, 0)};
     mpz_init(value.coefficient);
     mpz_import(value.coefficient, digits.len, 1, 1, 0, 0, flipped);
     if (negative) mpz_com(value.coefficient, value.coefficient);
-    if (scale < 0) bigint_shift(value.coefficient, -scale);
+    if (scale < 0) bigint_shift(value.coefficient, (int)-scale);
     return decimal_finish(&value, in->arena, out, in->err);
 }
 
@@ -56,10 +60,8 @@ static bool read_big_decimal(AvroInput *in, Datum *out) {
     int64_t scale;
     if (!avro_read_bytes(in, &bytes)) return false;
     AvroInput inner = avro_input(bytes, in->arena, in->err);
-    if (!avro_read_bytes(&inner, &digits) || !avro_read_long(&inner, &scale)) return false;
-    if (scale < -NUMERIC_PRECISION_MAX || scale > NUMERIC_PRECISION_MAX)
-        return numeric_overflow_error(in->err);
-    return avro_to_numeric(in, digits, (int)scale, &out->numeric);
+    return avro_read_bytes(&inner, &digits) && avro_read_long(&inner, &scale) &&
+           avro_to_numeric(in, digits, scale, &out->numeric);
 }
 
 static bool read_enum(AvroInput *in, const AvroStep *step, Datum *out) {

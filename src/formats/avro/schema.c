@@ -40,8 +40,17 @@ static const AvroLogical logicals[] = {
 typedef struct SchemaParser {
     Arena *arena;
     LIST(const AvroType *) named;
+    json_t *places; /* A hash table from a full name to its place in `named`. */
     Error *err;
 } SchemaParser;
+
+static void release_json(void *json) { json_decref(json); }
+
+static json_t *new_table(Arena *arena) {
+    json_t *table = json_object();
+    arena_defer(arena, release_json, table);
+    return table;
+}
 
 static AvroType *invalid(SchemaParser *parser, const char *problem, const char *name) {
     error_fill(parser->err, SQLSTATE_INVALID_PARAMETER_VALUE, "invalid Avro schema: %s \"%s\"",
@@ -64,9 +73,8 @@ static const char *qualify(SchemaParser *parser, const char *space, const char *
 }
 
 static const AvroType *find_named(const SchemaParser *parser, const char *full_name) {
-    for (size_t i = 0; i < parser->named.len; i++)
-        if (!strcmp(parser->named.items[i]->full_name, full_name)) return parser->named.items[i];
-    return NULL;
+    const json_t *place = json_object_get(parser->places, full_name);
+    return place ? parser->named.items[json_integer_value(place)] : NULL;
 }
 
 static AvroType *new_type(SchemaParser *parser, AvroKind kind) {
@@ -109,15 +117,16 @@ static bool parse_fields(SchemaParser *parser, AvroType *record, const json_t *f
     size_t space_len = (size_t)(record->name - record->full_name);
     const char *space =
         arena_str(parser->arena, bytes_of(record->full_name, space_len ? space_len - 1 : 0));
+    json_t *seen = new_table(parser->arena);
     for (size_t i = 0; i < json_array_size(fields); i++) {
         const json_t *json = json_array_get(fields, i);
         AvroField field = {text_of(json, "name"), aliases_of(parser, json),
                            .default_value = json_object_get(json, "default")};
         if (!field.name || !*field.name)
             return invalid(parser, "a field has no name in record", record->name);
-        for (size_t j = 0; j < i; j++)
-            if (!strcmp(record->fields.items[j].name, field.name))
-                return invalid(parser, "two fields are named", field.name);
+        if (json_object_get(seen, field.name))
+            return invalid(parser, "two fields are named", field.name);
+        json_object_set_new(seen, field.name, json_null());
         field.type = parse_type(parser, json_object_get(json, "type"), space);
         if (!field.type) return false;
         list_push(parser->arena, &record->fields, field);
@@ -146,6 +155,8 @@ static bool parse_named(SchemaParser *parser, AvroType *type, const json_t *json
     type->aliases = aliases_of(parser, json);
     if (find_named(parser, type->full_name))
         return invalid(parser, "two types are named", type->full_name);
+    json_object_set_new(parser->places, type->full_name,
+                        json_integer((json_int_t)parser->named.len));
     list_push(parser->arena, &parser->named, type);
     if (type->kind == AVRO_RECORD)
         return parse_fields(parser, type, json_object_get(json, "fields"));
@@ -193,10 +204,8 @@ static const AvroType *parse_type(SchemaParser *parser, const json_t *json, cons
     return type;
 }
 
-static void release_json(void *json) { json_decref(json); }
-
 const AvroType *avro_schema_parse(const FormatSchema *schema, Arena *arena, Error *err) {
-    SchemaParser parser = {arena, .err = err};
+    SchemaParser parser = {arena, .places = new_table(arena), .err = err};
     const AvroType *type = NULL;
     for (size_t i = 0; i < schema->texts.len; i++) {
         json_error_t problem;

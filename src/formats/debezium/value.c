@@ -115,14 +115,14 @@ static bool read_decimal(const JsonTarget *target, Bytes text, int64_t scale, Js
     return read_binary(text, scan, &digits) &&
            (digits.bytes.len ||
             error_set(scan->err, SQLSTATE_INVALID_TEXT_REPRESENTATION, "it has no digits")) &&
-           avro_to_numeric(&in, digits.bytes, (int)scale, &out->numeric) &&
+           avro_to_numeric(&in, digits.bytes, scale, &out->numeric) &&
            cast(target, TYPE_NUMERIC, scan, out);
 }
 
 /* With no schema, a string may be a decimal's text or its bytes. Text with a scale has a point. */
 static bool read_bare_decimal(const JsonTarget *target, Bytes text, JsonScan *scan, Datum *out) {
     int32_t mod = target->type.mod;
-    bool is_text = numeric_parse(text, scan->arena, &out->numeric, scan->err);
+    bool is_text = numeric_parse_bounded(text, scan->arena, &out->numeric, scan->err);
     if (!is_base64(text) || (is_text && mod < 0)) return json_target_parse(target, scan, text, out);
     if (mod < 0)
         return error_set(scan->err, SQLSTATE_INVALID_TEXT_REPRESENTATION,

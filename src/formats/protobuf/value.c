@@ -187,7 +187,7 @@ static bool add_field(ProtoRead *read, JsonbBuilder *json, const ProtoField *fie
 
 bool proto_field_jsonb(ProtoRead *read, const ProtoField *field, const Datum *values, size_t count,
                        Datum *out) {
-    JsonbBuilder json = jsonb_builder(read->scratch);
+    JsonbBuilder json = jsonb_bounded_builder(read->scratch);
     return add_field(read, &json, field, values, count) && jsonb_finish(&json, out, read->err);
 }
 
