@@ -53,7 +53,7 @@ static void receive(Web *web, Request *request, Bytes part) {
     request->received += part.len;
     if (request->answer.status) return;
     buf_add(&request->body, part);
-    bool has_room = (web->body_bytes += part.len) <= ALL_BODIES_MAX;
+    bool has_room = atomic_fetch_add(&web->body_bytes, part.len) + part.len <= ALL_BODIES_MAX;
     if (check_size(request, request->received) && !has_room) {
         Error err;
         error_fill(&err, SQLSTATE_OUT_OF_MEMORY, "too many large requests are under way");

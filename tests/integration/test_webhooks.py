@@ -119,6 +119,15 @@ def test_without_a_secret_a_role_needs_insert(secure):
     assert secure.query("SELECT * FROM hook") == [("good",)]
 
 
+def test_a_new_column(server):
+    server.execute("""
+        CREATE SOURCE hook (a int) FROM WEBHOOK BODY FORMAT JSON INCLUDE HEADER 'h' AS h""")
+    assert post(server, '{"a": 1, "b": 2}')[0] == 200
+    server.execute("ALTER SOURCE hook ADD COLUMN b int")
+    assert post(server, '{"a": 3, "b": 4}', {"H": "x"})[0] == 200
+    assert server.query("SELECT * FROM hook ORDER BY a") == [(1, None, None), (3, "x", 4)]
+
+
 def test_pause_and_drop(server):
     server.execute("CREATE SOURCE hook FROM WEBHOOK BODY FORMAT TEXT; ALTER SOURCE hook PAUSE")
     assert failure(post(server, "a")) == (503, "55000")
