@@ -6,6 +6,7 @@ import socket
 import subprocess
 
 import pytest
+
 from harness import TIMEOUT, Server, wait_for
 from web_client import basic, connect, events, exchange, failure, request, sql
 
