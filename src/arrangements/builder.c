@@ -130,6 +130,8 @@ void builder_add_batch(Builder *builder, const Layout *layout, const Batch *batc
     if (batch->len) add_entries(builder, layout_encode(layout, batch, &builder->arena), batch->len);
 }
 
+void builder_spill(Builder *builder) { end_run(builder, builder->spill); }
+
 RunList *builder_finish(Builder *builder) {
     end_run(builder, NULL);
     if (builder->items.cap > ITEMS_KEPT) list_free(&builder->items);

@@ -17,6 +17,8 @@ typedef struct Builder {
 void builder_add(Builder *builder, const Entry *entry, int64_t weight);
 void builder_add_batch(Builder *builder, const Layout *layout, const Batch *batch);
 
+void builder_spill(Builder *builder); /* Sends what it holds in memory to `spill` now. */
+
 /* The caller owns the list, whose runs may overlap. */
 RunList *builder_finish(Builder *builder);
 void builder_release(Builder *builder);

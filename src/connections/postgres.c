@@ -235,6 +235,8 @@ static bool start(PostgresClient *client, const PostgresConfig *config, Postgres
         {"keepalives_idle", "10"},
         {"keepalives_interval", "5"},
         {"keepalives_count", "4"},
+        /* A writer of rows may rightly be kept waiting for longer. */
+        {"tcp_user_timeout", mode == POSTGRES_REPLICATION ? "30000" : NULL},
         {"replication", mode == POSTGRES_REPLICATION ? "database" : NULL},
     };
     const char *names[COUNT_OF(settings) + 1] = {0}, *values[COUNT_OF(settings) + 1] = {0};

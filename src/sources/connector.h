@@ -12,6 +12,7 @@ typedef struct Connector {
     void (*close)(Source *source);
     SourceStatus (*status)(Source *source, Arena *arena);
     bool (*catch_up)(Source *source, const Cancel *cancel, Error *err);
+    void (*retire)(Source *source); /* May be NULL. */
 } Connector;
 
 /* The first member of a connector's own struct. */
@@ -22,10 +23,12 @@ struct Source {
 extern const Connector webhook_connector;
 extern const Connector kafka_connector;
 extern const Connector generator_connector;
+extern const Connector postgres_connector;
 
 Delivery *delivery_new(void); /* Empty, with `release` set. */
 
-/* Why source_catch_up fails. Both return false. */
+/* Why source_catch_up fails. Each returns false. */
+bool source_stalled_error(const Object *object, Error cause, Error *err);
 bool source_paused_error(const Object *object, Error *err);
 bool source_stopped_error(const Object *object, Error *err);
 

@@ -165,14 +165,6 @@ static SourceStatus kafka_status(Source *base, Arena *arena) {
     return status;
 }
 
-static bool stalled_error(const KafkaSource *source, Error cause, Error *err) {
-    error_fill(err, SQLSTATE_OBJECT_NOT_IN_PREREQUISITE_STATE, "source \"%s\" is stalled: %s",
-               source->object->name, cause.message);
-    error_hint(err, "%s",
-               *cause.hint ? cause.hint : "SET real_time_recency = false to read what it has.");
-    return false;
-}
-
 /* A stall may be out of date, so only one that a fresh check confirms fails the wait. */
 static bool wait_for_ends(KafkaSource *source, const OffsetList *ends, const Cancel *cancel,
                           Error *err) {
@@ -184,7 +176,7 @@ static bool wait_for_ends(KafkaSource *source, const OffsetList *ends, const Can
     while (!is_stopping(source)) {
         bool is_fresh = source->last_check >= check;
         if (source->is_stalled ? is_fresh || source->stall.is_final : source->is_unreachable)
-            return stalled_error(source, *trouble(source), err);
+            return source_stalled_error(source->object, *trouble(source), err);
         if (is_fresh && has_delivered(source, ends)) return true;
         if (!cancel_wait(cancel, &source->progress, &source->mutex, err)) break;
     }
@@ -202,7 +194,7 @@ static bool kafka_catch_up(Source *base, const Cancel *cancel, Error *err) {
         ok = wait_for_ends(source, &ends, cancel, err);
         mutex_unlock(&source->mutex);
     } else if (cancel_check(cancel, err)) {
-        stalled_error(source, *err, err);
+        source_stalled_error(source->object, *err, err);
     }
     arena_release(&arena);
     if (!ok && is_stopping(source)) source_stopped_error(source->object, err);

@@ -23,7 +23,8 @@
 #define SOURCE_KEY_WIDTH "key width"
 #define SOURCE_VALUE_WIDTH "value width"
 
-#define SUBSOURCE_TABLE "table" /* Its name upstream. */
+#define SOURCE_REPLICA "replica" /* It is fed as replica_log.h says. */
+#define SUBSOURCE_TABLE "table"  /* Its name upstream. */
 
 #define SOURCE_TOPIC "topic"
 #define SOURCE_START_OFFSET "start offset"       /* Repeats, by partition. */

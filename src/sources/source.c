@@ -1,7 +1,7 @@
 #include "sources/connector.h"
 
 static const Connector *const connectors[] = {&kafka_connector, &webhook_connector,
-                                              &generator_connector};
+                                              &generator_connector, &postgres_connector};
 
 Source *source_start(const Catalog *catalog, const Object *object, Bytes position, SourceHost host,
                      Error *err) {
@@ -15,6 +15,10 @@ Source *source_start(const Catalog *catalog, const Object *object, Bytes positio
 }
 
 void source_interrupt(Source *source) { source->connector->interrupt(source); }
+
+void source_retire(Source *source) {
+    if (source->connector->retire) source->connector->retire(source);
+}
 
 void source_close(Source *source) { source->connector->close(source); }
 
@@ -30,6 +34,14 @@ bool source_paused_error(const Object *object, Error *err) {
     error_fill(err, SQLSTATE_OBJECT_NOT_IN_PREREQUISITE_STATE, "source \"%s\" is paused",
                object->name);
     error_hint(err, "Use ALTER SOURCE ... RESUME, or SET real_time_recency = false.");
+    return false;
+}
+
+bool source_stalled_error(const Object *object, Error cause, Error *err) {
+    error_fill(err, SQLSTATE_OBJECT_NOT_IN_PREREQUISITE_STATE, "source \"%s\" is stalled: %s",
+               object->name, cause.message);
+    error_hint(err, "%s",
+               *cause.hint ? cause.hint : "SET real_time_recency = false to read what it has.");
     return false;
 }
 

@@ -3,6 +3,7 @@
 #include "arrangements/cursor.h"
 #include "arrangements/journal.h"
 #include "engine/core/capture.h"
+#include "engine/core/replica.h"
 #include "values/chunk.h"
 
 /* A chunk's key is its tick and its place there, so chunks sort in order of arrival. */
@@ -18,6 +19,10 @@ void absorb_change(Relation *relation, const Change *change, int64_t stamp, Aren
             relation_raise_floor(relation, c, change->watermark);
     if (!change->chunk.len) {
         run_list_append(&relation->change, run_list_retain(change->runs));
+        return;
+    }
+    if (relation->is_replica) {
+        replica_add_header(relation, change->chunk, arena);
         return;
     }
     Batch rows = change->rows          ? *change->rows
@@ -90,7 +95,9 @@ static void upsert(Relation *relation, Arena *arena) {
 }
 
 void absorb_finish(Relation *relation, Arena *arena) {
-    if (relation->object->upsert && !relation->suspension)
+    if (relation->is_replica)
+        replica_apply(relation);
+    else if (relation->object->upsert && !relation->suspension)
         (relation->positions ? capture_apply : upsert)(relation, arena);
     run_list_append(&relation->change, builder_finish(&relation->builder));
 }

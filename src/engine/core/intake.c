@@ -80,12 +80,14 @@ static Intake *start(Engine *engine, const Catalog *catalog, const Object *objec
     return intake;
 }
 
-static void stop(Intake *intake) {
+static void stop(Intake *intake, const Catalog *catalog) {
     Intakes *intakes = &intake->engine->intakes;
     ticker_close_inbox(&intake->engine->ticker, &intake->inbox);
     mutex_lock(&intakes->mutex);
     while (intake->users) cond_wait(&intakes->changed, &intakes->mutex);
     mutex_unlock(&intakes->mutex);
+    if (intake->source && catalog && !catalog_get(catalog, intake->inbox.object->id))
+        source_retire(intake->source);
     if (intake->source) source_close(intake->source);
     uses_release(&intake->uses);
     inbox_release(&intake->inbox);
@@ -105,7 +107,7 @@ static void stop_outdated(Intakes *intakes, const Catalog *catalog) {
     }
     cond_wake(&intakes->changed);
     mutex_unlock(&intakes->mutex);
-    for (size_t i = 0; i < outdated.len; i++) stop(outdated.items[i]);
+    for (size_t i = 0; i < outdated.len; i++) stop(outdated.items[i], catalog);
     list_free(&outdated);
 }
 

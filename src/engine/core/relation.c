@@ -45,6 +45,7 @@ Relation *relation_new(const Object *object, Storage *storage) {
     relation_read_options(relation);
     add_floors(relation);
     relation->errors = state_spine(&relation->state, OWN_SPINES, SLOT_ERRORS, SPINE_WEIGHTED);
+    relation->is_replica = object->kind == OBJECT_SOURCE && object_option(object, SOURCE_REPLICA);
     if (object->kind == OBJECT_SOURCE && object_option(object, SOURCE_DEBEZIUM)) {
         State *state = &relation->state;
         relation->positions = state_spine(state, OWN_SPINES, SLOT_POSITIONS, SPINE_WEIGHTED);

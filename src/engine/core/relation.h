@@ -33,6 +33,7 @@ struct Relation {
     State state;
     Spine *rows, *errors;
     Spine *positions, *truncation, *held; /* Only a Debezium source has them: see capture.c. */
+    bool is_replica;                      /* See replica.h. */
 
     Arena arena; /* The plan and the inputs. */
     Env env;

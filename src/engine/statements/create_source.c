@@ -10,6 +10,7 @@ static const SourceKind *const kinds[] = {
     &kafka_source_kind,
     &webhook_source_kind,
     &generator_source_kind,
+    &postgres_source_kind,
 };
 
 static bool set_on_error(Command *command, Object *source, const char *name,

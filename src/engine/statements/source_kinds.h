@@ -23,3 +23,4 @@ typedef struct SourceKind {
 extern const SourceKind webhook_source_kind;
 extern const SourceKind kafka_source_kind;
 extern const SourceKind generator_source_kind;
+extern const SourceKind postgres_source_kind;

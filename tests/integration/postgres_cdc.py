@@ -1,0 +1,157 @@
+"""What the tests of PostgreSQL sources share."""
+
+import contextlib
+import os
+import random
+import signal
+import subprocess
+import tempfile
+import threading
+from pathlib import Path
+from urllib.parse import urlparse
+
+import psycopg
+from harness import Database, free_port, run_script, wait_for
+
+
+def connection_options(upstream):
+    url = urlparse(upstream.url)
+    return f"HOST '{url.hostname}', PORT {url.port}, USER postgres, DATABASE '{url.path[1:]}'"
+
+
+def follow(server, upstream, tables="FOR ALL TABLES", then=""):
+    """Creates the source `pg`, of the publication `pub`, and waits for its snapshot."""
+    server.execute(f"CREATE CONNECTION p TO POSTGRES ({connection_options(upstream)})")
+    server.execute(
+        f"CREATE SOURCE pg FROM POSTGRES CONNECTION p (PUBLICATION 'pub') {tables}; {then}"
+    )
+    server.wait_for_source("pg", "running")
+
+
+def slots(upstream):
+    sql = "SELECT slot_name FROM pg_replication_slots WHERE database = current_database()"
+    return [name for (name,) in upstream.query(sql)]
+
+
+def assert_same(server, upstream, *queries):
+    for sql in queries:
+        expected = sorted(upstream.query(sql), key=repr)
+        assert sorted(server.query_recent(sql), key=repr) == expected, sql
+
+
+class OwnPostgres(Database):
+    """A server that a test may crash."""
+
+    def __init__(self, directory):
+        self.directory, self.port = Path(directory), free_port()
+        super().__init__(f"postgres://postgres@127.0.0.1:{self.port}/postgres")
+
+    def start(self):
+        run_script("postgres", "start", "--port", self.port, "--dir", self.directory)
+
+    def stop(self):
+        run_script("postgres", "stop", "--dir", self.directory)
+
+    def crash_and_restart(self):
+        """Every process ends at once, with no checkpoint."""
+        pid_file = self.directory / "postmaster.pid"
+        os.kill(int(pid_file.read_text().split()[0]), signal.SIGQUIT)
+        wait_for(lambda: not pid_file.exists())
+        self.start()
+
+
+@contextlib.contextmanager
+def own_postgres():
+    with tempfile.TemporaryDirectory(prefix="freshet-postgres-") as directory:
+        upstream = OwnPostgres(directory)
+        try:
+            upstream.start()
+            yield upstream
+        finally:
+            upstream.stop()
+
+
+ACCOUNTS, OPENING_BALANCE = 1000, 100
+TRANSFER = f"""\\set a random(1, {ACCOUNTS})
+\\set b random(1, {ACCOUNTS})
+\\set amount random(1, 50)
+BEGIN;
+UPDATE checking SET balance = balance - :amount WHERE id = :a;
+INSERT INTO transfers VALUES (:a, :b, :amount);
+UPDATE savings SET balance = balance + :amount WHERE id = :b;
+COMMIT;
+"""
+BANK = f"""
+    CREATE TABLE checking (id int PRIMARY KEY, balance int8);
+    CREATE TABLE savings (id int, balance int8);
+    CREATE INDEX ON savings (id);
+    ALTER TABLE savings REPLICA IDENTITY FULL;
+    CREATE TABLE transfers (a int, b int, amount int);
+    INSERT INTO checking SELECT generate_series(1, {ACCOUNTS}), {OPENING_BALANCE};
+    INSERT INTO savings SELECT generate_series(1, {ACCOUNTS}), 0;
+    CREATE PUBLICATION pub FOR ALL TABLES"""
+TOTALS = """CREATE MATERIALIZED VIEW totals AS
+    SELECT c.total + s.total AS money, s.total - t.total AS unexplained
+    FROM (SELECT sum(balance) AS total FROM checking) c, (SELECT sum(balance) AS total FROM savings) s,
+         (SELECT coalesce(sum(amount), 0) AS total FROM transfers) t"""
+
+
+@contextlib.contextmanager
+def repeating(action):
+    """Runs `action` again and again on a thread."""
+    done = threading.Event()
+
+    def run():
+        while not done.is_set():
+            action(done)
+            done.wait(0.02)
+
+    thread = threading.Thread(target=run)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()
+
+
+def transfer_through_crashes(server, upstream, directory, rounds):
+    """pgbench moves money while each server crashes `rounds` times. No tick may lose any."""
+    script = directory / "transfer.sql"
+    script.write_text(TRANSFER)
+    upstream.execute(BANK)
+    seen = set()
+
+    def transfer(done):
+        command = ["pgbench", "-n", "-c2", "-t100", "-f", script, upstream.url]
+        subprocess.run(command, capture_output=True, check=False)
+
+    def watch(done):
+        subscribe = "COPY (SUBSCRIBE totals WITH (PROGRESS)) TO STDOUT"
+        with contextlib.suppress(psycopg.Error), server.connect() as connection:
+            with connection.cursor().copy(subscribe) as copy:
+                for row in copy.rows():
+                    seen.add(row[-2:])
+                    if done.is_set():
+                        break
+
+    def wait_for_transfers():
+        count = "SELECT count(*) FROM transfers"
+        goal = upstream.query(count)[0][0] + chance.randrange(20, 200)
+        wait_for(lambda: server.query(count)[0][0] >= goal)
+
+    chance = random.Random(1)
+    with repeating(transfer), repeating(watch):
+        wait_for(lambda: upstream.query("SELECT FROM transfers LIMIT 1"))
+        follow(server, upstream, then=TOTALS)
+        for _ in range(rounds):
+            for victim in (server, upstream):
+                wait_for_transfers()
+                if chance.random() < 0.3:
+                    server.execute("CHECKPOINT")
+                victim.crash_and_restart()
+        wait_for_transfers()
+    # Before the snapshot, and in progress rows, both are NULL.
+    assert seen - {(None, None)} == {(str(ACCOUNTS * OPENING_BALANCE), "0")}
+    tables = ("checking", "savings", "transfers")
+    assert_same(server, upstream, *(f"SELECT * FROM {table}" for table in tables))
