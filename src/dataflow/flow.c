@@ -36,15 +36,27 @@ struct Flow {
 };
 
 static const OpClass *const classes[] = {
-    [PLAN_SCAN] = &scan_class,     [PLAN_VALUES] = &values_class,
-    [PLAN_MAP] = &map_class,       [PLAN_UNION] = &union_class,
-    [PLAN_JOIN] = &join_class,     [PLAN_AGGREGATE] = &aggregate_class,
-    [PLAN_TOPK] = &topk_class,     [PLAN_EXPAND] = &expand_class,
-    [PLAN_SORT] = &sort_class,     [PLAN_LIMIT] = &limit_class,
-    [PLAN_WINDOW] = &window_class, [PLAN_RECURSIVE] = &recursive_class,
-    [PLAN_MUTUAL] = &mutual_class, [PLAN_VARIABLE] = &variable_class,
-    [PLAN_STAMP] = &stamp_class,   [PLAN_DEFER] = &defer_class,
-    [PLAN_SETTLE] = &settle_class, [PLAN_THRESHOLD] = &threshold_class,
+    [PLAN_SCAN] = &scan_class,
+    [PLAN_VALUES] = &values_class,
+    [PLAN_MAP] = &map_class,
+    [PLAN_UNION] = &union_class,
+    [PLAN_JOIN] = &join_class,
+    [PLAN_AGGREGATE] = &aggregate_class,
+    [PLAN_TOPK] = &topk_class,
+    [PLAN_EXPAND] = &expand_class,
+    [PLAN_SORT] = &sort_class,
+    [PLAN_LIMIT] = &limit_class,
+    [PLAN_WINDOW] = &window_class,
+    [PLAN_RECURSIVE] = &recursive_class,
+    [PLAN_MUTUAL] = &mutual_class,
+    [PLAN_VARIABLE] = &variable_class,
+    [PLAN_STAMP] = &stamp_class,
+    [PLAN_DEFER] = &defer_class,
+    [PLAN_SETTLE] = &settle_class,
+    [PLAN_THRESHOLD] = &threshold_class,
+    [PLAN_SESSIONS] = &sessions_class,
+    [PLAN_ASOF] = &asof_class,
+    [PLAN_LOOKUP] = &lookup_join_class,
 };
 
 /* An inner loop comes before the loops around it, and so claims its body first. */

@@ -1,7 +1,7 @@
 /* dataflow/plan.h: the physical plan, a DAG of operators. Views store theirs, and a restart runs
- * the stored one. Columns are positions; only PLAN_MAP and PLAN_EXPAND evaluate expressions per
- * row. Contract: given no retractions, a plan's first step emits none, so a SELECT can stream it.
- * Threads:  immutable once built. */
+ * the stored one. Columns are positions; only maps, expansions and look-ups evaluate expressions
+ * per row. Contract: given no retractions, a plan's first step emits none, so a SELECT can stream
+ * it. Threads:  immutable once built. */
 #pragma once
 
 #include "functions/expr.h"
@@ -21,6 +21,9 @@ typedef enum PlanKind {
     PLAN_SORT = 10,  /* One-off queries only. */
     PLAN_LIMIT = 11, /* One-off queries only. */
     PLAN_THRESHOLD = 12,
+    PLAN_SESSIONS = 13,
+    PLAN_ASOF = 14,
+    PLAN_LOOKUP = 15,
     PLAN_RECURSIVE = 20,
     PLAN_MUTUAL = 21,
     PLAN_VARIABLE = 22, /* Emits what its loop feeds back. */
@@ -91,12 +94,28 @@ typedef struct JoinPlan {
     JoinKeyList keys;
 } JoinPlan;
 
-/* A semi or anti join whose pairs must also have `left < right`. Never in a loop's body. */
+/* A join whose pairs must also have `left < right`. Never in a loop's body.
+ * PLAN_THRESHOLD is a semi or anti join. PLAN_ASOF is an inner or left one that gives each left row
+ * one copy of the nearest such right row, ties broken by the whole row. */
 typedef struct ThresholdPlan {
     JoinPlan join;
     int left, right;        /* Their types share their key bytes. */
     bool greater, or_equal; /* For the other three inequalities. */
 } ThresholdPlan;
+
+/* An inner or left join of each new left row with the right rows as they are at the end of its
+ * step. The left input is append-only, and so is the result. Never in a loop's body. */
+typedef struct LookupPlan {
+    JoinPlan join;
+    const Expr *condition; /* Over the output. May be NULL. */
+} LookupPlan;
+
+/* Reads the key's columns and then a finite time; a NULL one is ignored. Emits a row per session:
+ * the key in any of its spellings, and the first and last time. Never in a loop's body. */
+typedef struct SessionsPlan {
+    SortKeyList key;
+    int64_t gap; /* In the time's unit. Times that are less far apart share a session. */
+} SessionsPlan;
 
 enum { NO_COLUMN = -1 };
 
@@ -203,6 +222,8 @@ typedef struct PlanNode {
         MapPlan map;
         JoinPlan join;
         ThresholdPlan threshold;
+        LookupPlan lookup;
+        SessionsPlan sessions;
         AggregatePlan aggregate;
         TopKPlan topk;
         ExpandPlan expand;

@@ -144,6 +144,16 @@ static void code_threshold(Codec *codec, ThresholdPlan *threshold) {
     code_flag(codec, &threshold->or_equal);
 }
 
+static void code_lookup(Codec *codec, LookupPlan *lookup) {
+    code_join(codec, &lookup->join);
+    code_optional_expr(codec, &lookup->condition);
+}
+
+static void code_sessions(Codec *codec, SessionsPlan *sessions) {
+    code_sort_keys(codec, &sessions->key);
+    CODE(codec, sessions->gap, 1, INT64_MAX);
+}
+
 static void code_aggregate_call_fields(Codec *codec, void *record) {
     AggregateCall *call = record;
     code_func(codec, &call->func);
@@ -228,6 +238,9 @@ static void code_node_fields(Codec *codec, void *record) {
     case PLAN_MAP: code_map(codec, &node->map); return;
     case PLAN_UNION: return;
     case PLAN_JOIN: code_join(codec, &node->join); return;
+    case PLAN_LOOKUP: code_lookup(codec, &node->lookup); return;
+    case PLAN_SESSIONS: code_sessions(codec, &node->sessions); return;
+    case PLAN_ASOF:
     case PLAN_THRESHOLD: code_threshold(codec, &node->threshold); return;
     case PLAN_AGGREGATE: code_aggregate(codec, &node->aggregate); return;
     case PLAN_TOPK: code_topk(codec, &node->topk); return;
@@ -270,6 +283,8 @@ static bool has_sound_inputs(const PlanNode *node, size_t position) {
     case PLAN_VALUES:
     case PLAN_VARIABLE: return !node->inputs.len;
     case PLAN_JOIN:
+    case PLAN_ASOF:
+    case PLAN_LOOKUP:
     case PLAN_THRESHOLD:
     case PLAN_RECURSIVE:
     case PLAN_SETTLE: return node->inputs.len == 2;

@@ -217,7 +217,10 @@ typedef enum AstFromKind {
     AST_FROM_QUERY,
     AST_FROM_FUNCTION,
     AST_FROM_JOIN,
+    AST_FROM_TIME_WINDOW, /* Over `left`. */
 } AstFromKind;
+
+typedef enum AstTimeWindow { AST_TUMBLE, AST_HOP, AST_SESSION } AstTimeWindow;
 
 typedef struct AstFromFunction {
     Ast *call;             /* An AST_CALL, or a look-alike such as AST_COALESCE or AST_SQL_VALUE. */
@@ -231,6 +234,7 @@ struct AstFrom {
     const char *alias; /* A subquery may go without, as from PostgreSQL 16 on. */
     StringList column_aliases;
     bool lateral;
+    bool at_proctime; /* FOR SYSTEM_TIME AS OF PROCTIME() */
 
     AstName relation;
     AstQuery *query;
@@ -238,9 +242,12 @@ struct AstFrom {
     AstFromFunctionList functions; /* One, unless from ROWS FROM (…). */
     bool ordinality;
 
+    AstTimeWindow window;
+    AstList arguments; /* After the relation. */
+
     AstJoinKind join;
     AstFrom *left, *right;
-    bool natural;
+    bool natural, asof;
     Ast *on;
     StringList using_columns;
     const char *using_alias;

@@ -57,7 +57,7 @@ void parser_refuse(Parser *p, int offset, const char *feature, const char *hint)
 void parser_syntax_error(Parser *p, Token token);
 void parser_syntax_error_at(Parser *p, int offset);
 void parser_too_deep(Parser *p);
-void check_not_asof(Parser *p, Token alias);
+void check_proctime(Parser *p, Token clause);
 void check_not_chained(Parser *p, int kind);
 #define TABLE_LOCK_HINT "Leave it out. A lock covers a whole table, so transactions take turns."
 void check_once(Parser *p, bool seen, Token clause);
@@ -161,6 +161,8 @@ void with_limit(Parser *p, AstWith *with, Option option);
 AstFrom *from_relation(Parser *p, AstName name);
 AstFrom *from_query(Parser *p, AstQuery *query);
 AstFrom *from_functions(Parser *p, int offset, AstFromFunctionList functions, bool ordinality);
+AstFrom *from_named(Parser *p, AstName name, Alias alias); /* Just after it is read. */
+AstFrom *from_time_window(Parser *p, Token name, AstFrom *input, AstList arguments);
 AstFrom *from_join(Parser *p, AstJoinKind kind, AstFrom *left, AstFrom *right, Ast *on);
 AstFrom *from_alias(Parser *p, AstFrom *from, Alias alias);
 AstFrame *frame_new(Parser *p, AstFrameMode mode, AstBound start, const AstBound *end,

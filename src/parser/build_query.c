@@ -111,6 +111,26 @@ AstFrom *from_functions(Parser *p, int offset, AstFromFunctionList functions, bo
     return from;
 }
 
+/* Flink writes a column as DESCRIPTOR(name). */
+static Ast *without_descriptor(Ast *argument) {
+    bool is_wrapped = argument->kind == AST_CALL && argument->args.len == 1 &&
+                      !argument->name.schema && !strcmp(argument->name.name, "descriptor");
+    return is_wrapped ? argument->args.items[0] : argument;
+}
+
+AstFrom *from_time_window(Parser *p, Token name, AstFrom *input, AstList arguments) {
+    AstFrom *from = NEW(AstFrom, AST_FROM_TIME_WINDOW, name.offset, .left = input);
+    from->window = !strcmp(name.text, "tumble") ? AST_TUMBLE
+                   : !strcmp(name.text, "hop")  ? AST_HOP
+                                                : AST_SESSION;
+    depth_raise(p, &from->depth, input->depth);
+    for (size_t i = 0; i < arguments.len; i++) {
+        depth_add_expr(p, &from->depth, arguments.items[i]);
+        PUSH(from->arguments, without_descriptor(arguments.items[i]));
+    }
+    return from;
+}
+
 AstFrom *from_join(Parser *p, AstJoinKind kind, AstFrom *left, AstFrom *right, Ast *on) {
     AstFrom *from = NEW(AstFrom, AST_FROM_JOIN, right->offset, .join = kind, .left = left,
                         .right = right, .on = on);
@@ -138,6 +158,12 @@ AstFrom *from_alias(Parser *p, AstFrom *from, Alias alias) {
     } else {
         from->functions.items[0].columns = alias.columns;
     }
+    return from;
+}
+
+AstFrom *from_named(Parser *p, AstName name, Alias alias) {
+    AstFrom *from = from_alias(p, from_relation(p, name), alias);
+    PUSH(p->relations, (RelationUse){from, range_from(p, name.offset).end});
     return from;
 }
 

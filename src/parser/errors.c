@@ -13,8 +13,6 @@ typedef struct Unsupported {
 } Unsupported;
 
 #define SEE_MANUAL "The manual's SQL reference lists what is supported."
-#define ASOF_JOIN "asof join|asof left|asof inner"
-#define ASOF_HINT "Use JOIN LATERAL with ORDER BY and LIMIT 1."
 
 static const Unsupported unsupported[] = {
     {"create trigger|create or replace trigger|create rule|create or replace rule", NULL,
@@ -105,9 +103,8 @@ static const Unsupported unsupported[] = {
      "Give a zone's name or a number of hours."},
     {NULL, "search depth|search breadth|) cycle", "SEARCH or CYCLE",
      "Keep the path in an array column."},
-    {NULL, ASOF_JOIN, "ASOF JOIN", ASOF_HINT},
-    {NULL, "for system_time", "FOR SYSTEM_TIME",
-     "Use a plain join, which follows both sides' changes."},
+    {NULL, "for system_time", "this form of FOR SYSTEM_TIME",
+     "Write JOIN name FOR SYSTEM_TIME AS OF PROCTIME(), where the name may be a WITH query's."},
     {NULL, "tablesample", "TABLESAMPLE", "Filter the rows with WHERE."},
 };
 
@@ -165,10 +162,10 @@ void check_not_chained(Parser *p, int kind) {
     if (precedence_level(p->token.kind) == kind) parser_syntax_error(p, p->token);
 }
 
-/* `a ASOF JOIN b` would otherwise be an inner join of `a` under the alias asof. */
-void check_not_asof(Parser *p, Token alias) {
-    if (lexer_match(p->lexer.text + alias.offset, ASOF_JOIN))
-        parser_refuse(p, alias.offset, "ASOF JOIN", ASOF_HINT);
+void check_proctime(Parser *p, Token clause) {
+    if (!lexer_match(p->lexer.text + clause.offset, "for system_time as of proctime ("))
+        parser_refuse(p, clause.offset, "FOR SYSTEM_TIME at any time but PROCTIME()",
+                      "To join by event time, use ASOF JOIN.");
 }
 
 static bool is_near(const Parser *p, const char *phrases) {

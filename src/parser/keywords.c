@@ -103,6 +103,7 @@ static const Keyword keywords[] = {
 /* Where one token of look-ahead would not tell a keyword from a name, or two uses of a keyword
  * apart, what follows the word decides. */
 static const Keyword contextual[] = {
+    {"asof", TK_ASOF, "join|inner|left|right|full"},
     {"at", TK_AT, "time zone"},
     {"between", TK_ID, ",|)|;|from"},
     {"bit", TK_CHARACTER, "varying"},
@@ -115,7 +116,9 @@ static const Keyword contextual[] = {
     {"exists", TK_EXISTS_LP, "("},
     {"extract", TK_EXTRACT, "("},
     {"filter", TK_FILTER, "("},
+    {"for", TK_FOR_SYSTEM_TIME, "system_time as"},
     {"grouping", TK_GROUPING, "sets"},
+    {"hop", TK_TIME_WINDOW, "("},
     {"if", TK_IF, "exists|not exists"},
     {"mutually", TK_MUTUALLY, "recursive"},
     {"national", TK_NATIONAL, "char|character"},
@@ -129,9 +132,11 @@ static const Keyword contextual[] = {
     {"rollup", TK_ROLLUP, "("},
     {"row", TK_ROW_LP, "("},
     {"rows", TK_ROWS_FROM, "from ("},
+    {"session", TK_TIME_WINDOW, "("},
     {"substring", TK_SUBSTRING, "("},
     {"time", TK_TIME, "zone"},
     {"trim", TK_TRIM, "("},
+    {"tumble", TK_TIME_WINDOW, "("},
     {"values", TK_VALUES_LP, "("},
     {"with", TK_WITH_LA, "time zone|ordinality"},
     {"with", TK_WITH_COUNT, "#"},

@@ -41,6 +41,7 @@ bool compile_query(const CompileInput *input, Compiled *out, Error *err) {
     root = run_pass(&opt, root, decorrelate);
     opt.decorrelated = true;
     root = run_pass(&opt, root, push_down);
+    root = run_pass(&opt, root, plan_time_windows);
     if (!input->maintained) root = run_pass(&opt, root, look_up);
     root = run_pass(&opt, root, reduce);
     root = prune(&opt, root, needed);

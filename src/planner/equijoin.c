@@ -21,7 +21,8 @@ static void add_join_key(Optimizer *opt, Rel *join, const Expr *left, const Expr
  * matter, and else a key that is matched with true. False if it reads both sides. */
 static bool take_one_sided(Optimizer *opt, Rel *join, const Expr *condition,
                            const ColumnSet columns[2]) {
-    if (join->join == JOIN_INNER || expr_can_fail(condition) || expr_is_volatile(condition))
+    if (join->join == JOIN_INNER || join->kind == REL_LOOKUP || expr_can_fail(condition) ||
+        expr_is_volatile(condition))
         return false;
     bool on_left = expr_reads(condition, columns[0]);
     if (on_left && expr_reads(condition, columns[1])) return false;

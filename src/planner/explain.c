@@ -157,6 +157,36 @@ static StringList describe_threshold(Explainer *ex, const PlanNode *node, Buf *o
     return names;
 }
 
+static StringList describe_asof(Explainer *ex, const PlanNode *node, Buf *out) {
+    StringList names = describe_threshold(ex, node, out);
+    buf_str(out, ", nearest only");
+    return names;
+}
+
+static StringList describe_lookup(Explainer *ex, const PlanNode *node, Buf *out) {
+    StringList names = describe_join(ex, node, &node->lookup.join, out);
+    print_optional(out, node->lookup.join.keys.len ? " AND " : " on ", node->lookup.condition,
+                   names.items);
+    buf_str(out, ", as each left row arrives");
+    return names;
+}
+
+static StringList describe_sessions(Explainer *ex, const PlanNode *node, StringList input,
+                                    Buf *out) {
+    const SessionsPlan *plan = &node->sessions;
+    const char *time = input.items[plan->key.len];
+    StringList names = {input.items, plan->key.len, plan->key.len};
+    list_push(ex->arena, &names, arena_printf(ex->arena, "first(%s)", time));
+    list_push(ex->arena, &names, arena_printf(ex->arena, "last(%s)", time));
+    Datum gap = {.interval.micros = plan->gap};
+    if (node->types.items[plan->key.len].id == TYPE_DATE)
+        gap.interval = (Interval){.days = (int32_t)plan->gap};
+    buf_printf(out, "Sessions of %s", time);
+    print_optional(out, " with gap ", expr_const(ex->arena, type_of(TYPE_INTERVAL), &gap), NULL);
+    print_keys(out, " per ", plan->key, input);
+    return names;
+}
+
 /* Appends the call to the line, and a name for its result to `names`. */
 static void describe_call(Explainer *ex, const AggregateCall *call, StringList input,
                           StringList *names, Buf *out) {
@@ -254,6 +284,9 @@ static StringList describe(Explainer *ex, const PlanNode *node, Buf *out) {
     case PLAN_MAP: return describe_map(ex, &node->map, input, out);
     case PLAN_JOIN: return describe_join(ex, node, &node->join, out);
     case PLAN_THRESHOLD: return describe_threshold(ex, node, out);
+    case PLAN_ASOF: return describe_asof(ex, node, out);
+    case PLAN_LOOKUP: return describe_lookup(ex, node, out);
+    case PLAN_SESSIONS: return describe_sessions(ex, node, input, out);
     case PLAN_AGGREGATE: return describe_aggregate(ex, &node->aggregate, input, out);
     case PLAN_EXPAND: return describe_expand(ex, node, input, out);
     case PLAN_WINDOW: return describe_window(ex, &node->window, input, out);

@@ -15,6 +15,7 @@ static bool offers_input(const Rel *rel, size_t input) {
         return !input || rel->apply == APPLY_INNER || rel->apply == APPLY_LEFT ||
                rel->apply == APPLY_SCALAR;
     case REL_AGGREGATE:
+    case REL_SESSIONS:
     case REL_SET:
     case REL_RECURSIVE:
     case REL_MUTUAL: return false;
@@ -24,6 +25,7 @@ static bool offers_input(const Rel *rel, size_t input) {
 
 static bool pads_input(const Rel *rel, size_t input) {
     if (rel->kind == REL_APPLY) return input && rel->apply != APPLY_INNER;
+    if (rel->kind == REL_ASOF || rel->kind == REL_LOOKUP) return input && rel->join == JOIN_LEFT;
     return rel->kind == REL_JOIN &&
            (rel->join == JOIN_FULL || rel->join == (input ? JOIN_LEFT : JOIN_RIGHT));
 }

@@ -135,11 +135,25 @@ static bool group_columns(Optimizer *opt, SortKeyList group, IntList *columns) {
     return by_value;
 }
 
+/* Of a window's start and end, either will do in a key. */
+static void add_window_keys(Optimizer *opt, Rel *rel, Facts *facts, IntList group) {
+    ColumnSet all = columns_of(opt->arena, (IntList){rel->defines.items, group.len, group.len});
+    for (size_t end = 0; end < group.len; end++) {
+        int start = ints_find(group, shifted_column(rel->inputs.items[0], group.items[end]));
+        const int pair[] = {(int)end, start};
+        for (size_t i = 0; start >= 0 && i < COUNT_OF(pair); i++) {
+            ColumnSet implied = ints_one(opt->arena, rel->defines.items[pair[i]]);
+            add_key(opt, facts, (UniqueKey){columns_minus(opt->arena, all, implied), false});
+        }
+    }
+}
+
 static void aggregate_keys(Optimizer *opt, Rel *rel, Facts *facts) {
     IntList group = {0};
     bool by_value = group_columns(opt, rel->aggregate.group, &group);
     IntList copies = {rel->defines.items, group.len, group.len};
     add_copied_keys(opt, facts, input_keys(opt, rel, 0), group, copies, false);
+    if (by_value) add_window_keys(opt, rel, facts, group);
     if (by_value) add_key(opt, facts, (UniqueKey){columns_of(opt->arena, copies), false});
 }
 
@@ -186,6 +200,9 @@ void infer_keys(Optimizer *opt, Rel *rel, Facts *facts) {
         pair_keys(opt, rel, facts, false);
         return;
     case REL_FILTER: fixed = equated_columns(opt, rel->exprs, facts->columns); break;
+    case REL_LOOKUP: pair_keys(opt, rel, facts, false); return;
+    case REL_ASOF:
+    case REL_SESSION:
     case REL_WINDOW: break;
     default: return;
     }

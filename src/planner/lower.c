@@ -192,6 +192,7 @@ static Stream lower_node(Lowering *lowering, Rel *rel, Request request) {
     if (rel->kind == REL_JOIN && rel->exprs.len)
         return lower_threshold(lowering, rel, request.needed);
     if (rel->kind == REL_JOIN) return lower_join(lowering, rel, request.needed);
+    if (rel->kind == REL_LOOKUP) return lower_lookup(lowering, rel, request.needed);
     if (rel->kind == REL_SET) return lower_union(lowering, rel);
     request.needed = columns_union(opt->arena, request.needed, rel_uses(opt, rel));
     switch (rel->kind) {
@@ -202,6 +203,8 @@ static Stream lower_node(Lowering *lowering, Rel *rel, Request request) {
     case REL_TOPK: return lower_topk(lowering, rel, request);
     case REL_EXPAND: return lower_expand(lowering, rel, request.needed);
     case REL_WINDOW: return lower_window(lowering, rel, request.needed);
+    case REL_ASOF: return lower_asof(lowering, rel, request.needed);
+    case REL_SESSIONS: return lower_sessions(lowering, rel);
     case REL_REPEAT: return lower_repeat(lowering, rel, request.needed);
     case REL_RECURSIVE: return lower_recursive(lowering, rel);
     case REL_MUTUAL: return lower_mutual(lowering, rel);

@@ -92,3 +92,8 @@ Stream lower_threshold(Lowering *lowering, const Rel *join, ColumnSet needed);
 /* lower_join.c */
 JoinKeyList key_positions(Lowering *lowering, JoinKeyList keys, IntList left, IntList right);
 Stream lower_join(Lowering *lowering, Rel *rel, ColumnSet needed);
+Stream lower_lookup(Lowering *lowering, Rel *rel, ColumnSet needed);
+
+/* lower_time.c */
+Stream lower_asof(Lowering *lowering, const Rel *rel, ColumnSet needed);
+Stream lower_sessions(Lowering *lowering, const Rel *rel);

@@ -42,7 +42,8 @@ static bool may_arrange(Lowering *lowering, const Rel *join, Side sides[2], size
     Optimizer *opt = lowering->opt;
     if (!as_filtered_scan(opt, sides[side].rel, &sides[side].read)) return false;
     FilteredScan read = sides[side].read;
-    bool can_filter_later = join->join == JOIN_INNER || (!side && join->join != JOIN_FULL);
+    bool can_filter_later =
+        join->join == JOIN_INNER || join->kind == REL_LOOKUP || (!side && join->join != JOIN_FULL);
     if (read.conditions.len && !can_filter_later) return false;
     /* A mutual loop replays such a join from its own record of both inputs. */
     if (is_preserved(join->join, side) && facts_of(opt, sides[!side].rel)->loops.len) return false;
@@ -115,4 +116,30 @@ Stream lower_join(Lowering *lowering, Rel *rel, ColumnSet needed) {
     Stream stream = add_join(lowering, node, columns);
     stream_filter(lowering, &stream, later);
     return stream;
+}
+
+/* The filters on a right side that is read in place become part of the join's condition. */
+Stream lower_lookup(Lowering *lowering, Rel *rel, ColumnSet needed) {
+    Optimizer *opt = lowering->opt;
+    Side sides[2] = {{.rel = rel->inputs.items[0]}, {.rel = rel->inputs.items[1]}};
+    JoinKeyList keys = rel->keys;
+    choose_arrangement(lowering, rel, sides, 1, &keys);
+    needed = columns_union(opt->arena, needed, rel_uses(opt, rel));
+
+    PlanNode node = {.kind = PLAN_LOOKUP, .lookup.join.kind = rel->join};
+    ExprList conditions = rel->exprs;
+    for (size_t side = 0; side < 2; side++)
+        list_push(opt->arena, &node.inputs,
+                  lower_side(lowering, &sides[side], needed, &conditions));
+    if (!node_at(lowering, node.inputs.items[0])->append_only)
+        refuse_plan(opt, "the left side of a look-up join must be append-only",
+                    "Read a source without an upsert envelope there, or leave out FOR SYSTEM_TIME "
+                    "to follow the changes of both sides.");
+    node.lookup.join.keys = key_positions(lowering, keys, sides[0].columns, sides[1].columns);
+    IntList columns = ints_concat(opt->arena, sides[0].columns, sides[1].columns);
+    Stream positions = stream_of(lowering, 0, columns);
+    if (conditions.len)
+        node.lookup.condition =
+            substitute(opt, make_connective(opt, EXPR_AND, conditions), &positions.columns);
+    return add_operator(lowering, node, columns);
 }

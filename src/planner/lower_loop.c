@@ -36,6 +36,10 @@ void add_to_loop_bodies(Lowering *lowering, int node) {
         if (loop->stage != LOOP_OPEN || !has_any(loop->body, added->inputs)) continue;
         columns_add(lowering->arena, &loop->body, node);
         added->append_only = false;
+        if (added->kind == PLAN_SESSIONS || added->kind == PLAN_ASOF || added->kind == PLAN_LOOKUP)
+            refuse_plan(lowering->opt,
+                        "SESSION, ASOF joins and look-up joins cannot read a recursive reference",
+                        "Apply it to the result of the recursive query.");
     }
 }
 
@@ -48,12 +52,10 @@ static LoopScope *enter_loop(Lowering *lowering, const Rel *rel, size_t bindings
 }
 
 static void refuse_nesting(Optimizer *opt) {
-    if (opt->failed) return;
-    opt->failed = true;
-    error_fill(opt->err, SQLSTATE_FEATURE_NOT_SUPPORTED,
-               "a nested recursive query cannot read a query that an enclosing WITH MUTUALLY "
-               "RECURSIVE is still computing");
-    error_hint(opt->err, "Move it into the main query, or make it part of the enclosing one.");
+    refuse_plan(opt,
+                "a nested recursive query cannot read a query that an enclosing WITH MUTUALLY "
+                "RECURSIVE is still computing",
+                "Move it into the main query, or make it part of the enclosing one.");
 }
 
 /* A loop that has any node in another's body runs again, as a whole, in each round of that one. */

@@ -26,9 +26,16 @@ static inline bool can_descend(Optimizer *opt) {
     return !opt->failed;
 }
 
+static inline void refuse_plan(Optimizer *opt, const char *message, const char *hint) {
+    if (opt->failed) return;
+    opt->failed = true;
+    error_fill(opt->err, SQLSTATE_FEATURE_NOT_SUPPORTED, "%s", message);
+    error_hint(opt->err, "%s", hint);
+}
+
 /* The passes, in the order of their first use. README.md describes them. */
 typedef Rel *Pass(Optimizer *opt, Rel *rel);
-Pass simplify, push_down, order_joins, decorrelate, look_up, reduce;
+Pass simplify, push_down, order_joins, decorrelate, plan_time_windows, look_up, reduce;
 Rel *prune(Optimizer *opt, Rel *root, ColumnSet needed); /* Also prunes shared bodies. */
 const Plan *lower_plan(Optimizer *opt, Rel *root, SortKeyList order);
 
@@ -40,6 +47,14 @@ Rel *with_join_keys(Optimizer *opt, Rel *join); /* Its `exprs` are what cannot b
 
 /* Whether such a join has an operator as it is, with its one inequality (lower_threshold.c). */
 bool is_threshold(Optimizer *opt, const Rel *join);
+
+/* time_windows.c. Both look down through filters and projections only. */
+
+/* The columns that an aggregate over `rel` would rather make after grouping than before. */
+ColumnSet late_window_columns(Optimizer *opt, Rel *rel);
+/* The time that `column` is a fixed length after, so that each determines the other; or NO_COLUMN.
+ */
+int shifted_column(const Rel *rel, int column);
 
 /* An uncorrelated equivalent of `apply`, given its left input without correlation. */
 Rel *unnest_apply(Optimizer *opt, const Rel *apply, Rel *left, bool guarded);

@@ -23,6 +23,8 @@ static bool keeps_append_only(const PlanNode *node) {
                 !type_has_one_spelling(node->types.items[i]))
                 return false;
         return !node->aggregate.calls.len;
+    case PLAN_SESSIONS:
+    case PLAN_ASOF:
     case PLAN_TOPK:
     case PLAN_RECURSIVE:
     case PLAN_MUTUAL:
@@ -33,6 +35,7 @@ static bool keeps_append_only(const PlanNode *node) {
 
 static bool is_append_only(const Lowering *lowering, const PlanNode *node) {
     if (!lowering->opt->input->maintained) return true;
+    if (node->kind == PLAN_LOOKUP) return node_at(lowering, node->inputs.items[0])->append_only;
     for (size_t i = 0; i < node->inputs.len; i++)
         if (!node_at(lowering, node->inputs.items[i])->append_only) return false;
     return keeps_append_only(node);

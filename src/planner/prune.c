@@ -58,7 +58,7 @@ static void drop_definitions(Optimizer *opt, Rel *rel, IntList kept_at) {
 /* True if the node gives each row of its first input once, and adds nothing that is needed. */
 static bool is_needless(Optimizer *opt, Rel *rel, ColumnSet needed) {
     bool keeps_rows =
-        rel->kind == REL_COMPUTE || rel->kind == REL_WINDOW ||
+        rel->kind == REL_COMPUTE || rel->kind == REL_WINDOW || rel->kind == REL_SESSION ||
         (rel->kind == REL_APPLY &&
          (rel->apply == APPLY_SCALAR || rel->apply == APPLY_EXISTS || rel->apply == APPLY_ANY));
     return keeps_rows && columns_within(needed, offered(opt, rel->inputs.items[0]));

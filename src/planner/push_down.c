@@ -92,11 +92,13 @@ static Rel *push_aggregate(Optimizer *opt, Rel *rel, ExprList conditions) {
     IntList group = key_columns(opt, rel->aggregate.group);
     IntList copies = {rel->defines.items, group.len, group.len};
     ColumnMap originals = column_renaming(opt, copies, group);
+    ColumnSet late = late_window_columns(opt, rel->inputs.items[0]);
     ExprList moving = {0}, staying = {0};
     for (size_t i = 0; i < conditions.len; i++) {
         const Expr *condition = conditions.items[i];
         if (!rel->aggregate.scalar &&
-            decides_groups(opt, condition, offered(opt, rel), originals.columns))
+            decides_groups(opt, condition, offered(opt, rel), originals.columns) &&
+            !expr_reads(substitute(opt, condition, &originals), late))
             list_push(opt->arena, &moving, substitute(opt, condition, &originals));
         else
             list_push(opt->arena, &staying, condition);
@@ -294,6 +296,27 @@ static Rel *push_join(Optimizer *opt, const Rel *original, ExprList conditions) 
     return make_filter(opt, rel, placement.above);
 }
 
+/* Leaving out a right row would make another the nearest, unless its whole key goes. */
+static Rel *push_asof(Optimizer *opt, const Rel *original, ExprList conditions) {
+    Rel *rel = without_rejected_padding(opt, original, conditions), **inputs = rel->inputs.items;
+    Placement placement = {.columns = {offered(opt, inputs[0]), offered(opt, inputs[1])}};
+    place(opt, &placement, conditions, true, false, &placement.above);
+    bound_right_side(opt, rel, &placement);
+    for (size_t side = 0; side < 2; side++)
+        inputs[side] = push(opt, inputs[side], placement.side[side]);
+    return make_filter(opt, rel, placement.above);
+}
+
+/* A condition on the clock goes on changing after the row has been joined, so it stays above. */
+static Rel *push_lookup(Optimizer *opt, const Rel *rel, ExprList conditions) {
+    ExprList moving = {0}, staying = {0};
+    for (size_t i = 0; i < conditions.len; i++)
+        list_push(opt->arena,
+                  expr_volatility(conditions.items[i]) > FUNC_ZONED ? &staying : &moving,
+                  conditions.items[i]);
+    return make_filter(opt, push_join(opt, rel, moving), staying);
+}
+
 /* An EXISTS or ANY whose result must be true, or must be false, only has to select rows. */
 static Rel *as_selection(Optimizer *opt, const Rel *rel, ExprList conditions) {
     if (rel->apply != APPLY_EXISTS && rel->apply != APPLY_ANY) return NULL;
@@ -360,6 +383,9 @@ static Rel *push(Optimizer *opt, Rel *rel, ExprList conditions) {
     case REL_AGGREGATE: return push_aggregate(opt, rel, conditions);
     case REL_SET: return push_set(opt, rel, conditions);
     case REL_TOPK: return push_partitioned(opt, rel, conditions, rel->topk.group);
+    case REL_ASOF: return push_asof(opt, rel, conditions);
+    case REL_LOOKUP: return push_lookup(opt, rel, conditions);
+    case REL_SESSION:
     case REL_WINDOW: return push_partitioned(opt, rel, conditions, rel->window.partition);
     case REL_EXPAND: return push_expand(opt, rel, conditions);
     case REL_SHARED: return push_shielded(opt, rel, conditions);

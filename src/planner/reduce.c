@@ -158,6 +158,7 @@ Rel *reduce(Optimizer *opt, Rel *rel) {
     rel = rel_map_inputs(opt, rel, reduce);
     if (opt->failed) return rel;
     if (rel->kind == REL_JOIN) return reduce_join(opt, rel);
+    if (rel->kind == REL_LOOKUP) return with_join_keys(opt, rel);
     if (rel->kind == REL_AGGREGATE) return reduce_aggregate(opt, rel);
     return rel->kind == REL_SET ? reduce_set(opt, rel) : rel;
 }

@@ -47,6 +47,12 @@ typedef enum RelKind {
     REL_MUTUAL,
     REL_VARIABLE, /* Defines a copy of the columns of variable `variable` of loop `loop`. */
     REL_REPEAT,   /* Made by the optimiser: each row, `exprs[0]` times. */
+    REL_ASOF,     /* An inner or left join on `keys` and `asof`, as PLAN_ASOF. */
+    REL_LOOKUP,   /* An inner or left join on `keys` and `exprs`, as PLAN_LOOKUP. */
+    /* Defines the first and last time of each row's session, by `window`'s partition and order. */
+    REL_SESSION,
+    /* Made by the optimiser from that. Offers only what it defines, as PLAN_SESSIONS emits it. */
+    REL_SESSIONS,
 } RelKind;
 
 typedef enum ApplyKind {
@@ -96,6 +102,8 @@ struct Rel {
     TopKPlan topk;
     bool ordinality;
     WindowPlan window;
+    ThresholdPlan asof; /* Its `join` is unused. */
+    int64_t gap;        /* A session's. */
     RelShared *shared;
     int loop, variable;  /* `loop` numbers a REL_RECURSIVE or REL_MUTUAL within the statement. */
     int64_t round_limit; /* REL_MUTUAL; 0 for the default. */

@@ -39,6 +39,10 @@ ColumnSet rel_uses(Optimizer *opt, const Rel *rel) {
         columns_add(opt->arena, &set, rel->keys.items[i].left);
         columns_add(opt->arena, &set, rel->keys.items[i].right);
     }
+    if (rel->kind == REL_ASOF) {
+        columns_add(opt->arena, &set, rel->asof.left);
+        columns_add(opt->arena, &set, rel->asof.right);
+    }
     for (size_t i = 0; i < rel->branches.len; i++)
         add_arguments(opt, &set, rel->branches.items[i], NO_COLUMN);
     add_key_columns(opt, &set, rel->aggregate.group);

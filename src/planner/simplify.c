@@ -2,7 +2,7 @@
 #include "planner/optimizer.h"
 
 static bool has_conditions(const Rel *rel) {
-    return rel->kind == REL_FILTER || rel->kind == REL_JOIN ||
+    return rel->kind == REL_FILTER || rel->kind == REL_JOIN || rel->kind == REL_LOOKUP ||
            (rel->kind == REL_APPLY && rel->apply != APPLY_ANY);
 }
 

@@ -28,7 +28,8 @@ static Rel *gated(Optimizer *opt, Rel *rel, Domain *domain) {
 }
 
 static bool needs_gate(Optimizer *opt, Rel *rel, const Domain *domain) {
-    return domain->guarded && facts_of(opt, rel)->can_fail && !rel_is_loop(rel);
+    return domain->guarded && facts_of(opt, rel)->can_fail && !rel_is_loop(rel) &&
+           rel->kind != REL_LOOKUP;
 }
 
 /* An uncorrelated part is computed once. Under a guard, only if there is a row to compute it for.
@@ -135,6 +136,19 @@ static Rel *unnest_join(Optimizer *opt, Rel *rel, Domain *domain, bool fragile) 
     return join;
 }
 
+static Rel *unnest_asof(Optimizer *opt, Rel *rel, Domain *domain, bool fragile) {
+    Rel *join = rel_copy(opt, rel), **inputs = join->inputs.items;
+    if (is_correlated(opt, inputs[1])) {
+        unnest_both_sides(opt, join, domain, fragile);
+        for (size_t i = 0; i < rel->keys.len; i++)
+            list_push(opt->arena, &join->keys, rel->keys.items[i]);
+        return join;
+    }
+    inputs[0] = unnest(opt, inputs[0], domain, fragile);
+    inputs[1] = independent(opt, inputs[1], domain);
+    return join;
+}
+
 /* A scalar aggregate has a row even for no input. So each of the domain's values is added to the
  * input once, as a row that the calls filter out. */
 static Rel *with_every_group(Optimizer *opt, Rel *rel, Domain *domain) {
@@ -185,6 +199,12 @@ static Rel *unnest_node(Optimizer *opt, Rel *rel, Domain *domain, bool fragile) 
     if (rel->kind == REL_FILTER) return unnest_filter(opt, rel, domain, fragile);
     if (rel->kind == REL_VALUES) return unnest_values(opt, rel, domain);
     if (rel->kind == REL_JOIN) return unnest_join(opt, rel, domain, fragile);
+    if (rel->kind == REL_ASOF) return unnest_asof(opt, rel, domain, fragile);
+    if (rel->kind == REL_LOOKUP) {
+        refuse_plan(opt, "a look-up join cannot depend on an outer or recursive query",
+                    "Give the join a view or WITH query of its own, and read that.");
+        return rel;
+    }
     if (rel->kind == REL_VARIABLE) return unnest_variable(opt, rel, domain);
     if (rel_is_loop(rel)) return unnest_loop(opt, rel, domain);
     if (rel->kind == REL_APPLY) {
@@ -199,7 +219,7 @@ static Rel *unnest_node(Optimizer *opt, Rel *rel, Domain *domain, bool fragile) 
     if (rel->kind == REL_SET) add_domain_to_set(opt, copy, domain);
     if (rel->kind == REL_TOPK)
         copy->topk.group = group_keys(opt, rel->topk.group, domain->columns, true);
-    if (rel->kind == REL_WINDOW)
+    if (rel->kind == REL_WINDOW || rel->kind == REL_SESSION)
         copy->window.partition = group_keys(opt, rel->window.partition, domain->columns, true);
     return copy;
 }

@@ -16,7 +16,7 @@ static bool rows_match(const JoinPlan *join, const Row *left, const Row *right) 
 }
 
 static bool meets_threshold(const PlanNode *node, const Row *left, const Row *right) {
-    if (node->kind != PLAN_THRESHOLD) return true;
+    if (node->kind == PLAN_JOIN) return true;
     const ThresholdPlan *plan = &node->threshold;
     int64_t x = cell_value(left, plan->left), y = cell_value(right, plan->right);
     return x != NULL_CELL && y != NULL_CELL && (x == y ? plan->or_equal : (x > y) == plan->greater);
@@ -118,6 +118,16 @@ START_TEST(one_key_may_have_more_rows_than_a_batch) {
     rig_run(&rig, 6);
 }
 
+/* Over the two nodes that the plan has. */
+static PlanNode *add_pairing(Rig *rig, PlanKind kind) {
+    PlanNode *node = rig_add(rig, kind);
+    node->inputs.items[0] = 0;
+    list_push(&rig->arena, &node->inputs, 1);
+    for (size_t c = 0; kind != PLAN_THRESHOLD && c < WIDTH; c++)
+        list_push(&rig->arena, &node->types, column_types[c]);
+    return node;
+}
+
 START_TEST(a_threshold_follows_its_inputs) {
     Rig rig = rig_new(_i);
     int column = (int)rig_below(&rig, WIDTH);
@@ -128,15 +138,109 @@ START_TEST(a_threshold_follows_its_inputs) {
     if (!is_large) plan.join.keys = random_join_keys(&rig);
     rig_add_scan(&rig, 1);
     rig_add_scan(&rig, 2);
-    PlanNode *node = rig_add(&rig, PLAN_THRESHOLD);
-    node->inputs.items[0] = 0;
-    list_push(&rig.arena, &node->inputs, 1);
-    node->threshold = plan;
+    add_pairing(&rig, PLAN_THRESHOLD)->threshold = plan;
     rig.expect = nested_loops;
     rig_run(&rig, is_large ? 6 : 30);
 }
 
+/* Whether `a` is a better ASOF match than `b`. */
+static bool is_nearer(const ThresholdPlan *plan, const Row *a, const Row *b) {
+    int64_t x = cell_value(a, plan->right), y = cell_value(b, plan->right);
+    return x == y ? compare_rows(a, b) > 0 : (x > y) == plan->greater;
+}
+
+static void nearest_rows(const Rig *rig, Bag *result) {
+    const PlanNode *node = plan_root(&rig->plan);
+    const ThresholdPlan *plan = &node->threshold;
+    const Bag *lefts = input_rows(rig, 0), *rights = input_rows(rig, 1);
+    for (size_t l = 0; l < lefts->len; l++) {
+        const Row *left = &lefts->items[l], *best = NULL;
+        for (size_t r = 0; r < rights->len; r++) {
+            const Row *right = &rights->items[r];
+            if (rows_match(&plan->join, left, right) && meets_threshold(node, left, right) &&
+                (!best || is_nearer(plan, right, best)))
+                best = right;
+        }
+        Row pair = pair_of(left, best);
+        pair.weight = left->weight;
+        if (best || plan->join.kind == JOIN_LEFT) list_push(NULL, result, pair);
+    }
+}
+
+START_TEST(an_asof_join_follows_its_inputs) {
+    Rig rig = rig_new(_i);
+    int column = rig_below(&rig, 2) ? COLUMN_INT : (int)rig_below(&rig, WIDTH);
+    ThresholdPlan plan = {{_i & 1 ? JOIN_INNER : JOIN_LEFT}, column, column, _i & 2, _i & 4};
+    bool is_large = _i < 8;
+    if (is_large) rig.relations[0].change_max = 3 * (size_t)BATCH_ROWS;
+    if (is_large) rig.ints = 100000;
+    if (!is_large) plan.join.keys = random_join_keys(&rig);
+    rig_add_scan(&rig, 1);
+    rig_add_scan(&rig, 2);
+    add_pairing(&rig, PLAN_ASOF)->threshold = plan;
+    rig.expect = nearest_rows;
+    rig_run(&rig, is_large ? 6 : 30);
+}
+
+/* The condition, if there is one, is that the left int is less than the right one. */
+static void look_up_new_rows(const Rig *rig, Bag *result) {
+    const LookupPlan *plan = &plan_root(&rig->plan)->lookup;
+    const Bag *lefts = input_rows(rig, 0), *rights = input_rows(rig, 1);
+    for (size_t l = 0; l < lefts->len; l++) {
+        const Row *left = &lefts->items[l];
+        size_t before = result->len;
+        for (size_t r = 0; r < rights->len; r++) {
+            const Row *right = &rights->items[r];
+            int64_t x = left->cells[COLUMN_INT], y = right->cells[COLUMN_INT];
+            if (rows_match(&plan->join, left, right) &&
+                (!plan->condition || (x != NULL_CELL && x < y)))
+                list_push(NULL, result, pair_of(left, right));
+        }
+        if (result->len == before && plan->join.kind == JOIN_LEFT)
+            list_push(NULL, result, pair_of(left, NULL));
+    }
+}
+
+static const Expr *left_int_is_less(Arena *arena) {
+    Type type = column_types[COLUMN_INT];
+    const Expr *args[] = {expr_column(arena, type, COLUMN_INT),
+                          expr_column(arena, type, WIDTH + COLUMN_INT)};
+    const Func *less = func_find("<", (TypeId[]){type.id, type.id}, 2);
+    return expr_call(arena, less, type_of(TYPE_BOOL), args, 2);
+}
+
+START_TEST(a_lookup_join_emits_only_for_new_left_rows) {
+    Rig rig = rig_new(_i);
+    LookupPlan plan = {{_i & 1 ? JOIN_INNER : JOIN_LEFT, random_join_keys(&rig)},
+                       _i & 2 ? left_int_is_less(&rig.arena) : NULL};
+    bool is_large = _i < 8;
+    if (is_large) rig.relations[1].change_max = 2 * (size_t)BATCH_ROWS;
+    if (is_large) rig.ints = 100000;
+    rig_add_scan(&rig, 1);
+    add_input(&rig, 2, &plan.join.keys);
+    add_pairing(&rig, PLAN_LOOKUP)->lookup = plan;
+    rig.expect = look_up_new_rows;
+    Storage storage = {0};
+    State state = {&storage};
+    for (int step = 0; step < (is_large ? 5 : 30); step++) {
+        Bag result = {0};
+        Flow *flow = rig_open(&rig, &state, true);
+        rig.relations[0].rows.len = 0;
+        change_relation(&rig, &rig.relations[0], false);
+        change_relation(&rig, &rig.relations[1], step && !rig.append_only);
+        rig_step(&rig, flow, !step, &result);
+        for (size_t i = 0; i < result.len; i++) unit_check(result.items[i].weight > 0);
+        rig_check(&rig, &result);
+        list_free(&result);
+        flow_close(flow);
+    }
+    state_release(&state);
+    rig_release(&rig);
+}
+
 void unit_add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, an_asof_join_follows_its_inputs, 0, 160);
+    tcase_add_loop_test(tests, a_lookup_join_emits_only_for_new_left_rows, 0, 80);
     tcase_add_loop_test(tests, a_threshold_follows_its_inputs, 0, 120);
     tcase_add_loop_test(tests, a_join_follows_its_inputs, 0, 30 * JOIN_KINDS);
     tcase_add_loop_test(tests, one_key_may_have_more_rows_than_a_batch, 0, 2 * JOIN_KINDS);

@@ -4,6 +4,7 @@
 #include "arrangements/cursor.h"
 #include "engine/core/txn_state.h"
 #include "engine/system.h"
+#include "planner/recomputable.h"
 #include "values/datetime.h"
 
 typedef struct QueryInput {
@@ -200,6 +201,10 @@ static bool arrange_result(Query *query, const Layout *layout, int sign, RunList
 /* Runs a stale view's or index's own plan over what the transaction sees. */
 static bool recompute(const Reading *reading, const Object *object, RunList **rows, Error *err) {
     if (!stack_check(err)) return false;
+    if (!txn_created(reading->txn, object->id) &&
+        !view_require_recomputable(txn_planned_catalog(reading->txn), object,
+                                   "read a view whose inputs this transaction has changed", err))
+        return false;
     Query *query = query_new(reading->txn);
     Env env = {.cancel = reading->txn->cancel, .tick = reading->snapshot->tick};
     Reading inner = {reading->txn, reading->snapshot, .keeps_faults = true};

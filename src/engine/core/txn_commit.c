@@ -2,6 +2,7 @@
  * version and fills its relations, so that the one log record makes everything true at once. */
 #include "engine/core/backfill.h"
 #include "engine/core/txn_state.h"
+#include "planner/recomputable.h"
 
 /* A quicker backfill is not worth a checkpoint: recovery does it again. */
 #define CHEAP_BACKFILL_NS (100 * NS_PER_MS)
@@ -53,12 +54,22 @@ static bool send(Txn *txn, Commit *commit, Error *err) {
     return ok;
 }
 
+/* Recovery would fill such a view at a later tick, and so with other rows. */
+static bool creates_unrecomputable_view(Txn *txn) {
+    const Catalog *catalog = txn->edit.catalog;
+    for (size_t i = 0; i < catalog_count(catalog); i++) {
+        const Object *object = catalog_at(catalog, i);
+        if (txn_created(txn, object->id) && !view_is_recomputable(catalog, object)) return true;
+    }
+    return false;
+}
+
 static bool prepare_catalog(Txn *txn, Commit *commit, Error *err) {
     Engine *engine = txn->engine;
     commit->catalog = txn->edit.catalog;
     commit->replay_ns = backfill(engine, txn->edit.catalog, txn->cancel);
     if (!cancel_check(txn->cancel, err)) return false;
-    if (commit->replay_ns > CHEAP_BACKFILL_NS) {
+    if (commit->replay_ns > CHEAP_BACKFILL_NS || creates_unrecomputable_view(txn)) {
         commit->replay_ns = 0;
         if (!engine_checkpoint(engine, err)) return false;
     }

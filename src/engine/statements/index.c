@@ -3,6 +3,7 @@
 #include "engine/statements/index.h"
 
 #include "engine/statements/materialized_view.h"
+#include "planner/recomputable.h"
 
 void index_attach(Object *index, const Object *relation) {
     Arena *arena = &index->arena;
@@ -145,7 +146,9 @@ static bool define_index(Command *command, Object *index, const Object *relation
     index_attach(index, relation);
     if (relation->kind == OBJECT_VIEW) {
         Object *maintained = ddl_edit(command, relation);
-        if (!view_replan(command, maintained, err)) return false;
+        if (!view_replan(command, maintained, err) ||
+            !view_require_recomputable(command->catalog, maintained, "index a plain view", err))
+            return false;
         index->plan = arena_bytes(&index->arena, maintained->plan);
         index->semantics = maintained->semantics;
         index->zoned = maintained->zoned;

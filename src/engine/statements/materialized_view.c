@@ -2,6 +2,7 @@
  * fills a new view. One that must be filled again is replaced by one with a new id. */
 #include "engine/statements/materialized_view.h"
 #include "engine/statements/options.h"
+#include "planner/recomputable.h"
 #include "values/timezone.h"
 
 static bool set_on_error(Command *command, Object *view, const char *name, const OptionValue *value,
@@ -135,7 +136,8 @@ static bool alter_materialized_view(Command *command, Error *err) {
     if (!set_options(command, view, &statement->options, err)) return false;
     if (strcmp(zone_of(view), zone_of(old)) != 0) {
         view->body.zone = zone_of(view);
-        if (!view_replan(command, view, err) || !remove_for_replacement(command, old, err))
+        if (!view_require_recomputable(command->catalog, old, "change the time zone", err) ||
+            !view_replan(command, view, err) || !remove_for_replacement(command, old, err))
             return false;
         view->id = txn_new_id(command->txn);
     }

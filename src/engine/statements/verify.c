@@ -2,6 +2,7 @@
  * recomputation differ, after `mz_diff`: how many more copies the view has. */
 #include "engine/query.h"
 #include "engine/statements/materialized_view.h"
+#include "planner/recomputable.h"
 
 static bool verify_plan(Session *session, const Planner *planner, const Statement *statement,
                         Planned *out, Error *err) {
@@ -32,6 +33,7 @@ static bool verify_run(Command *command, Error *err) {
     QueryPlan query;
     BatchList differences = {0};
     if (!view || !access_require_owner(command, view, err) ||
+        !view_require_recomputable(command->catalog, view, "verify the view", err) ||
         !view_planner(command, view, &planner, err) ||
         !plan_definition(&planner, view, PLAN_USE_ONCE, &query, err) ||
         !command_catch_up(command, &view->depends_on, err) ||

@@ -193,13 +193,29 @@ relation(A) ::= ONLY name(N).       { A = N; }
 relation(A) ::= ONLY LP name(N) RP. { A = N; }
 
 %type table {AstFrom *}
-table(A) ::= relation(N) alias_opt(L). {
-    A = from_alias(p, from_relation(p, N), L);
-    PUSH(p->relations, (RelationUse){A, range_from(p, N.offset).end});
-}
+table(A) ::= named_table(A).
+table(A) ::= aliased_table(A) proctime. { A->at_proctime = true; }
+table(A) ::= relation(N) proctime alias_opt(L). { A = from_named(p, N, L); A->at_proctime = true; }
+table(A) ::= time_window(F) alias_opt(L).             { A = from_alias(p, F, L); }
+table(A) ::= TABLE LP time_window(F) RP alias_opt(L). { A = from_alias(p, F, L); }
 table(A) ::= derived_table(A).
 table(A) ::= LATERAL derived_table(F).  { A = F; A->lateral = true; }
 table(A) ::= paren_join(F) alias(L).    { A = from_alias(p, F, L); }
+%type named_table {AstFrom *}
+named_table(A) ::= relation(N). { A = from_named(p, N, (Alias){0}); }
+named_table(A) ::= aliased_table(A).
+%type aliased_table {AstFrom *}
+aliased_table(A) ::= relation(N) alias(L). { A = from_named(p, N, L); }
+proctime ::= system_time ID LP RP.
+system_time ::= FOR_SYSTEM_TIME(T) ID AS OF. { check_proctime(p, T); }
+%type time_window {AstFrom *}
+time_window(A) ::= TIME_WINDOW(T) LP windowed(F) COMMA exprs(L) RP. {
+    A = from_time_window(p, T, F, L);
+}
+%type windowed {AstFrom *}
+windowed(A) ::= named_table(A).
+windowed(A) ::= TABLE named_table(F).        { A = F; }
+windowed(A) ::= paren_query(Q) alias_opt(L). { A = from_alias(p, from_query(p, Q), L); }
 %type derived_table {AstFrom *}
 derived_table(A) ::= paren_query(Q) alias_opt(L). { A = from_alias(p, from_query(p, Q), L); }
 derived_table(A) ::= functions(F) alias_opt(L).   { A = from_alias(p, F, L); }
@@ -210,7 +226,7 @@ derived_table(A) ::= functions(F) AS LP typed_columns(L) RP. {
 alias_opt(A) ::= . { CLEAR(A); }
 alias_opt(A) ::= alias(A).
 %type alias {Alias}
-alias(A) ::= ID(T) columns_opt(L).    { A = (Alias){T.text, L}; check_not_asof(p, T); }
+alias(A) ::= ID(T) columns_opt(L).    { A = (Alias){T.text, L}; }
 alias(A) ::= AS ID(T) columns_opt(L). { A = (Alias){T.text, L}; }
 
 %type functions {AstFrom *}
@@ -245,6 +261,10 @@ join(A) ::= from_item(L) NATURAL join_kind(K) join_right(R). {
     A->natural = true;
 }
 join(A) ::= from_item(L) join_kind(K) from_item(R) ON expr(X). { A = from_join(p, K, L, R, X); }
+join(A) ::= from_item(L) ASOF join_kind(K) from_item(R) ON expr(X). {
+    A = from_join(p, K, L, R, X);
+    A->asof = true;
+}
 join(A) ::= from_item(L) join_kind(K) from_item(R) USING LP identifiers(C) RP as_name(N). {
     A = from_join(p, K, L, R, NULL);
     A->using_columns = C, A->using_alias = N;

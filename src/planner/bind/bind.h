@@ -406,7 +406,8 @@ typedef struct FromPart {
     bool lateral; /* May read the parts to its left. */
 } FromPart;
 Rel *bind_from(Binder *b, AstFromList from); /* Sets the level's scope and order. */
-bool bind_from_part(Binder *b, const AstFrom *ast, FromPart *out);
+/* Only the right side of a join `may_look_up`, with FOR SYSTEM_TIME. */
+bool bind_from_part(Binder *b, const AstFrom *ast, bool may_look_up, FromPart *out);
 Item *bind_query_item(Binder *b, const char *name, const BoundQuery *query);
 bool bind_aliases(Binder *b, Item *item, const AstFrom *ast);
 Item *bind_from_functions(Binder *b, const AstFrom *ast, BoundQuery *out);
@@ -416,6 +417,13 @@ bool bind_row_function(Binder *b, const AstFromFunction *entry, Pending **set, O
 bool bind_join(Binder *b, const AstFrom *ast, FromPart *out);
 Rel *bind_cross(Binder *b, const FromPart *left, const FromPart *right);
 Ordering bind_joined_order(Binder *b, const FromPart *left, const FromPart *right);
+
+/* time_window.c, time_join.c */
+
+Item *bind_time_window(Binder *b, const AstFrom *ast, BoundQuery *out);
+/* For an ASOF or look-up join. `on` may be NULL. */
+bool bind_check_time_join(Binder *b, const AstFrom *ast, const FromPart *right, const Expr *on);
+Rel *bind_time_join(Binder *b, const AstFrom *ast, const FromPart parts[2], const Expr *on);
 
 /* relation.c */
 

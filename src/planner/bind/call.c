@@ -237,9 +237,9 @@ static bool check_supported(Binder *b, const Ast *ast) {
     static const struct {
         const char *name, *hint;
     } refused[] = {
-        {"tumble", "Group by date_bin(size, time, origin)."},
-        {"hop", "Join each row with a generate_series of its windows' starts."},
-        {"session", "Find the gaps between events with lag()."},
+        {"tumble", "Write FROM TUMBLE(relation, time, size), and group by window_start."},
+        {"hop", "Write FROM HOP(relation, time, slide, size), and group by window_start."},
+        {"session", "Write FROM SESSION(relation, time, gap, key), and group by window_start."},
         {"mz_now", "Compare with now() in the query that reads the view."},
     };
     for (size_t i = 0; i < COUNT_OF(refused); i++)

@@ -61,14 +61,19 @@ static Item *lateral_item(Binder *b, const AstFrom *ast, BoundQuery *query, bool
     return item;
 }
 
-bool bind_from_part(Binder *b, const AstFrom *ast, FromPart *out) {
+bool bind_from_part(Binder *b, const AstFrom *ast, bool may_look_up, FromPart *out) {
     if (!bind_may_descend(b)) return false;
+    if (ast->at_proctime && !may_look_up)
+        return FAIL(b, ast->offset, FEATURE_NOT_SUPPORTED,
+                    "FOR SYSTEM_TIME is only allowed on the right side of a JOIN");
     *out = (FromPart){.start = (int)b->space.columns.len};
     if (ast->kind == AST_FROM_JOIN) return bind_join(b, ast, out);
     BoundQuery query = {0};
     Item *item;
     if (ast->kind == AST_FROM_RELATION)
         item = named_item(b, &ast->relation, &query);
+    else if (ast->kind == AST_FROM_TIME_WINDOW)
+        item = bind_time_window(b, ast, &query);
     else if (ast->kind == AST_FROM_FUNCTION || ast->lateral)
         item = lateral_item(b, ast, &query, &out->lateral);
     else
@@ -87,7 +92,7 @@ Rel *bind_from(Binder *b, AstFromList from) {
     FromPart all = {0};
     for (size_t i = 0; i < from.len; i++) {
         FromPart next;
-        if (!bind_from_part(b, from.items[i], &next)) return NULL;
+        if (!bind_from_part(b, from.items[i], false, &next)) return NULL;
         if (!bind_merge_scopes(b, &level->lateral, next.scope)) return NULL;
         all.order = i ? bind_joined_order(b, &all, &next) : next.order;
         all.rel = i ? bind_cross(b, &all, &next) : next.rel;

@@ -40,7 +40,8 @@ Ordering bind_joined_order(Binder *b, const FromPart *left, const FromPart *righ
 static bool bind_side(Binder *b, Join *join, size_t side) {
     const Barrier *outer = b->barrier, barrier = {"an outer join"};
     if (pads(join->ast, side)) b->barrier = &barrier;
-    bool ok = bind_from_part(b, side ? join->ast->right : join->ast->left, &join->sides[side]);
+    bool ok =
+        bind_from_part(b, side ? join->ast->right : join->ast->left, side, &join->sides[side]);
     b->barrier = outer;
     return ok;
 }
@@ -185,6 +186,19 @@ static Rel *inner_join(Binder *b, const Join *join) {
     return rel;
 }
 
+static Rel *join_sides(Binder *b, const Join *join) {
+    const AstFrom *ast = join->ast;
+    bool looks_up = ast->right->at_proctime;
+    if ((ast->asof || looks_up) && !bind_check_time_join(b, ast, &join->sides[1], join->on))
+        return NULL;
+    /* A one-off query sees a single moment, so there a look-up is a plain join. */
+    if (!ast->asof && !(looks_up && bind_is_maintained(b)))
+        return ast->join == AST_JOIN_INNER ? inner_join(b, join) : outer_join(b, join);
+    Rel *rel = bind_time_join(b, ast, join->sides, join->on);
+    if (rel) note_padding(join, rel);
+    return rel;
+}
+
 static bool is_taken(IntList taken, size_t position) {
     for (size_t i = 0; i < taken.len; i++)
         if ((size_t)taken.items[i] == position) return true;
@@ -228,7 +242,8 @@ bool bind_join(Binder *b, const AstFrom *ast, FromPart *out) {
     for (size_t side = 0; side < 2; side++)
         if (!bind_merge_scopes(b, &out->scope, join.sides[side].scope)) return false;
     if (!(ast->on ? bind_on(b, &join, out->scope) : bind_using(b, &join))) return false;
-    out->rel = ast->join == AST_JOIN_INNER ? inner_join(b, &join) : outer_join(b, &join);
+    out->rel = join_sides(b, &join);
+    if (!out->rel) return false;
     out->order = bind_joined_order(b, &join.sides[0], &join.sides[1]);
     out->lateral = join.sides[0].lateral || join.sides[1].lateral;
     return add_items(b, &join, out);

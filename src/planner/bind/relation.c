@@ -1,6 +1,7 @@
 /* planner/bind/relation.c: finds relations by name, and scans or inlines them. */
 #include "parser/parser.h"
 #include "planner/bind/bind.h"
+#include "planner/recomputable.h"
 #include "values/timezone.h"
 
 #include <strings.h>
@@ -104,7 +105,8 @@ static bool is_stale(const Binder *b, const Object *object) {
 /* A scan of a stale view computes all of it. Inlining computes only what the query needs, but
  * under the query's own rules for errors and time. */
 static bool is_better_inlined(const Binder *b, const Object *view) {
-    return !view->skip_errors && agrees_on_zone(b, view) && is_stale(b, view);
+    return !view->skip_errors && agrees_on_zone(b, view) && is_stale(b, view) &&
+           view_is_recomputable(b->planner->catalog, view);
 }
 
 /* The object whose rows stand for the relation's, or NULL if they have to be computed. */

@@ -1,0 +1,207 @@
+/* dataflow/asof.c: joins each left row to the nearest right row of its key.
+ * Both sides are kept by key and time, in the direction that makes the match the last right row
+ * before the left one. The changed left rows look up their new match. Each changed right time
+ * starts a stretch that ends at the next right time, and only the left rows in it change theirs. */
+#include "dataflow/pairs.h"
+
+enum { LEFT, RIGHT };
+
+typedef struct Side {
+    Layout layout;
+    Spine *spine;
+    Builder builder;
+    RunList *before, *change; /* For the step. */
+    Cursor changes;
+} Side;
+
+typedef struct Asof {
+    Op op;
+    Side sides[2];
+    bool sealed;
+    Cursor old_rights, new_rights, old_lefts;
+    /* A missing entry has no `ptr`. */
+    Entry probe, match; /* The last changed left row that was looked up, and what it found. */
+    Bytes match_end;    /* The right time at which that ceases to be the match. */
+    Entry moved;        /* The next right change. */
+    Entry lost, gained; /* The old and new match of the stretch that `old_lefts` is in. */
+    Bytes stretch_end;
+    bool in_stretch;
+} Asof;
+
+static bool asof_open(Op *op, Error *err) {
+    const ThresholdPlan *plan = &op->node->threshold;
+    for (int s = LEFT; s <= RIGHT; s++) {
+        Side *side = &((Asof *)op)->sides[s];
+        side->layout = op_join_layout(op, s, &plan->join);
+        SortKey time = {s == LEFT ? plan->left : plan->right, .descending = !plan->greater};
+        list_push(&op->flow->arena, &side->layout.order, time);
+        side->spine = op_spine(op, (uint32_t)s);
+        side->builder = op_builder(op);
+    }
+    return true;
+}
+
+static void asof_push(Op *op, int input, const Batch *batch) {
+    Side *side = &((Asof *)op)->sides[input];
+    builder_add_batch(&side->builder, &side->layout, batch);
+}
+
+static Entry next_entry(Cursor *cursor) {
+    Entry entry;
+    return cursor_next(cursor, &entry) ? entry : (Entry){0};
+}
+
+static bool asof_seal(Op *op, Error *err) {
+    Asof *asof = (Asof *)op;
+    Side *left = &asof->sides[LEFT], *right = &asof->sides[RIGHT];
+    Error *damage = &op->flow->damage;
+    for (Side *side = left; side <= right; side++) {
+        side->before = spine_snapshot(side->spine);
+        side->change = builder_finish(&side->builder);
+        cursor_open(&side->changes, side->change, NULL, damage);
+        cursor_scan(&side->changes, (Bytes){0});
+    }
+    spine_count_probes(left->spine, run_list_totals(right->change).keys);
+    spine_count_probes(right->spine, run_list_totals(left->change).keys);
+    cursor_open(&asof->old_rights, right->before, NULL, damage);
+    cursor_open(&asof->new_rights, right->before, right->change, damage);
+    cursor_open(&asof->old_lefts, left->before, NULL, damage);
+    asof->probe = (Entry){0};
+    asof->moved = left->before ? next_entry(&right->changes) : (Entry){0};
+    asof->sealed = true;
+    return true;
+}
+
+static bool has_null_time(const Entry *entry) { return key_is_null(entry_value(entry).ptr); }
+
+static bool can_match(const Asof *asof, const Entry *entry) {
+    return !has_null_time(entry) &&
+           join_key_can_match(&asof->op.node->threshold.join, entry_key(entry));
+}
+
+/* The bytes of its key and time; none for a missing entry. */
+static Bytes time_of(const Entry *entry) {
+    if (!entry->ptr) return (Bytes){0};
+    return bytes_of(entry->ptr, (size_t)(key_skip(entry_value(entry).ptr) - entry->ptr));
+}
+
+/* Whether a left row is too early for the right rows at `time`, of which there may be none. */
+static bool falls_short(const Asof *asof, const Entry *row, Bytes time) {
+    if (!time.len) return true;
+    int order = memcmp(row->ptr, time.ptr, MIN(row->len, time.len));
+    return order < 0 || (!order && !asof->op.node->threshold.or_equal);
+}
+
+static Entry last_below(Cursor *rights, Bytes key, Bytes bound) {
+    cursor_find_back(rights, key, bound);
+    return next_entry(rights);
+}
+
+static Entry first_from(Cursor *rights, Bytes key, Bytes bound) {
+    cursor_find_from(rights, key, bound);
+    return next_entry(rights);
+}
+
+static const Entry *find_match(Asof *asof, const Entry *row, bool more_follow) {
+    if (!can_match(asof, row)) return NULL;
+    Bytes key = entry_key(row), bound = time_of(row);
+    if (!asof->probe.ptr || !bytes_equal(key, entry_key(&asof->probe)) ||
+        !falls_short(asof, row, asof->match_end)) {
+        if (asof->op.node->threshold.or_equal) bound = bytes_after_prefix(&asof->op.scratch, bound);
+        asof->match = last_below(&asof->new_rights, key, bound);
+        asof->probe = more_follow ? *row : (Entry){0};
+        Entry next = more_follow ? first_from(&asof->new_rights, key, bound) : (Entry){0};
+        asof->match_end = time_of(&next);
+    }
+    return asof->match.ptr ? &asof->match : NULL;
+}
+
+static void add_pair(const Asof *asof, RowPairs *pairs, const Entry *row, const Entry *match,
+                     int64_t weight) {
+    if (match || asof->op.node->threshold.join.kind == JOIN_LEFT)
+        pairs_add(pairs, row, match, weight);
+}
+
+/* False once there are no more. */
+static bool join_changed_rows(Asof *asof, RowPairs *pairs) {
+    Entry rows[BATCH_ROWS];
+    size_t len = cursor_take(&asof->sides[LEFT].changes, rows, BATCH_ROWS);
+    for (size_t i = 0; i < len; i++) {
+        bool more_follow = i + 1 < len && bytes_equal(entry_key(&rows[i]), entry_key(&rows[i + 1]));
+        add_pair(asof, pairs, &rows[i], find_match(asof, &rows[i], more_follow), rows[i].weight);
+    }
+    return len;
+}
+
+/* Takes the right changes at the next time and, if they alter the match, goes to their stretch. */
+static bool begin_stretch(Asof *asof) {
+    Entry change = asof->moved;
+    Bytes key = entry_key(&change), time = time_of(&change);
+    do asof->moved = next_entry(&asof->sides[RIGHT].changes);
+    while (asof->moved.ptr && bytes_equal(time_of(&asof->moved), time));
+    if (!can_match(asof, &change)) return false;
+
+    Bytes after = bytes_after_prefix(&asof->op.scratch, time);
+    asof->lost = last_below(&asof->old_rights, key, after);
+    asof->gained = last_below(&asof->new_rights, key, after);
+    if (bytes_equal(entry_bytes(&asof->lost), entry_bytes(&asof->gained))) return false;
+    Entry end = first_from(&asof->new_rights, key, after);
+    if (asof->moved.ptr && bytes_equal(entry_key(&asof->moved), key) &&
+        (!end.ptr || entry_compare(&asof->moved, &end) < 0))
+        end = asof->moved;
+    asof->stretch_end = time_of(&end);
+    cursor_find_from(&asof->old_lefts, key, asof->op.node->threshold.or_equal ? time : after);
+    return true;
+}
+
+static void rejoin_stretches(Asof *asof, RowPairs *pairs) {
+    while (pairs->len + 2 <= BATCH_ROWS && (asof->in_stretch || asof->moved.ptr)) {
+        if (!asof->in_stretch && !begin_stretch(asof)) continue;
+        Entry row = next_entry(&asof->old_lefts);
+        asof->in_stretch =
+            row.ptr && !has_null_time(&row) && falls_short(asof, &row, asof->stretch_end);
+        if (!asof->in_stretch) continue;
+        add_pair(asof, pairs, &row, asof->lost.ptr ? &asof->lost : NULL, -row.weight);
+        add_pair(asof, pairs, &row, asof->gained.ptr ? &asof->gained : NULL, row.weight);
+    }
+}
+
+static void release_step(Side *side) {
+    run_list_release(side->before);
+    run_list_release(side->change);
+    side->before = side->change = NULL;
+}
+
+static OpStatus asof_pull(Op *op, Batch *out, Error *err) {
+    Asof *asof = (Asof *)op;
+    RowPairs pairs;
+    if (!asof->sealed) return OP_DRAINED;
+    pairs_clear(&pairs);
+    bool has_more = join_changed_rows(asof, &pairs);
+    if (!has_more) rejoin_stretches(asof, &pairs);
+    if (has_more || pairs.len) {
+        *out =
+            pairs_decode(&pairs, op, &asof->sides[LEFT].layout, &asof->sides[RIGHT].layout, NULL);
+        return OP_BATCH;
+    }
+    for (int s = LEFT; s <= RIGHT; s++) {
+        op_keep(op, asof->sides[s].spine, asof->sides[s].change);
+        release_step(&asof->sides[s]);
+    }
+    asof->sealed = false;
+    return OP_DRAINED;
+}
+
+static void asof_close(Op *op) {
+    Asof *asof = (Asof *)op;
+    for (int s = LEFT; s <= RIGHT; s++) {
+        release_step(&asof->sides[s]);
+        builder_release(&asof->sides[s].builder);
+        cursor_close(&asof->sides[s].changes);
+    }
+    cursor_close(&asof->old_rights);
+    cursor_close(&asof->new_rights);
+    cursor_close(&asof->old_lefts);
+}
+
+const OpClass asof_class = {sizeof(Asof), asof_open, asof_push, asof_seal, asof_pull, asof_close};
