@@ -3,11 +3,15 @@
 #include "base/file.h"
 #include "cli/slt_result.h"
 #include "cli/slt_target.h"
+#include "engine/test_clock.h"
 #include "formats/csv.h"
 #include "values/utf8.h"
 
+#include <stdio.h>
+
 #define DEFAULT_CONNECTION "default"
 #define VERIFY_CONNECTION "" /* No file can name it. */
+#define FIRST_CLOCK "1970-01-01 00:00:00+00"
 #define LIST_VIEWS_SQL "SELECT schema, name FROM freshet_catalog.views ORDER BY 1, 2"
 
 enum { FAILURES_SHOWN = 10, LINES_SHOWN = 40 };
@@ -163,6 +167,22 @@ static void restart(SltRun *run, bool crash) {
     verify_views(run, crash ? "after a crash" : "after a checkpoint");
 }
 
+/* Runs `before`, `text` as a literal and `after`. The result is where the clock will stand when the
+ * server next starts. */
+static void move_clock(SltRun *run, const char *before, const char *text, const char *after) {
+    Buf sql = {.arena = &run->scratch};
+    buf_str(&sql, before);
+    csv_write_field(&(CsvDialect){.quote = '\'', .escape = '\''}, bytes_of_str(text), true, &sql);
+    buf_str(&sql, after);
+    Reply reply =
+        slt_target_run(&run->target, VERIFY_CONNECTION, buf_cstr(&sql), NULL, &run->scratch);
+    Throwaway *server = &run->target.server;
+    if (reply.failed)
+        fail_with_error(run, buf_cstr(&sql), &reply);
+    else
+        snprintf(server->clock, sizeof server->clock, "%s", reply.cells.items[0].text);
+}
+
 static void run_sql(SltRun *run, const SltRecord *record) {
     Reply reply =
         slt_target_run(&run->target, run->connection, record->sql, &record->results, &run->scratch);
@@ -180,8 +200,12 @@ static void run_record(SltRun *run, const SltRecord *record) {
     run->line = record->line;
     if (record->kind == SLT_CONNECTION) {
         run->connection = record->connection;
+    } else if (record->kind == SLT_CLOCK) {
+        move_clock(run, "SET " TEST_CLOCK_SETTING " = ", record->time,
+                   "; SELECT clock_timestamp()");
     } else if (record->kind == SLT_RESTART) {
         verify_views(run, "before the restart");
+        if (record->time) move_clock(run, "SELECT clock_timestamp() + INTERVAL ", record->time, "");
         if (record->crash) restart(run, true);
         if (record->checkpoint) restart(run, false);
     } else {
@@ -195,6 +219,18 @@ static bool load_script(SltRun *run, SltScript *script, Error *err) {
     return file_read(run->path, &text, err) && utf8_validate(buf_bytes(&text), err) &&
            slt_script_parse(buf_cstr(&text), run->target.postgres ? "postgresql" : "freshet",
                             &run->arena, script, &run->line, err);
+}
+
+/* A server of our own must know from its start whether the file sets the clock. */
+static bool open_target(SltRun *run, SltScript *script, Error *err) {
+    SltTarget *target = &run->target;
+    if (target->url) return slt_target_open(target, err) && load_script(run, script, err);
+    if (!load_script(run, script, err)) return false;
+    for (size_t i = 0; i < script->len; i++)
+        if (script->items[i].time)
+            snprintf(target->server.clock, sizeof target->server.clock, FIRST_CLOCK);
+    run->line = 1;
+    return slt_target_open(target, err);
 }
 
 static void close_target(SltRun *run) {
@@ -212,7 +248,7 @@ bool slt_run_file(const char *path, const SltOptions *options, Buf *report) {
                   .report = report};
     SltScript script = {0};
     Error err;
-    if (!slt_target_open(&run.target, &err) || !load_script(&run, &script, &err)) halt(&run, &err);
+    if (!open_target(&run, &script, &err)) halt(&run, &err);
     for (size_t i = 0; i < script.len && !run.halted; i++) run_record(&run, &script.items[i]);
     verify_views(&run, "at the end");
     close_target(&run);

@@ -89,17 +89,27 @@ static bool parse_query(const char *types, const char *rest, Arena *arena, SltRe
     return true;
 }
 
+static bool parse_restart(const char *word, const char *rest, Arena *arena, SltRecord *record,
+                          Error *err) {
+    record->kind = SLT_RESTART;
+    record->crash = !is_word(word, "checkpoint");
+    record->checkpoint = !is_word(word, "crash");
+    if (record->crash != record->checkpoint) word = take_word(&rest, arena);
+    record->time = is_word(word, "after") && *rest ? rest : NULL;
+    return !*word || record->time || unexpected(word, "crash, checkpoint or after INTERVAL", err);
+}
+
 /* `keyword` is the first word of the record, and `rest` the rest of that line. */
 static bool parse_record(Lines *lines, const char *keyword, const char *rest, SltRecord *record,
                          Error *err) {
     Arena *arena = lines->arena;
-    const char *word = take_word(&rest, arena);
-    if (is_word(keyword, "restart")) {
-        record->kind = SLT_RESTART;
-        record->crash = !*word || is_word(word, "crash");
-        record->checkpoint = !*word || is_word(word, "checkpoint");
-        return record->crash || record->checkpoint || unexpected(word, "crash or checkpoint", err);
+    if (is_word(keyword, "clock")) {
+        record->kind = SLT_CLOCK;
+        record->time = rest;
+        return *rest || unexpected(rest, "a timestamp, or + and an interval", err);
     }
+    const char *word = take_word(&rest, arena);
+    if (is_word(keyword, "restart")) return parse_restart(word, rest, arena, record, err);
     if (is_word(keyword, "connection")) {
         record->kind = SLT_CONNECTION;
         record->connection = word;
@@ -131,6 +141,7 @@ bool slt_script_parse(const char *text, const char *engine, Arena *arena, SltScr
         } else if (!is_word(keyword, "hash-threshold")) {
             SltRecord record = {.line = *line = lines.number};
             if (!parse_record(&lines, keyword, rest, &record, err)) return false;
+            if (applies && record.time && !is_word(engine, "freshet")) break;
             if (applies) list_push(arena, out, record);
         }
         applies = true;

@@ -11,6 +11,7 @@ typedef enum SltKind {
     SLT_ERROR,
     SLT_RESTART,
     SLT_CONNECTION,
+    SLT_CLOCK,
 } SltKind;
 
 typedef enum SltSort { SLT_NOSORT, SLT_ROWSORT, SLT_VALUESORT } SltSort;
@@ -28,6 +29,7 @@ typedef struct SltRecord {
     const char *sqlstate, *text; /* SLT_ERROR; "" for any. */
     bool crash, checkpoint;      /* SLT_RESTART */
     const char *connection;      /* SLT_CONNECTION */
+    const char *time;            /* SLT_CLOCK; for SLT_RESTART, how long it is down, or NULL. */
 } SltRecord;
 
 typedef LIST(SltRecord) SltScript;

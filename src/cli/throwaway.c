@@ -17,7 +17,7 @@
 
 enum { EXIT_POLL_MS = 1 };
 
-static pid_t spawn(const char *directory, int output) {
+static pid_t spawn(const char *directory, const char *clock, int output) {
     char data[PATH_MAX], log_path[PATH_MAX];
     snprintf(data, sizeof data, "%s/data", directory);
     snprintf(log_path, sizeof log_path, LOG_PATH_FORMAT, directory);
@@ -27,7 +27,7 @@ static pid_t spawn(const char *directory, int output) {
     dup2(output, STDOUT_FILENO);
     dup2(open(log_path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600), STDERR_FILENO);
     execl("/proc/self/exe", "freshet", "serve", "--data-dir", data, "--listen", "127.0.0.1:0",
-          "--http", "off", NULL);
+          "--http", "off", *clock ? "--test-clock" : NULL, clock, NULL);
     _exit(EXIT_FAILURE);
 }
 
@@ -52,7 +52,7 @@ bool throwaway_start(Throwaway *server, int timeout_seconds, Error *err) {
     int output[2];
     if (!server->directory && !(server->directory = temp_dir_make(err))) return false;
     if (pipe2(output, O_CLOEXEC)) return error_errno(err, "could not create a pipe");
-    pid_t pid = spawn(server->directory, output[1]);
+    pid_t pid = spawn(server->directory, server->clock, output[1]);
     bool ok = pid > 0 || error_errno(err, "could not start a server");
     server->pid = MAX(pid, 0);
     close(output[1]);

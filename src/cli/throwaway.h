@@ -11,6 +11,7 @@ typedef struct Throwaway {
     char *directory; /* Made at the first start. */
     pid_t pid;       /* 0 while it is not running. */
     char url[128];   /* Changes with each start. */
+    char clock[64];  /* Its --test-clock at the next start, or "" for the real one. */
 } Throwaway;
 
 MUST_USE bool throwaway_start(Throwaway *server, int timeout_seconds, Error *err);

@@ -25,6 +25,9 @@ void engine_close(Engine *engine, bool checkpoint);
 /* Returns when everything committed before the call is in a checkpoint. */
 MUST_USE bool engine_checkpoint(Engine *engine, Error *err);
 
+/* For tests: stops the wall clock there, and returns when a tick with that stamp is published. */
+MUST_USE bool engine_set_clock(Engine *engine, int64_t wall_ms, Error *err);
+
 const Catalog *engine_catalog(Engine *engine); /* The newest that is committed, retained. */
 
 typedef struct RelationStats {

@@ -228,6 +228,28 @@ bool ticker_commit(Ticker *ticker, Commit *commit, Error *err) {
     return commit->admitted;
 }
 
+/* The clock moves and the commit is queued in one step, or an alarm would take the stamp first. */
+bool engine_set_clock(Engine *engine, int64_t wall_ms, Error *err) {
+    Ticker *ticker = &engine->ticker;
+    Commit commit = {.err = err};
+    ticker_pause(ticker);
+    int64_t passed_ms = engine->graph.tick - wall_ms;
+    mutex_lock(&ticker->mutex);
+    if (passed_ms < 0) {
+        clock_stop_at(wall_ms * 1000);
+        list_push(NULL, &ticker->commits, &commit);
+    }
+    ticker->busy = false;
+    cond_wake(&ticker->work);
+    while (passed_ms < 0 && !commit.finished) cond_wait(&ticker->progress, &ticker->mutex);
+    mutex_unlock(&ticker->mutex);
+    if (passed_ms < 0) return true;
+    error_fill(err, SQLSTATE_INVALID_PARAMETER_VALUE, "the clock can only go forward");
+    error_detail(err, "The last tick is stamped %lld ms after that time.", (long long)passed_ms);
+    error_hint(err, "While the clock stands still, each tick adds a millisecond.");
+    return false;
+}
+
 bool ticker_deliver(Ticker *ticker, Parcel *parcel) {
     Inbox *inbox = parcel->inbox;
     mutex_lock(&ticker->mutex);

@@ -1,5 +1,7 @@
 #include "engine/statements/options.h"
 
+#include "values/datetime.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -81,6 +83,22 @@ bool option_store_string(Command *command, Object *object, const char *name,
     if (value->kind != OPTION_STRING || !*value->text)
         return option_invalid(name, "a string that is not empty", err);
     object_add_option(object, name, value->text, NO_OBJECT);
+    return true;
+}
+
+bool option_store_duration(Command *command, Object *object, const char *name,
+                           const OptionValue *value, Error *err) {
+    Datum parsed;
+    if (value->kind != OPTION_STRING)
+        return option_invalid(name, "an interval in quotes, such as '1 hour'", err);
+    if (!datum_parse(type_of(TYPE_INTERVAL), bytes_of_str(value->text), &command->env.style,
+                     command->arena, &parsed, err))
+        return false;
+    Int128 span = interval_span(parsed.interval);
+    if (span < 0 || span > US_PER_DAY * 366 * 1000)
+        return option_invalid(name, "between 0 and 1000 years", err);
+    object_remove_option(object, name);
+    option_add_integer(object, name, (int64_t)((span + US_PER_MS - 1) / US_PER_MS));
     return true;
 }
 

@@ -25,6 +25,10 @@ int option_choice(const OptionValue *value, const char *const *choices);
 MUST_USE bool option_store_string(Command *command, Object *object, const char *name,
                                   const OptionValue *value, Error *err);
 
+/* A rule that stores an interval of zero or more as milliseconds, in place of any earlier value. */
+MUST_USE bool option_store_duration(Command *command, Object *object, const char *name,
+                                    const OptionValue *value, Error *err);
+
 bool option_integer(const OptionValue *value, int64_t *out); /* False if it is not one. */
 void option_add_integer(Object *object, const char *name, int64_t value);
 

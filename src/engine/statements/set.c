@@ -1,6 +1,7 @@
 /* engine/statements/set.c: SET, RESET, SHOW of a setting, DISCARD and UNLISTEN. */
 #include "engine/row_builder.h"
 #include "engine/session_state.h"
+#include "engine/test_clock.h"
 #include "parser/parser.h"
 
 #include <strings.h>
@@ -28,6 +29,8 @@ static bool set_run(Command *command, Error *err) {
         settings_reset_all(&session->settings);
         return true;
     }
+    if (clock_is_stopped() && !strcmp(set->name, TEST_CLOCK_SETTING))
+        return test_clock_set(command, err);
     if (set->local) block_warn_unless_open(session, "SET LOCAL");
     size_t setting;
     const char *value;
