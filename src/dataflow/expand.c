@@ -109,20 +109,37 @@ static RowStatus generate(Expand *expand, Batch *made, Error *err) {
     return any;
 }
 
-/* Adds at most one row to `made`, and moves on when the input row is done or has failed. */
+/* Adds as many rows as fit, for a single call that can make them at once. */
+static RowStatus fill(Expand *expand, Batch *made, uint32_t *origins) {
+    const Producer *producer = expand->producers;
+    Datum *values = made->columns[0].values + made->len;
+    size_t len = producer->state
+                     ? producer->generator->fill(producer->state, values, BATCH_ROWS - made->len)
+                     : 0;
+    while (len--) origins[made->len++] = (uint32_t)expand->row;
+    return made->len == BATCH_ROWS ? ROW_READY : ROW_DONE;
+}
+
+static RowStatus add_rows(Expand *expand, Batch *made, uint32_t *origins, Error *err) {
+    bool ordinality = expand->op.node->expand.ordinality;
+    if (expand->count == 1 && expand->producers->generator->fill && !ordinality)
+        return fill(expand, made, origins);
+    RowStatus status = generate(expand, made, err);
+    if (status != ROW_READY) return status;
+    if (ordinality) made->columns[expand->width].values[made->len].i = ++expand->ordinal;
+    origins[made->len++] = (uint32_t)expand->row;
+    return status;
+}
+
+/* Adds rows to `made`, and moves on when the input row is done or has failed. */
 static bool advance(Expand *expand, Batch *made, uint32_t *origins, Error *err) {
     Op *op = &expand->op;
     const Fault *fault = expand->eval.has_faults ? expand->eval.faults[expand->row] : NULL;
     RowStatus status = !fault && (expand->started || start_row(expand, err))
-                           ? generate(expand, made, err)
+                           ? add_rows(expand, made, origins, err)
                            : ROW_FAILED;
     expand->started = status == ROW_READY;
-    if (expand->started) {
-        if (op->node->expand.ordinality)
-            made->columns[expand->width].values[made->len].i = ++expand->ordinal;
-        origins[made->len++] = (uint32_t)expand->row;
-        return true;
-    }
+    if (expand->started) return true;
     size_t row = expand->row++;
     return status == ROW_DONE || op_fault(op, fault ? fault : fault_from_error(&op->scratch, err),
                                           expand->pending, row, err);

@@ -174,6 +174,29 @@ static void float_release(void *state) { binary_sum_free(&((FloatSum *)state)->f
 static const Accumulator float_sum = FLOAT_ACCUMULATOR(float_sum_result);
 static const Accumulator float_avg = FLOAT_ACCUMULATOR(float_avg_result);
 
+/* A part is a sum that has not been rounded, so that the planner can add in two steps. */
+static bool float_part_result(Call *call, const void *state, Datum *out) {
+    Buf part = {.arena = call->arena};
+    float_sum_save(state, &part);
+    out->bytes = buf_bytes(&part);
+    return true;
+}
+static const Accumulator float_part = FLOAT_ACCUMULATOR(float_part_result);
+
+static void part_add(FloatSum *sum, const Vec *args, size_t row, int64_t weight) {
+    Reader in = reader_of(args[0].values[row].bytes);
+    FloatSum part;
+    float_sum_load(&part, &in);
+    float_sum_merge(sum, &part, weight);
+    float_release(&part);
+}
+ADD_ROWS(part_add)
+
+#define PARTS_ACCUMULATOR(result)                                                                  \
+    { sizeof(FloatSum), part_add_rows, result, float_save, float_load, float_release }
+static const Accumulator parts_sum = PARTS_ACCUMULATOR(float_sum_result);
+static const Accumulator parts_avg = PARTS_ACCUMULATOR(float_avg_result);
+
 typedef struct IntervalSum {
     Int128 micros, days, months;
     int64_t count;
@@ -252,6 +275,11 @@ static const Func rows[] = {
      DOC("The mean of the values.", OVER_VALUES("avg(x)", DURATIONS), "13:00:00")},
     /* For the planner: 0 rather than NULL when there are no rows. */
     {AGGREGATE("sum_weights", TYPE_INT8, TYPE_INT8), .accumulator = &weight_sum},
+    {AGGREGATE("float_part", TYPE_BYTEA, TYPE_FLOAT4), .accumulator = &float_part},
+    {AGGREGATE("float_part", TYPE_BYTEA, TYPE_FLOAT8), .accumulator = &float_part},
+    {AGGREGATE("sum_float4_parts", TYPE_FLOAT4, TYPE_BYTEA), .accumulator = &parts_sum},
+    {AGGREGATE("sum_float8_parts", TYPE_FLOAT8, TYPE_BYTEA), .accumulator = &parts_sum},
+    {AGGREGATE("avg_float_parts", TYPE_FLOAT8, TYPE_BYTEA), .accumulator = &parts_avg},
 };
 
 FUNC_TABLE(aggregate_sum_funcs, rows);

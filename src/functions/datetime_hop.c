@@ -21,15 +21,20 @@ static bool hop_start(Call *call, const Datum *args, void *state) {
     return first >= TIMESTAMP_MIN || timestamp_range_error(call->err);
 }
 
-static RowStatus hop_next(Call *call, void *state, Datum *values, bool *nulls) {
+static size_t hop_fill(void *state, Datum *values, size_t max) {
     Hop *hop = state;
-    if (!hop->left) return ROW_DONE;
-    values[0].i = hop->next;
-    if (--hop->left) hop->next += hop->slide;
-    return ROW_READY;
+    int64_t len = MIN(hop->left, (int64_t)max);
+    for (int64_t i = 0; i < len; i++) values[i] = (Datum){.i = hop->next + i * hop->slide};
+    hop->left -= len;
+    if (hop->left) hop->next += len * hop->slide;
+    return (size_t)len;
 }
 
-static const Generator hop_starts = {sizeof(Hop), hop_start, hop_next};
+static RowStatus hop_next(Call *call, void *state, Datum *values, bool *nulls) {
+    return hop_fill(state, values, 1) ? ROW_READY : ROW_DONE;
+}
+
+static const Generator hop_starts = {sizeof(Hop), hop_start, hop_next, .fill = hop_fill};
 
 #define HOP_STARTS(type)                                                                           \
     SIG("hop_starts", type, type, TYPE_INTERVAL, TYPE_INTERVAL), .kind = FUNC_SET,                 \

@@ -155,6 +155,9 @@ typedef struct Generator {
     /* With more than one output column, or a named one: their names and types. */
     const char *column_names[5];
     TypeId column_types[5];
+    /* Optional, for one column of plain values that cannot fail: the next `max` rows at once, or
+     * fewer if that is all. Returns how many. */
+    size_t (*fill)(void *state, Datum *values, size_t max);
 } Generator;
 
 /* An aggregate that is exact under retraction. Its state is `size` bytes, 16-byte aligned, and

@@ -83,6 +83,7 @@ static inline bool float_sum_is_finite(const FloatSum *sum) {
 }
 
 void float_sum_add(FloatSum *sum, double value, int64_t weight);
+void float_sum_merge(FloatSum *sum, const FloatSum *more, int64_t weight);
 MUST_USE bool float_sum_round(const FloatSum *sum, TypeId type, Call *call, Datum *out);
 MUST_USE bool float_sum_mean(const FloatSum *sum, Call *call,
                              Datum *out); /* NULL if it is empty. */

@@ -49,8 +49,8 @@ static double dyadic_round(Dyadic *d, TypeId type) {
     return type == TYPE_FLOAT4 ? (float)value : value;
 }
 
-static void spill(BinarySum *sum, Int128 mantissa, int exponent, int64_t weight) {
-    Dyadic term = dyadic_of(mantissa, exponent);
+/* Takes `term`. */
+static void add_to_rest(BinarySum *sum, Dyadic term, int64_t weight) {
     mpz_mul_si(term.mantissa, term.mantissa, weight);
     if (sum->rest) {
         dyadic_absorb(sum->rest, &term);
@@ -59,6 +59,10 @@ static void spill(BinarySum *sum, Int128 mantissa, int exponent, int64_t weight)
         *sum->rest = term;
     }
     if (!mpz_sgn(sum->rest->mantissa)) binary_sum_free(sum);
+}
+
+static void spill(BinarySum *sum, Int128 mantissa, int exponent, int64_t weight) {
+    add_to_rest(sum, dyadic_of(mantissa, exponent), weight);
 }
 
 static ALWAYS_INLINE bool shift_left(Int128 value, int bits, Int128 *out) {
@@ -169,6 +173,27 @@ void float_sum_add(FloatSum *sum, double value, int64_t weight) {
         count_add(value > 0 ? &sum->infinities : &sum->minus_infinities, weight);
     else if (signbit(value))
         count_add(&sum->minus_zeroes, weight);
+}
+
+static void count_add_many(int64_t *count, int64_t more, int64_t weight) {
+    count_add(count, (int64_t)((uint64_t)more * (uint64_t)weight));
+}
+
+static void binary_sum_merge(BinarySum *sum, const BinarySum *more, int64_t weight) {
+    add_term(sum, more->window, more->exponent, weight);
+    if (!more->rest) return;
+    Dyadic term = {.exponent = more->rest->exponent};
+    mpz_init_set(term.mantissa, more->rest->mantissa);
+    add_to_rest(sum, term, weight);
+}
+
+void float_sum_merge(FloatSum *sum, const FloatSum *more, int64_t weight) {
+    binary_sum_merge(&sum->finite, &more->finite, weight);
+    count_add_many(&sum->count, more->count, weight);
+    count_add_many(&sum->nans, more->nans, weight);
+    count_add_many(&sum->infinities, more->infinities, weight);
+    count_add_many(&sum->minus_infinities, more->minus_infinities, weight);
+    count_add_many(&sum->minus_zeroes, more->minus_zeroes, weight);
 }
 
 bool float_sum_round(const FloatSum *sum, TypeId type, Call *call, Datum *out) {

@@ -1,7 +1,7 @@
 /* planner/panes.c: lets the overlapping windows of a HOP share an aggregate's work.
  * Time is cut into panes whose length divides both the slide and the size, so that the rows of a
  * pane are all in the same windows. Rows are aggregated by pane, and only panes are expanded.
- * That takes calls whose partial results combine exactly, which rounded float sums do not. */
+ * That takes calls whose partial results combine exactly. */
 #include "planner/time_windows.h"
 #include "values/datetime.h"
 
@@ -23,14 +23,14 @@ static bool combines_with_itself(const AggregateCall *call) {
     return call->func->extreme;
 }
 
-static bool is_exact_sum(const AggregateCall *call) {
-    return (is_named(call, "sum") || is_named(call, "avg")) &&
-           (call->func->result == TYPE_INT8 || call->func->result == TYPE_NUMERIC);
+/* A sum of intervals could overflow in a pane and not in its window. */
+static bool adds_numbers(const AggregateCall *call) {
+    return (is_named(call, "sum") || is_named(call, "avg")) && call->func->result != TYPE_INTERVAL;
 }
 
 static bool combines(const AggregateCall *call) {
     return !call->distinct &&
-           (combines_with_itself(call) || is_named(call, "count") || is_exact_sum(call));
+           (combines_with_itself(call) || is_named(call, "count") || adds_numbers(call));
 }
 
 static const Func *func_of(const char *name, TypeId type) { return func_find(name, &type, 1); }
@@ -39,7 +39,8 @@ static const Func *func_of(const char *name, TypeId type) { return func_find(nam
 static const Expr *add_calls(Levels *levels, AggregateCall partial, const Func *combine,
                              Type type) {
     Optimizer *opt = levels->opt;
-    int part = rel_new_column(opt->space, type, "part");
+    int part = rel_new_column(
+        opt->space, partial.func->result == TYPE_BYTEA ? type_of(TYPE_BYTEA) : type, "part");
     int whole = rel_new_column(opt->space, type, "whole");
     list_push(opt->arena, &levels->panes->aggregate.calls, partial);
     list_push(opt->arena, &levels->panes->defines, part);
@@ -66,10 +67,19 @@ static const Expr *add_sum(Levels *levels, AggregateCall call) {
     return add_calls(levels, call, func_of("sum", TYPE_NUMERIC), type_of(TYPE_NUMERIC));
 }
 
+static const Expr *add_float_sum(Levels *levels, AggregateCall call, Type type) {
+    const char *combine = is_named(&call, "avg")   ? "avg_float_parts"
+                          : type.id == TYPE_FLOAT4 ? "sum_float4_parts"
+                                                   : "sum_float8_parts";
+    call.func = func_of("float_part", call.func->args[0]);
+    return add_calls(levels, call, func_of(combine, TYPE_BYTEA), type);
+}
+
 static const Expr *split_call(Levels *levels, AggregateCall call, Type type) {
     Arena *arena = levels->opt->arena;
     if (combines_with_itself(&call)) return add_calls(levels, call, call.func, type);
     if (is_named(&call, "count")) return add_count(levels, call);
+    if (type.id == TYPE_FLOAT4 || type.id == TYPE_FLOAT8) return add_float_sum(levels, call, type);
     const Expr *sum = add_sum(levels, call);
     if (is_named(&call, "sum"))
         return type.id == TYPE_NUMERIC ? sum : expr_cast(arena, sum, type, false);
@@ -96,6 +106,8 @@ Rel *aggregate_by_panes(Optimizer *opt, const Rel *aggregate, const Rel *hop) {
     Parted parted;
     for (size_t i = 0; i < plan->calls.len; i++)
         if (!combines(&plan->calls.items[i])) return NULL;
+    /* A loop replays rounds in other orders, and a float part's bytes follow the order. */
+    if (facts_of(opt, aggregate->inputs.items[0])->loops.len) return NULL;
     if (size <= slide || !part_steps(opt, aggregate, (ColumnSet){0}, &parted)) return NULL;
 
     Rel *rows = apply_steps(opt, plan_time_windows(opt, hop->inputs.items[0]), parted.early);

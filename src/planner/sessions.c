@@ -59,7 +59,7 @@ Rel *aggregate_by_sessions(Optimizer *opt, const Rel *aggregate, const Rel *sess
     IntList starts = ints_one(opt->arena, start), results = {0};
     Parted parted;
     if (!groups_by_session(aggregate, session) || !part_steps(opt, aggregate, starts, &parted) ||
-        !parted.late.len)
+        !parted.late.len || (parted.filters_late && node_can_fail(aggregate)))
         return NULL;
     Labelled labelled = label(opt, session);
     Rel *groups =

@@ -75,20 +75,19 @@ bool part_steps(Optimizer *opt, const Rel *aggregate, ColumnSet kept, Parted *ou
             columns_add(opt->arena, &grouped, column);
     }
     kept = columns_union(opt->arena, columns_union(opt->arena, kept, grouped), out->late_columns);
-    bool filters_late = false;
     while (steps.len) {
         const Rel *step = steps.items[--steps.len];
         Rel *early = part_of(opt, step, out->late_columns, false);
         Rel *late = part_of(opt, step, out->late_columns, true);
-        filters_late |= late->kind == REL_FILTER && late->exprs.len;
-        if (exprs_are_volatile(step->exprs) || (filters_late && exprs_can_fail(early->exprs)) ||
+        out->filters_late |= late->kind == REL_FILTER && late->exprs.len;
+        if (exprs_are_volatile(step->exprs) ||
+            (out->filters_late && exprs_can_fail(early->exprs)) ||
             !columns_within(exprs_columns(opt, late->exprs), kept))
             return false;
         if (early->exprs.len) list_push(opt->arena, &out->early, early);
         if (late->exprs.len) list_push(opt->arena, &out->late, late);
     }
-    return !calls_read(opt, aggregate, out->late_columns) &&
-           !(filters_late && node_can_fail(aggregate));
+    return !calls_read(opt, aggregate, out->late_columns);
 }
 
 Rel *apply_steps(Optimizer *opt, Rel *input, RelList steps) {

@@ -8,6 +8,7 @@
 typedef struct Parted {
     RelList early, late;
     ColumnSet late_columns;
+    bool filters_late;
 } Parted;
 
 /* Late steps may also read the columns that the aggregate groups by, and `kept`. False if one reads

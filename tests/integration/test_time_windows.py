@@ -10,7 +10,8 @@ COLUMNS = (
     "(id int, k int, n numeric, i int, f float8, ok bool, at timestamptz, ts timestamp, d date)"
 )
 SUMS = """count(*), count(i), sum(i), sum(i::int8) FILTER (WHERE ok), sum(n)::text, avg(n)::text,
-    avg(i)::text, min(i), max(at)::text, bool_and(ok), bit_xor(i)"""
+    avg(i)::text, min(i), max(at)::text, bool_and(ok), bit_xor(i), sum(f), avg(f),
+    sum(f::float4)"""
 BOUNDS = "window_start, window_end"
 WINDOWED = [
     "SELECT id, {B} FROM <TUMBLE t at 7> w",
@@ -18,6 +19,7 @@ WINDOWED = [
     "SELECT window_end, count(*) FROM <TUMBLE t ts 24> w GROUP BY {B}",
     "SELECT id, {B} FROM <HOP t ts 4 10> w",
     "SELECT id, {B} FROM <HOP t at 7 3> w",
+    "SELECT id, window_start FROM <HOP t at 1 20> w",
     "SELECT {B}, k, {S} FROM <HOP t at 6 48> w GROUP BY {B}, k",
     "SELECT {B}, {S} FROM <HOP t d 48 120> w WHERE i > 3 GROUP BY {B}",
     "SELECT {S} FROM <HOP t ts 4 10> w WHERE window_end > '2024-03-10'",
@@ -150,3 +152,43 @@ def test_random_changes(server, postgres, make_queries):
                 expected = rows_of(theirs, plain)
                 assert rows_of(ours, f"TABLE v{number}") == expected, query
                 assert rows_of(ours, query) == expected, query
+
+
+def test_panes_add_floats_as_one_sum_does(server):
+    """count(DISTINCT) keeps the second view from using panes."""
+    rng, hop = random.Random(1), "FROM HOP(t, ts, '2 hours', '5 hours') GROUP BY 1"
+    sums = "window_end, sum(f)::text, avg(f)::text AS mean, sum(g)::text AS narrow"
+    server.execute(f"""CREATE TABLE t (id int, ts timestamp, f float8, g float4);
+        CREATE MATERIALIZED VIEW shared AS SELECT {sums} {hop};
+        CREATE MATERIALIZED VIEW plain AS SELECT {sums}, count(DISTINCT id) {hop}""")
+    odd = ["NaN", "inf", "-inf", "-0", "1e300", "-1e300", "1e-300"]
+    for step in range(8):
+        rows = [
+            f"""({rng.randrange(9)}, '2024-01-0{rng.randrange(1, 4)} {rng.randrange(24)}:00',
+                '{rng.choice(odd + [rng.gauss(0, 1e9)] * 20)}', {rng.gauss(0, 1e9)})"""
+            for _ in range(30)
+        ]
+        server.execute(f"DELETE FROM t WHERE id = {step}; INSERT INTO t VALUES {', '.join(rows)}")
+        if step == 4:
+            server.restart()
+        expected = [row[:-1] for row in server.query("TABLE plain ORDER BY 1")]
+        assert server.query("TABLE shared ORDER BY 1") == expected
+
+
+def plan_of(server, query):
+    return [line.strip() for (line,) in server.query(f"EXPLAIN {query}")]
+
+
+@pytest.mark.parametrize("having", ["true", "window_end > window_start + '1 hour'"])
+def test_aggregates_come_before_what_changes_most(server, having):
+    server.execute(f"CREATE TABLE t {COLUMNS}")
+    query = f"""SELECT sum(i * i), avg(f) FROM {{}} WHERE ok GROUP BY k, {BOUNDS} HAVING {having}"""
+    hop = plan_of(server, query.format("HOP(t, at, '2 min', '5 min')"))
+    expand = next(i for i, line in enumerate(hop) if "hop_starts" in line)
+    assert hop[expand + 1].startswith("Aggregate")
+    session = plan_of(server, query.format("SESSION(t, at, '2 min', k)"))
+    aggregate = next(i for i, line in enumerate(session) if line.startswith("Aggregate"))
+    sessions = next(i for i, line in enumerate(session) if "Sessions of t.at" in line)
+    labelling = "\n".join(session[aggregate:sessions])
+    assert "nearest only" in labelling
+    assert "last(t.at)" not in labelling
