@@ -16,7 +16,7 @@ PostgresClient *postgres_source_connect(const PostgresConfig *config, PostgresMo
     return NULL;
 }
 
-Lsn lsn_parse(const char *text) {
+static Lsn lsn_parse(const char *text) {
     char *rest;
     Lsn high = strtoull(text, &rest, 16);
     return *rest == '/' ? high << 32 | strtoull(rest + 1, NULL, 16) : 0;
@@ -113,14 +113,22 @@ bool postgres_slot_check(PostgresClient *client, const char *slot, Lsn position,
                            slot);
 }
 
+static bool query_lsn(PostgresClient *client, const char *sql, Lsn *out, Error *err) {
+    const PGresult *result = query_row(client, sql, 1, err);
+    if (result) *out = lsn_parse(PQgetvalue(result, 0, 0));
+    return result;
+}
+
+bool postgres_flushed_end(PostgresClient *client, Lsn *out, Error *err) {
+    return query_lsn(client, "SELECT pg_current_wal_flush_lsn()", out, err);
+}
+
 /* With synchronous_commit off, a commit is visible before it is flushed, and only what is flushed
  * is sent. Taking a transaction id puts a commit of our own after it, which is soon flushed. */
 bool postgres_committed_end(PostgresClient *client, Lsn *out, Error *err) {
-    const PGresult *result = query_row(
+    return query_lsn(
         client,
         "SELECT lsn, CASE WHEN pg_current_wal_flush_lsn() < lsn THEN pg_current_xact_id() END "
         "FROM pg_current_wal_insert_lsn() lsn",
-        1, err);
-    if (result) *out = lsn_parse(PQgetvalue(result, 0, 0));
-    return result;
+        out, err);
 }

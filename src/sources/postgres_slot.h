@@ -7,7 +7,6 @@
 MUST_USE PostgresClient *postgres_source_connect(const PostgresConfig *config, PostgresMode mode,
                                                  const Cancel *cancel, Error *err);
 
-Lsn lsn_parse(const char *text);
 const char *lsn_text(Lsn lsn, Arena *arena);
 
 typedef struct PostgresSystem {
@@ -31,5 +30,6 @@ MUST_USE bool postgres_slot_drop(PostgresClient *client, const char *slot, Error
 MUST_USE bool postgres_slot_check(PostgresClient *client, const char *slot, Lsn position,
                                   Error *err);
 
-/* A position that the stream will reach, and that all which has committed precedes. */
+/* Positions that the stream will reach. All that has committed precedes the second. */
+MUST_USE bool postgres_flushed_end(PostgresClient *client, Lsn *out, Error *err);
 MUST_USE bool postgres_committed_end(PostgresClient *client, Lsn *out, Error *err);

@@ -14,6 +14,7 @@ static PostgresPosition position_decode(Bytes bytes) {
     PostgresPosition position = {.lsn = reader_uint(&in)};
     position.timeline = reader_uint(&in);
     position.messages = reader_uint(&in);
+    position.has_gap = reader_uint(&in);
     return position;
 }
 
@@ -38,6 +39,7 @@ bool postgres_deliver(PostgresSession *session, Delivery *delivery, Error *err) 
     buf_put_uint(&position, session->position.lsn);
     buf_put_uint(&position, session->position.timeline);
     buf_put_uint(&position, session->position.messages);
+    buf_put_uint(&position, session->position.has_gap);
     delivery->position = buf_bytes(&position);
     if (!source->host.deliver(source->host.context, delivery))
         return source_stopped_error(source->object, err);

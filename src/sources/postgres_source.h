@@ -12,6 +12,7 @@ typedef struct PostgresPosition {
     Lsn lsn; /* 0 until the snapshot has landed. */
     uint64_t timeline;
     uint64_t messages; /* Rows of the snapshot, and changes since. */
+    bool has_gap;      /* The publication was seen to leave out changes that follow. */
 } PostgresPosition;
 
 typedef struct PostgresSource {

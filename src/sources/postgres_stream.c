@@ -25,25 +25,36 @@ typedef struct Stream {
 } Stream;
 
 /* A table that a migration has locked cannot be described, and must not hold up the others. */
-static bool inspect(Stream *stream, Error *err) {
-    PostgresSource *source = stream->source;
-    uint64_t question = source->asked;
-    int64_t start = clock_monotonic_ns();
+static bool check_tables(Stream *stream, Error *err) {
+    const PostgresSource *source = stream->source;
     Arena arena = {0};
     PostgresTableList current;
-    const PGresult *result = NULL;
     bool ok =
         postgres_tables_describe(stream->inspector, source->publication, &arena, &current, err)
             ? postgres_tables_check(&source->tables, &current, err)
             : error_is(err, SQLSTATE_LOCK_NOT_AVAILABLE);
     arena_release(&arena);
-    if (ok && question > stream->answered)
-        ok = postgres_committed_end(stream->inspector, &stream->target, err);
-    else if (ok)
-        ok = (result = postgres_exec(stream->inspector, "SELECT pg_current_wal_flush_lsn()", err));
-    if (!ok) return false;
-    postgres_source_answer(source, question,
-                           result ? lsn_parse(PQgetvalue(result, 0, 0)) : stream->target);
+    PostgresPosition *position = &stream->session->position;
+    if (ok)
+        return !position->has_gap ||
+               postgres_broken(err, "publication \"%s\" left out changes for a time",
+                               source->publication);
+    if (position->has_gap || !error_is(err, SQLSTATE_PUBLICATION_GAP)) return false;
+    position->has_gap = true;
+    Error stopping;
+    if (!postgres_deliver(stream->session, delivery_new(), &stopping)) *err = stopping;
+    return false;
+}
+
+static bool inspect(Stream *stream, Error *err) {
+    uint64_t question = stream->source->asked;
+    int64_t start = clock_monotonic_ns();
+    if (!check_tables(stream, err)) return false;
+    if (question > stream->answered
+            ? !postgres_committed_end(stream->inspector, &stream->target, err)
+            : !postgres_flushed_end(stream->inspector, &stream->target, err))
+        return false;
+    postgres_source_answer(stream->source, question, stream->target);
     int64_t now = clock_monotonic_ns();
     stream->inspect_at_ns = now + MAX(INSPECT_INTERVAL_NS, (now - start) * INSPECTION_REST);
     if (question > stream->answered) stream->confirm_at_ns = now;

@@ -117,8 +117,8 @@ static bool check_publication(PostgresClient *client, const char *publication, A
         return false;
     }
     if (*PQgetvalue(result, 0, 0) == 't') return true;
-    error_fill(err, SQLSTATE_OBJECT_NOT_IN_PREREQUISITE_STATE,
-               "publication \"%s\" leaves out some kinds of change", publication);
+    error_fill(err, SQLSTATE_PUBLICATION_GAP, "publication \"%s\" leaves out some kinds of change",
+               publication);
     error_hint(err, "Set its publish option to 'insert, update, delete, truncate', and then create "
                     "the source anew.");
     return false;
@@ -246,9 +246,12 @@ static bool is_in_key(const PostgresTable *table, size_t column) {
 }
 
 static bool check_table(const PostgresTable *table, const PostgresTable *now, Error *err) {
-    if (!now || now->is_partitioned)
-        return postgres_broken(err, "table \"%s\" was dropped upstream, or left the publication",
-                               table->display);
+    if (!now || now->is_partitioned) {
+        postgres_broken(err, "table \"%s\" was dropped upstream, or left the publication",
+                        table->display);
+        memcpy(err->sqlstate, SQLSTATE_PUBLICATION_GAP, sizeof err->sqlstate);
+        return false;
+    }
     if (!strstr(now->membership, table->membership))
         return postgres_broken(err,
                                "table \"%s\" was added to the publication again, or its row filter "

@@ -33,6 +33,9 @@ typedef struct PostgresTable {
 
 typedef LIST(PostgresTable) PostgresTableList; /* In order of OID. */
 
+/* The error of a publication that is leaving out changes, which undoing the cause does not send. */
+#define SQLSTATE_PUBLICATION_GAP SQLSTATE_INVALID_OBJECT_DEFINITION
+
 /* Fails unless the publication exists and has every kind of change. */
 MUST_USE bool postgres_tables_describe(PostgresClient *client, const char *publication,
                                        Arena *arena, PostgresTableList *out, Error *err);

@@ -11,12 +11,13 @@ from pathlib import Path
 from urllib.parse import urlparse
 
 import psycopg
+
 from harness import Database, free_port, run_script, wait_for
 
 
-def connection_options(upstream):
+def connection_options(upstream, user="postgres"):
     url = urlparse(upstream.url)
-    return f"HOST '{url.hostname}', PORT {url.port}, USER postgres, DATABASE '{url.path[1:]}'"
+    return f"HOST '{url.hostname}', PORT {url.port}, USER {user}, DATABASE '{url.path[1:]}'"
 
 
 def follow(server, upstream, tables="FOR ALL TABLES", then=""):
@@ -92,7 +93,8 @@ BANK = f"""
     CREATE PUBLICATION pub FOR ALL TABLES"""
 TOTALS = """CREATE MATERIALIZED VIEW totals AS
     SELECT c.total + s.total AS money, s.total - t.total AS unexplained
-    FROM (SELECT sum(balance) AS total FROM checking) c, (SELECT sum(balance) AS total FROM savings) s,
+    FROM (SELECT sum(balance) AS total FROM checking) c,
+         (SELECT sum(balance) AS total FROM savings) s,
          (SELECT coalesce(sum(amount), 0) AS total FROM transfers) t"""
 
 

@@ -4,6 +4,7 @@ import shutil
 
 import psycopg
 import pytest
+
 from harness import Database, Server, free_port, make_certificate, running_postgres, wait_for
 
 RULES = """\

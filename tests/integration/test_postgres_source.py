@@ -4,6 +4,7 @@ import random
 
 import psycopg
 import pytest
+
 from harness import free_port, new_database, wait_for
 from postgres_cdc import (
     assert_same,
@@ -159,7 +160,8 @@ def test_a_snapshot_and_a_transaction_that_spill(server, upstream):
 
 def test_filters_column_lists_partitions_and_added_columns(server, upstream):
     upstream.execute("""
-        CREATE SCHEMA "Odd's"; CREATE TABLE "Odd's"."T" (hidden text, b int, a int, PRIMARY KEY (a, b));
+        CREATE SCHEMA "Odd's";
+        CREATE TABLE "Odd's"."T" (hidden text, b int, a int, PRIMARY KEY (a, b));
         CREATE TABLE parts (id int PRIMARY KEY) PARTITION BY LIST (id);
         CREATE TABLE one PARTITION OF parts FOR VALUES IN (1);
         CREATE TABLE two PARTITION OF parts FOR VALUES IN (2);
@@ -205,6 +207,20 @@ def test_the_slot_follows_the_source(server, upstream):
     server.execute("ALTER SOURCE pg RESUME")
     assert_same(server, upstream, "SELECT * FROM t")
     server.execute("DROP CONNECTION p CASCADE")
+    assert slots(upstream) == []
+
+
+def test_a_user_needs_replication_and_every_row(server, upstream):
+    upstream.execute(f"CREATE USER follower REPLICATION; {TABLE} {PUBLISH}")
+    server.execute(f"CREATE CONNECTION p TO POSTGRES ({connection_options(upstream, 'follower')})")
+    create = f"{CREATE} FOR ALL TABLES"
+    assert "permission denied" in refusal(server.execute, create)
+    upstream.execute("GRANT SELECT ON t TO follower; ALTER TABLE t ENABLE ROW LEVEL SECURITY")
+    assert "row-level security" in refusal(server.execute, create)
+    upstream.execute("ALTER TABLE t DISABLE ROW LEVEL SECURITY")
+    server.execute(create)
+    assert_same(server, upstream, "SELECT * FROM t")
+    server.execute("DROP SOURCE pg")
     assert slots(upstream) == []
 
 
@@ -283,6 +299,17 @@ def test_a_running_source_stalls_after_the_last_good_transaction(server, upstrea
     wait_for(lambda: server.query("SELECT * FROM t"), lambda rows: rows == [(2, "good")])
 
 
+def test_a_gap_outlasts_its_cause(server, upstream):
+    upstream.execute(TABLE + PUBLISH)
+    follow(server, upstream)
+    upstream.execute("ALTER PUBLICATION pub SET (publish = 'insert'); DELETE FROM t")
+    assert "leaves out" in refusal(server.query_recent, "SELECT * FROM t")
+    upstream.execute("ALTER PUBLICATION pub SET (publish = 'insert, update, delete, truncate')")
+    assert "left out changes" in refusal(server.query_recent, "SELECT * FROM t")
+    server.restart()
+    assert "left out changes" in refusal(server.query_recent, "SELECT * FROM t")
+
+
 def test_a_copy_that_is_found_to_be_wrong_is_not_read(server, upstream):
     upstream.execute(f"""
         CREATE TABLE t (n int); ALTER TABLE t REPLICA IDENTITY FULL; INSERT INTO t VALUES (1);
@@ -294,7 +321,8 @@ def test_a_copy_that_is_found_to_be_wrong_is_not_read(server, upstream):
 
 def test_refusals(server, upstream):
     upstream.execute(f"""{TABLE}
-        CREATE SCHEMA s; CREATE TABLE s.t (id int); CREATE TABLE parts (id int) PARTITION BY LIST (id);
+        CREATE SCHEMA s; CREATE TABLE s.t (id int);
+        CREATE TABLE parts (id int) PARTITION BY LIST (id);
         CREATE PUBLICATION pub FOR ALL TABLES WITH (publish_via_partition_root)""")
     server.execute(f"CREATE CONNECTION p TO POSTGRES ({connection_options(upstream)})")
     for sql, message in {
