@@ -94,6 +94,7 @@ static bool start_web(Server *server, bool has_password, Error *err) {
 /* Whatever can be refused without the data is refused before the directory is made. HTTP starts
  * before recovery, for the sake of /healthz, unless only the data can tell whether it may. */
 static bool open_engine(Server *server, Error *err) {
+    postgres_clear_environment();
     Buf password = {0};
     bool is_new = access(server->config.data_dir, F_OK) != 0;
     bool ok = server->password_file ? read_password(server->password_file, &password, err)

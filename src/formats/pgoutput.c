@@ -16,9 +16,10 @@ static const char *read_name(Reader *in) {
         in->failed = true;
         return "";
     }
-    Bytes name = read_text(in, (size_t)(end - in->at));
+    const uint8_t *name = in->at;
+    read_text(in, (size_t)(end - name));
     reader_take(in, 1);
-    return (const char *)name.ptr;
+    return (const char *)name;
 }
 
 static void read_relation(Reader *in, Arena *arena, PgoutputMessage *out) {

@@ -14,6 +14,7 @@ void fuzz_make_seeds(Arena *arena) {
         RAW(DATA "B" EIGHT EIGHT OID),
         RAW(DATA "C\0" EIGHT EIGHT EIGHT),
         RAW(DATA "R" OID "public\0t\0d\0\1\1id\0\0\0\0\x17\xff\xff\xff\xff"),
+        RAW(DATA "R" OID "\0\0f\0\1\0\0" OID OID),
         RAW(DATA "I" OID "N" TUPLE),
         RAW(DATA "U" OID "K" TUPLE "N" TUPLE),
         RAW(DATA "D" OID "O" TUPLE),
