@@ -6,6 +6,10 @@
 
 #define OPTION_RETAIN_ROWS "retain rows for"
 #define OPTION_RETAIN_HISTORY "retain history for"
+#define OPTION_RETAIN_DEAD_LETTERS "retain dead letters for"
+#define OPTION_LATENESS "lateness" /* What WATERMARK subtracts. */
+#define OPTION_IDLE_TIMEOUT "idle timeout"
+#define OPTION_MAX_FUTURE "max future"
 
 #define RETAIN_FOR_EVER INT64_MAX
 

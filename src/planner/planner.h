@@ -99,6 +99,8 @@ MUST_USE const Expr *plan_row_filter(const Planner *planner, const Ast *ast, con
 MUST_USE const Expr *plan_value(const Planner *planner, const Ast *ast, Type type,
                                 const char *clause, Error *err);
 
+MUST_USE bool check_rows_may_change(const Object *table, Error *err); /* Not if append-only. */
+
 /* Checks a SQL function and fills in `function`, a new OBJECT_FUNCTION, in its own arena: `columns`
  * (the parameters), `results`, `returns_set`, `strict`, `body` and `depends_on`. Functions of one
  * schema may share a name if their parameters' types differ; the caller sees to that. */

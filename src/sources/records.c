@@ -1,6 +1,7 @@
 #include "sources/records.h"
 
 #include "formats/debezium/envelope.h"
+#include "sources/dead_letter.h"
 #include "sources/schemas.h"
 #include "values/datetime.h"
 #include "values/utf8.h"
@@ -35,18 +36,13 @@ struct RecordDecoder {
     LIST(Lane) lanes;
 };
 
-typedef struct Failure {
-    const Record *record;
-    const char *error;
-} Failure;
-
 /* The records that make one batch. */
 typedef struct Slice {
     const Record *records;
     size_t count, done;
     Batch rows;
     Vec events; /* Debezium's, by row. */
-    LIST(Failure) failures;
+    DeadLetterList failures;
     Error *stop; /* Why `done` is less than `count`. */
 } Slice;
 
@@ -286,7 +282,8 @@ static void decode_slice(const RecordDecoder *decoder, const Lane *lane, Slice *
             slice->stop = arena_memdup(arena, &err, sizeof err);
             break;
         } else {
-            list_push(arena, &slice->failures, (Failure){record, arena_strdup(arena, err.message)});
+            list_push(arena, &slice->failures,
+                      (DeadLetter){record, REASON_DECODE, arena_strdup(arena, err.message)});
         }
     }
     slice->rows = rows;
@@ -304,45 +301,10 @@ static void run_lane(void *arg, size_t lane) {
                      work->arenas[lane]);
 }
 
-static Batch dead_letters(const Object *source, const Slice *slice, Arena *arena) {
-    static const Type types[DEAD_LETTER_WIDTH] = {
-        [DEAD_LETTER_SOURCE] = {TYPE_TEXT, -1},
-        [DEAD_LETTER_RECEIVED_AT] = {TYPE_TIMESTAMPTZ, -1},
-        [DEAD_LETTER_PARTITION] = {TYPE_INT4, -1},
-        [DEAD_LETTER_OFFSET] = {TYPE_INT8, -1},
-        [DEAD_LETTER_KEY] = {TYPE_BYTEA, -1},
-        [DEAD_LETTER_VALUE] = {TYPE_BYTEA, -1},
-        [DEAD_LETTER_REASON] = {TYPE_TEXT, -1},
-        [DEAD_LETTER_ERROR] = {TYPE_TEXT, -1},
-        [DEAD_LETTER_SOURCE_ID] = {TYPE_INT8, -1}};
-    Batch batch = batch_new(arena, types, DEAD_LETTER_WIDTH, slice->failures.len);
-    Bytes name = arena_bytes(arena, bytes_of_str(source->name));
-    int64_t now = timestamp_from_unix_us(clock_wall_us());
-    for (; batch.len < slice->failures.len; batch.len++) {
-        const Failure *failure = &slice->failures.items[batch.len];
-        Bytes key = failure->record->key, value = failure->record->value;
-        const Datum row[DEAD_LETTER_WIDTH] = {
-            [DEAD_LETTER_SOURCE].bytes = name,
-            [DEAD_LETTER_RECEIVED_AT].i = now,
-            [DEAD_LETTER_PARTITION].i = failure->record->partition,
-            [DEAD_LETTER_OFFSET].i = failure->record->offset,
-            [DEAD_LETTER_KEY].bytes = bytes_of(key.ptr, MIN(key.len, VALUE_MAX_BYTES)),
-            [DEAD_LETTER_VALUE].bytes = bytes_of(value.ptr, MIN(value.len, VALUE_MAX_BYTES)),
-            [DEAD_LETTER_REASON].bytes = bytes_of_str("decode"),
-            [DEAD_LETTER_ERROR].bytes = bytes_of_str(failure->error),
-            [DEAD_LETTER_SOURCE_ID].i = source->id};
-        for (int c = 0; c < DEAD_LETTER_WIDTH; c++) batch.columns[c].values[batch.len] = row[c];
-        batch.columns[DEAD_LETTER_KEY].nulls[batch.len] = !key.ptr;
-        batch.columns[DEAD_LETTER_VALUE].nulls[batch.len] = !value.ptr;
-    }
-    return batch;
-}
-
 Batch record_dead_letter(const Object *source, const Record *record, const char *error,
                          Arena *arena) {
-    Slice slice = {0};
-    list_push(arena, &slice.failures, (Failure){record, arena_strdup(arena, error)});
-    return dead_letters(source, &slice, arena);
+    DeadLetter letter = {record, REASON_DECODE, arena_strdup(arena, error)};
+    return dead_letter_rows(source, &letter, 1, timestamp_from_unix_us(clock_wall_us()), arena);
 }
 
 static void release_arena(void *arena) { arena_release(arena); }
@@ -370,13 +332,16 @@ static Work plan_work(const RecordDecoder *decoder, const Record *records, size_
 size_t records_decode(RecordDecoder *decoder, const Record *records, size_t count,
                       Delivery *delivery, Error *err) {
     Arena *arena = &delivery->arena;
+    int64_t now = timestamp_from_unix_us(clock_wall_us());
     Work work = plan_work(decoder, records, count, arena);
     pool_run(decoder->pool, work.lane_count, run_lane, &work);
     for (const Slice *slice = work.slices; slice < work.slices + work.slice_count; slice++) {
         if (slice->rows.len)
             list_push(arena, &delivery->parts, (DeliveryPart){decoder->source->id, slice->rows});
         if (slice->failures.len)
-            list_push(arena, &delivery->dead_letters, dead_letters(decoder->source, slice, arena));
+            list_push(arena, &delivery->dead_letters,
+                      dead_letter_rows(decoder->source, slice->failures.items, slice->failures.len,
+                                       now, arena));
         if (!slice->stop) continue;
         const Record *record = &slice->records[slice->done];
         error_fill(err, slice->stop->sqlstate,

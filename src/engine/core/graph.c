@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "engine/core/absorb.h"
 #include "engine/core/feed.h"
+#include "engine/core/punctual.h"
 #include "engine/core/retention.h"
 
 const Catalog *graph_catalog(Graph *graph) {
@@ -127,7 +128,7 @@ static void follow_catalog(Graph *graph, const Catalog *catalog, int64_t tick) {
         const Object *object = catalog_get(catalog, relation->object->id);
         if (object && object != relation->object) redefine(graph, relation, object, catalog);
         if (object && !relation->born_at) give_birth(graph, relation, tick);
-        if (object || relation->object->kind != OBJECT_SOURCE) continue;
+        if (object || object_is_maintained(relation->object)) continue;
         Relation *dead_letters = graph_find(graph, DEAD_LETTERS_ID);
         absorb_forget_source(dead_letters, relation->object->id, &graph->scratch);
         relation_list_add(&graph->touched, dead_letters);
@@ -162,16 +163,25 @@ static void step(Graph *graph, Relation *relation, int64_t tick) {
         relation_list_add(&graph->touched, relation->consumers.items[i]);
 }
 
+static void absorb(Graph *graph, const Change *change, int64_t stamp) {
+    Relation *relation = graph_find(graph, change->relation);
+    relation_list_add(&graph->touched, relation);
+    if (!is_table_with_watermark(relation)) {
+        absorb_change(relation, change, stamp, &graph->scratch);
+        return;
+    }
+    Relation *dead_letters = graph_find(graph, DEAD_LETTERS_ID);
+    if (punctual_absorb(relation, change->runs, dead_letters, stamp))
+        relation_list_add(&graph->touched, dead_letters);
+}
+
 void graph_run(Graph *graph, const Tick *tick) {
     if (tick->catalog) follow_catalog(graph, tick->catalog, tick->stamp);
     for (size_t i = 0; graph->wake_at <= tick->stamp && i < graph->sleepers.len; i++)
         if (graph->sleepers.items[i]->wake_at <= tick->stamp)
             relation_list_add(&graph->touched, graph->sleepers.items[i]);
-    for (size_t i = 0; i < tick->changes.len; i++) {
-        Relation *relation = graph_find(graph, tick->changes.items[i].relation);
-        absorb_change(relation, &tick->changes.items[i], tick->stamp, &graph->scratch);
-        relation_list_add(&graph->touched, relation);
-    }
+    for (size_t i = 0; i < tick->changes.len; i++)
+        absorb(graph, &tick->changes.items[i], tick->stamp);
     /* A step only adds greater ids, which land further on in the list. */
     for (size_t i = 0; i < graph->touched.len; i++) {
         Relation *relation = graph->touched.items[i];

@@ -3,7 +3,7 @@
 #include "arrangements/cursor.h"
 #include "engine/core/core.h"
 #include "engine/core/snapshot.h"
-#include "sources/records.h"
+#include "sources/dead_letter.h"
 #include "values/chunk.h"
 
 #define ROUND_BYTES (8 * MB)
@@ -33,7 +33,7 @@ static Batch retryable(const Batch *letters, Arena *arena) {
     LIST(uint32_t) rows = {0};
     for (size_t i = 0; i < letters->len; i++) {
         Record record = record_at(letters, i);
-        if (bytes_equal(bytes_at(letters, DEAD_LETTER_REASON, i), bytes_of_str("decode")) &&
+        if (bytes_equal(bytes_at(letters, DEAD_LETTER_REASON, i), bytes_of_str(REASON_DECODE)) &&
             MAX(record.key.len, record.value.len) < VALUE_MAX_BYTES)
             for (int64_t copy = 0; copy < letters->weights[i]; copy++)
                 list_push(arena, &rows, (uint32_t)i);

@@ -34,6 +34,11 @@ static bool fill_batch(Writer *writer, const Batch *old_rows, const Expr *value,
 }
 
 static bool fill_column(Command *command, const Object *table, const BatchList *rows, Error *err) {
+    if (rows->len && table->columns.items[table->columns.len - 1].default_value.text &&
+        !check_rows_may_change(table, err)) {
+        error_hint(err, "Add the column without a default, and then SET DEFAULT for new rows.");
+        return false;
+    }
     Planner planner = command_planner(command);
     WritePlan plan = {table};
     const Expr *value =

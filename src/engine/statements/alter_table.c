@@ -134,6 +134,12 @@ static bool drop_not_null(Command *command, Object *table, int at, Error *err) {
     Column *column = &table->columns.items[at];
     if (!column->not_null) return true;
     if (!check_not_identity(table, column, err)) return false;
+    if (column->has_floor) {
+        error_fill(err, SQLSTATE_INVALID_TABLE_DEFINITION, "column \"%s\" has a watermark",
+                   column->name);
+        error_hint(err, "Every row needs an event time. Give the column a default instead.");
+        return false;
+    }
     if (index_key_has(table, at))
         return error_set(err, SQLSTATE_INVALID_TABLE_DEFINITION,
                          "column \"%s\" is in a primary key", column->name);

@@ -4,6 +4,7 @@
 
 #include "engine/sequence.h"
 #include "engine/statements/index.h"
+#include "engine/statements/watermark.h"
 #include "parser/parser.h"
 
 static TypeId serial_type(const AstType *type) {
@@ -188,11 +189,11 @@ static const struct {
                         {CONSTRAINT_TYPE_UNIQUE, add_unique}};
 
 bool table_define(Command *command, Object *table, const TableDef *definition, Error *err) {
-    if (definition->watermark)
-        return error_set(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "WATERMARK is not supported");
     table->stored = true;
     for (size_t i = 0; i < definition->columns.len; i++)
         if (!add_column(command, table, &definition->columns.items[i], err)) return false;
+    if (definition->watermark && !watermark_define(command, table, definition->watermark, err))
+        return false;
     for (size_t step = 0; step < COUNT_OF(constraint_steps); step++) {
         for (size_t i = 0; i < definition->constraints.len; i++) {
             const ConstraintDef *constraint = &definition->constraints.items[i];

@@ -15,7 +15,8 @@ static bool truncate_table(Command *command, const AstName *name, Error *err) {
     Planner planner = command_planner(command);
     planner.role = SUPERUSER_ID; /* Finding the rows to remove needs no SELECT. */
     QueryPlan scan;
-    if (!table || !txn_check_unchanged(command->txn, table->id, err) ||
+    if (!table || !check_rows_may_change(table, err) ||
+        !txn_check_unchanged(command->txn, table->id, err) ||
         !plan_relation(&planner, table, PLAN_USE_ONCE, &scan, err))
         return false;
     Writer *writer = writer_new(command, &(WritePlan){table});

@@ -40,6 +40,15 @@ static int privileges_to_write(const Statement *statement) {
            (conflict->keys.len || conflict->constraint ? PRIVILEGE_SELECT : 0);
 }
 
+bool check_rows_may_change(const Object *table, Error *err) {
+    if (!table->append_only) return true;
+    error_fill(err, SQLSTATE_FEATURE_NOT_SUPPORTED,
+               "cannot change or remove rows of append-only table \"%s\"", table->name);
+    error_hint(err, "A table with a WATERMARK takes only INSERT and COPY. Insert a correcting row, "
+                    "or use a table without one.");
+    return false;
+}
+
 static bool bind_rows(Binder *b, Write *write) {
     const Modify *ast = &write->statement->modify;
     if (!bind_with_begin(b, ast->with)) return false;
@@ -125,6 +134,9 @@ bool plan_write(const Planner *planner, const Statement *statement, PlanUse use,
     b->target = write.table;
     if (!write.table || !bind_require(b, write.table, privileges_to_write(statement)) ||
         !bind_rows(b, &write))
+        return false;
+    if ((privileges_to_write(statement) & (PRIVILEGE_UPDATE | PRIVILEGE_DELETE)) &&
+        !check_rows_may_change(write.table, err))
         return false;
     if (ast->on_conflict && !bind_conflict(b, &write, out)) return false;
     if (ast->returning.len && !bind_returning(b, &write, out)) return false;
