@@ -2,21 +2,14 @@
  * Both sides are kept by key and time, in the direction that makes the match the last right row
  * before the left one. The changed left rows look up their new match. Each changed right time
  * starts a stretch that ends at the next right time, and only the left rows in it change theirs. */
+#include "dataflow/ordered_side.h"
 #include "dataflow/pairs.h"
 
 enum { LEFT, RIGHT };
 
-typedef struct Side {
-    Layout layout;
-    Spine *spine;
-    Builder builder;
-    RunList *before, *change; /* For the step. */
-    Cursor changes;
-} Side;
-
 typedef struct Asof {
     Op op;
-    Side sides[2];
+    OrderedSide sides[2];
     bool sealed;
     Cursor old_rights, new_rights, old_lefts;
     /* A missing entry has no `ptr`. */
@@ -31,18 +24,14 @@ typedef struct Asof {
 static bool asof_open(Op *op, Error *err) {
     const ThresholdPlan *plan = &op->node->threshold;
     for (int s = LEFT; s <= RIGHT; s++) {
-        Side *side = &((Asof *)op)->sides[s];
-        side->layout = op_join_layout(op, s, &plan->join);
         SortKey time = {s == LEFT ? plan->left : plan->right, .descending = !plan->greater};
-        list_push(&op->flow->arena, &side->layout.order, time);
-        side->spine = op_spine(op, (uint32_t)s);
-        side->builder = op_builder(op);
+        ordered_side_open(&((Asof *)op)->sides[s], op, s, time);
     }
     return true;
 }
 
 static void asof_push(Op *op, int input, const Batch *batch) {
-    Side *side = &((Asof *)op)->sides[input];
+    OrderedSide *side = &((Asof *)op)->sides[input];
     builder_add_batch(&side->builder, &side->layout, batch);
 }
 
@@ -53,14 +42,10 @@ static Entry next_entry(Cursor *cursor) {
 
 static bool asof_seal(Op *op, Error *err) {
     Asof *asof = (Asof *)op;
-    Side *left = &asof->sides[LEFT], *right = &asof->sides[RIGHT];
+    OrderedSide *left = &asof->sides[LEFT], *right = &asof->sides[RIGHT];
     Error *damage = &op->flow->damage;
-    for (Side *side = left; side <= right; side++) {
-        side->before = spine_snapshot(side->spine);
-        side->change = builder_finish(&side->builder);
-        cursor_open(&side->changes, side->change, NULL, damage);
-        cursor_scan(&side->changes, (Bytes){0});
-    }
+    ordered_side_seal(left, op);
+    ordered_side_seal(right, op);
     spine_count_probes(left->spine, run_list_totals(right->change).keys);
     spine_count_probes(right->spine, run_list_totals(left->change).keys);
     cursor_open(&asof->old_rights, right->before, NULL, damage);
@@ -166,12 +151,6 @@ static void rejoin_stretches(Asof *asof, RowPairs *pairs) {
     }
 }
 
-static void release_step(Side *side) {
-    run_list_release(side->before);
-    run_list_release(side->change);
-    side->before = side->change = NULL;
-}
-
 static OpStatus asof_pull(Op *op, Batch *out, Error *err) {
     Asof *asof = (Asof *)op;
     RowPairs pairs;
@@ -184,21 +163,14 @@ static OpStatus asof_pull(Op *op, Batch *out, Error *err) {
             pairs_decode(&pairs, op, &asof->sides[LEFT].layout, &asof->sides[RIGHT].layout, NULL);
         return OP_BATCH;
     }
-    for (int s = LEFT; s <= RIGHT; s++) {
-        op_keep(op, asof->sides[s].spine, asof->sides[s].change);
-        release_step(&asof->sides[s]);
-    }
+    for (int s = LEFT; s <= RIGHT; s++) ordered_side_end_step(&asof->sides[s], op);
     asof->sealed = false;
     return OP_DRAINED;
 }
 
 static void asof_close(Op *op) {
     Asof *asof = (Asof *)op;
-    for (int s = LEFT; s <= RIGHT; s++) {
-        release_step(&asof->sides[s]);
-        builder_release(&asof->sides[s].builder);
-        cursor_close(&asof->sides[s].changes);
-    }
+    for (int s = LEFT; s <= RIGHT; s++) ordered_side_close(&asof->sides[s]);
     cursor_close(&asof->old_rights);
     cursor_close(&asof->new_rights);
     cursor_close(&asof->old_lefts);

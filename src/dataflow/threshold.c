@@ -2,21 +2,13 @@
  * A key's left rows are kept in the inequality's order, so those that match come first, up to a
  * bound: the last of its right rows. The changed left rows are tested against the new bound, and of
  * the others only those between the old bound and the new one are read. */
-#include "dataflow/op.h"
+#include "dataflow/ordered_side.h"
 
 enum { LEFT, RIGHT };
 
-typedef struct Side {
-    Layout layout;
-    Spine *spine;
-    Builder builder;
-    RunList *before, *change; /* For the step. */
-    Cursor changes;
-} Side;
-
 typedef struct Threshold {
     Op op;
-    Side sides[2];
+    OrderedSide sides[2];
     bool sealed;
     Cursor old_bounds, new_bounds, old_rows;
     Bytes tested_key, tested_bound; /* Of the last changed left row. */
@@ -28,32 +20,24 @@ typedef struct Threshold {
 static bool threshold_open(Op *op, Error *err) {
     const ThresholdPlan *plan = &op->node->threshold;
     for (int s = LEFT; s <= RIGHT; s++) {
-        Side *side = &((Threshold *)op)->sides[s];
-        side->layout = op_join_layout(op, s, &plan->join);
         /* A NULL is beyond every bound, and is a bound only for want of another. */
         SortKey order = {s == LEFT ? plan->left : plan->right, plan->greater, s == RIGHT};
-        list_push(&op->flow->arena, &side->layout.order, order);
-        side->spine = op_spine(op, (uint32_t)s);
-        side->builder = op_builder(op);
+        ordered_side_open(&((Threshold *)op)->sides[s], op, s, order);
     }
     return true;
 }
 
 static void threshold_push(Op *op, int input, const Batch *batch) {
-    Side *side = &((Threshold *)op)->sides[input];
+    OrderedSide *side = &((Threshold *)op)->sides[input];
     builder_add_batch(&side->builder, &side->layout, batch);
 }
 
 static bool threshold_seal(Op *op, Error *err) {
     Threshold *threshold = (Threshold *)op;
-    Side *left = &threshold->sides[LEFT], *right = &threshold->sides[RIGHT];
+    OrderedSide *left = &threshold->sides[LEFT], *right = &threshold->sides[RIGHT];
     Error *damage = &op->flow->damage;
-    for (Side *side = left; side <= right; side++) {
-        side->before = spine_snapshot(side->spine);
-        side->change = builder_finish(&side->builder);
-        cursor_open(&side->changes, side->change, NULL, damage);
-        cursor_scan(&side->changes, (Bytes){0});
-    }
+    ordered_side_seal(left, op);
+    ordered_side_seal(right, op);
     cursor_open(&threshold->old_bounds, right->before, NULL, damage);
     cursor_open(&threshold->new_bounds, right->before, right->change, damage);
     cursor_open(&threshold->old_rows, left->before, NULL, damage);
@@ -126,12 +110,6 @@ static bool next_crossed_row(Threshold *threshold, Entry *row) {
     return true;
 }
 
-static void release_step(Side *side) {
-    run_list_release(side->before);
-    run_list_release(side->change);
-    side->before = side->change = NULL;
-}
-
 static OpStatus threshold_pull(Op *op, Batch *out, Error *err) {
     Threshold *threshold = (Threshold *)op;
     Entry rows[BATCH_ROWS];
@@ -144,21 +122,14 @@ static OpStatus threshold_pull(Op *op, Batch *out, Error *err) {
         *out = layout_decode(layout, rows, len, NULL, layout->types.len, &op->scratch);
         return OP_BATCH;
     }
-    for (int s = LEFT; s <= RIGHT; s++) {
-        op_keep(op, threshold->sides[s].spine, threshold->sides[s].change);
-        release_step(&threshold->sides[s]);
-    }
+    for (int s = LEFT; s <= RIGHT; s++) ordered_side_end_step(&threshold->sides[s], op);
     threshold->sealed = false;
     return OP_DRAINED;
 }
 
 static void threshold_close(Op *op) {
     Threshold *threshold = (Threshold *)op;
-    for (int s = LEFT; s <= RIGHT; s++) {
-        release_step(&threshold->sides[s]);
-        builder_release(&threshold->sides[s].builder);
-        cursor_close(&threshold->sides[s].changes);
-    }
+    for (int s = LEFT; s <= RIGHT; s++) ordered_side_close(&threshold->sides[s]);
     cursor_close(&threshold->old_bounds);
     cursor_close(&threshold->new_bounds);
     cursor_close(&threshold->old_rows);

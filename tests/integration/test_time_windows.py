@@ -25,7 +25,7 @@ WINDOWED = [
     "SELECT {S} FROM <HOP t ts 4 10> w WHERE window_end > '2024-03-10'",
     "SELECT {S} FROM <HOP t ts 4 10> w WHERE k > 9",
     "SELECT extract(hour FROM window_end), k % 2, {S} FROM <HOP t ts 4 10> w GROUP BY 1, 2",
-    "SELECT window_end, sum(6 / i) FROM <HOP t ts 2 6> w WHERE i > 0 GROUP BY 1 HAVING count(*) > 1",
+    "SELECT window_end, sum(6 / i) FROM <HOP t ts 2 6> w WHERE i > 0 GROUP BY 1 HAVING sum(k) > 1",
     "SELECT {B}, count(*) FROM <HOP t ts 2 6> w WHERE ts < window_start + '1 hour' GROUP BY {B}",
     "SELECT {B}, sum(f), count(DISTINCT k), max(window_end) FROM <HOP t at 5 9> w GROUP BY {B}",
     "SELECT k, window_start, count(*) FROM <HOP t at 12 24> w GROUP BY ROLLUP (1, 2)",
