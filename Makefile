@@ -101,7 +101,7 @@ integration: $(BUILD)/freshet
 	FRESHET_BIN=$< $(VENV)/bin/pytest -q -n $(CORES) --maxprocesses 4 --timeout 300 tests/integration
 
 test-slow:
-	scripts/install-deps test
+	scripts/install-deps test debezium librdkafka
 	@$(MAKE) all
 	FRESHET_BIN=$(BUILD)/freshet $(VENV)/bin/pytest -q tests/slow $(if $(K),-k '$(K)')
 
@@ -147,6 +147,7 @@ CORPUS ?= ../shared/corpus
 corpus:
 	scripts/install-deps test
 	@$(MAKE) all
+	CORPUS=$(CORPUS) $(PYTHON) -m pytest -q --timeout 300 tests/corpus_files
 	$(PYTHON) tests/corpus.py $(CORPUS)
 
 .PHONY: bench bench-serving bench-tpch bench-scaling bench-formats
@@ -193,8 +194,9 @@ lint-text:
 	$(VENV)/bin/ruff format -q --diff
 	shellcheck -x -P SCRIPTDIR $$(grep -rlE '^#!/bin/(ba)?sh' scripts .ci)
 
+# The Java in tests/slow needs jars that only `make test-slow` fetches.
 lint-clients:
-	scripts/with-drivers javac -Xlint:all,-path -Werror -d $(BUILD)/java $(JAVA_FILES)
+	scripts/with-drivers javac -Xlint:all,-path -Werror -d $(BUILD)/java $(filter-out tests/slow/%,$(JAVA_FILES))
 	$(BIOME) check --error-on-warnings
 	@! gofmt -d $(GO_MODULES) | grep ''
 	for module in $(GO_MODULES); do (cd $$module && $(CURDIR)/scripts/with-drivers go vet) || exit; done

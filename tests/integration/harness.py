@@ -19,6 +19,7 @@ from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic, OffsetSp
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("FRESHET_BIN", ROOT / "build/freshet")).resolve()
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "freshet"
 TIMEOUT = 60
 PASSWORD = "correct horse"
 SANITIZER_REPORT = re.compile(r"(ERROR|WARNING): \w+Sanitizer|runtime error:")

@@ -11,9 +11,6 @@
 
 #define PLACEHOLDER "__debezium_unavailable_value"
 
-/* How the PostgreSQL connector writes infinite timestamps, in any unit. */
-#define SENT_INFINITY INT64_C(9223372036825200000)
-#define SENT_MINUS_INFINITY INT64_C(-9223372036832400000)
 #define YEAR_10000_MS INT64_C(253402300800000)
 
 enum { NS_PER_US = 1000 };
@@ -156,10 +153,6 @@ static bool read_string(const JsonTarget *target, const FieldEncoding *encoding,
 static bool read_time(const JsonTarget *target, TimeEncoding encoding, int64_t count,
                       JsonScan *scan, Datum *out) {
     bool is_timestamp = encoding.type == TYPE_TIMESTAMP, fits;
-    if (is_timestamp && (count == SENT_INFINITY || count == SENT_MINUS_INFINITY)) {
-        out->i = count > 0 ? TIMESTAMP_INFINITY : TIMESTAMP_MINUS_INFINITY;
-        return cast(target, TYPE_TIMESTAMP, scan, out);
-    }
     int64_t micros = floor_div(count, NS_PER_US);
     fits = !encoding.unit_us || !__builtin_mul_overflow(count, encoding.unit_us, &micros);
     if (encoding.type == TYPE_TIME && target->type.id == TYPE_INTERVAL)
@@ -188,8 +181,7 @@ static bool read_bare_time(const JsonTarget *target, int64_t count, JsonScan *sc
     int32_t precision = target->type.mod;
     if (to == TYPE_DATE)
         encoding.unit_us = US_PER_DAY;
-    else if (to == TYPE_INTERVAL || !count || count == SENT_INFINITY ||
-             count == SENT_MINUS_INFINITY)
+    else if (to == TYPE_INTERVAL || !count)
         encoding.unit_us = 1;
     else if (target->epoch_unit_us)
         encoding.unit_us = target->epoch_unit_us;
@@ -221,19 +213,49 @@ static bool read_array(const JsonTarget *target, const FieldEncoding *encoding, 
     return array_finish(&array, NULL, out, scan->err);
 }
 
+/* The PostgreSQL connector writes an infinite date or timestamp as an extreme number, or as that
+ * number's text. Returns "infinity", "-infinity" or NULL. */
+static const char *infinity_of(TypeId type, Bytes value) {
+    static const struct {
+        TypeId type;
+        int64_t count;
+        const char *text;
+    } sent[] = {
+        {TYPE_DATE, 2146033979, "+5877611-06-21Z"},
+        {TYPE_DATE, -2147472691, "-5877611-06-22Z"},
+        {TYPE_TIMESTAMP, 9223372036825200000, "+292278994-08-16T23:00:00Z"},
+        {TYPE_TIMESTAMP, -9223372036832400000, "-292275055-05-16T23:00:00Z"},
+        {TYPE_TIMESTAMP, INT64_MAX},
+        {TYPE_TIMESTAMP, INT64_MIN},
+    };
+    if (type == TYPE_TIMESTAMPTZ) type = TYPE_TIMESTAMP;
+    if (type != TYPE_DATE && type != TYPE_TIMESTAMP) return NULL;
+    int64_t count;
+    bool is_count = part_integer(value, &count);
+    for (size_t i = 0; i < COUNT_OF(sent); i++)
+        if (sent[i].type == type &&
+            (is_count ? count == sent[i].count : sent[i].text && part_says(value, sent[i].text)))
+            return sent[i].count > 0 ? "infinity" : "-infinity";
+    return NULL;
+}
+
 bool debezium_convert(const JsonTarget *target, const FieldEncoding *encoding, Bytes value,
                       JsonScan *scan, Datum *out) {
     TypeId to = target->type.id;
     char category = type_info(to)->category;
     bool is_temporal = category == 'D' || to == TYPE_INTERVAL;
     int64_t number;
+    bool takes_time = is_temporal || (category == 'S' && encoding->time);
+    TypeId meant = encoding->time ? encoding->time->type : to;
+    const char *infinity = takes_time ? infinity_of(meant, value) : NULL;
+    if (infinity) return json_target_parse(target, scan, bytes_of_str(infinity), out);
     if (part_is(value, JSON_KIND_STRING))
         return read_string(target, encoding, jsonb_string(value), scan, out);
     if (target->element && part_is(value, JSON_KIND_ARRAY))
         return read_array(target, encoding, value, scan, out);
     if (category == 'N' && part_integer(part_named(value, "scale"), &number))
         return read_decimal(target, part_text(part_named(value, "value")), number, scan, out);
-    if ((is_temporal || (category == 'S' && encoding->time)) && part_integer(value, &number))
+    if (takes_time && part_integer(value, &number))
         return encoding->time ? read_time(target, *encoding->time, number, scan, out)
                               : read_bare_time(target, number, scan, out);
     if (is_temporal)
