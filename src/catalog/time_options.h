@@ -11,6 +11,10 @@
 #define OPTION_IDLE_TIMEOUT "idle timeout"
 #define OPTION_MAX_FUTURE "max future"
 
+/* These two are a view's, and have no value. */
+#define OPTION_EMIT_ON_CLOSE "emit on close"
+#define OPTION_KEEP_STATE "keep state"
+
 #define RETAIN_FOR_EVER INT64_MAX
 
 static inline int64_t object_duration_ms(const Object *object, const char *name, int64_t usual) {

@@ -81,6 +81,7 @@ static bool aggregate_open(Op *op, Error *err) {
                 ~(size_t)15;
     self->groups = op_key_table(op, GROUPS_SLOT,
                                 (KeyStateClass){size, self, save_group, load_group, release_group});
+    op_expire(op, 0, plan->group, NULL, self->groups);
     return true;
 }
 

@@ -2,6 +2,7 @@
  * first to the result, so at most one batch per operator exists at a time. A loop has it go back
  * and seal the loop's body again. */
 #include "dataflow/loop/loop.h"
+#include "dataflow/time/timing.h"
 
 typedef struct Edge {
     uint32_t consumer;
@@ -52,6 +53,7 @@ static const OpClass *const classes[] = {
     [PLAN_VARIABLE] = &variable_class,
     [PLAN_STAMP] = &stamp_class,
     [PLAN_DEFER] = &defer_class,
+    [PLAN_GATE] = &gate_class,
     [PLAN_SETTLE] = &settle_class,
     [PLAN_THRESHOLD] = &threshold_class,
     [PLAN_SESSIONS] = &sessions_class,
@@ -101,6 +103,7 @@ Flow *flow_open(const Plan *plan, FlowHost host, Error *err) {
     flow->context.host = host;
     flow->nodes = ARENA_ARRAY(&flow->context.arena, Node, plan->nodes.len);
     flow->stack = ARENA_ARRAY(&flow->context.arena, uint32_t, plan->nodes.len);
+    flow->context.timing = timing_of(plan, host.env, &flow->context.arena);
     find_loops(flow);
     for (uint32_t id = 0; id < plan->nodes.len; id++) {
         if (open_node(flow, id, err)) continue;
@@ -130,6 +133,7 @@ void flow_begin_step(Flow *flow, bool is_first) {
     assert(flow->sealed == flow->count && !flow->depth);
     flow->context.is_first_step = is_first;
     flow->sealed = 0;
+    if (flow->context.timing) formulas_update(&flow->context.timing->formulas, &flow->context.host);
 }
 
 static void activate(Flow *flow, uint32_t id) {
@@ -211,6 +215,7 @@ OpStatus flow_pull(Flow *flow, Batch *out, Error *err) {
         if (status == OP_BATCH) *out = flow->nodes[flow->count - 1].batch;
         if (status != OP_DRAINED) return status;
     }
+    flow_expire(context);
     return OP_DRAINED;
 }
 
@@ -220,6 +225,11 @@ int64_t flow_wake_at(const Flow *flow) {
     int64_t wake_at = NO_WAKE;
     for (size_t i = 0; i < flow->count; i++) wake_at = MIN(wake_at, flow->nodes[i].op->wake_at);
     return wake_at;
+}
+
+int64_t flow_floor(const Flow *flow, size_t column) {
+    const Timing *timing = flow->context.timing;
+    return timing ? floor_value(timing->nodes[flow->count - 1].floors[column]) : NO_FLOOR;
 }
 
 void flow_flush(Flow *flow) {

@@ -16,7 +16,7 @@ typedef struct FlowInput {
     RunList *before, *change;
     const BatchList *batches; /* If set, the change as decoded rows, with every column. */
     Spine *spine;          /* If set, where `before` came from, to be told how much it is probed. */
-    const int64_t *floors; /* If set, each column's floor after this step (floors.h). */
+    const int64_t *floors; /* If set, each column's floor after this step (time/floor.h). */
     int64_t since;         /* Chunks of earlier ticks are no longer there. */
 } FlowInput;
 
@@ -57,6 +57,8 @@ bool faults_describe(RunList *faults, Error *err); /* The first of them; false i
 
 /* The first tick in which it must take a step though no input changes, or NO_WAKE. */
 int64_t flow_wake_at(const Flow *flow);
+
+int64_t flow_floor(const Flow *flow, size_t column); /* Of the result, after the step. */
 
 void flow_flush(Flow *flow); /* Between steps: puts all the state into the spines. */
 size_t flow_cache_bytes(const Flow *flow);

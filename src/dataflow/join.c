@@ -4,7 +4,7 @@
  * An outer, semi or anti join also emits the changed rows that have no partner (or have one), and
  * the unchanged rows of each key whose other side became, or ceased to be, empty. Each of those
  * terms is a sweep over one side's change in key order, so the probes walk forward. */
-#include "dataflow/op.h"
+#include "dataflow/time/band.h"
 
 enum { LEFT, RIGHT, MAX_SWEEPS = 6 };
 
@@ -51,6 +51,7 @@ typedef struct Join {
     size_t paired;
     bool finding; /* `partners` has more for the group. */
     int64_t flip; /* The sign for a SWEEP_FLIPS. */
+    BandRange range;
 } Join;
 
 Layout op_join_layout(Op *op, int input, const JoinPlan *join) {
@@ -63,18 +64,30 @@ Layout op_join_layout(Op *op, int input, const JoinPlan *join) {
     return layout;
 }
 
+/* A banded side is in order of time within each key. */
+static void arrange_side(Op *op, int s, Side *side) {
+    const JoinPlan *plan = &op->node->join;
+    Layout *layout = &side->own_layout;
+    *layout = op_join_layout(op, s, plan);
+    side->spine = op_spine(op, (uint32_t)s);
+    side->builder = op_builder(op);
+    SortKeyList start = op_join_layout(op, s, plan).key;
+    if (plan->band.is_set) {
+        list_push(&op->flow->arena, &layout->order, (SortKey){plan->band.columns[s]});
+        list_push(&op->flow->arena, &start, layout->order.items[0]);
+    }
+    op_expire(op, s, start, side->spine, NULL);
+}
+
 static bool join_open(Op *op, Error *err) {
     Join *join = (Join *)op;
     for (int s = LEFT; s <= RIGHT; s++) {
         Side *side = &join->sides[s];
         const PlanNode *input = op_input(op, s);
-        if (input->kind == PLAN_SCAN && input->scan.arranged) {
+        if (input->kind == PLAN_SCAN && input->scan.arranged)
             side->shared = &input->scan;
-            continue;
-        }
-        side->own_layout = op_join_layout(op, s, &op->node->join);
-        side->spine = op_spine(op, (uint32_t)s);
-        side->builder = op_builder(op);
+        else
+            arrange_side(op, s, side);
     }
     return true;
 }
@@ -180,6 +193,24 @@ static bool has_rows(Cursor *cursor, Bytes key) {
     return cursor_next(cursor, &entry);
 }
 
+/* Takes the next changes that have the same partners, and starts on those. */
+static bool find_partners(Join *join, int side) {
+    const JoinPlan *plan = &join->op.node->join;
+    take_group(join, plan->band.is_set ? 1 : BATCH_ROWS, false);
+    Bytes key = entry_key(join->group.items);
+    if (!join_key_can_match(plan, key)) return false;
+    if (!plan->band.is_set) return cursor_find(&join->partners, key), true;
+    if (!band_range(&join->op, side, join->group.items, &join->range)) return false;
+    cursor_find_from(&join->partners, key, buf_bytes(&join->range.from));
+    return true;
+}
+
+static bool next_partner(Join *join) {
+    return cursor_next(&join->partners, &join->partner) &&
+           (!join->op.node->join.band.is_set ||
+            bytes_compare(entry_bytes(&join->partner), buf_bytes(&join->range.below)) < 0);
+}
+
 static bool fill_pairs(Join *join, int side, Pairs *pairs, Error *err) {
     while (pairs->len < BATCH_ROWS) {
         if (join->paired < join->group.len) {
@@ -192,12 +223,10 @@ static bool fill_pairs(Join *join, int side, Pairs *pairs, Error *err) {
                 return false;
             pairs->len++;
         } else if (join->finding) {
-            join->finding = cursor_next(&join->partners, &join->partner);
+            join->finding = next_partner(join);
             if (join->finding) join->paired = 0;
         } else if (join->has_ahead) {
-            take_group(join, BATCH_ROWS, false);
-            join->finding = join_key_can_match(&join->op.node->join, entry_key(join->group.items));
-            if (join->finding) cursor_find(&join->partners, entry_key(join->group.items));
+            join->finding = find_partners(join, side);
         } else {
             break;
         }
@@ -302,6 +331,8 @@ static void join_close(Op *op) {
     cursor_close(&join->old_rows);
     cursor_close(&join->new_rows);
     list_free(&join->group);
+    buf_free(&join->range.from);
+    buf_free(&join->range.below);
 }
 
 const OpClass join_class = {sizeof(Join), join_open, join_push, join_seal, join_pull, join_close};

@@ -11,6 +11,8 @@
 
 typedef struct Op Op;
 typedef struct Loop Loop;
+typedef struct Timing Timing;
+typedef struct Expiring Expiring;
 
 typedef struct OpClass {
     size_t size;                      /* Of a struct that starts with an Op, and starts zeroed. */
@@ -31,6 +33,8 @@ typedef struct FlowContext {
     Error damage;      /* For cursors: the scheduler checks it after every call. */
     Builder faults;
     LIST(KeyTable *) tables;
+    const Timing *timing; /* NULL if nothing has a floor. */
+    LIST(Expiring *) expiring;
 } FlowContext;
 
 struct Op {
@@ -47,7 +51,7 @@ struct Op {
 };
 
 extern const OpClass scan_class, values_class, map_class, union_class, join_class, threshold_class,
-    aggregate_class, topk_class, expand_class, window_class, sort_class, limit_class;
+    aggregate_class, topk_class, expand_class, window_class, sort_class, limit_class, gate_class;
 extern const OpClass sessions_class, asof_class, lookup_join_class;
 
 const PlanNode *op_input(const Op *op, int input);
@@ -60,6 +64,14 @@ KeyTable *op_key_table(Op *op, uint32_t slot, KeyStateClass class);
 /* A number that is stored like a spine. It starts as 0, and the pointer lasts for the step. */
 KeyTable *op_register(Op *op, uint32_t slot);
 int64_t *register_value(KeyTable *table);
+
+/* In `open`, for a spine or else a key table whose entries start with the columns `start` of an
+ * input: after each step, it forgets those that the plan's timing says cannot matter again. */
+void op_expire(Op *op, int input, SortKeyList start, Spine *spine, KeyTable *table);
+void flow_expire(FlowContext *flow);
+
+/* The floor that an input's column has after this step, or NO_FLOOR. */
+int64_t op_floor(const Op *op, int input, int column);
 
 /* An empty builder that may spill to the store. */
 Builder op_builder(const Op *op);

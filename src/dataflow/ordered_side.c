@@ -5,6 +5,7 @@ void ordered_side_open(OrderedSide *side, Op *op, int input, SortKey order) {
     list_push(&op->flow->arena, &side->layout.order, order);
     side->spine = op_spine(op, (uint32_t)input);
     side->builder = op_builder(op);
+    op_expire(op, input, side->layout.key, side->spine, NULL);
 }
 
 void ordered_side_seal(OrderedSide *side, Op *op) {

@@ -24,6 +24,7 @@ typedef enum PlanKind {
     PLAN_SESSIONS = 13,
     PLAN_ASOF = 14,
     PLAN_LOOKUP = 15,
+    PLAN_GATE = 17, /* Emits each row once column `gate` is below its floor (time/floor.h). */
     PLAN_RECURSIVE = 20,
     PLAN_MUTUAL = 21,
     PLAN_VARIABLE = 22, /* Emits what its loop feeds back. */
@@ -47,6 +48,7 @@ typedef struct ScanPlan {
     /* Emits nothing: its one consumer, a join, reads the arrangement in place. That needs the
      * join's keys to be the arrangement's whole key, in order, all ascending and NULLS LAST. */
     bool arranged;
+    IntList timed; /* The positions in `columns` that have a floor. */
 
     /* One-off queries only. Rows come in the layout's order. The expressions have no columns, and
      * share their column's key bytes (encoding.h); a NULL value, as in SQL, matches nothing. */
@@ -87,11 +89,21 @@ typedef struct JoinKey {
 
 typedef LIST(JoinKey) JoinKeyList;
 
+/* An inner join may leave out the pairs whose time columns are further apart than this. The left is
+ * at least the right plus `left_gap`, and the other way round; either may be NO_GAP (time/gaps.h).
+ */
+typedef struct JoinBand {
+    bool is_set;
+    int columns[2];
+    int64_t left_gap, right_gap;
+} JoinBand;
+
 /* Joins on equal keys alone; none makes a cross join. Emits the left columns, then the right
  * ones unless it is a semi or anti join. */
 typedef struct JoinPlan {
     JoinKind kind;
     JoinKeyList keys;
+    JoinBand band; /* Only for a PLAN_JOIN that reads no arrangement in place. */
 } JoinPlan;
 
 /* A join whose pairs must also have `left < right`. Never in a loop's body.
@@ -232,6 +244,7 @@ typedef struct PlanNode {
         LimitPlan limit;
         LoopPlan loop;
         int variable;
+        int gate;
         IntList stamps; /* PLAN_DEFER's; ascending. */
     };
 } PlanNode;
@@ -239,6 +252,7 @@ typedef struct PlanNode {
 /* The last node is the result, and every other feeds it. A node's position names its state. */
 typedef struct Plan {
     LIST(PlanNode) nodes;
+    bool keeps_state; /* It forgets nothing that floors say it could. */
 } Plan;
 
 static inline bool plan_is_loop(const PlanNode *node) {

@@ -111,6 +111,7 @@ static void code_scan(Codec *codec, ScanPlan *scan) {
     code_optional_expr(codec, &scan->upper.value);
     code_flag(codec, &scan->upper.inclusive);
     code_flag(codec, &scan->backward);
+    code_positions(codec, &scan->timed);
 }
 
 static void code_values(Codec *codec, ValuesPlan *values) {
@@ -134,6 +135,15 @@ static void code_join_key(Codec *codec, JoinKey *key) {
 static void code_join(Codec *codec, JoinPlan *join) {
     CODE(codec, join->kind, JOIN_INNER, JOIN_ANTI);
     CODE_LIST(codec, join->keys, code_join_key);
+}
+
+static void code_banded_join(Codec *codec, JoinPlan *join) {
+    code_join(codec, join);
+    code_flag(codec, &join->band.is_set);
+    code_position(codec, &join->band.columns[0]);
+    code_position(codec, &join->band.columns[1]);
+    CODE(codec, join->band.left_gap, INT64_MIN, INT64_MAX);
+    CODE(codec, join->band.right_gap, INT64_MIN, INT64_MAX);
 }
 
 static void code_threshold(Codec *codec, ThresholdPlan *threshold) {
@@ -237,7 +247,7 @@ static void code_node_fields(Codec *codec, void *record) {
     case PLAN_VALUES: code_values(codec, &node->values); return;
     case PLAN_MAP: code_map(codec, &node->map); return;
     case PLAN_UNION: return;
-    case PLAN_JOIN: code_join(codec, &node->join); return;
+    case PLAN_JOIN: code_banded_join(codec, &node->join); return;
     case PLAN_LOOKUP: code_lookup(codec, &node->lookup); return;
     case PLAN_SESSIONS: code_sessions(codec, &node->sessions); return;
     case PLAN_ASOF:
@@ -251,6 +261,7 @@ static void code_node_fields(Codec *codec, void *record) {
     case PLAN_RECURSIVE:
     case PLAN_MUTUAL: code_loop(codec, &node->loop); return;
     case PLAN_VARIABLE: code_position(codec, &node->variable); return;
+    case PLAN_GATE: code_position(codec, &node->gate); return;
     case PLAN_DEFER: code_positions(codec, &node->stamps); return;
     case PLAN_STAMP:
     case PLAN_SETTLE: return;
@@ -264,7 +275,10 @@ void plan_save_node(const PlanNode *node, Buf *out) {
     code_node_fields(&(Codec){.out = out}, (PlanNode *)node);
 }
 
-static void code_plan(Codec *codec, Plan *plan) { CODE_LIST(codec, plan->nodes, code_node); }
+static void code_plan(Codec *codec, Plan *plan) {
+    CODE_LIST(codec, plan->nodes, code_node);
+    code_flag(codec, &plan->keeps_state);
+}
 
 void plan_save(const Plan *plan, Buf *out) {
     buf_byte(out, PLAN_FORMAT);

@@ -47,6 +47,7 @@ size_t reducer_open(Reducer *reducer, Op *op, size_t call, size_t offset, uint32
     reducer->incoming = op_builder(op);
     if (func->fold || (op->repeats && !op_input(op, 0)->append_only))
         reducer->values = op_spine(op, slot);
+    if (reducer->values) op_expire(op, 0, plan->group, reducer->values, NULL);
     return func->fold ? 0 : sizeof(Best);
 }
 

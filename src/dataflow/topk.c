@@ -75,6 +75,8 @@ static bool topk_open(Op *op, Error *err) {
         op, CUTS_SLOT,
         (KeyStateClass){CUT_COUNT * sizeof(Cut), NULL, save_cuts, load_cuts, release_cuts});
     topk->rows = op_spine(op, ROWS_SLOT);
+    op_expire(op, 0, plan->group, topk->rows, NULL);
+    op_expire(op, 0, plan->group, NULL, topk->cuts);
     topk->incoming = topk->outbox.builder = op_builder(op);
     return true;
 }

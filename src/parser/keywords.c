@@ -113,6 +113,7 @@ static const Keyword contextual[] = {
     {"cube", TK_CUBE, "("},
     {"current", TK_CURRENT, "row"},
     {"double", TK_DOUBLE, "precision"},
+    {"emit", TK_EMIT, "on window close"},
     {"exists", TK_EXISTS_LP, "("},
     {"extract", TK_EXTRACT, "("},
     {"filter", TK_FILTER, "("},

@@ -245,7 +245,7 @@ typedef struct CreateView {
     OptionList with;
     AstQuery *query;
     TextRange query_range;
-    bool no_data;
+    bool no_data, emits_on_close;
 } CreateView;
 
 typedef struct IndexKey {

@@ -2,6 +2,7 @@
  * a relation's column names, a call's text, or `#n` for a value that a map defines. */
 #include "planner/columns.h"
 #include "planner/compile.h"
+#include "planner/explain_state.h"
 
 enum { LONGEST_NAME = 40 };
 
@@ -143,6 +144,9 @@ static StringList describe_join(Explainer *ex, const PlanNode *node, const JoinP
         buf_printf(out, "%s %s %s", names.items[key.left],
                    key.nulls_match ? "IS NOT DISTINCT FROM" : "=", right.items[key.right]);
     }
+    if (join->band.is_set)
+        buf_printf(out, ", %s near %s", right.items[join->band.columns[1]],
+                   names.items[join->band.columns[0]]);
     for (size_t i = 0; names.len < node->types.len; i++)
         list_push(ex->arena, &names, right.items[i]);
     return names;
@@ -299,6 +303,7 @@ static StringList describe(Explainer *ex, const PlanNode *node, Buf *out) {
         buf_str(out, "Stamp with the round");
         list_push(ex->arena, &input, "round");
         break;
+    case PLAN_GATE: buf_printf(out, "Emit once %s is final", input.items[node->gate]); break;
     case PLAN_UNION: buf_str(out, "Union all"); break;
     case PLAN_TOPK: describe_topk(&node->topk, input, out); break;
     case PLAN_SORT: print_keys(out, "Sort by ", node->sort.order, input); break;
@@ -339,7 +344,18 @@ static StringList print_tree(Explainer *ex) {
     return lines;
 }
 
-StringList explain_plan(const Plan *plan, const Catalog *catalog, Arena *arena) {
+static void add_state(Explainer *ex) {
+    size_t count = ex->plan->nodes.len;
+    StringList *names = ARENA_ARRAY(ex->arena, StringList, count);
+    for (size_t i = 0; i < count; i++) names[i] = ex->nodes[i].names;
+    const char **state = explain_state(ex->plan, names, ex->arena);
+    for (size_t i = 0; i < count; i++)
+        if (state[i])
+            ex->nodes[i].line =
+                arena_printf(ex->arena, "%s [state: %s]", ex->nodes[i].line, state[i]);
+}
+
+StringList explain_plan(const Plan *plan, bool maintained, const Catalog *catalog, Arena *arena) {
     Explainer ex = {plan, catalog, arena, ARENA_ARRAY(arena, Described, plan->nodes.len)};
     for (size_t i = 0; i < plan->nodes.len; i++) {
         const PlanNode *node = &plan->nodes.items[i];
@@ -348,5 +364,6 @@ StringList explain_plan(const Plan *plan, const Catalog *catalog, Arena *arena) 
         ex.nodes[i].line = buf_cstr(&line);
         for (size_t n = 0; n < node->inputs.len; n++) ex.nodes[node->inputs.items[n]].consumers++;
     }
+    if (maintained) add_state(&ex);
     return print_tree(&ex);
 }

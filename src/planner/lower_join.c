@@ -38,6 +38,13 @@ static bool is_preserved(JoinKind kind, size_t side) {
     return kind == JOIN_FULL || (!side && kind != JOIN_INNER);
 }
 
+/* A join that keeps such rows itself can read them by time, and forget them. */
+static bool is_stream(const Object *object) {
+    for (size_t c = 0; object && object->append_only && c < object->columns.len; c++)
+        if (object->columns.items[c].has_floor) return true;
+    return false;
+}
+
 static bool may_arrange(Lowering *lowering, const Rel *join, Side sides[2], size_t side) {
     Optimizer *opt = lowering->opt;
     if (!as_filtered_scan(opt, sides[side].rel, &sides[side].read)) return false;
@@ -47,7 +54,7 @@ static bool may_arrange(Lowering *lowering, const Rel *join, Side sides[2], size
     if (read.conditions.len && !can_filter_later) return false;
     /* A mutual loop replays such a join from its own record of both inputs. */
     if (is_preserved(join->join, side) && facts_of(opt, sides[!side].rel)->loops.len) return false;
-    if (opt->input->maintained) return true;
+    if (opt->input->maintained) return join->kind != REL_JOIN || !is_stream(read.scan->object);
     /* Once only, look-ups pay if the other side is the smaller and this one has no better way. */
     return !is_preserved(join->join, side) && !sides[!side].arrangement &&
            !scan_has_bounds(lowering, read) &&

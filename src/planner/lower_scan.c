@@ -112,6 +112,9 @@ int add_scan(Lowering *lowering, const Rel *scan, const Object *object, ScanPlan
         list_push(lowering->arena, &node.scan.columns, ints_find(scan->defines, columns.items[i]));
         list_push(lowering->arena, &node.types, column_type(lowering->opt, columns.items[i]));
     }
+    for (size_t i = 0; object && lowering->opt->input->maintained && i < columns.len; i++)
+        if (object->columns.items[node.scan.columns.items[i]].has_floor)
+            list_push(lowering->arena, &node.scan.timed, (int)i);
     return add_node(lowering, node);
 }
 

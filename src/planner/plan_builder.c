@@ -1,4 +1,5 @@
 /* planner/plan_builder.c: collects physical nodes, sharing equal ones and fusing maps. */
+#include "planner/event_time.h"
 #include "planner/lower.h"
 
 static bool is_volatile(const PlanNode *node) {
@@ -98,6 +99,8 @@ const Plan *finish_plan(Lowering *lowering) {
         positions[i] = (int)plan->nodes.len;
         list_push(lowering->arena, &plan->nodes, node);
     }
+    if (lowering->opt->input->maintained)
+        plan_add_bands(plan, lowering->opt->input->env, lowering->arena);
     return plan;
 }
 

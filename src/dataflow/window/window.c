@@ -43,6 +43,8 @@ static bool window_open(Op *op, Error *err) {
     window->rows = op_spine(op, ROWS_SLOT);
     window->incoming = op_builder(op);
     bookmarks_open(&window->bookmarks, op, BOOKMARKS_SLOT);
+    op_expire(op, 0, plan->partition, window->rows, NULL);
+    op_expire(op, 0, plan->partition, op_spine(op, BOOKMARKS_SLOT), NULL);
     return sweep_open(&window->sweeps[OLD], op, &window->layout, err) &&
            sweep_open(&window->sweeps[NEW], op, &window->layout, err);
 }

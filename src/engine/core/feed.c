@@ -76,11 +76,6 @@ static FeedStep *new_step(const Feed *feed, int64_t tick) {
     return step;
 }
 
-static const int64_t *copy_floors(const Relation *relation, const int64_t *floors) {
-    size_t size = relation->floor_count * sizeof *floors;
-    return size ? memcpy(mem_alloc(size), floors, size) : NULL;
-}
-
 static void add_step(Feed *feed, bool is_first) {
     FeedStep *step = new_step(feed, feed->graph->tick);
     for (size_t i = 0; i < feed->count; i++) {
@@ -90,7 +85,7 @@ static void add_step(Feed *feed, bool is_first) {
         step->deltas[i] = is_first ? (Delta){NULL, rows, .since = relation->since}
                                    : (Delta){rows, run_list_retain(relation->change)};
         step->deltas[i].floors =
-            copy_floors(relation, is_first ? relation->floors : relation->next_floors);
+            relation_copy_floors(relation, is_first ? relation->floors : relation->next_floors);
         if (!is_first) step->bytes += run_list_totals(relation->change).bytes;
     }
     *(feed->last ? &feed->last->next : &feed->first) = step;

@@ -56,7 +56,8 @@ static bool add_input(Query *query, const Reading *reading, const Env *env, Obje
         input.layout = &object->layout;
         input.batches = rows;
         const Contents *contents = snapshot_find(reading->snapshot, id);
-        if (contents) input.since = contents->since;
+        input.since = contents ? contents->since : 0;
+        input.floors = contents ? contents->floors : NULL;
         if (rows ? !system_rows(reading->txn, query->catalog, env, id, &query->arena, rows, err)
                  : !read_stored(reading, object, &input.change, err))
             return false;

@@ -125,6 +125,7 @@ static const Plan *scan_of_parent(const Object *index, Arena *arena) {
     PlanNode node = {PLAN_SCAN, .scan.relation = index->parent};
     for (size_t c = 0; c < index->layout.types.len; c++) {
         list_push(arena, &node.scan.columns, (int)c);
+        if (index->columns.items[c].has_floor) list_push(arena, &node.scan.timed, (int)c);
         list_push(arena, &node.types, index->layout.types.items[c]);
     }
     list_push(arena, &plan->nodes, node);
@@ -175,6 +176,8 @@ static void run_flow(Relation *relation, bool is_first) {
     relation->change = builder_finish(&relation->builder);
     relation->error_change = flow_take_faults(relation->flow);
     relation->cache_bytes = flow_cache_bytes(relation->flow);
+    for (size_t c = 0; c < relation->floor_count; c++)
+        relation_raise_floor(relation, c, flow_floor(relation->flow, c));
 }
 
 void relation_step(Relation *relation, int64_t tick, bool is_first, DeltaSource *source,
@@ -191,6 +194,11 @@ void relation_step(Relation *relation, int64_t tick, bool is_first, DeltaSource 
         run_list_release(inputs[i].delta.change);
     }
     relation->cpu_ns += clock_thread_cpu_ns() - start;
+}
+
+int64_t *relation_copy_floors(const Relation *relation, const int64_t *floors) {
+    size_t size = relation->floor_count * sizeof *floors;
+    return size ? memcpy(mem_alloc(size), floors, size) : NULL;
 }
 
 Delta relation_delta(Relation *relation) {

@@ -97,6 +97,7 @@ void relation_step(Relation *relation, int64_t tick, bool is_first, DeltaSource 
                    void *context);
 
 void relation_raise_floor(Relation *relation, size_t column, int64_t floor); /* Never lowers it. */
+int64_t *relation_copy_floors(const Relation *relation, const int64_t *floors); /* On the heap. */
 
 Delta relation_delta(Relation *relation); /* For its consumers, before it is published. */
 void relation_publish(Relation *relation);

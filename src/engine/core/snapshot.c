@@ -19,6 +19,7 @@ static void add(Snapshot *snapshot, const Relation *relation) {
         .changed_at = relation->changed_at,
         .chunked = relation->object->layout.chunked,
         .since = relation->since,
+        .floors = relation_copy_floors(relation, relation->floors),
         .history = spine_snapshot(relation->history.spine),
         .history_from = relation->history.from,
     };
@@ -52,6 +53,7 @@ void snapshot_release(Snapshot *snapshot) {
         run_list_release(snapshot->contents[i].errors);
         run_list_release(snapshot->contents[i].history);
         free(snapshot->contents[i].failure);
+        free(snapshot->contents[i].floors);
     }
     catalog_release(snapshot->catalog);
     free(snapshot);

@@ -12,7 +12,8 @@ typedef struct Contents {
     bool suspended;
     int64_t changed_at;
     bool chunked;
-    int64_t since; /* As in FlowInput. */
+    int64_t since; /* These two are as in FlowInput. */
+    int64_t *floors;
     RunList *history;
     int64_t history_from;
 } Contents;

@@ -39,8 +39,8 @@ static void add_line(RowBuilder *lines, const char *text) {
     row_builder_add(lines, (Param[]){cell_text(text)});
 }
 
-static void add_plan(Command *command, RowBuilder *lines, const Plan *plan) {
-    StringList text = explain_plan(plan, command->catalog, command->arena);
+static void add_plan(Command *command, RowBuilder *lines, const Plan *plan, bool maintained) {
+    StringList text = explain_plan(plan, maintained, command->catalog, command->arena);
     for (size_t i = 0; i < text.len; i++) add_line(lines, text.items[i]);
 }
 
@@ -55,7 +55,7 @@ static bool explain_view(Command *command, bool analyze, RowBuilder *lines, Erro
     if (view->plan.len ? !query.compiled.plan
                        : !plan_definition(&planner, view, PLAN_USE_ONCE, &query, err))
         return false;
-    add_plan(command, lines, query.compiled.plan);
+    add_plan(command, lines, query.compiled.plan, view->plan.len);
     RelationStats stats;
     if (!analyze || !engine_relation_stats(txn_engine(command->txn), view->id, &stats)) return true;
     add_line(lines, arena_printf(arena, "Rows: %" PRId64, stats.rows));
@@ -97,7 +97,7 @@ static bool explain_statement(Command *command, bool analyze, RowBuilder *lines,
     if (analyze && prepared->statement->kind == STATEMENT_SUBSCRIBE)
         return error_set(err, SQLSTATE_FEATURE_NOT_SUPPORTED,
                          "cannot analyze a subscription, which does not end");
-    add_plan(command, lines, plan);
+    add_plan(command, lines, plan, prepared->statement->kind == STATEMENT_SUBSCRIBE);
     return !analyze || run_and_measure(command, portal, lines, err);
 }
 

@@ -14,7 +14,8 @@ void index_attach(Object *index, const Object *relation) {
     for (size_t i = index->columns.len; i < relation->columns.len; i++) {
         const Column *column = &relation->columns.items[i];
         list_push(arena, &index->columns,
-                  (Column){arena_strdup(arena, column->name), column->type, column->not_null});
+                  (Column){arena_strdup(arena, column->name), column->type, column->not_null,
+                           .has_floor = column->has_floor});
         list_push(arena, &index->layout.types, column->type);
     }
 }
@@ -153,6 +154,8 @@ static bool define_index(Command *command, Object *index, const Object *relation
         index->semantics = maintained->semantics;
         index->zoned = maintained->zoned;
         index->append_only = maintained->append_only;
+        for (size_t c = 0; c < index->columns.len; c++)
+            index->columns.items[c].has_floor = maintained->columns.items[c].has_floor;
         object_add_dependencies(index, &maintained->depends_on);
         keyed = maintained;
     }

@@ -1,7 +1,9 @@
 /* engine/statements/materialized_view.c: CREATE, ALTER and REFRESH MATERIALIZED VIEW. The commit
  * fills a new view. One that must be filled again is replaced by one with a new id. */
 #include "engine/statements/materialized_view.h"
+#include "catalog/time_options.h"
 #include "engine/statements/options.h"
+#include "planner/event_time.h"
 #include "planner/recomputable.h"
 #include "values/timezone.h"
 
@@ -20,10 +22,22 @@ static bool set_time_zone(Command *command, Object *view, const char *name,
     return zone != NULL;
 }
 
+static bool set_state_cleanup(Command *command, Object *view, const char *name,
+                              const OptionValue *value, Error *err) {
+    bool cleans;
+    if (view->plan.len)
+        return error_set(err, SQLSTATE_FEATURE_NOT_SUPPORTED,
+                         "STATE CLEANUP can only be set when a view is created or replaced");
+    if (!option_bool(name, value, &cleans, err)) return false;
+    if (!cleans) object_add_option(view, OPTION_KEEP_STATE, "true", NO_OBJECT);
+    return true;
+}
+
 static bool set_options(Command *command, Object *view, const OptionList *options, Error *err) {
     static const OptionRule rules[] = {
-        {"on error", set_on_error}, {"time zone", set_time_zone},    {"retain history for", NULL},
-        {"latency budget", NULL},   {"allow partial history", NULL},
+        {"on error", set_on_error},      {"time zone", set_time_zone},
+        {"retain history for", NULL},    {"latency budget", NULL},
+        {"allow partial history", NULL}, {"state cleanup", set_state_cleanup},
     };
     return options_apply(command, view, options, rules, COUNT_OF(rules), "materialized view", err);
 }
@@ -50,23 +64,35 @@ void view_store_plan(Object *view, const QueryPlan *query) {
     object_add_dependencies(view, &query->depends_on);
 }
 
-static void store_plan(Object *view, const QueryPlan *query) {
+static bool add_event_time(const Planner *planner, Object *view, Compiled *compiled, Error *err) {
+    if (object_option(view, OPTION_EMIT_ON_CLOSE) &&
+        !(compiled->plan = plan_emit_on_close(compiled->plan, planner->env, planner->arena, err)))
+        return false;
+    Plan *plan = arena_memdup(planner->arena, compiled->plan, sizeof *plan);
+    plan->keeps_state = object_option(view, OPTION_KEEP_STATE);
+    compiled->plan = plan;
+    const bool *timed = plan_timed_columns(plan, planner->env, planner->arena);
+    for (size_t c = 0; c < view->columns.len; c++) view->columns.items[c].has_floor = timed[c];
+    return true;
+}
+
+static bool store_plan(const Planner *planner, Object *view, QueryPlan *query, Error *err) {
     const Compiled *compiled = &query->compiled;
+    if (!add_event_time(planner, view, &query->compiled, err)) return false;
     view_store_plan(view, query);
     view->unique = compiled->has_key;
     view->layout.key = (SortKeyList){0};
     for (size_t i = 0; compiled->has_key && i < compiled->key.len; i++)
         list_push(&view->arena, &view->layout.key, (SortKey){compiled->key.items[i]});
+    return true;
 }
 
 bool view_replan(Command *command, Object *view, Error *err) {
     Planner planner;
     QueryPlan query;
-    if (!view_planner(command, view, &planner, err) ||
-        !plan_definition(&planner, view, PLAN_USE_MAINTAINED, &query, err))
-        return false;
-    store_plan(view, &query);
-    return true;
+    return view_planner(command, view, &planner, err) &&
+           plan_definition(&planner, view, PLAN_USE_MAINTAINED, &query, err) &&
+           store_plan(&planner, view, &query, err);
 }
 
 static bool remove_for_replacement(Command *command, const Object *view, Error *err) {
@@ -118,7 +144,9 @@ static bool create_materialized_view(Command *command, Error *err) {
         return error_set(err, SQLSTATE_FEATURE_NOT_SUPPORTED,
                          "materialized views must not use temporary tables or views");
     view->body = object_copy_sql(view, &query.sql);
-    store_plan(view, &query);
+    if (definition->emits_on_close)
+        object_add_option(view, OPTION_EMIT_ON_CLOSE, "true", NO_OBJECT);
+    if (!store_plan(&planner, view, &query, err)) return false;
     ddl_put(command, view);
     return true;
 }

@@ -1,5 +1,6 @@
 /* engine/statements/verify.c: VERIFY MATERIALIZED VIEW. It returns the rows on which the view and a
  * recomputation differ, after `mz_diff`: how many more copies the view has. */
+#include "catalog/time_options.h"
 #include "engine/query.h"
 #include "engine/statements/materialized_view.h"
 #include "planner/recomputable.h"
@@ -26,19 +27,25 @@ static Batch show_weights(Arena *arena, const Batch *rows) {
     return shown;
 }
 
+/* Only its own plan knows which of a view's windows have closed. */
+static const Plan *plan_again(const Planner *planner, const Object *view, Error *err) {
+    QueryPlan query;
+    if (object_option(view, OPTION_EMIT_ON_CLOSE))
+        return plan_load(view->plan, planner->arena, err);
+    return plan_definition(planner, view, PLAN_USE_ONCE, &query, err) ? query.compiled.plan : NULL;
+}
+
 static bool verify_run(Command *command, Error *err) {
     const Object *view =
         ddl_find(command, &command->statement->name, OBJECT_MATERIALIZED_VIEW, err);
     Planner planner;
-    QueryPlan query;
+    const Plan *plan;
     BatchList differences = {0};
     if (!view || !access_require_owner(command, view, err) ||
         !view_require_recomputable(command->catalog, view, "verify the view", err) ||
-        !view_planner(command, view, &planner, err) ||
-        !plan_definition(&planner, view, PLAN_USE_ONCE, &query, err) ||
+        !view_planner(command, view, &planner, err) || !(plan = plan_again(&planner, view, err)) ||
         !command_catch_up(command, &view->depends_on, err) ||
-        !query_verify(command->txn, view->id, query.compiled.plan, planner.env, command->arena,
-                      &differences, err))
+        !query_verify(command->txn, view->id, plan, planner.env, command->arena, &differences, err))
         return false;
     for (size_t i = 0; i < differences.len; i++)
         differences.items[i] = show_weights(command->arena, &differences.items[i]);

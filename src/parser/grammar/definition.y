@@ -247,8 +247,8 @@ statement(A) ::= create(H) VIEW new_name(N) identifiers_opt(L) with_options(W) v
     A = created(p, H, N, S);
 }
 statement(A) ::= create(H) MATERIALIZED VIEW new_name(N) identifiers_opt(L) cluster(C) with_options(W)
-                 view_body(S) no_data(D). {
-    S->kind = STATEMENT_CREATE_MATERIALIZED_VIEW, S->cluster = C;
+                 view_body(S) emit(E) no_data(D). {
+    S->kind = STATEMENT_CREATE_MATERIALIZED_VIEW, S->cluster = C, S->view.emits_on_close = E;
     S->view.columns = L, S->view.with = W, S->view.no_data = D;
     A = created(p, H, N, S);
 }
@@ -256,6 +256,9 @@ statement(A) ::= create(H) MATERIALIZED VIEW new_name(N) identifiers_opt(L) clus
 view_body(A) ::= AS here(S) query(Q). {
     A = STATEMENT(CREATE_VIEW, .view = {.query = Q, .query_range = range_from(p, S)});
 }
+%type emit {bool}
+emit(A) ::= .                     { A = false; }
+emit(A) ::= EMIT ON WINDOW CLOSE. { A = true; }
 %type no_data {bool}
 no_data(A) ::= .             { A = false; }
 no_data(A) ::= WITH DATA.    { A = false; }

@@ -1,4 +1,5 @@
 /* planner/bind/relation.c: finds relations by name, and scans or inlines them. */
+#include "catalog/time_options.h"
 #include "parser/parser.h"
 #include "planner/bind/bind.h"
 #include "planner/recomputable.h"
@@ -106,6 +107,7 @@ static bool is_stale(const Binder *b, const Object *object) {
  * under the query's own rules for errors and time. */
 static bool is_better_inlined(const Binder *b, const Object *view) {
     return !view->skip_errors && agrees_on_zone(b, view) && is_stale(b, view) &&
+           !object_option(view, OPTION_EMIT_ON_CLOSE) &&
            view_is_recomputable(b->planner->catalog, view);
 }
 

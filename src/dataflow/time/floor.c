@@ -1,0 +1,99 @@
+#include "dataflow/time/floor.h"
+
+#include "values/datetime.h"
+
+const Floor *floor_new(Formulas *formulas, Floor floor) {
+    Floor *copy = arena_memdup(formulas->arena, &floor, sizeof floor);
+    copy->value = NO_FLOOR;
+    list_push(formulas->arena, &formulas->floors, copy);
+    return copy;
+}
+
+const Floor *floor_shift(Formulas *formulas, const Floor *floor, int64_t shift, int64_t blur) {
+    if (!floor || (!shift && !blur)) return floor;
+    return floor_new(formulas, (Floor){FLOOR_SHIFT,
+                                       {floor},
+                                       .shift = shift,
+                                       .coarseness = time_shift(floor->coarseness, blur)});
+}
+
+const Floor *floor_least(Formulas *formulas, const Floor *a, const Floor *b) {
+    if (!a || !b) return NULL;
+    if (a == b || a->kind == FLOOR_END || b->kind == FLOOR_END) return a->kind == FLOOR_END ? b : a;
+    return floor_new(formulas,
+                     (Floor){FLOOR_LEAST, {a, b}, .coarseness = MAX(a->coarseness, b->coarseness)});
+}
+
+const Floor *floor_greatest(Formulas *formulas, const Floor *a, const Floor *b) {
+    if (!a || !b || a == b) return a ? a : b;
+    return floor_new(
+        formulas, (Floor){FLOOR_GREATEST, {a, b}, .coarseness = MIN(a->coarseness, b->coarseness)});
+}
+
+static const Expr *over_one_column(Arena *arena, const Expr *expr, const Expr *arg) {
+    Expr *copy = arena_memdup(arena, expr, sizeof *expr);
+    copy->args = (ExprList){0};
+    for (size_t i = 0; i < expr->args.len; i++)
+        list_push(arena, &copy->args,
+                  expr->args.items[i] == arg ? expr_column(arena, arg->type, 0)
+                                             : expr->args.items[i]);
+    return copy;
+}
+
+const Floor *floor_of_expr(Formulas *formulas, const Expr *expr, const Floor *const *floors,
+                           bool is_zoned) {
+    TimeStep step;
+    if (expr->kind == EXPR_COLUMN) return floors[expr->index];
+    if (expr->kind == EXPR_CONST && expr->is_null && type_is_time(expr->type))
+        return floor_new(formulas, (Floor){FLOOR_END});
+    if (!as_time_step(expr, is_zoned, &step)) return NULL;
+    const Floor *floor = floor_of_expr(formulas, step.arg, floors, is_zoned);
+    int64_t width = step.most - step.least;
+    if (!floor || !step.rounds) return floor_shift(formulas, floor, step.least, width);
+    return floor_new(formulas, (Floor){FLOOR_ROUND,
+                                       {floor},
+                                       .rounding = over_one_column(formulas->arena, expr, step.arg),
+                                       .coarseness = MAX(floor->coarseness, width)});
+}
+
+/* It also tries a minute later, because some zones have turned their clocks back at 00:01. */
+static int64_t round_time(const Expr *rounding, int64_t time, const Env *env) {
+    if (!timestamp_in_range(time)) return time < 0 ? NO_FLOOR : TIMESTAMP_END - 400 * US_PER_DAY;
+    Arena arena = {0};
+    Datum times[2] = {{.i = time}, {.i = time + US_PER_MINUTE}};
+    bool nulls[2] = {false};
+    int64_t weights[2] = {1, 1};
+    Type type = rounding->args.items[rounding->kind == EXPR_CALL]->type;
+    Batch batch = {2, 1, &(Vec){type, times, nulls}, weights};
+    Eval eval = eval_begin(env, &batch, &arena);
+    const Datum *values = expr_eval(&eval, rounding, NULL).values;
+    int64_t least = eval.has_faults ? NO_FLOOR
+                                    : MIN(time_of(rounding->type, values[0]),
+                                          time_of(rounding->type, values[1]));
+    arena_release(&arena);
+    return least;
+}
+
+static int64_t evaluate(const Floor *floor, const FlowHost *host) {
+    int64_t a = floor_value(floor->parts[0]), b = floor_value(floor->parts[1]);
+    switch (floor->kind) {
+    case FLOOR_INPUT: {
+        const int64_t *floors = host->input(host->context, floor->relation).floors;
+        return floors ? floors[floor->column] : NO_FLOOR;
+    }
+    case FLOOR_END: return TIMESTAMP_INFINITY;
+    case FLOOR_SHIFT: return time_shift(a, floor->shift);
+    case FLOOR_ROUND: return round_time(floor->rounding, a, host->env);
+    case FLOOR_LEAST: return MIN(a, b);
+    case FLOOR_GREATEST: return MAX(a, b);
+    }
+    return NO_FLOOR;
+}
+
+void formulas_update(const Formulas *formulas, const FlowHost *host) {
+    for (size_t i = 0; i < formulas->floors.len; i++) {
+        Floor *floor = formulas->floors.items[i];
+        int64_t value = evaluate(floor, host);
+        floor->value = MAX(floor->value, value);
+    }
+}

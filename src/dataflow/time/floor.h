@@ -1,0 +1,47 @@
+/* dataflow/time/floor.h: a bound on the future. After a step, no change to a column that has a
+ * floor has a value below it, unless that is NULL. A source's floor is its watermark; the others
+ * are formulas over those, and are worked out at the start of each step. A NULL Floor is no bound,
+ * and every function accepts one. */
+#pragma once
+
+#include "dataflow/flow.h"
+#include "dataflow/time/gaps.h"
+
+typedef enum FloorKind {
+    FLOOR_INPUT,
+    FLOOR_END, /* Nothing more will change. */
+    FLOOR_SHIFT,
+    FLOOR_ROUND,
+    FLOOR_LEAST,
+    FLOOR_GREATEST,
+} FloorKind;
+
+typedef struct Floor Floor;
+struct Floor {
+    FloorKind kind;
+    const Floor *parts[2];
+    uint32_t relation; /* FLOOR_INPUT */
+    int column;
+    int64_t shift;
+    const Expr *rounding; /* Over one column. */
+    int64_t coarseness;   /* Roughly how far it may lag what it is made from. */
+    int64_t value;        /* A time (gaps.h), or NO_FLOOR so far. */
+};
+
+typedef struct Formulas {
+    Arena *arena;
+    LIST(Floor *) floors; /* Each after its parts. */
+} Formulas;
+
+const Floor *floor_new(Formulas *formulas, Floor floor);
+const Floor *floor_shift(Formulas *formulas, const Floor *floor, int64_t shift, int64_t blur);
+const Floor *floor_least(Formulas *formulas, const Floor *a, const Floor *b);
+const Floor *floor_greatest(Formulas *formulas, const Floor *a, const Floor *b);
+
+/* Of an expression over columns that have `floors`. */
+const Floor *floor_of_expr(Formulas *formulas, const Expr *expr, const Floor *const *floors,
+                           bool is_zoned);
+
+static inline int64_t floor_value(const Floor *floor) { return floor ? floor->value : NO_FLOOR; }
+
+void formulas_update(const Formulas *formulas, const FlowHost *host);

@@ -1,0 +1,43 @@
+/* dataflow/time/timing.h: what follows about time for each node of a plan: its columns' floors,
+ * their gaps, and which of the rows that it stores can never matter again. The planner and the flow
+ * both work it out from the plan alone. */
+#pragma once
+
+#include "dataflow/time/floor.h"
+
+/* A stored row of an input whose `column` is below `floor` is never looked at again. */
+typedef struct Expiry {
+    int column;
+    const Floor *floor; /* NULL if every row may be. */
+} Expiry;
+
+typedef struct NodeTiming {
+    const Floor **floors; /* By column. */
+    bool *may_be_null;    /* Only meaningful beside a floor. */
+    GapList gaps;
+    bool is_constant; /* It emits nothing after the first step. */
+    bool is_in_loop;  /* Then nothing is known. */
+    Expiry expiries[2];
+} NodeTiming;
+
+typedef struct Timing Timing;
+struct Timing {
+    const Plan *plan;
+    bool is_zoned;
+    Formulas formulas;
+    NodeTiming *nodes;
+};
+
+/* In `arena`. NULL, and cheaply, if no floor enters the plan. */
+Timing *timing_of(const Plan *plan, const Env *env, Arena *arena);
+
+/* The same in steps, for a planner that edits nodes: derive each, in order. */
+Timing *timing_begin(const Plan *plan, const Env *env, Arena *arena);
+void timing_derive(Timing *timing, size_t node);
+
+/* For the rules. */
+const NodeTiming *timing_input(const Timing *timing, size_t node, int input);
+void timing_spread(Timing *timing, const Floor **floors, const GapList *gaps, size_t width);
+void expiry_consider(Expiry *expiry, int column, const Floor *floor); /* Keeps the finest. */
+void derive_join(Timing *timing, size_t node, const JoinPlan *join);
+GapList gaps_of_pairs(Timing *timing, size_t node, const JoinPlan *join); /* As an inner join's. */
