@@ -51,27 +51,6 @@ static bool set_mechanism(Command *command, Object *connection, const char *name
 }
 
 /* Written in place, it would show in SHOW CREATE. */
-static bool set_secret(Command *command, Object *connection, const char *name,
-                       const OptionValue *value, Error *err) {
-    if (value->kind != OPTION_SECRET) {
-        option_invalid(name, "a secret", err);
-        error_hint(err, "Run CREATE SECRET name AS '...', and write SECRET name here.");
-        return false;
-    }
-    const Object *secret = ddl_find(command, &value->name, OBJECT_SECRET, err);
-    if (!secret) return false;
-    object_add_option(connection, name, NULL, secret->id);
-    id_list_add(&connection->arena, &connection->depends_on, secret->id);
-    return true;
-}
-
-static bool set_text(Command *command, Object *connection, const char *name,
-                     const OptionValue *value, Error *err) {
-    return value->kind == OPTION_SECRET
-               ? set_secret(command, connection, name, value, err)
-               : option_store_string(command, connection, name, value, err);
-}
-
 static bool set_validate(Command *command, Object *connection, const char *name,
                          const OptionValue *value, Error *err) {
     bool validate;
@@ -107,7 +86,7 @@ static bool set_port(Command *command, Object *connection, const char *name,
 
 static bool set_name(Command *command, Object *connection, const char *name,
                      const OptionValue *value, Error *err) {
-    if (value->kind != OPTION_NAME) return set_text(command, connection, name, value, err);
+    if (value->kind != OPTION_NAME) return option_store_text(command, connection, name, value, err);
     object_add_option(connection, name, value->text, NO_OBJECT);
     return true;
 }
@@ -129,27 +108,31 @@ static const OptionRule kafka_rules[] = {
     {"brokers", add_brokers},
     {KAFKA_OPTION_PROTOCOL, set_protocol},
     {KAFKA_OPTION_MECHANISM, set_mechanism},
-    {KAFKA_OPTION_USERNAME, set_text},
-    {KAFKA_OPTION_PASSWORD, set_secret},
-    {CONNECTION_OPTION_AUTHORITY, set_text},
-    {CONNECTION_OPTION_CERTIFICATE, set_text},
-    {CONNECTION_OPTION_KEY, set_secret},
+    {KAFKA_OPTION_USERNAME, option_store_text},
+    {KAFKA_OPTION_PASSWORD, option_store_secret},
+    {CONNECTION_OPTION_AUTHORITY, option_store_text},
+    {CONNECTION_OPTION_CERTIFICATE, option_store_text},
+    {CONNECTION_OPTION_KEY, option_store_secret},
     {"progress topic", NULL},
 };
 static const OptionRule registry_rules[] = {
     {REGISTRY_OPTION_URL, set_url},
-    {REGISTRY_OPTION_USERNAME, set_text},
-    {REGISTRY_OPTION_PASSWORD, set_secret},
-    {CONNECTION_OPTION_AUTHORITY, set_text},
-    {CONNECTION_OPTION_CERTIFICATE, set_text},
-    {CONNECTION_OPTION_KEY, set_secret},
+    {REGISTRY_OPTION_USERNAME, option_store_text},
+    {REGISTRY_OPTION_PASSWORD, option_store_secret},
+    {CONNECTION_OPTION_AUTHORITY, option_store_text},
+    {CONNECTION_OPTION_CERTIFICATE, option_store_text},
+    {CONNECTION_OPTION_KEY, option_store_secret},
 };
 static const OptionRule postgres_rules[] = {
-    {POSTGRES_OPTION_HOST, set_host},        {POSTGRES_OPTION_PORT, set_port},
-    {POSTGRES_OPTION_USER, set_name},        {POSTGRES_OPTION_PASSWORD, set_secret},
-    {POSTGRES_OPTION_DATABASE, set_name},    {POSTGRES_OPTION_SSL_MODE, set_ssl_mode},
-    {CONNECTION_OPTION_AUTHORITY, set_text}, {CONNECTION_OPTION_CERTIFICATE, set_text},
-    {CONNECTION_OPTION_KEY, set_secret},
+    {POSTGRES_OPTION_HOST, set_host},
+    {POSTGRES_OPTION_PORT, set_port},
+    {POSTGRES_OPTION_USER, set_name},
+    {POSTGRES_OPTION_PASSWORD, option_store_secret},
+    {POSTGRES_OPTION_DATABASE, set_name},
+    {POSTGRES_OPTION_SSL_MODE, set_ssl_mode},
+    {CONNECTION_OPTION_AUTHORITY, option_store_text},
+    {CONNECTION_OPTION_CERTIFICATE, option_store_text},
+    {CONNECTION_OPTION_KEY, option_store_secret},
 };
 static const OptionRule with_rules[] = {{"validate", set_validate}};
 

@@ -18,6 +18,9 @@ static const SinkForm discard_sink_form = {"discard", .define = define_discard};
 
 static const SinkForm *const forms[] = {
     &discard_sink_form,
+    &postgres_sink_form,
+    &sqlite_sink_form,
+    &webhook_sink_form,
 };
 
 static const SinkForm *find_form(const CreateSink *definition, Error *err) {

@@ -14,3 +14,5 @@ typedef struct SinkForm {
     /* Adds the connector's own options. The sink has its columns, plan, key and those of sink.h. */
     bool (*define)(Command *command, Object *sink, const CreateSink *definition, Error *err);
 } SinkForm;
+
+extern const SinkForm postgres_sink_form, sqlite_sink_form, webhook_sink_form;

@@ -114,6 +114,26 @@ void option_add_integer(Object *object, const char *name, int64_t value) {
     object_add_option(object, name, arena_printf(&object->arena, "%" PRId64, value), NO_OBJECT);
 }
 
+bool option_store_secret(Command *command, Object *object, const char *name,
+                         const OptionValue *value, Error *err) {
+    if (value->kind != OPTION_SECRET) {
+        option_invalid(name, "a secret", err);
+        error_hint(err, "Run CREATE SECRET name AS '...', and write SECRET name here.");
+        return false;
+    }
+    const Object *secret = ddl_find(command, &value->name, OBJECT_SECRET, err);
+    if (!secret) return false;
+    object_add_option(object, name, NULL, secret->id);
+    id_list_add(&object->arena, &object->depends_on, secret->id);
+    return true;
+}
+
+bool option_store_text(Command *command, Object *object, const char *name, const OptionValue *value,
+                       Error *err) {
+    return value->kind == OPTION_SECRET ? option_store_secret(command, object, name, value, err)
+                                        : option_store_string(command, object, name, value, err);
+}
+
 const OptionValue *option_items(const OptionValue *value, size_t *count) {
     *count = value->kind == OPTION_LIST ? value->items.len : 1;
     return value->kind == OPTION_LIST ? value->items.items : value;

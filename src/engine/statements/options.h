@@ -32,5 +32,11 @@ MUST_USE bool option_store_duration(Command *command, Object *object, const char
 bool option_integer(const OptionValue *value, int64_t *out); /* False if it is not one. */
 void option_add_integer(Object *object, const char *name, int64_t value);
 
+/* Rules that refer to a secret. The second takes a string too. */
+MUST_USE bool option_store_secret(Command *command, Object *object, const char *name,
+                                  const OptionValue *value, Error *err);
+MUST_USE bool option_store_text(Command *command, Object *object, const char *name,
+                                const OptionValue *value, Error *err);
+
 /* A list's items, or the value as a list of one. */
 const OptionValue *option_items(const OptionValue *value, size_t *count);

@@ -1,4 +1,5 @@
-/* engine/system/freshet_catalog.c: the relations that show how sources and views are doing. */
+/* engine/system/freshet_catalog.c: the relations that show how sources, views and sinks are doing.
+ */
 #include "engine/access.h"
 #include "engine/query.h"
 #include "engine/system/relation.h"
@@ -43,6 +44,19 @@ static bool describe_source(SystemScan *scan, const Object *source, Error *err) 
                cell_text(object_option(source, SOURCE_CONNECTOR)->value), cell_text(status.status),
                cell_text(is_owner ? status.error : NULL), cell_int(status.messages),
                cell_int(status.dead_letters), known_cell(lag));
+    return true;
+}
+
+static bool describe_sink(SystemScan *scan, const Object *sink, Error *err) {
+    SinkStatus status;
+    if (!engine_sink_status(txn_engine(scan->txn), sink->id, scan->arena, &status))
+        status = (SinkStatus){"starting"};
+    bool sees_error = role_owns(scan->catalog, scan->viewer.role, sink) && /* It quotes rows. */
+                      access_reads_inputs(scan->catalog, scan->viewer.role, sink->id);
+    SYSTEM_ROW(scan, OBJECT_CELLS(scan, sink),
+               cell_text(object_option(sink, SINK_CONNECTOR)->value), cell_text(status.status),
+               cell_text(sees_error ? status.error : NULL), cell_int(status.messages),
+               cell_int(status.lag_ms), cell_int(status.retries), cell_int(status.backlog_bytes));
     return true;
 }
 
@@ -140,6 +154,11 @@ static const SystemRelation relations[] = {
                     {"description", TYPE_TEXT}, {"example", TYPE_TEXT},
                     {"example_result", TYPE_TEXT}),
      .fill = system_list_functions, .filtered = true},
+    {15012, "sinks",
+     SYSTEM_COLUMNS(OBJECT_COLUMNS, {"type", TYPE_TEXT}, {"status", TYPE_TEXT},
+                    {"error", TYPE_TEXT}, {"messages", TYPE_INT8}, {"lag_ms", TYPE_INT8},
+                    {"retries", TYPE_INT8}, {"backlog_bytes", TYPE_INT8}),
+     OBJECT_SINK, describe_sink, .filtered = true},
 };
 
 const SystemSchema freshet_catalog_schema = {FRESHET_CATALOG_ID, "freshet_catalog", relations,
