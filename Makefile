@@ -17,7 +17,7 @@ VENV := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/freshet/venv
 PYTHON = FRESHET_BIN=$(BUILD)/freshet PYTHONPATH=tests/integration $(VENV)/bin/python
 
 LIBRARIES := lmdb sqlite3 rdkafka libpq libssl libcrypto libidn jansson libpcre2-8 libutf8proc gmp liblz4 \
-             zlib snappy libzstd libcurl libmicrohttpd
+             zlib snappy libzstd libcurl libmicrohttpd avro-c
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
             -Wno-unused-parameter -Wno-missing-field-initializers -Wno-format-truncation
 COMPILE_FLAGS = -std=gnu11 -D_GNU_SOURCE -pthread -Isrc -I$(BUILD)/gen $(WARNINGS) \
@@ -66,7 +66,6 @@ $(BUILD)/gen/%.o: $(BUILD)/gen/%.c
 $(BUILD)/tests/unit/%_test: $(BUILD)/tests/unit/%_test.o $(BUILD)/tests/unit/main.o $(BUILD)/libfreshet.a
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell pkg-config --libs check) $(LINK_FLAGS)
 
-# Our symbols are hidden from avro-c, which has some of the same names.
 $(BUILD)/tests/unit/avro_oracle_test $(BUILD)/bench/decode: \
     LINK_FLAGS += -Wl,--exclude-libs,ALL $(shell pkg-config --libs avro-c)
 
@@ -172,7 +171,7 @@ bench-tpch bench-scaling: bench-%:
 FORMATS_SOURCES := $(wildcard bench/formats/*.c)
 
 bench-formats:
-	scripts/install-deps avro
+	scripts/install-deps build
 	@$(MAKE) $(BUILD)/bench/decode
 	$(BUILD)/bench/decode
 

@@ -26,13 +26,17 @@ static const struct {
 };
 
 static const KafkaSetting consumer_settings[] = {
-    {"client.id", "freshet"},
     {"isolation.level", "read_committed"},
     {"check.crcs", "true"},
     {"enable.partition.eof", "true"},
     {"enable.auto.commit", "false"},
     {"enable.auto.offset.store", "false"},
     {"auto.offset.reset", "error"},
+    {NULL, NULL},
+};
+
+static const KafkaSetting common_settings[] = {
+    {"client.id", "freshet"},
     {"allow.auto.create.topics", "false"},
     {"socket.nagle.disable", "true"},
     {"socket.keepalive.enable", "true"},
@@ -46,6 +50,8 @@ struct KafkaClient {
     rd_kafka_t *handle;
     const KafkaConfig *config;
     const Cancel *stop;
+    KafkaDelivered *delivered; /* NULL for a consumer. */
+    void *context;
     bool fail_fast;
     _Atomic bool all_down;
     Mutex mutex;
@@ -110,36 +116,56 @@ static bool apply(rd_kafka_conf_t *conf, KafkaSetting setting, Error *err) {
                      setting.property);
 }
 
-static bool configure(rd_kafka_conf_t *conf, const KafkaConfig *config, const KafkaSetting *extra,
+static bool apply_all(rd_kafka_conf_t *conf, const KafkaSetting *settings, Error *err) {
+    for (; settings && settings->property; settings++)
+        if (!apply(conf, *settings, err)) return false;
+    return true;
+}
+
+static bool configure(rd_kafka_conf_t *conf, const KafkaClient *client, const KafkaSetting *extra,
                       Error *err) {
-    for (const KafkaSetting *setting = consumer_settings; setting->property; setting++)
-        if (!apply(conf, *setting, err)) return false;
+    const KafkaConfig *config = client->config;
+    if (!apply_all(conf, common_settings, err) || (!client->delivered && !apply_all(conf, consumer_settings, err)))
+        return false;
     for (size_t i = 0; i < config->len; i++)
         if (!apply(conf, config->items[i], err)) return false;
-    for (; extra && extra->property; extra++)
-        if (!apply(conf, *extra, err)) return false;
-    return rd_kafka_version() < VERSION_WITH_QUEUE_BACKOFF ||
+    if (!apply_all(conf, extra, err)) return false;
+    return client->delivered || rd_kafka_version() < VERSION_WITH_QUEUE_BACKOFF ||
            apply(conf, (KafkaSetting){"fetch.queue.backoff.ms", "10"}, err);
 }
 
-KafkaClient *kafka_open(const KafkaConfig *config, const KafkaSetting *extra, const Cancel *stop,
-                        Error *err) {
-    KafkaClient *client = mem_zalloc(sizeof *client);
-    client->config = config;
-    client->stop = stop;
+static void on_delivery(rd_kafka_t *handle, const rd_kafka_message_t *message, void *opaque) {
+    const KafkaClient *client = opaque;
+    client->delivered(client->context, message);
+}
+
+static KafkaClient *open_client(const KafkaClient *model, const KafkaSetting *extra, Error *err) {
+    KafkaClient *client = mem_alloc(sizeof *client);
+    *client = *model;
     rd_kafka_conf_t *conf = rd_kafka_conf_new();
     rd_kafka_conf_set_opaque(conf, client);
     rd_kafka_conf_set_log_cb(conf, on_log);
     rd_kafka_conf_set_error_cb(conf, on_error);
-    if (configure(conf, config, extra, err)) {
+    if (client->delivered) rd_kafka_conf_set_dr_msg_cb(conf, on_delivery);
+    if (configure(conf, client, extra, err)) {
         char reason[400];
-        client->handle = rd_kafka_new(RD_KAFKA_CONSUMER, conf, reason, sizeof reason);
+        client->handle = rd_kafka_new(client->delivered ? RD_KAFKA_PRODUCER : RD_KAFKA_CONSUMER, conf, reason, sizeof reason);
         if (client->handle) return client;
         error_fill(err, SQLSTATE_INVALID_PARAMETER_VALUE, "invalid Kafka connection: %s", reason);
     }
     rd_kafka_conf_destroy(conf);
     free(client);
     return NULL;
+}
+
+KafkaClient *kafka_open(const KafkaConfig *config, const KafkaSetting *extra, const Cancel *stop,
+                        Error *err) {
+    return open_client(&(KafkaClient){.config = config, .stop = stop}, extra, err);
+}
+
+KafkaClient *kafka_open_producer(const KafkaConfig *config, const KafkaSetting *extra,
+                                 const Cancel *stop, KafkaDelivered *delivered, void *context, Error *err) {
+    return open_client(&(KafkaClient){NULL, config, stop, delivered, context}, extra, err);
 }
 
 void kafka_close(KafkaClient *client) {
@@ -161,7 +187,7 @@ void kafka_wake_fetchers(KafkaClient *client) {
                                       config_value(client->config, "sasl.password")));
 }
 
-static bool request_error(KafkaClient *client, const char *purpose, rd_kafka_resp_err_t code,
+bool kafka_error(KafkaClient *client, const char *purpose, rd_kafka_resp_err_t code,
                           Error *err) {
     mutex_lock(&client->mutex);
     error_fill(err, SQLSTATE_CONNECTION_FAILURE, "could not %s at %s: %s", purpose,
@@ -186,7 +212,7 @@ bool kafka_request(KafkaClient *client, const char *purpose, KafkaAttempt *attem
         rd_kafka_poll(client->handle, code ? RETRY_MS : 0);
         if (!code) break;
         if ((client->fail_fast && client->all_down) || clock_monotonic_ns() >= deadline)
-            return request_error(client, purpose, code, err);
+            return kafka_error(client, purpose, code, err);
     }
     mutex_lock(&client->mutex);
     client->failure[0] = '\0';
@@ -201,13 +227,17 @@ static rd_kafka_resp_err_t list_brokers(rd_kafka_t *handle, void *arg, int timeo
     return code;
 }
 
+bool kafka_connect(KafkaClient *client, const char *purpose, const Cancel *cancel, Error *err) {
+    return kafka_request(client, purpose, list_brokers, NULL, cancel, err);
+}
+
 bool kafka_validate(const KafkaConfig *config, bool connect, const Cancel *cancel, Error *err) {
     /* A client with no address checks the rest, and connects to nothing. */
     static const KafkaSetting offline[] = {{"bootstrap.servers", ""}, {NULL, NULL}};
     KafkaClient *client = kafka_open(config, connect ? NULL : offline, NULL, err);
     if (!client) return false;
     kafka_fail_fast(client);
-    bool ok = !connect || kafka_request(client, "reach Kafka", list_brokers, NULL, cancel, err);
+    bool ok = !connect || kafka_connect(client, "reach Kafka", cancel, err);
     kafka_close(client);
     return ok;
 }

@@ -13,6 +13,7 @@
 #define KAFKA_OPTION_MECHANISM "sasl mechanisms"
 #define KAFKA_OPTION_USERNAME "sasl username"
 #define KAFKA_OPTION_PASSWORD "sasl password"
+#define KAFKA_OPTION_PROGRESS_TOPIC "progress topic"
 
 typedef struct KafkaSetting {
     const char *property, *value;
@@ -32,6 +33,12 @@ typedef struct KafkaClient KafkaClient;
  * ends every request early, must outlive the client. Does not wait for a broker. */
 MUST_USE KafkaClient *kafka_open(const KafkaConfig *config, const KafkaSetting *extra,
                                  const Cancel *stop, Error *err);
+
+/* A producer, likewise. Whoever polls it hears of each message's fate through `delivered`. */
+typedef void KafkaDelivered(void *context, const rd_kafka_message_t *message);
+MUST_USE KafkaClient *kafka_open_producer(const KafkaConfig *config, const KafkaSetting *extra,
+                                 const Cancel *stop, KafkaDelivered *delivered, void *context, Error *err);
+
 void kafka_close(KafkaClient *client); /* Accepts NULL. */
 rd_kafka_t *kafka_handle(const KafkaClient *client);
 
@@ -46,6 +53,11 @@ void kafka_wake_fetchers(KafkaClient *client);
 typedef rd_kafka_resp_err_t KafkaAttempt(rd_kafka_t *handle, void *arg, int timeout_ms);
 MUST_USE bool kafka_request(KafkaClient *client, const char *purpose, KafkaAttempt *attempt,
                             void *arg, const Cancel *cancel, Error *err);
+
+MUST_USE bool kafka_connect(KafkaClient *client, const char *purpose, const Cancel *cancel, Error *err);
+
+/* Such an error, with why a connection last failed or else `code`. Returns false. */
+bool kafka_error(KafkaClient *client, const char *purpose, rd_kafka_resp_err_t code, Error *err);
 
 /* Checks the configuration and, with `connect`, that a broker accepts it. */
 MUST_USE bool kafka_validate(const KafkaConfig *config, bool connect, const Cancel *cancel,

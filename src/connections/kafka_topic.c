@@ -1,5 +1,7 @@
 #include "connections/kafka_topic.h"
 
+#include "values/utf8.h"
+
 enum { DESCRIBE_TIMEOUT_MS = 2000 };
 
 struct KafkaTopic {
@@ -16,10 +18,15 @@ KafkaTopic *kafka_topic_open(const KafkaConfig *config, const char *name, const 
      * made short: librdkafka's own markers would fill that, and the fetch would not start. */
     static const KafkaSetting settings[] = {
         {"fetch.wait.max.ms", "5"}, {"max.partition.fetch.bytes", "1024"}, {NULL, NULL}};
+    return kafka_topic_open_with(config, settings, name, stop, err);
+}
+
+KafkaTopic *kafka_topic_open_with(const KafkaConfig *config, const KafkaSetting *extra, const char *name,
+                                      const Cancel *stop, Error *err) {
     KafkaTopic *topic = mem_zalloc(sizeof *topic);
     topic->name = name;
     topic->purpose = arena_printf(&topic->arena, "read Kafka topic \"%s\"", name);
-    topic->client = kafka_open(config, settings, stop, err);
+    topic->client = kafka_open(config, extra, stop, err);
     if (topic->client) {
         topic->handle = rd_kafka_topic_new(kafka_handle(topic->client), name, NULL);
         if (topic->handle) return topic;
@@ -76,6 +83,64 @@ bool kafka_topic_check(const KafkaConfig *config, const char *name, const Cancel
     bool ok = count_partitions(topic, cancel, &count, err);
     kafka_topic_close(topic);
     return ok;
+}
+
+rd_kafka_topic_t *kafka_topic_handle(const KafkaTopic *topic) { return topic->handle; }
+
+typedef struct CreateRequest {
+    rd_kafka_queue_t *answers;
+    rd_kafka_event_t *answer;
+} CreateRequest;
+
+static rd_kafka_resp_err_t try_answer(rd_kafka_t *handle, void *arg, int timeout_ms) {
+    CreateRequest *request = arg;
+    request->answer = rd_kafka_queue_poll(request->answers, timeout_ms);
+    return request->answer ? RD_KAFKA_RESP_ERR_NO_ERROR : RD_KAFKA_RESP_ERR__TIMED_OUT;
+}
+
+/* NULL if the topic now exists, whoever made it. */
+static const char *creation_refusal(rd_kafka_event_t *answer) {
+    if (rd_kafka_event_error(answer)) return rd_kafka_event_error_string(answer);
+    size_t count;
+    const rd_kafka_topic_result_t **results =
+        rd_kafka_CreateTopics_result_topics(rd_kafka_event_CreateTopics_result(answer), &count);
+    rd_kafka_resp_err_t code = count ? rd_kafka_topic_result_error(results[0]) : 0;
+    if (!code || code == RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS) return NULL;
+    const char *reason = rd_kafka_topic_result_error_string(results[0]);
+    return reason && utf8_is_valid(bytes_of_str(reason)) ? reason : rd_kafka_err2str(code);
+}
+
+static bool create_topic(KafkaTopic *topic, const KafkaTopicSpec *spec, Error *err) {
+    rd_kafka_t *handle = kafka_handle(topic->client);
+    const char *purpose = arena_printf(&topic->arena, "create Kafka topic \"%s\"", topic->name);
+    char reason[256];
+    rd_kafka_NewTopic_t *wanted =
+        rd_kafka_NewTopic_new(topic->name, spec->partitions, spec->replicas, reason, sizeof reason);
+    if (!wanted) return error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE, "could not %s: %s", purpose, reason);
+    for (const KafkaSetting *setting = spec->settings; setting && setting->property; setting++)
+        rd_kafka_NewTopic_set_config(wanted, setting->property, setting->value);
+    CreateRequest request = {rd_kafka_queue_new(handle)};
+    rd_kafka_CreateTopics(handle, &wanted, 1, NULL, request.answers);
+    bool ok = kafka_request(topic->client, purpose, try_answer, &request, NULL, err);
+    const char *refusal = ok ? creation_refusal(request.answer) : NULL;
+    if (refusal) error_fill(err, SQLSTATE_CONNECTION_EXCEPTION, "could not %s: %s", purpose, refusal);
+    rd_kafka_event_destroy(request.answer);
+    rd_kafka_queue_destroy(request.answers);
+    rd_kafka_NewTopic_destroy(wanted);
+    return ok && !refusal;
+}
+
+/* A broker hears of a new topic a moment after its creator does. */
+static rd_kafka_resp_err_t try_find(rd_kafka_t *handle, void *arg, int timeout_ms) {
+    rd_kafka_resp_err_t code = try_count(handle, arg, timeout_ms);
+    return code ? code : ((CountRequest *)arg)->answer;
+}
+
+bool kafka_topic_require(KafkaTopic *topic, const KafkaTopicSpec *spec, Error *err) {
+    size_t count;
+    if (count_partitions(topic, NULL, &count, err)) return true;
+    return spec && error_is(err, SQLSTATE_UNDEFINED_OBJECT) && create_topic(topic, spec, err) &&
+           kafka_request(topic->client, topic->purpose, try_find, &(CountRequest){topic->handle}, NULL, err);
 }
 
 typedef struct OffsetsRequest {
@@ -166,17 +231,25 @@ static const char *described_setting(rd_kafka_event_t *event, const char *name) 
     return NULL;
 }
 
-bool kafka_topic_may_compact(KafkaTopic *topic) {
+const char *kafka_topic_setting(KafkaTopic *topic, const char *name, Arena *arena) {
     rd_kafka_t *handle = kafka_handle(topic->client);
     rd_kafka_queue_t *queue = rd_kafka_queue_new(handle);
     rd_kafka_ConfigResource_t *resource =
         rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, topic->name);
     rd_kafka_DescribeConfigs(handle, &resource, 1, NULL, queue);
     rd_kafka_event_t *event = rd_kafka_queue_poll(queue, DESCRIBE_TIMEOUT_MS);
-    const char *policy = described_setting(event, "cleanup.policy");
-    bool may_compact = !policy || strstr(policy, "compact");
+    const char *value = described_setting(event, name);
+    if (value) value = arena_strdup(arena, value);
     rd_kafka_event_destroy(event);
     rd_kafka_ConfigResource_destroy(resource);
     rd_kafka_queue_destroy(queue);
+    return value;
+}
+
+bool kafka_topic_may_compact(KafkaTopic *topic) {
+    Arena arena = {0};
+    const char *policy = kafka_topic_setting(topic, "cleanup.policy", &arena);
+    bool may_compact = !policy || strstr(policy, "compact");
+    arena_release(&arena);
     return may_compact;
 }

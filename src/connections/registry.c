@@ -1,12 +1,13 @@
 #include "connections/registry.h"
 
 #include "connections/http.h"
+#include "values/json_scan.h"
 
 #include <curl/curl.h>
 #include <jansson.h>
 
 enum { REQUEST_TIMEOUT_MS = 10000, REFERENCES_MAX = 1000 };
-enum { HTTP_OK = 200, SUBJECT_NOT_FOUND = 40401, SCHEMA_NOT_FOUND = 40403 };
+enum { HTTP_OK = 200, SUBJECT_NOT_FOUND = 40401, SCHEMA_NOT_FOUND = 40403, INCOMPATIBLE = 409 };
 
 struct SchemaRegistry {
     HttpClient *http;
@@ -57,9 +58,13 @@ static const char *member_text(const json_t *object, const char *key, const char
 static void release_json(void *json) { json_decref(json); }
 
 /* The answer lives in `arena`. The registry's error code `missing` gives 42704. */
-static const json_t *get(SchemaRegistry *registry, const char *path, int missing, Arena *arena,
+static const json_t *ask(SchemaRegistry *registry, const char *path, const char *body, int missing, Arena *arena,
                          Error *err) {
     HttpRequest request = {arena_printf(arena, "%s%s", registry->url, path)};
+    if (body) {
+        request.body = bytes_of_str(body);
+        list_push(arena, &request.headers, "Content-Type: application/vnd.schemaregistry.v1+json");
+    }
     list_push(arena, &request.headers,
               "Accept: application/vnd.schemaregistry.v1+json, application/json");
     HttpAnswer reply = http_send(registry->http, &request);
@@ -81,7 +86,7 @@ static const json_t *get(SchemaRegistry *registry, const char *path, int missing
 
 bool registry_validate(SchemaRegistry *registry, Error *err) {
     Arena arena = {0};
-    const json_t *subjects = get(registry, "/subjects?limit=1", 0, &arena, err);
+    const json_t *subjects = ask(registry, "/subjects?limit=1", NULL, 0, &arena, err);
     bool ok = subjects &&
               (json_is_array(subjects) || request_error(registry, "not a registry's answer", err));
     arena_release(&arena);
@@ -115,7 +120,7 @@ static bool fetch_schema(Fetch *fetch, const char *path, int missing, Error *err
     if (form)
         path = arena_printf(&fetch->scratch, "%s%cformat=%s", path, strchr(path, '?') ? '&' : '?',
                             form);
-    const json_t *answer = get(fetch->registry, path, missing, &fetch->scratch, err);
+    const json_t *answer = ask(fetch->registry, path, NULL, missing, &fetch->scratch, err);
     if (!answer) return false;
     const char *text = member_text(answer, "schema", NULL);
     if (!text) return request_error(fetch->registry, "its answer holds no schema", err);
@@ -144,4 +149,24 @@ bool registry_by_id(SchemaRegistry *registry, uint32_t id, const Format *format,
                            SCHEMA_NOT_FOUND, err);
     arena_release(&fetch.scratch);
     return ok;
+}
+
+bool registry_register(SchemaRegistry *registry, const char *subject, const char *schema,
+                       uint32_t *id, Error *err) {
+    Arena arena = {0};
+    Buf body = {.arena = &arena};
+    buf_str(&body, "{\"schema\":");
+    json_quote(bytes_of_str(schema), &body);
+    buf_byte(&body, '}');
+    char *escaped = curl_easy_escape(NULL, subject, 0);
+    const json_t *answer = ask(registry, arena_printf(&arena, "/subjects/%s/versions", escaped),
+                               buf_cstr(&body), INCOMPATIBLE, &arena, err);
+    curl_free(escaped);
+    const json_t *number = json_object_get(answer, "id");
+    *id = (uint32_t)json_integer_value(number);
+    bool ok = answer && (json_is_integer(number) || request_error(registry, "its answer holds no id", err));
+    arena_release(&arena);
+    if (ok) return true;
+    Error cause = *err;
+    return error_set(err, cause.sqlstate, "could not register a schema under subject \"%s\": %s", subject, cause.message);
 }

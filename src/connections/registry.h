@@ -29,3 +29,7 @@ MUST_USE bool registry_latest(SchemaRegistry *registry, const char *subject, con
                               Arena *arena, FormatSchema *out, Error *err);
 MUST_USE bool registry_by_id(SchemaRegistry *registry, uint32_t id, const Format *format,
                              Arena *arena, FormatSchema *out, Error *err);
+
+/* Adds an Avro schema to `subject`, unless it is there, and gives its id. */
+MUST_USE bool registry_register(SchemaRegistry *registry, const char *subject, const char *schema,
+                                uint32_t *id, Error *err);

@@ -70,6 +70,10 @@ MUST_USE bool plan_definition(const Planner *planner, const Object *view, PlanUs
 MUST_USE bool plan_relation(const Planner *planner, const Object *relation, PlanUse use,
                             QueryPlan *out, Error *err);
 
+/* Likewise, maintained, and in error for as long as two rows agree on the columns of `key`. */
+MUST_USE bool plan_unique_relation(const Planner *planner, const Object *relation, SortKeyList key,
+                            QueryPlan *out, Error *err);
+
 /* The table, source, view or system relation called `name`; NULL if there is none, or if the role
  * has no privilege on it. */
 MUST_USE const Object *plan_find_relation(const Planner *planner, const AstName *name, Error *err);

@@ -30,11 +30,14 @@ typedef struct SinkHost {
     /* For a connector that retries within a call: what it is waiting out, or NULL once it is over.
      */
     void (*report)(void *context, const Error *trouble);
+    /* During `open`: fails if the engine would refuse to go on from `progress`. */
+    bool (*accepts)(void *context, SinkProgress progress, Error *err);
 } SinkHost;
 
 /* The first member of a connector's own struct. */
 typedef struct Sink {
     /* If set, a tick is committed in parts of about so many rows. Otherwise only whole ticks are.
+     * It is read after each write.
      */
     size_t commit_rows;
     int64_t messages; /* Counted by the connector, as it writes them. */

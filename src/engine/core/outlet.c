@@ -71,13 +71,13 @@ static bool commit(Outlet *outlet, Error *err) {
 /* Writes what is ready, or as much as one commit should hold. */
 static RowStatus write_some(Outlet *outlet, Error *err) {
     int64_t deadline = clock_monotonic_ns() + COMMIT_INTERVAL_NS;
-    size_t limit = outlet->sink->commit_rows;
     SinkBatch batch;
     for (size_t rows = 0, batches = 0; cancel_check(&outlet->stop, err); batches++) {
         RowStatus status = backlog_next(&outlet->backlog, &batch, err);
         if (status != ROW_READY) return status == ROW_DONE && batches ? ROW_READY : status;
         if (batch.rows.len && !outlet->connector->write(outlet->sink, &batch, err)) break;
         rows += batch.rows.len;
+        size_t limit = outlet->sink->commit_rows;
         if ((limit && rows >= limit) || (batch.ends_tick && clock_monotonic_ns() >= deadline))
             return ROW_READY;
     }
@@ -93,14 +93,19 @@ static void pump(Outlet *outlet, Error *err) {
     }
 }
 
+static bool accepts(void *context, SinkProgress progress, Error *err) {
+    Outlet *outlet = context;
+    return backlog_seek(&outlet->backlog, progress, outlet->confirmed, err);
+}
+
 /* Returns only on a failure, which being stopped is too. */
 static void attempt(Outlet *outlet, Error *err) {
-    SinkHost host = {outlet->catalog, outlet->object, &outlet->stop, outlet, report};
+    SinkHost host = {outlet->catalog, outlet->object, &outlet->stop, outlet, report, accepts};
     SinkProgress progress = outlet->confirmed;
     if (!(outlet->connector = sink_connector(outlet->object, err)) ||
         !(outlet->sink = outlet->connector->open(host, &progress, err)))
         return;
-    if (backlog_seek(&outlet->backlog, progress, outlet->confirmed, err)) {
+    if (accepts(outlet, progress, err)) {
         confirm(outlet, progress, 0);
         pump(outlet, err);
     }

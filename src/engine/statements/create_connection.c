@@ -113,7 +113,7 @@ static const OptionRule kafka_rules[] = {
     {CONNECTION_OPTION_AUTHORITY, option_store_text},
     {CONNECTION_OPTION_CERTIFICATE, option_store_text},
     {CONNECTION_OPTION_KEY, option_store_secret},
-    {"progress topic", NULL},
+    {KAFKA_OPTION_PROGRESS_TOPIC, option_store_topic},
 };
 static const OptionRule registry_rules[] = {
     {REGISTRY_OPTION_URL, set_url},

@@ -18,6 +18,7 @@ static const SinkForm discard_sink_form = {"discard", .define = define_discard};
 
 static const SinkForm *const forms[] = {
     &discard_sink_form,
+    &kafka_sink_form,
     &postgres_sink_form,
     &sqlite_sink_form,
     &webhook_sink_form,

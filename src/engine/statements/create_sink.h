@@ -15,4 +15,4 @@ typedef struct SinkForm {
     bool (*define)(Command *command, Object *sink, const CreateSink *definition, Error *err);
 } SinkForm;
 
-extern const SinkForm postgres_sink_form, sqlite_sink_form, webhook_sink_form;
+extern const SinkForm kafka_sink_form, postgres_sink_form, sqlite_sink_form, webhook_sink_form;

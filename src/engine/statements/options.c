@@ -138,3 +138,15 @@ const OptionValue *option_items(const OptionValue *value, size_t *count) {
     *count = value->kind == OPTION_LIST ? value->items.len : 1;
     return value->kind == OPTION_LIST ? value->items.items : value;
 }
+
+enum { TOPIC_NAME_MAX = 249 };
+
+bool option_store_topic(Command *command, Object *object, const char *name, const OptionValue *value,
+                      Error *err) {
+    static const char allowed[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-";
+    if (!option_store_string(command, object, name, value, err)) return false;
+    size_t len = strspn(value->text, allowed);
+    return (!value->text[len] && len <= TOPIC_NAME_MAX) ||
+           option_invalid(name, "at most 249 letters, digits, dots, underscores and hyphens", err);
+}

@@ -5,18 +5,6 @@
 #include "engine/statements/source_kinds.h"
 #include "sources/records.h"
 
-enum { TOPIC_NAME_MAX = 249 };
-
-static bool set_topic(Command *command, Object *source, const char *name, const OptionValue *value,
-                      Error *err) {
-    static const char allowed[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-";
-    if (!option_store_string(command, source, name, value, err)) return false;
-    size_t len = strspn(value->text, allowed);
-    return (!value->text[len] && len <= TOPIC_NAME_MAX) ||
-           option_invalid(name, "at most 249 letters, digits, dots, underscores and hyphens", err);
-}
-
 static bool set_start_offsets(Command *command, Object *source, const char *name,
                               const OptionValue *value, Error *err) {
     size_t count;
@@ -51,7 +39,7 @@ static bool set_shard(Command *command, Object *source, const char *name, const 
 }
 
 static const OptionRule kafka_rules[] = {
-    {SOURCE_TOPIC, set_topic},
+    {SOURCE_TOPIC, option_store_topic},
     {SOURCE_START_OFFSET, set_start_offsets},
     {SOURCE_START_TIMESTAMP, set_start_timestamp},
     {SOURCE_GROUP_PREFIX, option_store_string},

@@ -26,6 +26,6 @@ static ALWAYS_INLINE bool avro_column_read(const AvroColumn *column, AvroInput *
     if (*is_null)
         return !column->not_null || error_set(in->err, SQLSTATE_NOT_NULL_VIOLATION,
                                               "it is null, but its column is NOT NULL");
-    bool ok = column->is_json ? avro_read_jsonb(in, step, value) : avro_read(in, step, value);
+    bool ok = column->is_json ? avro_read_jsonb(in, step, value) : avro_read_value(in, step, value);
     return ok && (!column->converts || avro_column_convert(column, in, value));
 }

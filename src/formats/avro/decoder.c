@@ -89,7 +89,7 @@ static ALWAYS_INLINE bool execute(const Instruction *instruction, AvroInput *in,
                                   size_t row) {
     const AvroMember *member = &instruction->member;
     const AvroColumn *column = instruction->column;
-    if (!column) return avro_skip(in, member->written);
+    if (!column) return avro_skip_value(in, member->written);
     AvroInput fallback;
     if (!member->written) {
         fallback = avro_input(arena_bytes(in->arena, member->fallback), in->arena, in->err);

@@ -71,11 +71,11 @@ static ALWAYS_INLINE bool avro_choose(AvroInput *in, const AvroStep **step) {
 }
 
 /* For a chosen step other than null. The result is of `step->type`. */
-MUST_USE bool avro_read(AvroInput *in, const AvroStep *step, Datum *out);
+MUST_USE bool avro_read_value(AvroInput *in, const AvroStep *step, Datum *out);
 MUST_USE bool avro_read_array(AvroInput *in, const AvroStep *step, Datum *out);
 
 MUST_USE bool avro_read_jsonb(AvroInput *in, const AvroStep *step, Datum *out); /* Any step. */
-MUST_USE bool avro_skip(AvroInput *in, const AvroType *type);
+MUST_USE bool avro_skip_value(AvroInput *in, const AvroType *type);
 
 /* `digits` is big-endian two's complement. */
 MUST_USE bool avro_to_numeric(AvroInput *in, Bytes digits, int64_t scale, Numeric *out);

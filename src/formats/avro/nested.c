@@ -45,18 +45,18 @@ static bool read_items(AvroInput *in, ReadItem *read, const void *how, void *out
 static bool skip_item(AvroInput *in, const void *how, void *out) {
     const AvroType *type = how;
     Bytes key;
-    return (type->kind == AVRO_ARRAY || avro_read_bytes(in, &key)) && avro_skip(in, type->items);
+    return (type->kind == AVRO_ARRAY || avro_read_bytes(in, &key)) && avro_skip_value(in, type->items);
 }
 
 static bool skip_record(AvroInput *in, const AvroType *type) {
     if (!enter(in) || !spend(in, type->fields.len)) return false;
     for (size_t i = 0; i < type->fields.len; i++)
-        if (!avro_skip(in, type->fields.items[i].type)) return false;
+        if (!avro_skip_value(in, type->fields.items[i].type)) return false;
     in->depth--;
     return true;
 }
 
-bool avro_skip(AvroInput *in, const AvroType *type) {
+bool avro_skip_value(AvroInput *in, const AvroType *type) {
     Bytes bytes;
     int64_t number;
     switch (type->kind) {
@@ -75,7 +75,7 @@ bool avro_skip(AvroInput *in, const AvroType *type) {
     case AVRO_MAP: return read_items(in, skip_item, type, NULL);
     case AVRO_UNION:
         return avro_read_index(in, type->branches.len, &number) &&
-               avro_skip(in, type->branches.items[number]);
+               avro_skip_value(in, type->branches.items[number]);
     }
     return true;
 }
@@ -87,7 +87,7 @@ static bool add_element(AvroInput *in, const void *how, void *out) {
     if (!avro_choose(in, &step)) return false;
     bool is_null = step->op == AVRO_OP_NULL;
     if (!is_null &&
-        !(array->element.id == TYPE_JSONB ? avro_read_jsonb : avro_read)(in, step, &value))
+        !(array->element.id == TYPE_JSONB ? avro_read_jsonb : avro_read_value)(in, step, &value))
         return false;
     array_add(array, is_null ? NULL : &value);
     return array_check_size(array, in->err);
@@ -102,7 +102,7 @@ bool avro_read_array(AvroInput *in, const AvroStep *step, Datum *out) {
 /* As to_jsonb writes it. */
 static bool add_scalar(AvroInput *in, const AvroStep *step, JsonbBuilder *json) {
     Datum value;
-    if (!avro_read(in, step, &value)) return false;
+    if (!avro_read_value(in, step, &value)) return false;
     Buf text = {.arena = in->arena};
     switch (step->type.id) {
     case TYPE_BOOL:
@@ -132,7 +132,7 @@ static bool add_entry(AvroInput *in, const void *how, void *out) {
 }
 
 static bool add_member(AvroInput *in, const AvroMember *member, JsonbBuilder *json) {
-    if (!member->field) return avro_skip(in, member->written);
+    if (!member->field) return avro_skip_value(in, member->written);
     jsonb_add_key(json, member->name);
     if (member->written) return add_json(in, member->step, json);
     AvroInput fallback = avro_input(member->fallback, in->arena, in->err);

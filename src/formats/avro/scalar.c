@@ -122,7 +122,7 @@ static bool read_real(AvroInput *in, AvroOp op, Datum *out) {
     return ok;
 }
 
-bool avro_read(AvroInput *in, const AvroStep *step, Datum *out) {
+bool avro_read_value(AvroInput *in, const AvroStep *step, Datum *out) {
     Bytes bytes;
     switch (step->op) {
     case AVRO_OP_BOOLEAN:
