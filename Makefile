@@ -66,9 +66,6 @@ $(BUILD)/gen/%.o: $(BUILD)/gen/%.c
 $(BUILD)/tests/unit/%_test: $(BUILD)/tests/unit/%_test.o $(BUILD)/tests/unit/main.o $(BUILD)/libfreshet.a
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell pkg-config --libs check) $(LINK_FLAGS)
 
-$(BUILD)/tests/unit/avro_oracle_test $(BUILD)/bench/decode: \
-    LINK_FLAGS += -Wl,--exclude-libs,ALL $(shell pkg-config --libs avro-c)
-
 $(BUILD)/src/cli/demo.o: sql-examples/shop.sql
 
 .PHONY: demo
@@ -149,7 +146,7 @@ corpus:
 	CORPUS=$(CORPUS) $(PYTHON) -m pytest -q --timeout 300 tests/corpus_files
 	$(PYTHON) tests/corpus.py $(CORPUS)
 
-.PHONY: bench bench-serving bench-tpch bench-scaling bench-formats
+.PHONY: bench bench-serving bench-sink bench-tpch bench-scaling bench-formats
 
 SHOP_SOURCES := $(wildcard bench/ingest/*.c)
 
@@ -158,10 +155,10 @@ bench:
 	@$(MAKE) all $(BUILD)/bench/shop
 	$(PYTHON) bench/ingest.py
 
-bench-serving:
+bench-serving bench-sink: bench-%:
 	scripts/install-deps test
 	@$(MAKE) all $(BUILD)/bench/shop
-	$(PYTHON) bench/serving.py
+	$(PYTHON) bench/$*.py
 
 bench-tpch bench-scaling: bench-%:
 	scripts/install-deps test
@@ -191,7 +188,7 @@ lint-text:
 	@clang-format --dry-run --Werror $(C_FILES) $(JAVA_FILES)
 	$(VENV)/bin/ruff check -q
 	$(VENV)/bin/ruff format -q --diff
-	shellcheck -x -P SCRIPTDIR $$(grep -rlE '^#!/bin/(ba)?sh' scripts .ci)
+	shellcheck -x -P SCRIPTDIR $$(grep -rlE '^#!/bin/(ba)?sh' scripts .ci sql-examples)
 
 # The Java in tests/slow needs jars that only `make test-slow` fetches.
 lint-clients:

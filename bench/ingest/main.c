@@ -1,4 +1,4 @@
-/* bench/ingest/main.c: the load and the peer for bench/ingest.py. */
+/* bench/ingest/main.c: the load and the peers for bench/ingest.py and bench/sink.py. */
 #include "shop.h"
 
 #include <inttypes.h>
@@ -50,10 +50,12 @@ int main(int argc, char **argv) {
         send_orders(argv[2], argv[3], number(argv[4]));
     else if (argc == 5 && !strcmp(argv[1], "consume"))
         consume(argv[2], argv[3], number(argv[4]));
+    else if (argc == 5 && !strcmp(argv[1], "upserts"))
+        printf("%f\n", measure_upserts(argv[2], argv[3], number(argv[4])));
     else if (argc == 7 && !strcmp(argv[1], "latency"))
         measure_latency(argv[2], argv[3], argv[4], number(argv[5]), number(argv[6]));
     else
         fail("usage",
-             "shop {customers | orders | consume | latency} BROKER TOPIC [URL RATE] [COUNT]");
+             "shop {customers | orders | consume | upserts | latency} BROKER TOPIC [URL RATE] [COUNT]");
     return 0;
 }

@@ -86,6 +86,45 @@ void producer_close(rd_kafka_t *producer) {
     rd_kafka_destroy(producer);
 }
 
+/* The texts are made before the clock starts, and then used in turn. */
+double measure_upserts(const char *broker, const char *topic, int count) {
+    enum { TEXTS = 65536 };
+    static struct {
+        char key[24], value[128];
+        size_t key_len, len;
+    } texts[TEXTS];
+    for (int i = 0; i < TEXTS; i++) {
+        Order order = order_at(count - i);
+        texts[i].key_len = (size_t)snprintf(texts[i].key, sizeof texts[i].key, "{\"id\": %" PRId64 "}", order.id);
+        texts[i].len = (size_t)snprintf(texts[i].value, sizeof texts[i].value,
+            "{\"id\": %" PRId64 ", \"amount\": %d.%02d, \"placed_at\": \"2023-11-14T22:13:%02d.%03d+00:00\", \"customer_id\": %d}",
+            order.id, order.cents / 100, order.cents % 100, i / 1000 % 60, i % 1000, order.customer);
+    }
+    const char *const settings[] = {"bootstrap.servers", broker, "socket.nagle.disable", "true",
+        "enable.idempotence", "true", "compression.type", "lz4", "partitioner", "murmur2_random", NULL};
+    rd_kafka_t *producer = client_open(RD_KAFKA_PRODUCER, settings);
+    rd_kafka_topic_t *handle = rd_kafka_topic_new(producer, topic, NULL);
+    const rd_kafka_metadata_t *metadata;
+    if (rd_kafka_metadata(producer, 0, handle, &metadata, FLUSH_MS)) fail("connect", "no metadata");
+    rd_kafka_metadata_destroy(metadata);
+    int64_t start = now_ns();
+    for (int sent = 0; sent < count;) {
+        int i = sent % TEXTS;
+        if (!rd_kafka_producev(producer, RD_KAFKA_V_RKT(handle), RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY),
+                RD_KAFKA_V_KEY(texts[i].key, texts[i].key_len), RD_KAFKA_V_VALUE(texts[i].value, texts[i].len),
+                RD_KAFKA_V_HEADER("freshet-timestamp", "1700000000000", -1), RD_KAFKA_V_END)) {
+            if (++sent % 1024 == 0) rd_kafka_poll(producer, 0);
+        } else if (!rd_kafka_poll(producer, FLUSH_MS)) {
+            fail("produce", "the broker is taking too long");
+        }
+    }
+    if (rd_kafka_flush(producer, FLUSH_MS)) fail("produce", "the broker is taking too long");
+    double seconds = (double)(now_ns() - start) / 1e9;
+    rd_kafka_topic_destroy(handle);
+    producer_close(producer);
+    return seconds;
+}
+
 rd_kafka_t *consumer_open(const char *broker, const char *topic) {
     const char *const settings[] = {
         "bootstrap.servers",    broker, "group.id", "bare", "enable.auto.commit", "false",

@@ -22,6 +22,9 @@ void producer_close(rd_kafka_t *producer); /* Stops the program if a message was
 rd_kafka_t *consumer_open(const char *broker, const char *topic); /* From the beginning. */
 void consumer_close(rd_kafka_t *consumer);
 
+/* Sends `count` messages like a sink's, with its settings but no transactions. Returns the seconds. */
+double measure_upserts(const char *broker, const char *topic, int count);
+
 /* Prints the percentiles of `count` orders, sent at `rate` a second, as JSON. */
 void measure_latency(const char *broker, const char *topic, const char *url, int rate, int count);
 

@@ -6,6 +6,7 @@
 
 /* librdkafka's calls are given short time-outs and repeated, so that stopping is prompt. */
 enum { ATTEMPT_MS = 100, ABORT_MS = 1000 };
+enum { POLL_INTERVAL = 1024 };
 
 /* With no answer for the first of these a wait is reported, and after the second it fails. */
 #define QUIET_NS (5 * NS_PER_SECOND)
@@ -20,6 +21,7 @@ struct KafkaProducer {
     rd_kafka_topic_t *topic; /* The last that was written to. */
     const char *topic_name;
     bool is_transactional, in_transaction;
+    uint64_t sent;
     bool is_reported;
     int64_t heard_ns; /* When a wait began, or a broker last answered in it. */
     bool has_heard;
@@ -188,7 +190,9 @@ bool kafka_producer_send(KafkaProducer *producer, const KafkaMessage *message, E
     }
     use_topic(producer, message->topic);
     rd_kafka_resp_err_t code = try_send(producer, message);
-    if (!code) return true;
+    /* Reports free their messages, and that is cheapest while those are in the cache. */
+    if (++producer->sent % POLL_INTERVAL == 0) rd_kafka_poll(producer->handle, 0);
+    if (!code) return check_deliveries(producer, err);
     for (begin_wait(producer); code == RD_KAFKA_RESP_ERR__QUEUE_FULL;
          code = try_send(producer, message)) {
         rd_kafka_poll(producer->handle, ATTEMPT_MS);
