@@ -55,7 +55,7 @@ int main(int argc, char **argv) {
     else if (argc == 7 && !strcmp(argv[1], "latency"))
         measure_latency(argv[2], argv[3], argv[4], number(argv[5]), number(argv[6]));
     else
-        fail("usage",
-             "shop {customers | orders | consume | upserts | latency} BROKER TOPIC [URL RATE] [COUNT]");
+        fail("usage", "shop {customers | orders | consume | upserts | latency} BROKER TOPIC [URL "
+                      "RATE] [COUNT]");
     return 0;
 }

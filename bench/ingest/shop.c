@@ -95,13 +95,26 @@ double measure_upserts(const char *broker, const char *topic, int count) {
     } texts[TEXTS];
     for (int i = 0; i < TEXTS; i++) {
         Order order = order_at(count - i);
-        texts[i].key_len = (size_t)snprintf(texts[i].key, sizeof texts[i].key, "{\"id\": %" PRId64 "}", order.id);
-        texts[i].len = (size_t)snprintf(texts[i].value, sizeof texts[i].value,
-            "{\"id\": %" PRId64 ", \"amount\": %d.%02d, \"placed_at\": \"2023-11-14T22:13:%02d.%03d+00:00\", \"customer_id\": %d}",
-            order.id, order.cents / 100, order.cents % 100, i / 1000 % 60, i % 1000, order.customer);
+        texts[i].key_len =
+            (size_t)snprintf(texts[i].key, sizeof texts[i].key, "{\"id\": %" PRId64 "}", order.id);
+        texts[i].len = (size_t)snprintf(
+            texts[i].value, sizeof texts[i].value,
+            "{\"id\": %" PRId64 ", \"amount\": %d.%02d, \"placed_at\": "
+                                "\"2023-11-14T22:13:%02d.%03d+00:00\", \"customer_id\": %d}",
+            order.id, order.cents / 100, order.cents % 100, i / 1000 % 60, i % 1000,
+            order.customer);
     }
-    const char *const settings[] = {"bootstrap.servers", broker, "socket.nagle.disable", "true",
-        "enable.idempotence", "true", "compression.type", "lz4", "partitioner", "murmur2_random", NULL};
+    const char *const settings[] = {"bootstrap.servers",
+                                    broker,
+                                    "socket.nagle.disable",
+                                    "true",
+                                    "enable.idempotence",
+                                    "true",
+                                    "compression.type",
+                                    "lz4",
+                                    "partitioner",
+                                    "murmur2_random",
+                                    NULL};
     rd_kafka_t *producer = client_open(RD_KAFKA_PRODUCER, settings);
     rd_kafka_topic_t *handle = rd_kafka_topic_new(producer, topic, NULL);
     const rd_kafka_metadata_t *metadata;
@@ -110,8 +123,10 @@ double measure_upserts(const char *broker, const char *topic, int count) {
     int64_t start = now_ns();
     for (int sent = 0; sent < count;) {
         int i = sent % TEXTS;
-        if (!rd_kafka_producev(producer, RD_KAFKA_V_RKT(handle), RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY),
-                RD_KAFKA_V_KEY(texts[i].key, texts[i].key_len), RD_KAFKA_V_VALUE(texts[i].value, texts[i].len),
+        if (!rd_kafka_producev(
+                producer, RD_KAFKA_V_RKT(handle), RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY),
+                RD_KAFKA_V_KEY(texts[i].key, texts[i].key_len),
+                RD_KAFKA_V_VALUE(texts[i].value, texts[i].len),
                 RD_KAFKA_V_HEADER("freshet-timestamp", "1700000000000", -1), RD_KAFKA_V_END)) {
             if (++sent % 1024 == 0) rd_kafka_poll(producer, 0);
         } else if (!rd_kafka_poll(producer, FLUSH_MS)) {

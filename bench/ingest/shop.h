@@ -22,7 +22,8 @@ void producer_close(rd_kafka_t *producer); /* Stops the program if a message was
 rd_kafka_t *consumer_open(const char *broker, const char *topic); /* From the beginning. */
 void consumer_close(rd_kafka_t *consumer);
 
-/* Sends `count` messages like a sink's, with its settings but no transactions. Returns the seconds. */
+/* Sends `count` messages like a sink's, with its settings but no transactions. Returns the seconds.
+ */
 double measure_upserts(const char *broker, const char *topic, int count);
 
 /* Prints the percentiles of `count` orders, sent at `rate` a second, as JSON. */

@@ -125,7 +125,8 @@ static bool apply_all(rd_kafka_conf_t *conf, const KafkaSetting *settings, Error
 static bool configure(rd_kafka_conf_t *conf, const KafkaClient *client, const KafkaSetting *extra,
                       Error *err) {
     const KafkaConfig *config = client->config;
-    if (!apply_all(conf, common_settings, err) || (!client->delivered && !apply_all(conf, consumer_settings, err)))
+    if (!apply_all(conf, common_settings, err) ||
+        (!client->delivered && !apply_all(conf, consumer_settings, err)))
         return false;
     for (size_t i = 0; i < config->len; i++)
         if (!apply(conf, config->items[i], err)) return false;
@@ -149,7 +150,8 @@ static KafkaClient *open_client(const KafkaClient *model, const KafkaSetting *ex
     if (client->delivered) rd_kafka_conf_set_dr_msg_cb(conf, on_delivery);
     if (configure(conf, client, extra, err)) {
         char reason[400];
-        client->handle = rd_kafka_new(client->delivered ? RD_KAFKA_PRODUCER : RD_KAFKA_CONSUMER, conf, reason, sizeof reason);
+        client->handle = rd_kafka_new(client->delivered ? RD_KAFKA_PRODUCER : RD_KAFKA_CONSUMER,
+                                      conf, reason, sizeof reason);
         if (client->handle) return client;
         error_fill(err, SQLSTATE_INVALID_PARAMETER_VALUE, "invalid Kafka connection: %s", reason);
     }
@@ -164,7 +166,8 @@ KafkaClient *kafka_open(const KafkaConfig *config, const KafkaSetting *extra, co
 }
 
 KafkaClient *kafka_open_producer(const KafkaConfig *config, const KafkaSetting *extra,
-                                 const Cancel *stop, KafkaDelivered *delivered, void *context, Error *err) {
+                                 const Cancel *stop, KafkaDelivered *delivered, void *context,
+                                 Error *err) {
     return open_client(&(KafkaClient){NULL, config, stop, delivered, context}, extra, err);
 }
 
@@ -187,8 +190,7 @@ void kafka_wake_fetchers(KafkaClient *client) {
                                       config_value(client->config, "sasl.password")));
 }
 
-bool kafka_error(KafkaClient *client, const char *purpose, rd_kafka_resp_err_t code,
-                          Error *err) {
+bool kafka_error(KafkaClient *client, const char *purpose, rd_kafka_resp_err_t code, Error *err) {
     mutex_lock(&client->mutex);
     error_fill(err, SQLSTATE_CONNECTION_FAILURE, "could not %s at %s: %s", purpose,
                config_value(client->config, "bootstrap.servers"),

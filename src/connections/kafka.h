@@ -37,7 +37,8 @@ MUST_USE KafkaClient *kafka_open(const KafkaConfig *config, const KafkaSetting *
 /* A producer, likewise. Whoever polls it hears of each message's fate through `delivered`. */
 typedef void KafkaDelivered(void *context, const rd_kafka_message_t *message);
 MUST_USE KafkaClient *kafka_open_producer(const KafkaConfig *config, const KafkaSetting *extra,
-                                 const Cancel *stop, KafkaDelivered *delivered, void *context, Error *err);
+                                          const Cancel *stop, KafkaDelivered *delivered,
+                                          void *context, Error *err);
 
 void kafka_close(KafkaClient *client); /* Accepts NULL. */
 rd_kafka_t *kafka_handle(const KafkaClient *client);
@@ -54,7 +55,8 @@ typedef rd_kafka_resp_err_t KafkaAttempt(rd_kafka_t *handle, void *arg, int time
 MUST_USE bool kafka_request(KafkaClient *client, const char *purpose, KafkaAttempt *attempt,
                             void *arg, const Cancel *cancel, Error *err);
 
-MUST_USE bool kafka_connect(KafkaClient *client, const char *purpose, const Cancel *cancel, Error *err);
+MUST_USE bool kafka_connect(KafkaClient *client, const char *purpose, const Cancel *cancel,
+                            Error *err);
 
 /* Such an error, with why a connection last failed or else `code`. Returns false. */
 bool kafka_error(KafkaClient *client, const char *purpose, rd_kafka_resp_err_t code, Error *err);

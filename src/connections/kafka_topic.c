@@ -21,8 +21,8 @@ KafkaTopic *kafka_topic_open(const KafkaConfig *config, const char *name, const 
     return kafka_topic_open_with(config, settings, name, stop, err);
 }
 
-KafkaTopic *kafka_topic_open_with(const KafkaConfig *config, const KafkaSetting *extra, const char *name,
-                                      const Cancel *stop, Error *err) {
+KafkaTopic *kafka_topic_open_with(const KafkaConfig *config, const KafkaSetting *extra,
+                                  const char *name, const Cancel *stop, Error *err) {
     KafkaTopic *topic = mem_zalloc(sizeof *topic);
     topic->name = name;
     topic->purpose = arena_printf(&topic->arena, "read Kafka topic \"%s\"", name);
@@ -116,14 +116,17 @@ static bool create_topic(KafkaTopic *topic, const KafkaTopicSpec *spec, Error *e
     char reason[256];
     rd_kafka_NewTopic_t *wanted =
         rd_kafka_NewTopic_new(topic->name, spec->partitions, spec->replicas, reason, sizeof reason);
-    if (!wanted) return error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE, "could not %s: %s", purpose, reason);
+    if (!wanted)
+        return error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE, "could not %s: %s", purpose,
+                         reason);
     for (const KafkaSetting *setting = spec->settings; setting && setting->property; setting++)
         rd_kafka_NewTopic_set_config(wanted, setting->property, setting->value);
     CreateRequest request = {rd_kafka_queue_new(handle)};
     rd_kafka_CreateTopics(handle, &wanted, 1, NULL, request.answers);
     bool ok = kafka_request(topic->client, purpose, try_answer, &request, NULL, err);
     const char *refusal = ok ? creation_refusal(request.answer) : NULL;
-    if (refusal) error_fill(err, SQLSTATE_CONNECTION_EXCEPTION, "could not %s: %s", purpose, refusal);
+    if (refusal)
+        error_fill(err, SQLSTATE_CONNECTION_EXCEPTION, "could not %s: %s", purpose, refusal);
     rd_kafka_event_destroy(request.answer);
     rd_kafka_queue_destroy(request.answers);
     rd_kafka_NewTopic_destroy(wanted);
@@ -140,7 +143,8 @@ bool kafka_topic_require(KafkaTopic *topic, const KafkaTopicSpec *spec, Error *e
     size_t count;
     if (count_partitions(topic, NULL, &count, err)) return true;
     return spec && error_is(err, SQLSTATE_UNDEFINED_OBJECT) && create_topic(topic, spec, err) &&
-           kafka_request(topic->client, topic->purpose, try_find, &(CountRequest){topic->handle}, NULL, err);
+           kafka_request(topic->client, topic->purpose, try_find, &(CountRequest){topic->handle},
+                         NULL, err);
 }
 
 typedef struct OffsetsRequest {

@@ -12,8 +12,8 @@ typedef LIST(int64_t) OffsetList; /* By partition. */
 MUST_USE KafkaTopic *kafka_topic_open(const KafkaConfig *config, const char *name,
                                       const Cancel *stop, Error *err);
 /* Likewise, but with a client that has the `extra` of kafka_open in place of a peek's settings. */
-MUST_USE KafkaTopic *kafka_topic_open_with(const KafkaConfig *config, const KafkaSetting *extra, const char *name,
-                                      const Cancel *stop, Error *err);
+MUST_USE KafkaTopic *kafka_topic_open_with(const KafkaConfig *config, const KafkaSetting *extra,
+                                           const char *name, const Cancel *stop, Error *err);
 void kafka_topic_close(KafkaTopic *topic); /* Accepts NULL. */
 
 /* One quick try at whether the topic exists and may be read. */

@@ -58,8 +58,8 @@ static const char *member_text(const json_t *object, const char *key, const char
 static void release_json(void *json) { json_decref(json); }
 
 /* The answer lives in `arena`. The registry's error code `missing` gives 42704. */
-static const json_t *ask(SchemaRegistry *registry, const char *path, const char *body, int missing, Arena *arena,
-                         Error *err) {
+static const json_t *ask(SchemaRegistry *registry, const char *path, const char *body, int missing,
+                         Arena *arena, Error *err) {
     HttpRequest request = {arena_printf(arena, "%s%s", registry->url, path)};
     if (body) {
         request.body = bytes_of_str(body);
@@ -164,9 +164,11 @@ bool registry_register(SchemaRegistry *registry, const char *subject, const char
     curl_free(escaped);
     const json_t *number = json_object_get(answer, "id");
     *id = (uint32_t)json_integer_value(number);
-    bool ok = answer && (json_is_integer(number) || request_error(registry, "its answer holds no id", err));
+    bool ok = answer &&
+              (json_is_integer(number) || request_error(registry, "its answer holds no id", err));
     arena_release(&arena);
     if (ok) return true;
     Error cause = *err;
-    return error_set(err, cause.sqlstate, "could not register a schema under subject \"%s\": %s", subject, cause.message);
+    return error_set(err, cause.sqlstate, "could not register a schema under subject \"%s\": %s",
+                     subject, cause.message);
 }

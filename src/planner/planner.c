@@ -93,26 +93,31 @@ bool plan_relation(const Planner *planner, const Object *relation, PlanUse use, 
 
 static void require_unique(Binder *b, Rel **rel, SortKeyList key) {
     int count = bind_new_column(b, type_of(TYPE_INT8), "count");
-    WindowCall call = {func_find("count", NULL, 0), .filter = NO_COLUMN,
+    WindowCall call = {func_find("count", NULL, 0),
+                       .filter = NO_COLUMN,
                        {FRAME_RANGE, {EDGE_UNBOUNDED_PRECEDING}, {EDGE_CURRENT_ROW}}};
     *rel = rel_new(&b->space, REL_WINDOW, *rel, NULL);
     (*rel)->window.partition = key;
     list_push(b->arena, &(*rel)->window.calls, call);
     list_push(b->arena, &(*rel)->defines, count);
-    const Expr *is_alone = bind_operator(b, &(AstName){.name = "="}, bind_ref(b, count), expr_int(b->arena, TYPE_INT8, 1), -1);
-    const Expr *fault = expr_fault(b->arena, type_of(TYPE_BOOL), SQLSTATE_UNIQUE_VIOLATION, "two rows have the same KEY");
+    const Expr *is_alone = bind_operator(b, &(AstName){.name = "="}, bind_ref(b, count),
+                                         expr_int(b->arena, TYPE_INT8, 1), -1);
+    const Expr *fault = expr_fault(b->arena, type_of(TYPE_BOOL), SQLSTATE_UNIQUE_VIOLATION,
+                                   "two rows have the same KEY");
     *rel = rel_new(&b->space, REL_FILTER, *rel, NULL);
     list_push(b->arena, &(*rel)->exprs, bind_if(b, is_alone, expr_bool(b->arena, true), fault));
 }
 
-bool plan_unique_relation(const Planner *planner, const Object *relation, SortKeyList key, QueryPlan *out,
-                   Error *err) {
+bool plan_unique_relation(const Planner *planner, const Object *relation, SortKeyList key,
+                          QueryPlan *out, Error *err) {
     Binder *b = binder_new(planner, PLAN_USE_MAINTAINED, err);
     *out = (QueryPlan){0};
     bind_note_object(b, relation, -1);
     BoundQuery bound;
     IntList columns;
-    if (!bind_relation(b, relation, relation->columns.len, -1, &bound) || !bind_settle(b, &bound, NULL, &columns)) return false;
+    if (!bind_relation(b, relation, relation->columns.len, -1, &bound) ||
+        !bind_settle(b, &bound, NULL, &columns))
+        return false;
     require_unique(b, &bound.rel, bind_keys_at(b, key, columns));
     return finish(b, &bound, out);
 }

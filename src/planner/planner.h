@@ -72,7 +72,7 @@ MUST_USE bool plan_relation(const Planner *planner, const Object *relation, Plan
 
 /* Likewise, maintained, and in error for as long as two rows agree on the columns of `key`. */
 MUST_USE bool plan_unique_relation(const Planner *planner, const Object *relation, SortKeyList key,
-                            QueryPlan *out, Error *err);
+                                   QueryPlan *out, Error *err);
 
 /* The table, source, view or system relation called `name`; NULL if there is none, or if the role
  * has no privilege on it. */

@@ -22,7 +22,7 @@ typedef struct KafkaSink {
     KafkaProducer *producer;
     bool is_exactly_once;
     KafkaLedger ledger;
-    KafkaTally tally; /* Its bytes are those since the last commit, */
+    KafkaTally tally;    /* Its bytes are those since the last commit, */
     int64_t ended_bytes; /* of which these are of ticks that have ended. */
 } KafkaSink;
 
@@ -33,8 +33,10 @@ static int count_option(const Object *sink, const char *name) {
 
 static KafkaTopicSpec topic_spec(const Object *sink) {
     static const KafkaSetting compacted[] = {{"cleanup.policy", "compact"}, {NULL, NULL}};
-    static const KafkaSetting kept[] = {
-        {"cleanup.policy", "delete"}, {"retention.ms", "-1"}, {"retention.bytes", "-1"}, {NULL, NULL}};
+    static const KafkaSetting kept[] = {{"cleanup.policy", "delete"},
+                                        {"retention.ms", "-1"},
+                                        {"retention.bytes", "-1"},
+                                        {NULL, NULL}};
     int replicas = count_option(sink, KAFKA_SINK_REPLICAS);
     if (object_option(sink, KAFKA_SINK_CHANGES)) return (KafkaTopicSpec){1, replicas, kept};
     return (KafkaTopicSpec){count_option(sink, KAFKA_SINK_PARTITIONS), replicas,
@@ -59,10 +61,13 @@ static bool prepare_topic(KafkaSink *sink, bool is_new, const char **max_bytes, 
 static bool take_over(KafkaSink *sink, const char *max_bytes, SinkProgress *progress, Error *err) {
     static const KafkaSetting settings[] = {{"fetch.wait.max.ms", "20"}, {NULL, NULL}};
     const SinkHost *host = &sink->host;
-    KafkaTopic *topic = kafka_topic_open_with(&sink->config, settings, object_option(host->object, KAFKA_SINK_PROGRESS_TOPIC)->value, host->stop, err);
+    KafkaTopic *topic = kafka_topic_open_with(
+        &sink->config, settings, object_option(host->object, KAFKA_SINK_PROGRESS_TOPIC)->value,
+        host->stop, err);
     bool ok = topic && kafka_ledger_check(topic, host, *progress, err) &&
-        (sink->producer = kafka_producer_open(&sink->config, host, max_bytes, err)) &&
-        kafka_ledger_claim(topic, &sink->config, host, *progress, sink->producer, &sink->ledger, err);
+              (sink->producer = kafka_producer_open(&sink->config, host, max_bytes, err)) &&
+              kafka_ledger_claim(topic, &sink->config, host, *progress, sink->producer,
+                                 &sink->ledger, err);
     kafka_topic_close(topic);
     if (ok) *progress = sink->ledger.progress;
     sink->tally.messages = sink->ledger.messages;
@@ -104,7 +109,8 @@ static bool write_batch(Sink *base, const SinkBatch *batch, Error *err) {
     int64_t before = tally->messages;
     if (!kafka_envelope_write(sink->envelope, batch, sink->producer, tally, err)) return false;
     base->messages += tally->messages - before;
-    if (tally->bytes - (batch->ends_tick ? 0 : sink->ended_bytes) >= TRANSACTION_BYTES) base->commit_rows = 1;
+    if (tally->bytes - (batch->ends_tick ? 0 : sink->ended_bytes) >= TRANSACTION_BYTES)
+        base->commit_rows = 1;
     if (batch->ends_tick) sink->ended_bytes = tally->bytes;
     return true;
 }

@@ -139,7 +139,8 @@ static bool write_by_key(KafkaEnvelope *envelope, const SinkBatch *batch, Error 
                 return error_set(err, SQLSTATE_UNIQUE_VIOLATION, "two rows have the same KEY");
             *image = (ptrdiff_t)row;
         } while (++row < rows->len && keys_are_equal(envelope, rows, first, row));
-        if (!(before >= 0 && after >= 0 ? send_update : send_change)(envelope, batch, before, after, err))
+        if (!(before >= 0 && after >= 0 ? send_update : send_change)(envelope, batch, before, after,
+                                                                     err))
             return false;
     }
     return true;
@@ -184,10 +185,12 @@ static bool open_part(const KafkaEnvelope *envelope, const FieldList *fields, Av
     out->avro = avro_encoder_open(fields->items, fields->len, shape, arena, err);
     if (!out->avro) return false;
     Arena client = {0};
-    bool ok = registry_register(
-        registry_open(host->catalog, catalog_get(host->catalog, registry->object), host->stop, &client),
-        arena_printf(arena, "%s-%s", envelope->message.topic, shape == AVRO_SHAPE_KEY ? "key" : "value"),
-        avro_encoder_schema(out->avro), &out->schema_id, err);
+    bool ok =
+        registry_register(registry_open(host->catalog, catalog_get(host->catalog, registry->object),
+                                        host->stop, &client),
+                          arena_printf(arena, "%s-%s", envelope->message.topic,
+                                       shape == AVRO_SHAPE_KEY ? "key" : "value"),
+                          avro_encoder_schema(out->avro), &out->schema_id, err);
     arena_release(&client);
     return ok;
 }

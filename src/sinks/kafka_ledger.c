@@ -41,6 +41,7 @@ typedef struct Search {
     Bytes key;
     Arena arena;
     rd_kafka_topic_t *topic;
+    bool is_reported;
     KafkaLedger found; /* Its generation is 0 until it is. */
 } Search;
 
@@ -73,13 +74,15 @@ static bool take_message(Search *search, const rd_kafka_message_t *message, int6
     return message->err || take_record(search, message, err);
 }
 
-static bool keep_waiting(const Search *search, int64_t since, Error *err) {
+static bool keep_waiting(Search *search, int64_t since, Error *err) {
     int64_t quiet = clock_monotonic_ns() - since;
     if (quiet >= QUIET_NS) {
         error_fill(err, SQLSTATE_CONNECTION_EXCEPTION,
                    "waiting for a broker, or for another sink's transaction to end, in progress "
-                   "topic \"%s\"", search->name);
-        search->host->report(search->host->context, err);
+                   "topic \"%s\"",
+                   search->name);
+        if (!search->is_reported) search->host->report(search->host->context, err);
+        search->is_reported = true;
     }
     return quiet < PATIENCE_NS && cancel_check(search->host->stop, err);
 }
@@ -138,10 +141,13 @@ bool kafka_ledger_check(KafkaTopic *topic, const SinkHost *host, SinkProgress kn
     const ObjectOption *replicas = object_option(host->object, KAFKA_SINK_REPLICAS);
     KafkaTopicSpec spec = {1, replicas ? (int)strtol(replicas->value, NULL, 10) : -1, settings};
     Search search = search_for(host);
-    if (!kafka_topic_require(topic, known.timestamp ? NULL : &spec, err) || !find_last(&search, topic, topic, err)) return false;
+    if (!kafka_topic_require(topic, known.timestamp ? NULL : &spec, err) ||
+        !find_last(&search, topic, topic, err))
+        return false;
     int64_t ours = note_claim(host->object, 0);
     if (!ours || search.found.generation <= ours)
-        return !is_before(known, search.found.progress) || host->accepts(host->context, search.found.progress, err);
+        return !is_before(known, search.found.progress) ||
+               host->accepts(host->context, search.found.progress, err);
     error_fill(err, SQLSTATE_OBJECT_IN_USE, "another server has taken over this sink");
     error_hint(err, "It runs on a copy of this data directory. Drop the sink on one of the two.");
     return false;
@@ -149,7 +155,8 @@ bool kafka_ledger_check(KafkaTopic *topic, const SinkHost *host, SinkProgress kn
 
 /* Another sink's open transaction hides all that follows it, perhaps our last record too. So this
  * reads back from the true end, which waits for such transactions. */
-static bool find_very_last(Search *search, KafkaTopic *topic, const KafkaConfig *config, Error *err) {
+static bool find_very_last(Search *search, KafkaTopic *topic, const KafkaConfig *config,
+                           Error *err) {
     static const KafkaSetting dirty[] = {{"isolation.level", "read_uncommitted"}, {NULL, NULL}};
     KafkaTopic *asked = kafka_topic_open_with(config, dirty, search->name, search->host->stop, err);
     bool ok = asked && find_last(search, topic, asked, err);
@@ -157,8 +164,8 @@ static bool find_very_last(Search *search, KafkaTopic *topic, const KafkaConfig 
     return ok;
 }
 
-bool kafka_ledger_claim(KafkaTopic *topic, const KafkaConfig *config, const SinkHost *host, SinkProgress known,
-                        KafkaProducer *producer, KafkaLedger *out, Error *err) {
+bool kafka_ledger_claim(KafkaTopic *topic, const KafkaConfig *config, const SinkHost *host,
+                        SinkProgress known, KafkaProducer *producer, KafkaLedger *out, Error *err) {
     Search search = search_for(host);
     if (!find_very_last(&search, topic, config, err)) return false;
     *out = search.found;
@@ -181,6 +188,7 @@ bool kafka_ledger_commit(const KafkaLedger *ledger, const Object *sink, KafkaPro
              ledger->progress.timestamp, ledger->progress.position, ledger->messages,
              ledger->generation);
     KafkaMessage record = {object_option(sink, KAFKA_SINK_PROGRESS_TOPIC)->value, 0,
-                           bytes_of_str(object_option(sink, SINK_UUID)->value), bytes_of_str(value)};
+                           bytes_of_str(object_option(sink, SINK_UUID)->value),
+                           bytes_of_str(value)};
     return kafka_producer_send(producer, &record, err) && kafka_producer_commit(producer, err);
 }

@@ -1,5 +1,6 @@
 /* sinks/kafka_ledger.h: an exactly-once sink's record in partition 0 of its progress topic.
- * Stored format: the key is the sink's UUID, and the value a JSON object of KafkaLedger's numbers. */
+ * Stored format: the key is the sink's UUID, and the value a JSON object of KafkaLedger's numbers.
+ */
 #pragma once
 
 #include "connections/kafka_topic.h"
@@ -18,8 +19,9 @@ MUST_USE bool kafka_ledger_check(KafkaTopic *topic, const SinkHost *host, SinkPr
                                  Error *err);
 
 /* Call it after fencing. Reads the last committed record, and commits the next generation's. */
-MUST_USE bool kafka_ledger_claim(KafkaTopic *topic, const KafkaConfig *config, const SinkHost *host, SinkProgress known,
-                                 KafkaProducer *producer, KafkaLedger *out, Error *err);
+MUST_USE bool kafka_ledger_claim(KafkaTopic *topic, const KafkaConfig *config, const SinkHost *host,
+                                 SinkProgress known, KafkaProducer *producer, KafkaLedger *out,
+                                 Error *err);
 
 /* Commits the producer's transaction, with the record as its last message. */
 MUST_USE bool kafka_ledger_commit(const KafkaLedger *ledger, const Object *sink,

@@ -32,7 +32,8 @@ struct KafkaProducer {
 static bool message_error(const char *topic, size_t len, rd_kafka_resp_err_t code, Error *err) {
     if (code != RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE)
         return error_set(err, SQLSTATE_CONNECTION_EXCEPTION,
-                         "could not write to Kafka topic \"%s\": %s", topic, rd_kafka_err2str(code));
+                         "could not write to Kafka topic \"%s\": %s", topic,
+                         rd_kafka_err2str(code));
     error_fill(err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED,
                "a message of %zu bytes is too large for Kafka topic \"%s\"", len, topic);
     error_hint(err, "The sink goes on when the topic's max.message.bytes is raised.");
@@ -68,7 +69,7 @@ static bool keep_waiting(KafkaProducer *producer, Error *err) {
     int64_t quiet = clock_monotonic_ns() - producer->heard_ns;
     if (quiet < QUIET_NS) return true;
     kafka_error(producer->client, producer->purpose, RD_KAFKA_RESP_ERR__TIMED_OUT, err);
-    producer->host->report(producer->host->context, err);
+    if (!producer->is_reported) producer->host->report(producer->host->context, err);
     producer->is_reported = true;
     return quiet < PATIENCE_NS;
 }
@@ -132,7 +133,8 @@ KafkaProducer *kafka_producer_open(const KafkaConfig *config, const SinkHost *ho
         {producer->is_transactional ? "transactional.id" : NULL,
          arena_printf(&producer->arena, "freshet-sink-%s", object_option(sink, SINK_UUID)->value)},
         {NULL, NULL}};
-    producer->client = kafka_open_producer(config, settings, host->stop, on_delivery, producer, err);
+    producer->client =
+        kafka_open_producer(config, settings, host->stop, on_delivery, producer, err);
     if (producer->client) {
         producer->handle = kafka_handle(producer->client);
         if (connect_now(producer, err)) return producer;
@@ -165,8 +167,10 @@ static rd_kafka_resp_err_t try_send(KafkaProducer *producer, const KafkaMessage 
         {RD_KAFKA_VTYPE_MSGFLAGS, .u.i = RD_KAFKA_MSG_F_COPY},
         {RD_KAFKA_VTYPE_KEY, .u.mem = {(void *)key.ptr, key.len}},
         {RD_KAFKA_VTYPE_VALUE, .u.mem = {(void *)value.ptr, value.len}},
-        {RD_KAFKA_VTYPE_HEADER, .u.header = {TIMESTAMP_HEADER, timestamp.ptr, (ssize_t)timestamp.len}}};
-    rd_kafka_error_t *error = rd_kafka_produceva(producer->handle, parts, COUNT_OF(parts) - !timestamp.ptr);
+        {RD_KAFKA_VTYPE_HEADER,
+         .u.header = {TIMESTAMP_HEADER, timestamp.ptr, (ssize_t)timestamp.len}}};
+    rd_kafka_error_t *error =
+        rd_kafka_produceva(producer->handle, parts, COUNT_OF(parts) - !timestamp.ptr);
     rd_kafka_resp_err_t code = rd_kafka_error_code(error);
     rd_kafka_error_destroy(error);
     return code;

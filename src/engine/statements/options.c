@@ -141,8 +141,8 @@ const OptionValue *option_items(const OptionValue *value, size_t *count) {
 
 enum { TOPIC_NAME_MAX = 249 };
 
-bool option_store_topic(Command *command, Object *object, const char *name, const OptionValue *value,
-                      Error *err) {
+bool option_store_topic(Command *command, Object *object, const char *name,
+                        const OptionValue *value, Error *err) {
     static const char allowed[] =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-";
     if (!option_store_string(command, object, name, value, err)) return false;

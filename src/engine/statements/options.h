@@ -31,7 +31,7 @@ MUST_USE bool option_store_duration(Command *command, Object *object, const char
 
 /* A rule that stores the name of a Kafka topic. */
 MUST_USE bool option_store_topic(Command *command, Object *object, const char *name,
-                                  const OptionValue *value, Error *err);
+                                 const OptionValue *value, Error *err);
 
 bool option_integer(const OptionValue *value, int64_t *out); /* False if it is not one. */
 void option_add_integer(Object *object, const char *name, int64_t value);

@@ -57,7 +57,8 @@ static bool define_changes(Object *sink, const CreateSink *definition, Error *er
         return refuse("ENVELOPE CHANGES must write every change exactly once",
                       "Remove DELIVERY and SNAPSHOT.", err);
     if (partitions && strcmp(partitions->value, "1") != 0)
-        return refuse("ENVELOPE CHANGES writes to one partition", "Remove TOPIC PARTITION COUNT.", err);
+        return refuse("ENVELOPE CHANGES writes to one partition", "Remove TOPIC PARTITION COUNT.",
+                      err);
     object_add_option(sink, KAFKA_SINK_CHANGES, "true", NO_OBJECT);
     return true;
 }
@@ -66,15 +67,17 @@ static bool define_changes(Object *sink, const CreateSink *definition, Error *er
 static bool define_none(Object *sink, Error *err) {
     sink->layout.key.len = 0;
     object_remove_option(sink, SINK_UNPROVED_KEY);
-    return sink->append_only || refuse("ENVELOPE NONE needs a relation whose rows are never removed",
-                                       "Use ENVELOPE UPSERT or DEBEZIUM.", err);
+    return sink->append_only ||
+           refuse("ENVELOPE NONE needs a relation whose rows are never removed",
+                  "Use ENVELOPE UPSERT or DEBEZIUM.", err);
 }
 
 static bool set_envelope(Object *sink, const CreateSink *definition, Error *err) {
     if (!definition->has_envelope)
         return error_set(err, SQLSTATE_SYNTAX_ERROR, "a kafka sink needs an ENVELOPE");
     for (size_t i = 0; i < definition->key.len; i++)
-        option_add_integer(sink, KAFKA_SINK_KEY, object_find_column(sink, definition->key.items[i]));
+        option_add_integer(sink, KAFKA_SINK_KEY,
+                           object_find_column(sink, definition->key.items[i]));
     if (definition->envelope == ENVELOPE_TYPE_CHANGES) return define_changes(sink, definition, err);
     if (definition->envelope == ENVELOPE_TYPE_NONE) return define_none(sink, err);
     bool is_upsert = definition->envelope == ENVELOPE_TYPE_UPSERT;
@@ -86,7 +89,8 @@ static bool set_envelope(Object *sink, const CreateSink *definition, Error *err)
 /* A topic cannot refuse a second row for a key, as a table does, so the plan must notice it. */
 static bool watch_key(Command *command, Object *sink, Error *err) {
     if (!object_option(sink, SINK_UNPROVED_KEY)) return true;
-    const Object *relation = catalog_get(command->catalog, object_option(sink, SINK_RELATION)->object);
+    const Object *relation =
+        catalog_get(command->catalog, object_option(sink, SINK_RELATION)->object);
     Planner planner;
     QueryPlan query;
     if (!view_planner(command, sink, &planner, err) ||
@@ -102,7 +106,8 @@ static bool set_topics(Command *command, Object *sink, Error *err) {
     const ObjectOption *topic = object_option(sink, KAFKA_SINK_TOPIC);
     const ObjectOption *named = object_option(connection, KAFKA_OPTION_PROGRESS_TOPIC);
     const char *progress = named ? named->value : DEFAULT_PROGRESS_TOPIC;
-    if (!topic) return error_set(err, SQLSTATE_INVALID_OBJECT_DEFINITION, "a Kafka sink needs a TOPIC");
+    if (!topic)
+        return error_set(err, SQLSTATE_INVALID_OBJECT_DEFINITION, "a Kafka sink needs a TOPIC");
     if (!strcmp(topic->value, progress))
         return error_set(err, SQLSTATE_INVALID_OBJECT_DEFINITION,
                          "a sink's TOPIC cannot be its connection's progress topic");
@@ -112,7 +117,8 @@ static bool set_topics(Command *command, Object *sink, Error *err) {
 }
 
 static bool define(Command *command, Object *sink, const CreateSink *definition, Error *err) {
-    return options_apply(command, sink, &definition->options, rules, COUNT_OF(rules), "Kafka sink", err) &&
+    return options_apply(command, sink, &definition->options, rules, COUNT_OF(rules), "Kafka sink",
+                         err) &&
            set_topics(command, sink, err) && set_format(command, sink, &definition->format, err) &&
            set_envelope(sink, definition, err) && watch_key(command, sink, err);
 }

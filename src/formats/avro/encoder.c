@@ -38,7 +38,8 @@ static bool cannot_hold(AvroEncoder *encoder, Type type, Datum value, Error *err
                      mapping_of(type)->logical_type, buf_cstr(&encoder->scratch));
 }
 
-static bool set_boolean(AvroEncoder *encoder, Type type, Datum value, avro_value_t *to, Error *err) {
+static bool set_boolean(AvroEncoder *encoder, Type type, Datum value, avro_value_t *to,
+                        Error *err) {
     return succeeded(avro_value_set_boolean(to, (int)value.i), err);
 }
 
@@ -63,7 +64,8 @@ static bool set_bytes(AvroEncoder *encoder, Type type, Datum value, avro_value_t
     return succeeded(avro_value_set_bytes(to, bytes, value.bytes.len), err);
 }
 
-static bool set_text_form(AvroEncoder *encoder, Type type, Datum value, avro_value_t *to, Error *err) {
+static bool set_text_form(AvroEncoder *encoder, Type type, Datum value, avro_value_t *to,
+                          Error *err) {
     Buf *text = &encoder->scratch;
     text->len = 0;
     datum_print(type, value, &(TextStyle){0}, text);
@@ -80,7 +82,8 @@ static bool set_time(AvroEncoder *encoder, Type type, Datum value, avro_value_t 
                                 : cannot_hold(encoder, type, value, err);
 }
 
-static bool set_timestamp(AvroEncoder *encoder, Type type, Datum value, avro_value_t *to, Error *err) {
+static bool set_timestamp(AvroEncoder *encoder, Type type, Datum value, avro_value_t *to,
+                          Error *err) {
     if (!timestamp_is_finite(value.i) || value.i > INT64_MAX - EPOCH_UNIX_US)
         return cannot_hold(encoder, type, value, err);
     return set_long(encoder, type, (Datum){.i = value.i + EPOCH_UNIX_US}, to, err);
@@ -88,7 +91,8 @@ static bool set_timestamp(AvroEncoder *encoder, Type type, Datum value, avro_val
 
 /* The value has its type's scale, so its digits are the unscaled integer. That is written in two's
  * complement, in the fewest bytes: keys that are equal must have equal bytes for every producer. */
-static bool set_decimal(AvroEncoder *encoder, Type type, Datum value, avro_value_t *to, Error *err) {
+static bool set_decimal(AvroEncoder *encoder, Type type, Datum value, avro_value_t *to,
+                        Error *err) {
     if (!numeric_is_finite(value.numeric) ||
         numeric_scale(value.numeric) != numeric_mod_scale(type.mod))
         return cannot_hold(encoder, type, value, err);
@@ -168,7 +172,8 @@ static json_t *type_schema(Type type) {
         return json_pack("{ssso}", "type", "array", "items",
                          nullable(type_schema(array_element_type(type))));
     if (!mapping->logical_type) return json_string(mapping->type);
-    json_t *schema = json_pack("{ssss}", "type", mapping->type, "logicalType", mapping->logical_type);
+    json_t *schema =
+        json_pack("{ssss}", "type", mapping->type, "logicalType", mapping->logical_type);
     if (mapping == &as_decimal) {
         json_object_set_new(schema, "precision", json_integer(numeric_mod_precision(type.mod)));
         json_object_set_new(schema, "scale", json_integer(numeric_mod_scale(type.mod)));
@@ -210,8 +215,8 @@ static json_t *build_schema(const AvroEncoder *encoder, AvroShape shape, Arena *
     StringList names = {0};
     for (size_t i = 0; i < encoder->count; i++) {
         list_push(arena, &names, field_name(encoder, &names, arena));
-        json_array_append_new(fields,
-                              optional_field(names.items[i], type_schema(encoder->columns[i].type)));
+        json_array_append_new(
+            fields, optional_field(names.items[i], type_schema(encoder->columns[i].type)));
     }
     json_t *row = record_schema(shape == AVRO_SHAPE_KEY ? "Key" : "Value", fields);
     if (shape != AVRO_SHAPE_CHANGE) return row;
@@ -246,7 +251,9 @@ AvroEncoder *avro_encoder_open(const DecoderColumn *columns, size_t count, AvroS
     if (!succeeded(avro_schema_from_json_length(text, strlen(text), &schema), err)) return NULL;
     encoder->class = avro_generic_class_from_schema(schema);
     avro_schema_decref(schema);
-    if (!succeeded(encoder->class ? avro_generic_value_new(encoder->class, &encoder->record) : EINVAL, err))
+    if (!succeeded(encoder->class ? avro_generic_value_new(encoder->class, &encoder->record)
+                                  : EINVAL,
+                   err))
         return NULL;
     encoder->writer = avro_writer_memory(NULL, 0);
     return encoder;

@@ -45,7 +45,8 @@ static bool read_items(AvroInput *in, ReadItem *read, const void *how, void *out
 static bool skip_item(AvroInput *in, const void *how, void *out) {
     const AvroType *type = how;
     Bytes key;
-    return (type->kind == AVRO_ARRAY || avro_read_bytes(in, &key)) && avro_skip_value(in, type->items);
+    return (type->kind == AVRO_ARRAY || avro_read_bytes(in, &key)) &&
+           avro_skip_value(in, type->items);
 }
 
 static bool skip_record(AvroInput *in, const AvroType *type) {
