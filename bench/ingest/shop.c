@@ -97,12 +97,12 @@ double measure_upserts(const char *broker, const char *topic, int count) {
         Order order = order_at(count - i);
         texts[i].key_len =
             (size_t)snprintf(texts[i].key, sizeof texts[i].key, "{\"id\": %" PRId64 "}", order.id);
-        texts[i].len = (size_t)snprintf(
-            texts[i].value, sizeof texts[i].value,
-            "{\"id\": %" PRId64 ", \"amount\": %d.%02d, \"placed_at\": "
-                                "\"2023-11-14T22:13:%02d.%03d+00:00\", \"customer_id\": %d}",
-            order.id, order.cents / 100, order.cents % 100, i / 1000 % 60, i % 1000,
-            order.customer);
+        texts[i].len =
+            (size_t)snprintf(texts[i].value, sizeof texts[i].value,
+                             "{\"id\": %" PRId64 ", \"amount\": %d.%02d, \"placed_at\": "
+                             "\"2023-11-14T22:13:%02d.%03d+00:00\", \"customer_id\": %d}",
+                             order.id, order.cents / 100, order.cents % 100, i / 1000 % 60,
+                             i % 1000, order.customer);
     }
     const char *const settings[] = {"bootstrap.servers",
                                     broker,

@@ -133,7 +133,8 @@ bool changes_read_rows(JsonScan *scan, const DecoderColumn *columns, size_t widt
     if (!read_columns(scan, columns, width, &targets) || !take_member(scan, ',', "changes") ||
         !take(scan, '[') || !count_changes(*scan, &count))
         return false;
-    if (count > (size_t)(scan->end - scan->at) / width) /* Bounds the batch by the message's size. */
+    if (count >
+        (size_t)(scan->end - scan->at) / width) /* Bounds the batch by the message's size. */
         return json_scan_error(scan, "a value for each column");
     Type *types = ARENA_ARRAY(scan->arena, Type, width);
     for (size_t i = 0; i < width; i++) types[columns[i].position] = columns[i].type;

@@ -3,8 +3,9 @@
 extern const SinkConnector discard_connector, kafka_sink_connector;
 extern const SinkConnector postgres_sink_connector, sqlite_sink_connector, webhook_sink_connector;
 
-static const SinkConnector *const connectors[] = {&discard_connector, &kafka_sink_connector, &postgres_sink_connector,
-                                                  &sqlite_sink_connector, &webhook_sink_connector};
+static const SinkConnector *const connectors[] = {&discard_connector, &kafka_sink_connector,
+                                                  &postgres_sink_connector, &sqlite_sink_connector,
+                                                  &webhook_sink_connector};
 
 const SinkConnector *sink_connector(const Object *object, Error *err) {
     const char *name = object_option(object, SINK_CONNECTOR)->value;

@@ -17,11 +17,8 @@ static bool define_discard(Command *command, Object *sink, const CreateSink *def
 static const SinkForm discard_sink_form = {"discard", .define = define_discard};
 
 static const SinkForm *const forms[] = {
-    &discard_sink_form,
-    &kafka_sink_form,
-    &postgres_sink_form,
-    &sqlite_sink_form,
-    &webhook_sink_form,
+    &discard_sink_form, &kafka_sink_form,   &postgres_sink_form,
+    &sqlite_sink_form,  &webhook_sink_form,
 };
 
 static const SinkForm *find_form(const CreateSink *definition, Error *err) {
