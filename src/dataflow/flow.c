@@ -57,6 +57,7 @@ static const OpClass *const classes[] = {
     [PLAN_SETTLE] = &settle_class,
     [PLAN_THRESHOLD] = &threshold_class,
     [PLAN_SESSIONS] = &sessions_class,
+    [PLAN_CLOCK] = &clock_class,
     [PLAN_ASOF] = &asof_class,
     [PLAN_LOOKUP] = &lookup_join_class,
 };

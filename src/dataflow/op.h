@@ -52,7 +52,7 @@ struct Op {
 
 extern const OpClass scan_class, values_class, map_class, union_class, join_class, threshold_class,
     aggregate_class, topk_class, expand_class, window_class, sort_class, limit_class, gate_class;
-extern const OpClass sessions_class, asof_class, lookup_join_class;
+extern const OpClass sessions_class, asof_class, lookup_join_class, clock_class;
 
 const PlanNode *op_input(const Op *op, int input);
 

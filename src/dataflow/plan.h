@@ -24,6 +24,7 @@ typedef enum PlanKind {
     PLAN_SESSIONS = 13,
     PLAN_ASOF = 14,
     PLAN_LOOKUP = 15,
+    PLAN_CLOCK = 16,
     PLAN_GATE = 17, /* Emits each row once column `gate` is below its floor (time/floor.h). */
     PLAN_RECURSIVE = 20,
     PLAN_MUTUAL = 21,
@@ -128,6 +129,18 @@ typedef struct SessionsPlan {
     SortKeyList key;
     int64_t gap; /* In the time's unit. Times that are less far apart share a session. */
 } SessionsPlan;
+
+/* Keeps the rows that have `column < bound` at the step's time. Maintained plans only, and never in
+ * a loop's body. */
+typedef struct ClockPlan {
+    int column;
+    const Expr *bound;      /* Reads the clock and no column. It shares the column's key bytes. */
+    bool greater, or_equal; /* For the other three inequalities. */
+    bool flags;             /* Keeps every row, and adds the test's result as a last column. */
+    /* Both are 0 if the bound never falls. Otherwise it never falls below what it was `slack_ms`
+     * earlier, and falls only at multiples of `period_ms`. */
+    int64_t slack_ms, period_ms;
+} ClockPlan;
 
 enum { NO_COLUMN = -1 };
 
@@ -236,6 +249,7 @@ typedef struct PlanNode {
         ThresholdPlan threshold;
         LookupPlan lookup;
         SessionsPlan sessions;
+        ClockPlan clock;
         AggregatePlan aggregate;
         TopKPlan topk;
         ExpandPlan expand;

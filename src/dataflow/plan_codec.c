@@ -164,6 +164,16 @@ static void code_sessions(Codec *codec, SessionsPlan *sessions) {
     CODE(codec, sessions->gap, 1, INT64_MAX);
 }
 
+static void code_clock(Codec *codec, ClockPlan *clock) {
+    code_position(codec, &clock->column);
+    code_expr(codec, &clock->bound);
+    code_flag(codec, &clock->greater);
+    code_flag(codec, &clock->or_equal);
+    code_flag(codec, &clock->flags);
+    CODE(codec, clock->slack_ms, 0, INT64_MAX);
+    CODE(codec, clock->period_ms, 0, INT64_MAX);
+}
+
 static void code_aggregate_call_fields(Codec *codec, void *record) {
     AggregateCall *call = record;
     code_func(codec, &call->func);
@@ -250,6 +260,7 @@ static void code_node_fields(Codec *codec, void *record) {
     case PLAN_JOIN: code_banded_join(codec, &node->join); return;
     case PLAN_LOOKUP: code_lookup(codec, &node->lookup); return;
     case PLAN_SESSIONS: code_sessions(codec, &node->sessions); return;
+    case PLAN_CLOCK: code_clock(codec, &node->clock); return;
     case PLAN_ASOF:
     case PLAN_THRESHOLD: code_threshold(codec, &node->threshold); return;
     case PLAN_AGGREGATE: code_aggregate(codec, &node->aggregate); return;

@@ -30,3 +30,4 @@ MUST_USE const TimeZone *call_zone(Call *call, Bytes name);
 bool unit_error(Call *call, Bytes name, bool is_known, TypeId type);
 
 MUST_USE bool call_now(Call *call, int64_t *now); /* The transaction's start. */
+bool func_is_clock(const Func *func); /* now() or its like, which a view reads from its tick. */

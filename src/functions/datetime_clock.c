@@ -1,6 +1,7 @@
 /* functions/datetime_clock.c: reading the clock, and waiting for it. */
 #include "functions/datetime.h"
 #include "functions/tables.h"
+#include "values/numeric.h"
 
 #include <time.h>
 
@@ -22,6 +23,24 @@ static bool transaction_start(Call *call, const Datum *args, Datum *out) {
 static bool statement_start(Call *call, const Datum *args, Datum *out) {
     out->i = call->env->statement_start;
     return out->i || call_now(call, &out->i);
+}
+
+static bool logical_time(Call *call, const Datum *args, Datum *out) {
+    int64_t unix_ms = call->env->tick;
+    if (!unix_ms) {
+        if (!statement_start(call, args, out)) return false;
+        unix_ms = timestamp_to_unix_ms(out->i);
+    }
+    if (call->out.type.id == TYPE_NUMERIC)
+        out->numeric = numeric_from_int64(unix_ms);
+    else
+        out->i = timestamp_from_unix_us(unix_ms * US_PER_MS);
+    return true;
+}
+
+bool func_is_clock(const Func *func) {
+    return func->scalar == transaction_start || func->scalar == statement_start ||
+           func->scalar == logical_time;
 }
 
 static bool clock_timestamp(Call *call, const Datum *args, Datum *out) {
@@ -77,6 +96,13 @@ static const Func rows[] = {
     {SIG("statement_timestamp", TYPE_TIMESTAMPTZ, TYPE_NONE), .scalar = statement_start,
      .volatility = FUNC_STABLE,
      DOC("When the statement began.", "statement_timestamp() > '2020-01-01'", "t")},
+    {SIG("mz_now", TYPE_NUMERIC, TYPE_NONE), .scalar = logical_time, .volatility = FUNC_STABLE,
+     DOC("The time that a view or statement is at, in milliseconds since 1970.",
+         "mz_now() > 1600000000000", "t")},
+    {SIG("mz_now_timestamp", TYPE_TIMESTAMP, TYPE_NONE), .scalar = logical_time,
+     .volatility = FUNC_STABLE},
+    {SIG("mz_now_timestamptz", TYPE_TIMESTAMPTZ, TYPE_NONE), .scalar = logical_time,
+     .volatility = FUNC_STABLE},
     {SIG("clock_timestamp", TYPE_TIMESTAMPTZ, TYPE_NONE), .scalar = clock_timestamp,
      .volatility = FUNC_VOLATILE,
      DOC("The time at the moment of the call.", "clock_timestamp() > '2020-01-01'", "t")},

@@ -191,6 +191,18 @@ static StringList describe_sessions(Explainer *ex, const PlanNode *node, StringL
     return names;
 }
 
+static StringList describe_clock(Explainer *ex, const ClockPlan *plan, StringList names, Buf *out) {
+    buf_str(out, plan->flags ? "Temporal test " : "Temporal filter ");
+    if (plan->flags) {
+        list_push(ex->arena, &names, new_name(ex));
+        buf_printf(out, "%s := ", names.items[names.len - 1]);
+    }
+    buf_printf(out, "%s %c%s", names.items[plan->column], plan->greater ? '>' : '<',
+               plan->or_equal ? "=" : "");
+    print_optional(out, " ", plan->bound, NULL);
+    return names;
+}
+
 /* Appends the call to the line, and a name for its result to `names`. */
 static void describe_call(Explainer *ex, const AggregateCall *call, StringList input,
                           StringList *names, Buf *out) {
@@ -291,6 +303,7 @@ static StringList describe(Explainer *ex, const PlanNode *node, Buf *out) {
     case PLAN_ASOF: return describe_asof(ex, node, out);
     case PLAN_LOOKUP: return describe_lookup(ex, node, out);
     case PLAN_SESSIONS: return describe_sessions(ex, node, input, out);
+    case PLAN_CLOCK: return describe_clock(ex, &node->clock, input, out);
     case PLAN_AGGREGATE: return describe_aggregate(ex, &node->aggregate, input, out);
     case PLAN_EXPAND: return describe_expand(ex, node, input, out);
     case PLAN_WINDOW: return describe_window(ex, &node->window, input, out);

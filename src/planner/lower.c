@@ -239,5 +239,6 @@ const Plan *lower_plan(Optimizer *opt, Rel *root, SortKeyList order) {
     Stream stream = lower(&lowering, root, (Request){needed, order, !opt->input->maintained});
     if (order.len && !stream.ordered) stream = add_sort(&lowering, stream, order);
     stream_emit(&lowering, stream, outputs, NULL);
+    check_clock_uses(&lowering);
     return opt->failed ? NULL : finish_plan(&lowering);
 }

@@ -97,3 +97,9 @@ Stream lower_lookup(Lowering *lowering, Rel *rel, ColumnSet needed);
 /* lower_time.c */
 Stream lower_asof(Lowering *lowering, const Rel *rel, ColumnSet needed);
 Stream lower_sessions(Lowering *lowering, const Rel *rel);
+
+/* lower_clock.c */
+
+/* An equivalent with at least `columns`, whose comparisons with the clock are operators. */
+Stream lower_clock(Lowering *lowering, Stream stream, IntList columns);
+void check_clock_uses(Lowering *lowering); /* Refuses what is left in a maintained plan. */

@@ -1,4 +1,5 @@
 /* planner/lower_join.c: lowers an equi-join, reading existing arrangements in place if it can. */
+#include "planner/clock_test.h"
 #include "planner/lower.h"
 
 typedef struct Side {
@@ -52,6 +53,8 @@ static bool may_arrange(Lowering *lowering, const Rel *join, Side sides[2], size
     bool can_filter_later =
         join->join == JOIN_INNER || join->kind == REL_LOOKUP || (!side && join->join != JOIN_FULL);
     if (read.conditions.len && !can_filter_later) return false;
+    /* Filtered first, rows that have expired cost the join nothing. */
+    if (opt->input->maintained && exprs_read_clock(read.conditions)) return false;
     /* A mutual loop replays such a join from its own record of both inputs. */
     if (is_preserved(join->join, side) && facts_of(opt, sides[!side].rel)->loops.len) return false;
     if (opt->input->maintained) return join->kind != REL_JOIN || !is_stream(read.scan->object);

@@ -2,11 +2,6 @@
  * the other, as `x > (SELECT avg(y) ...)` does, and lowers them to PLAN_THRESHOLD. */
 #include "planner/lower.h"
 
-static const Comparator opposites[] = {[COMPARE_LT] = COMPARE_GE,
-                                       [COMPARE_LE] = COMPARE_GT,
-                                       [COMPARE_GT] = COMPARE_LE,
-                                       [COMPARE_GE] = COMPARE_LT};
-
 /* Whether `condition` is one inequality between the sides. `test->left` is over the first. */
 static bool as_inequality(Optimizer *opt, const Rel *join, ExprList condition, Comparison *test) {
     const Facts *left = facts_of(opt, join->inputs.items[0]);
@@ -17,7 +12,7 @@ static bool as_inequality(Optimizer *opt, const Rel *join, ExprList condition, C
     if (!as_comparison_on(negated ? expr->args.items[0] : expr, left->columns, test) ||
         test->op == COMPARE_EQ || test->op == COMPARE_NE)
         return false;
-    if (negated) test->op = opposites[test->op];
+    if (negated) test->op = comparator_negated(test->op);
     return !expr_reads(test->left, right->columns) && expr_reads(test->right, right->columns);
 }
 

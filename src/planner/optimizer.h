@@ -177,6 +177,9 @@ typedef enum Comparator {
     COMPARE_GE
 } Comparator;
 
+Comparator comparator_mirrored(Comparator op); /* With the sides swapped. */
+Comparator comparator_negated(Comparator op);
+
 /* A comparison that agrees with the order of its sides' key bytes. */
 typedef struct Comparison {
     Comparator op;

@@ -17,6 +17,7 @@ static bool keeps_append_only(const PlanNode *node) {
     case PLAN_SCAN: return node->append_only;
     case PLAN_JOIN: return node->join.kind == JOIN_INNER || node->join.kind == JOIN_SEMI;
     case PLAN_THRESHOLD: return node->threshold.join.kind == JOIN_SEMI;
+    case PLAN_CLOCK: return !node->clock.greater && !node->clock.flags && !node->clock.slack_ms;
     case PLAN_AGGREGATE:
         /* A group shows its least spelling, which a new row can change. */
         for (size_t i = 0; i < node->aggregate.group.len; i++)
@@ -200,6 +201,7 @@ static bool is_identity(const Lowering *lowering, int input, const MapPlan *map)
 
 int stream_emit(Lowering *lowering, Stream stream, IntList columns, const Expr *repeat) {
     PlanNode node = {.kind = PLAN_MAP};
+    stream = lower_clock(lowering, stream, columns);
     if (repeat)
         node.map.repeat =
             over_positions(lowering, &stream, exprs_one(lowering->opt, repeat)).items[0];

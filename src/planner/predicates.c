@@ -166,13 +166,24 @@ bool as_comparison(const Expr *expr, Comparison *out) {
     return false;
 }
 
-bool as_comparison_on(const Expr *expr, ColumnSet columns, Comparison *out) {
+Comparator comparator_mirrored(Comparator op) {
     static const Comparator mirrored[] = {
         [COMPARE_EQ] = COMPARE_EQ, [COMPARE_NE] = COMPARE_NE, [COMPARE_LT] = COMPARE_GT,
         [COMPARE_LE] = COMPARE_GE, [COMPARE_GT] = COMPARE_LT, [COMPARE_GE] = COMPARE_LE};
+    return mirrored[op];
+}
+
+Comparator comparator_negated(Comparator op) {
+    static const Comparator opposites[] = {
+        [COMPARE_EQ] = COMPARE_NE, [COMPARE_NE] = COMPARE_EQ, [COMPARE_LT] = COMPARE_GE,
+        [COMPARE_LE] = COMPARE_GT, [COMPARE_GT] = COMPARE_LE, [COMPARE_GE] = COMPARE_LT};
+    return opposites[op];
+}
+
+bool as_comparison_on(const Expr *expr, ColumnSet columns, Comparison *out) {
     if (!as_comparison(expr, out) || expr_is_volatile(expr)) return false;
     bool on_left = expr_reads(out->left, columns), on_right = expr_reads(out->right, columns);
-    if (on_right) *out = (Comparison){mirrored[out->op], out->right, out->left};
+    if (on_right) *out = (Comparison){comparator_mirrored(out->op), out->right, out->left};
     return on_left != on_right;
 }
 

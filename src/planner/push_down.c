@@ -1,6 +1,7 @@
 /* planner/push_down.c: moves each condition as near to the data as is sound.
  * A volatile condition never moves. One that can fail moves into a join's input only before
  * decorrelation: there PostgreSQL does the same, but it never would across a subquery's edge. */
+#include "planner/clock_test.h"
 #include "planner/optimizer.h"
 
 /* The most nodes that a condition may have after a computed column is replaced in it. */
@@ -61,9 +62,11 @@ static Rel *push_compute(Optimizer *opt, Rel *rel, ExprList conditions) {
     for (size_t i = 0; i < conditions.len; i++) {
         const Expr *condition = conditions.items[i], *inlined = substitute(opt, condition, &values);
         int budget = MOST_INLINED_NODES;
-        /* Just above the data, computing a value twice would gain nothing. */
+        /* Just above the data, computing a value twice would gain nothing. But a view can only
+         * follow the clock within a comparison. */
+        bool gains = below->inputs.len || (opt->input->maintained && expr_reads_clock(inlined));
         bool moves = !expr_reads(condition, costly) ||
-                     (below->inputs.len && fits(inlined, &budget) && !expr_is_volatile(inlined));
+                     (gains && fits(inlined, &budget) && !expr_is_volatile(inlined));
         add_conjuncts(opt, moves ? &moving : &staying, moves ? inlined : condition);
     }
     return filter_within_compute(opt, rel, push(opt, input, moving), staying);

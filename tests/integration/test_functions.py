@@ -17,7 +17,7 @@ CALLS_PER_SIGNATURE = 24
 ZONE = "America/New_York"  # One of the edge timestamps falls in its gap.
 
 # Functions that PostgreSQL 15 does not have built in.
-OUR_OWN = {"constant_time_eq", "hmac"}
+OUR_OWN = {"constant_time_eq", "hmac", "mz_now"}
 
 # Functions whose answers follow from which types, keywords and so on the server has.
 ABOUT_THE_SERVER = {

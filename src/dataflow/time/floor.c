@@ -1,5 +1,6 @@
 #include "dataflow/time/floor.h"
 
+#include "dataflow/time/clock.h"
 #include "values/datetime.h"
 
 const Floor *floor_new(Formulas *formulas, Floor floor) {
@@ -74,6 +75,17 @@ static int64_t round_time(const Expr *rounding, int64_t time, const Env *env) {
     return least;
 }
 
+static int64_t lowest_bound(const ClockPlan *clock, const Env *env) {
+    Arena arena = {0};
+    Datum value;
+    bool is_null;
+    Error ignored; /* The operator reports it. */
+    bool ok =
+        clock_bound(clock, env, env->tick - clock->slack_ms, &arena, &value, &is_null, &ignored);
+    arena_release(&arena);
+    return ok && !is_null ? time_of(clock->bound->type, value) : NO_FLOOR;
+}
+
 static int64_t evaluate(const Floor *floor, const FlowHost *host) {
     int64_t a = floor_value(floor->parts[0]), b = floor_value(floor->parts[1]);
     switch (floor->kind) {
@@ -81,6 +93,7 @@ static int64_t evaluate(const Floor *floor, const FlowHost *host) {
         const int64_t *floors = host->input(host->context, floor->relation).floors;
         return floors ? floors[floor->column] : NO_FLOOR;
     }
+    case FLOOR_CLOCK: return lowest_bound(floor->clock, host->env);
     case FLOOR_END: return TIMESTAMP_INFINITY;
     case FLOOR_SHIFT: return time_shift(a, floor->shift);
     case FLOOR_ROUND: return round_time(floor->rounding, a, host->env);

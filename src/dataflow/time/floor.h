@@ -9,7 +9,8 @@
 
 typedef enum FloorKind {
     FLOOR_INPUT,
-    FLOOR_END, /* Nothing more will change. */
+    FLOOR_CLOCK, /* The least that a temporal filter's bound can be from now on. */
+    FLOOR_END,   /* Nothing more will change. */
     FLOOR_SHIFT,
     FLOOR_ROUND,
     FLOOR_LEAST,
@@ -22,6 +23,7 @@ struct Floor {
     const Floor *parts[2];
     uint32_t relation; /* FLOOR_INPUT */
     int column;
+    const ClockPlan *clock;
     int64_t shift;
     const Expr *rounding; /* Over one column. */
     int64_t coarseness;   /* Roughly how far it may lag what it is made from. */

@@ -189,6 +189,18 @@ static void derive_gate(Timing *timing, size_t id, int column) {
     expiry_consider(out->expiries, column, out->floors[column]);
 }
 
+/* The clock moves only rows from the bound on. A filter that rows leave by passes no others. */
+static void derive_clock(Timing *timing, size_t id, const ClockPlan *clock) {
+    NodeTiming *out = &timing->nodes[id];
+    inherit(timing, id, out, false);
+    if (!type_is_time(clock->bound->type)) return;
+    const Floor *input = timing_input(timing, id, 0)->floors[clock->column];
+    const Floor *bound = floor_new(&timing->formulas, (Floor){FLOOR_CLOCK, .clock = clock});
+    out->floors[clock->column] =
+        clock->greater && !clock->flags ? bound : floor_least(&timing->formulas, input, bound);
+    expiry_consider(out->expiries, clock->column, bound);
+}
+
 static void apply_rule(Timing *timing, size_t id) {
     const PlanNode *node = &timing->plan->nodes.items[id];
     NodeTiming *out = &timing->nodes[id];
@@ -204,6 +216,7 @@ static void apply_rule(Timing *timing, size_t id) {
     case PLAN_JOIN: derive_join(timing, id, &node->join); break;
     case PLAN_THRESHOLD: derive_join(timing, id, &node->threshold.join); break;
     case PLAN_LOOKUP: inherit(timing, id, out, true); break;
+    case PLAN_CLOCK: derive_clock(timing, id, &node->clock); break;
     case PLAN_GATE: derive_gate(timing, id, node->gate); break;
     default: break;
     }
@@ -244,7 +257,7 @@ Timing *timing_begin(const Plan *plan, const Env *env, Arena *arena) {
 }
 
 static bool makes_floor(const PlanNode *node) {
-    return node->kind == PLAN_SCAN && node->scan.timed.len;
+    return node->kind == PLAN_CLOCK || (node->kind == PLAN_SCAN && node->scan.timed.len);
 }
 
 Timing *timing_of(const Plan *plan, const Env *env, Arena *arena) {

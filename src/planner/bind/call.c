@@ -1,10 +1,12 @@
 /* planner/bind/call.c: calls of functions and operators. */
+#include "functions/datetime.h"
 #include "planner/bind/bind.h"
 
 static bool check_volatility(Binder *b, const Func *func, int offset) {
     if (func->volatility == FUNC_VOLATILE) b->volatile_calls++;
     b->zoned |= func->volatility == FUNC_ZONED;
-    if (func->volatility < FUNC_STABLE || !bind_is_maintained(b)) return true;
+    if (func->volatility < FUNC_STABLE || !bind_is_maintained(b) || func_is_clock(func))
+        return true;
     bind_error(b, offset, SQLSTATE_FEATURE_NOT_SUPPORTED, "cannot maintain %s()", func->name);
     error_detail(b->err, "Its result can change while its arguments stay the same.");
     return bind_hint(b, "Store the value in a table column and select that column, or call the "
@@ -27,11 +29,24 @@ static const Expr *resolve_and_apply(Binder *b, CallSite site, const Expr *const
     return bind_resolve(b, &site, &overload) ? bind_apply(b, &overload, site.offset) : NULL;
 }
 
+/* Beside a date or a timestamp, mz_now() is one too. Without a zone it is in UTC. */
+static const Expr *mz_now_beside(Binder *b, const Expr *expr, const Expr *other) {
+    if (!expr || !other || expr->kind != EXPR_CALL || strcmp(expr->func->name, "mz_now") != 0)
+        return expr;
+    TypeId type = other->type.id;
+    if (type == TYPE_TIMESTAMPTZ)
+        return bind_internal(b, "mz_now_timestamptz", type_of(type), NULL, 0);
+    if (type != TYPE_TIMESTAMP && type != TYPE_DATE) return expr;
+    return bind_internal(b, "mz_now_timestamp", type_of(TYPE_TIMESTAMP), NULL, 0);
+}
+
 const Expr *bind_operator(Binder *b, const AstName *name, const Expr *left, const Expr *right,
                           int offset) {
     if (b->failed) return NULL;
     CallSite site = {.name = *name, .is_operator = true, .offset = offset};
     if (!left) return resolve_and_apply(b, site, &right, 1);
+    left = mz_now_beside(b, left, right);
+    right = mz_now_beside(b, right, left);
     const Expr *call = resolve_and_apply(b, site, EXPRS(left, right));
     if (!call || call->kind != EXPR_CALL || call->type.id != TYPE_BOOL) return call;
     return bind_check_operands(b, call->args.items[0], call->args.items[1], offset) ? call : NULL;
@@ -240,7 +255,6 @@ static bool check_supported(Binder *b, const Ast *ast) {
         {"tumble", "Write FROM TUMBLE(relation, time, size), and group by window_start."},
         {"hop", "Write FROM HOP(relation, time, slide, size), and group by window_start."},
         {"session", "Write FROM SESSION(relation, time, gap, key), and group by window_start."},
-        {"mz_now", "Compare with now() in the query that reads the view."},
     };
     for (size_t i = 0; i < COUNT_OF(refused); i++)
         if (!strcmp(refused[i].name, ast->name.name) && !is_user_function(b, ast->name.name))
