@@ -35,7 +35,8 @@ typedef struct RelationStats {
     int64_t state_bytes;
     double cpu_seconds;
     bool failing, suspended;
-    Error failure; /* What reading it reports, if it is failing: its own error or an input's. */
+    int64_t watermark; /* Of a source or a table; otherwise NO_EVENT_TIME. */
+    Error failure;     /* What reading it reports, if it is failing: its own error or an input's. */
 } RelationStats;
 
 /* Each is false if the object is not running, as before its transaction commits. */

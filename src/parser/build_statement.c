@@ -143,6 +143,19 @@ void storage_check(Parser *p, OptionList options) {
     }
 }
 
+OptionList table_options(Parser *p, OptionList options) {
+    OptionList own = {0}, storage = {0};
+    for (size_t i = 0; i < options.len; i++) {
+        Option option = options.items[i];
+        if (strchr(option.name, ' ')) /* PostgreSQL's are of one word. */
+            PUSH(own, option);
+        else
+            PUSH(storage, option);
+    }
+    storage_check(p, storage);
+    return own;
+}
+
 void table_merge(Parser *p, TableDef *table, TableDef more) {
     for (size_t i = 0; i < more.columns.len; i++) PUSH(table->columns, more.columns.items[i]);
     for (size_t i = 0; i < more.constraints.len; i++)

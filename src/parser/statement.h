@@ -105,6 +105,7 @@ typedef struct TableDef {
     LIST(ColumnDef) columns;
     LIST(ConstraintDef) constraints;
     WatermarkDef *watermark; /* NULL for none. */
+    OptionList options;
 } TableDef;
 
 typedef enum TableChangeKind {
@@ -114,6 +115,7 @@ typedef enum TableChangeKind {
     TABLE_SET_DEFAULT,     /* The column `name`; `value`, which is empty for DROP DEFAULT. */
     TABLE_SET_NOT_NULL,    /* The column `name`. */
     TABLE_DROP_NOT_NULL,   /* The column `name`. */
+    TABLE_SET_OPTIONS,     /* `added` */
 } TableChangeKind;
 
 /* One action of an ALTER TABLE. */

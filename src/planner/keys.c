@@ -1,4 +1,5 @@
 /* planner/keys.c: the sets of columns on which a node's rows are provably unique. */
+#include "catalog/time_options.h"
 #include "planner/optimizer.h"
 
 enum { MOST_KEYS = 8 };
@@ -8,6 +9,8 @@ ObjectList arrangements_of(Optimizer *opt, const Object *relation) {
     ObjectList list = {0};
     if (!relation || !relation->stored) return list;
     if (!relation->layout.chunked) list_push(opt->arena, &list, relation);
+    /* Expiry retracts rows from an index, and must retract nothing from a view. */
+    if (input->maintained && object_option(relation, OPTION_RETAIN_ROWS)) return list;
     for (size_t i = 0, count = input->catalog ? catalog_count(input->catalog) : 0; i < count; i++) {
         const Object *index = catalog_at(input->catalog, i);
         if (index->kind != OBJECT_INDEX || index->parent != relation->id) continue;

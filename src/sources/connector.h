@@ -26,6 +26,7 @@ extern const Connector generator_connector;
 extern const Connector postgres_connector;
 
 Delivery *delivery_new(void); /* Empty, with `release` set. */
+void delivery_add_watermark(Delivery *delivery, ObjectId relation, int64_t watermark);
 
 /* Why source_catch_up fails. Each returns false. */
 bool source_stalled_error(const Object *object, Error cause, Error *err);

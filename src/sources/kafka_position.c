@@ -28,6 +28,7 @@ Bytes kafka_position_encode(const KafkaPosition *position, Arena *arena) {
         buf_put_int(&buf, position->partitions.items[p].witness);
         buf_put_be(&buf, position->partitions.items[p].hash, 8);
     }
+    tracker_encode(&position->tracker, &buf);
     if (position->sequence) {
         buf_put_uint(&buf, position->writer);
         buf_put_uint(&buf, (uint64_t)position->sequence);
@@ -36,7 +37,7 @@ Bytes kafka_position_encode(const KafkaPosition *position, Arena *arena) {
 }
 
 bool kafka_position_decode(Bytes bytes, KafkaPosition *out, Error *err) {
-    *out = (KafkaPosition){0};
+    *out = (KafkaPosition){.tracker = TRACKER_EMPTY};
     if (!bytes.len) return true;
     Reader reader = reader_of(bytes);
     if (reader_uint(&reader) != POSITION_VERSION)
@@ -49,13 +50,19 @@ bool kafka_position_decode(Bytes bytes, KafkaPosition *out, Error *err) {
         list_push(NULL, &out->partitions,
                   (PartitionPosition){next, witness, reader_be(&reader, 8)});
     }
+    out->tracker = tracker_decode(&reader);
     if (reader.left) {
         out->writer = reader_uint(&reader);
         out->sequence = (int64_t)reader_uint(&reader);
     }
     if (!reader.failed && !reader.left) return true;
-    list_free(&out->partitions);
+    kafka_position_release(out);
     return error_set(err, SQLSTATE_DATA_CORRUPTED, "a Kafka source's position is damaged");
+}
+
+void kafka_position_release(KafkaPosition *position) {
+    list_free(&position->partitions);
+    list_free(&position->tracker.partitions);
 }
 
 static uint64_t record_hash(Bytes key, Bytes value, int64_t timestamp_ms) {

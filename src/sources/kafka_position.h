@@ -1,7 +1,7 @@
 /* sources/kafka_position.h: how far a source has read, and whether its topic still agrees.
  * Stored format: a version, the two counts and the number of partitions as varints; then for each
  * its next offset and its witness's, as signed varints, and the witness's hash in 8 bytes. Last
- * come `writer` and `sequence` as varints, if the second is not 0. */
+ * come the tracker, and `writer` and `sequence` as varints, if the second is not 0. */
 #pragma once
 
 #include "connections/kafka_topic.h"
@@ -19,6 +19,7 @@ typedef struct KafkaPosition {
     /* Under ENVELOPE CHANGES: the hash of the sink's name for itself, and its next message. */
     uint64_t writer;
     int64_t sequence;
+    Tracker tracker;
 } KafkaPosition;
 
 /* False for a partition that is another shard's. */
@@ -26,6 +27,7 @@ bool kafka_reads_partition(const Object *source, size_t partition);
 
 Bytes kafka_position_encode(const KafkaPosition *position, Arena *arena);
 MUST_USE bool kafka_position_decode(Bytes bytes, KafkaPosition *out, Error *err);
+void kafka_position_release(KafkaPosition *position);
 
 /* Moves past `records`, which are in offset order within each partition. */
 void kafka_position_advance(KafkaPosition *position, const Record *records, size_t count);

@@ -120,5 +120,5 @@ void kafka_progress_commit(KafkaProgress *progress, Bytes position) {
         send_offsets(progress, &decoded);
     else
         note_failure(progress, err.message);
-    list_free(&decoded.partitions);
+    kafka_position_release(&decoded);
 }

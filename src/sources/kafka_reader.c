@@ -3,8 +3,9 @@
  * no offset that librdkafka chose, as it does past a damaged batch, is ever trusted. */
 #include "sources/kafka_changes.h"
 #include "sources/kafka_progress.h"
-#include "sources/kafka_source.h"
+#include "sources/kafka_time.h"
 
+enum { QUEUE_RECORDS = 50000, QUEUE_KB = 16384, QUEUES_AT_FULL_SIZE = 4, QUEUE_DIVISOR_MAX = 16 };
 enum { DELIVERY_RECORDS = 16 * BATCH_ROWS, POLL_MS = 5000 };
 #define DELIVERY_BYTES (2 * MB)
 
@@ -26,6 +27,7 @@ typedef struct KafkaReader {
     int32_t last_partition; /* The one with the newest witness. */
     ChangeReader *changes;  /* Under ENVELOPE CHANGES, in place of the decoder. */
     Stall stall;
+    Pacer pacer;
 
     /* What has been taken and not yet delivered. */
     Delivery *delivery;
@@ -44,6 +46,12 @@ static void set_queue(KafkaSource *source, rd_kafka_queue_t *queue) {
     mutex_unlock(&source->mutex);
 }
 
+/* Each partition that is held back fills a queue of this size. */
+static const char *queue_limit(KafkaReader *reader, size_t usual) {
+    size_t divisor = MIN(reader->pacer.leads.len / QUEUES_AT_FULL_SIZE, (size_t)QUEUE_DIVISOR_MAX);
+    return arena_printf(&reader->stall.arena, "%zu", usual / MAX(divisor, 1U));
+}
+
 static bool open_consumer(KafkaReader *reader) {
     KafkaSource *source = reader->source;
     const KafkaSetting settings[] = {
@@ -51,8 +59,8 @@ static bool open_consumer(KafkaReader *reader) {
         /* The end of a partition, past any transaction marker, is known after one empty fetch. */
         {"fetch.wait.max.ms", "100"},
         {"fetch.error.backoff.ms", "500"},
-        {"queued.min.messages", "50000"},
-        {"queued.max.messages.kbytes", "16384"},
+        {"queued.min.messages", queue_limit(reader, QUEUE_RECORDS)},
+        {"queued.max.messages.kbytes", queue_limit(reader, QUEUE_KB)},
         {"fetch.max.bytes", "4194304"},
         {NULL, NULL}};
     reader->client = kafka_open(&source->config, settings, &source->stop, &reader->stall.error);
@@ -88,6 +96,7 @@ static bool deliver(KafkaReader *reader) {
     KafkaSource *source = reader->source;
     Delivery *delivery = reader->delivery;
     reader->delivery = delivery_new();
+    tracker_announce(&source->position.tracker, &source->time, source->object->id, delivery);
     delivery->position = kafka_position_encode(&source->position, &delivery->arena);
     if (!source->host.deliver(source->host.context, delivery)) {
         source_interrupt(&source->base);
@@ -105,6 +114,7 @@ static bool check_position(KafkaReader *reader) {
     reader->lease_end = clock_monotonic_ns() + IDENTITY_LEASE_NS;
     bool ok =
         kafka_position_update(&source->position, source->object, source->topic, &reader->stall);
+    if (has_watermark(source)) pacer_follow_partitions(&reader->pacer);
     bool moved = !bytes_equal(before, kafka_position_encode(&source->position, arena));
     return (!moved || deliver(reader)) && ok;
 }
@@ -205,6 +215,7 @@ static bool decode_and_deliver(KafkaReader *reader) {
     size_t done =
         records_decode(reader->source->decoder, records, ready, reader->delivery, &stall->error);
     kafka_position_advance(position, records, done);
+    if (has_watermark(reader->source)) pacer_count(&reader->pacer, records, done);
     if (done) reader->last_partition = records[done - 1].partition;
     for (size_t i = 0; i < reader->delivery->dead_letters.len; i++)
         position->dead_letters += (int64_t)reader->delivery->dead_letters.items[i].len;
@@ -235,6 +246,17 @@ static bool deliver_news(KafkaReader *reader, int64_t since) {
     return reader->changes ? deliver_ticks(reader) : decode_and_deliver(reader);
 }
 
+static bool keep_time(KafkaReader *reader) {
+    KafkaSource *source = reader->source;
+    if (!has_watermark(source)) return true;
+    /* What was held arrived long ago, and says nothing about the topic's identity now. */
+    if (pacer_update(&reader->pacer, reader->client)) reader->drained_at = 0;
+    if (tracker_would_rise(&source->position.tracker, &source->time) && !deliver(reader))
+        return false;
+    pacer_publish(&reader->pacer);
+    return true;
+}
+
 /* Returns when the source stalls or stops. */
 static void consume(KafkaReader *reader) {
     KafkaSource *source = reader->source;
@@ -247,6 +269,7 @@ static void consume(KafkaReader *reader) {
             kafka_source_running(source);
             continue;
         }
+        if (!keep_time(reader)) return;
         int64_t since = reader->drained_at;
         bool ok = gather(reader);
         if (!deliver_news(reader, since)) return;
@@ -261,12 +284,13 @@ void *kafka_reader_run(void *arg) {
     KafkaSource *source = arg;
     while (source->stop.reason == CANCEL_NONE) {
         KafkaReader reader = {source, object_option(source->object, SOURCE_TOPIC)->value,
-                              .delivery = delivery_new()};
+                              .pacer = {source}, .delivery = delivery_new()};
         if (!source->decoder)
             reader.changes =
                 change_reader_open(source->object, &source->position, source->host.spill);
         consume(&reader);
         change_reader_close(reader.changes);
+        pacer_release(&reader.pacer, reader.client);
         set_queue(source, NULL);
         kafka_close(reader.client);
         reader.delivery->release(reader.delivery);

@@ -4,6 +4,7 @@
 #include "sources/kafka_progress.h"
 
 #define WATCH_INTERVAL_NS (2 * NS_PER_SECOND)
+#define WATCH_INTERVAL_MIN_NS (250 * NS_PER_MS)
 
 static bool is_stopping(const KafkaSource *source) { return source->stop.reason != CANCEL_NONE; }
 
@@ -47,6 +48,8 @@ void kafka_source_publish(KafkaSource *source) {
     mutex_lock(&source->mutex);
     source->messages = position->messages;
     source->dead_letters = position->dead_letters;
+    source->late = position->tracker.late;
+    source->future = position->tracker.future;
     source->delivered.len = 0;
     for (size_t p = 0; p < position->partitions.len; p++)
         list_push(NULL, &source->delivered, position->partitions.items[p].next);
@@ -89,11 +92,17 @@ static bool watch_ends(KafkaSource *source, const Cancel *cancel, Arena *arena, 
     size_t count = source->delivered.len;
     const int64_t *before = arena_memdup(arena, source->delivered.items, count * sizeof *before);
     mutex_unlock(&source->mutex);
+    int64_t asked_at = wall_timestamp();
     if (!kafka_topic_ends(source->topic, cancel, arena, ends, err)) return false;
     bool fits = ends->len == count;
     for (size_t p = 0; fits && p < count; p++) fits = ends->items[p] >= before[p];
     mutex_lock(&source->mutex);
     copy_offsets(&source->ends, ends);
+    source->ends_at = asked_at;
+    if (has_watermark(source)) {
+        source->surveys++;
+        wake_reader(source);
+    }
     source->is_unreachable = false;
     announce(source);
     if (!fits && !source->is_stalled) {
@@ -113,6 +122,13 @@ static bool knows_its_topic(KafkaSource *source) {
     return known;
 }
 
+/* Idleness is only noticed when the ends are asked for. */
+static int64_t watch_interval_ns(const KafkaSource *source) {
+    if (!has_watermark(source)) return WATCH_INTERVAL_NS;
+    int64_t ms = MIN(source->time.idle_timeout_us / US_PER_MS / 4, WATCH_INTERVAL_NS / NS_PER_MS);
+    return MAX(ms * NS_PER_MS, WATCH_INTERVAL_MIN_NS);
+}
+
 static void *watch(void *arg) {
     KafkaSource *source = arg;
     Arena arena = {0};
@@ -125,7 +141,7 @@ static void *watch(void *arg) {
             kafka_progress_commit(progress,
                                   source->host.durable_position(source->host.context, &arena));
         arena_reset(&arena);
-        int64_t next = clock_monotonic_ns() + WATCH_INTERVAL_NS;
+        int64_t next = clock_monotonic_ns() + watch_interval_ns(source);
         mutex_lock(&source->mutex);
         if (!ok) {
             source->is_unreachable = true;
@@ -145,7 +161,10 @@ static SourceStatus kafka_status(Source *base, Arena *arena) {
     KafkaSource *source = (KafkaSource *)base;
     mutex_lock(&source->mutex);
     const Error *error = trouble(source);
-    SourceStatus status = {.messages = source->messages, .dead_letters = source->dead_letters};
+    SourceStatus status = {.messages = source->messages,
+                           .dead_letters = source->dead_letters,
+                           .late = source->late,
+                           .future = source->future};
     status.status = !source->topic       ? "paused"
                     : error              ? "stalled"
                     : source->last_check ? "running"
@@ -172,12 +191,12 @@ static bool wait_for_ends(KafkaSource *source, const OffsetList *ends, const Can
         source->wants_check = true;
         wake_reader(source);
     }
-    uint64_t check = MAX(source->checks_begun + source->wants_check, 1);
+    uint64_t check = MAX(source->checks_begun + source->wants_check, 1), survey = source->surveys;
     while (!is_stopping(source)) {
         bool is_fresh = source->last_check >= check;
         if (source->is_stalled ? is_fresh || source->stall.is_final : source->is_unreachable)
             return source_stalled_error(source->object, *trouble(source), err);
-        if (is_fresh && has_delivered(source, ends)) return true;
+        if (is_fresh && source->surveyed >= survey && has_delivered(source, ends)) return true;
         if (!cancel_wait(cancel, &source->progress, &source->mutex, err)) break;
     }
     return false;
@@ -215,7 +234,7 @@ static void kafka_free(Source *base) {
     kafka_interrupt(base);
     for (size_t i = 0; i < source->threads.len; i++) thread_join(source->threads.items[i]);
     kafka_topic_close(source->topic);
-    list_free(&source->position.partitions);
+    kafka_position_release(&source->position);
     list_free(&source->delivered);
     list_free(&source->ends);
     arena_release(&source->stall.arena);
@@ -240,6 +259,7 @@ static bool start_reading(KafkaSource *source, const Catalog *catalog, Error *er
         !(source->decoder =
               records_open(catalog, object, source->host.pool, &source->stop, &source->arena, err)))
         return false;
+    if (source->decoder) records_track(source->decoder, &source->position.tracker);
     source->topic = kafka_topic_open(&source->config, object_option(object, SOURCE_TOPIC)->value,
                                      &source->stop, err);
     return source->topic && start_thread(source, "kafka-reader", kafka_reader_run, err) &&
@@ -252,6 +272,7 @@ static Source *kafka_start(const Catalog *catalog, const Object *object, Bytes p
     source->base.connector = &kafka_connector;
     source->object = object_retain(object);
     source->host = host;
+    source->time = event_time_of(object);
     if (kafka_position_decode(position, &source->position, err)) {
         kafka_source_publish(source);
         if (object_option(object, SOURCE_PAUSED) || start_reading(source, catalog, err))

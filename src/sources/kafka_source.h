@@ -9,6 +9,7 @@ typedef struct KafkaSource {
     Arena arena;
     const Object *object;
     SourceHost host;
+    EventTime time;
     KafkaConfig config;
     KafkaTopic *topic; /* NULL while paused. */
     Cancel stop;
@@ -21,9 +22,11 @@ typedef struct KafkaSource {
     Mutex mutex; /* Guards the rest. */
     Cond progress, timer;
     rd_kafka_queue_t *queue; /* What the reader waits on, while it has a consumer. */
-    int64_t messages, dead_letters;
+    int64_t messages, dead_letters, late, future;
     OffsetList delivered, ends;
-    _Atomic bool wants_check;          /* The reader should compare its position with the topic. */
+    int64_t ends_at;            /* The wall clock just before `ends` were asked for. */
+    uint64_t surveys, surveyed; /* How often they were, and how often the watermark has followed. */
+    _Atomic bool wants_check;   /* The reader should compare its position with the topic. */
     uint64_t checks_begun, last_check; /* `last_check` is the one that `is_stalled` comes from. */
     bool is_stalled;
     Stall stall;
@@ -31,6 +34,8 @@ typedef struct KafkaSource {
     Error unreachable;
     bool logged_stall;
 } KafkaSource;
+
+static inline bool has_watermark(const KafkaSource *source) { return source->time.column >= 0; }
 
 void *kafka_reader_run(void *source);
 

@@ -34,6 +34,8 @@ struct RecordDecoder {
     Schemas *key_schemas, *value_schemas; /* The first is NULL if no column comes from the key. */
     LIST(Included) included;
     LIST(Lane) lanes;
+    EventTime time;
+    Tracker *tracker; /* NULL without a watermark. */
 };
 
 /* The records that make one batch. */
@@ -43,6 +45,8 @@ typedef struct Slice {
     Batch rows;
     Vec events; /* Debezium's, by row. */
     DeadLetterList failures;
+    TimeGate gate; /* These are for a source with a watermark. */
+    int64_t late, future;
     Error *stop; /* Why `done` is less than `count`. */
 } Slice;
 
@@ -169,6 +173,7 @@ RecordDecoder *records_open(const Catalog *catalog, const Object *source, Pool *
     const ObjectOption *unit = object_option(source, SOURCE_EPOCH_UNIT);
     RecordDecoder *decoder = ARENA_NEW(arena, RecordDecoder);
     *decoder = (RecordDecoder){source, pool, .stops = object_option(source, SOURCE_STOP_ON_ERROR)};
+    decoder->time = event_time_of(source);
     decoder->key.is_key = true;
     decoder->key.epoch_unit_us = unit ? strtoll(unit->value, NULL, 10) : 0;
     decoder->value.epoch_unit_us = decoder->key.epoch_unit_us;
@@ -204,6 +209,10 @@ bool records_retry(RecordDecoder *decoder, Error *err) {
 }
 
 bool records_need_headers(const RecordDecoder *decoder) { return decoder->needs_headers; }
+
+void records_track(RecordDecoder *decoder, Tracker *tracker) {
+    if (decoder->time.column >= 0) decoder->tracker = tracker;
+}
 
 const char *record_obstacle(const Record *record, Arena *arena) {
     return arena_printf(arena, "record %d:%" PRId64, record->partition, record->offset);
@@ -264,7 +273,23 @@ static bool decode_record(const RecordDecoder *decoder, const Lane *lane, const 
             !included->fill(included, record, arena, &vec->values[row], &vec->nulls[row], err))
             return false;
     }
-    return true;
+    return !decoder->tracker || !rows->columns[decoder->time.column].nulls[row] ||
+           error_set(err, SQLSTATE_NOT_NULL_VIOLATION, "the event time, \"%s\", is null",
+                     decoder->source->columns.items[decoder->time.column].name);
+}
+
+static int64_t time_of_row(const RecordDecoder *decoder, const Batch *rows, size_t row) {
+    return event_time_read(&decoder->time, rows->columns[decoder->time.column].values[row]);
+}
+
+/* False if it makes a dead letter of the record. */
+static bool admit(Slice *slice, const Record *record, int64_t at, Arena *arena) {
+    if (time_gate_admits(slice->gate, at)) return true;
+    ++*(at < slice->gate.watermark ? &slice->late : &slice->future);
+    list_push(arena, &slice->failures,
+              (DeadLetter){record, time_gate_reason(slice->gate, at),
+                           time_gate_error(slice->gate, at, arena)});
+    return false;
 }
 
 static void decode_slice(const RecordDecoder *decoder, const Lane *lane, Slice *slice,
@@ -276,7 +301,8 @@ static void decode_slice(const RecordDecoder *decoder, const Lane *lane, Slice *
     for (; done < slice->count; done++) {
         const Record *record = &slice->records[done];
         if (decode_record(decoder, lane, record, &rows, &slice->events, arena, &err)) {
-            rows.len++;
+            rows.len += !decoder->tracker ||
+                        admit(slice, record, time_of_row(decoder, &rows, rows.len), arena);
         } else if (decoder->stops &&
                    !source_may_skip(decoder->source, record_obstacle(record, arena))) {
             slice->stop = arena_memdup(arena, &err, sizeof err);
@@ -304,7 +330,21 @@ static void run_lane(void *arg, size_t lane) {
 Batch record_dead_letter(const Object *source, const Record *record, const char *error,
                          Arena *arena) {
     DeadLetter letter = {record, REASON_DECODE, arena_strdup(arena, error)};
-    return dead_letter_rows(source, &letter, 1, timestamp_from_unix_us(clock_wall_us()), arena);
+    return dead_letter_rows(source, &letter, 1, wall_timestamp(), arena);
+}
+
+/* Each record is either the next failure or the next row. */
+static void track_slice(const RecordDecoder *decoder, const Slice *slice, int64_t now) {
+    size_t row = 0, failure = 0;
+    for (const Record *record = slice->records; record < slice->records + slice->done; record++) {
+        bool failed =
+            failure < slice->failures.len && slice->failures.items[failure].record == record;
+        failure += failed;
+        tracker_hear(decoder->tracker, record->partition,
+                     failed ? NO_EVENT_TIME : time_of_row(decoder, &slice->rows, row++), now);
+    }
+    decoder->tracker->late += slice->late;
+    decoder->tracker->future += slice->future;
 }
 
 static void release_arena(void *arena) { arena_release(arena); }
@@ -332,10 +372,13 @@ static Work plan_work(const RecordDecoder *decoder, const Record *records, size_
 size_t records_decode(RecordDecoder *decoder, const Record *records, size_t count,
                       Delivery *delivery, Error *err) {
     Arena *arena = &delivery->arena;
-    int64_t now = timestamp_from_unix_us(clock_wall_us());
+    int64_t now = wall_timestamp();
     Work work = plan_work(decoder, records, count, arena);
+    for (size_t i = 0; decoder->tracker && i < work.slice_count; i++)
+        work.slices[i].gate = time_gate(&decoder->time, decoder->tracker->watermark, now);
     pool_run(decoder->pool, work.lane_count, run_lane, &work);
     for (const Slice *slice = work.slices; slice < work.slices + work.slice_count; slice++) {
+        if (decoder->tracker) track_slice(decoder, slice, now);
         if (slice->rows.len)
             list_push(arena, &delivery->parts, (DeliveryPart){decoder->source->id, slice->rows});
         if (slice->failures.len)

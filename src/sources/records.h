@@ -4,6 +4,7 @@
 #pragma once
 
 #include "sources/connector.h"
+#include "sources/tracker.h"
 
 typedef struct RecordHeader {
     Bytes name, value;
@@ -25,6 +26,10 @@ typedef struct RecordDecoder RecordDecoder;
 MUST_USE RecordDecoder *records_open(const Catalog *catalog, const Object *source, Pool *pool,
                                      const Cancel *stop, Arena *arena, Error *err);
 bool records_need_headers(const RecordDecoder *decoder);
+
+/* A source with a watermark must call this. Decoding then makes dead letters of the records that
+ * are late by the tracker or in the future, and tells it of every record. */
+void records_track(RecordDecoder *decoder, Tracker *tracker);
 
 /* Fetches the schemas that the records name. Returns how many can be decoded: fewer than `count`,
  * with `err` set, if a registry failed. After that, records_retry fails for as long as it does. */

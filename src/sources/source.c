@@ -70,3 +70,8 @@ Delivery *delivery_new(void) {
     delivery->release = delivery_free;
     return delivery;
 }
+
+void delivery_add_watermark(Delivery *delivery, ObjectId relation, int64_t watermark) {
+    const int64_t *copy = arena_memdup(&delivery->arena, &watermark, sizeof watermark);
+    list_push(&delivery->arena, &delivery->parts, (DeliveryPart){relation, .watermark = copy});
+}

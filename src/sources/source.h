@@ -73,6 +73,7 @@ typedef struct SourceStatus {
     int64_t messages, dead_letters;
     LIST(PartitionStatus) partitions;
     StringList obstacles; /* What it is stalled at, as the options that would let it pass. */
+    int64_t late, future; /* Of the dead letters. */
 } SourceStatus;
 
 typedef struct Source Source;

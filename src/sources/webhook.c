@@ -1,7 +1,9 @@
-/* sources/webhook.c: the position counts the rows delivered. So a request is durable once the
- * durable position has reached its last row, and was dropped if a flush ends short of that. */
+/* sources/webhook.c: the position counts the rows delivered, and then has the tracker. So a request
+ * is durable once the durable position has reached its last row, and was dropped if a flush ends
+ * short of that. */
 #include "sources/webhook_check.h"
 
+#include "sources/dead_letter.h"
 #include "values/json_scan.h"
 
 #include <inttypes.h>
@@ -14,9 +16,11 @@ typedef struct Webhook {
     const Object *object;
     SourceHost host;
     RequestCheck check;
-    Mutex mutex; /* For the next two; it keeps deliveries in the order of their positions. */
+    EventTime time;
+    Mutex mutex; /* For the rest; it keeps deliveries in the order of their positions. */
     RecordDecoder *decoder;
     uint64_t delivered;
+    Tracker tracker;
 } Webhook;
 
 typedef LIST(Record) RecordList;
@@ -42,16 +46,24 @@ bool webhook_hides_header(Bytes name) {
     return false;
 }
 
-static uint64_t read_position(Bytes position) {
+static uint64_t read_position(Bytes position, Tracker *tracker) {
     Reader reader = reader_of(position);
-    return position.len ? reader_uint(&reader) : 0;
+    uint64_t rows = position.len ? reader_uint(&reader) : 0;
+    *tracker = position.len ? tracker_decode(&reader) : TRACKER_EMPTY;
+    return rows;
 }
 
-static uint64_t durable_rows(const Webhook *webhook) {
+static SourceStatus durable_counts(const Webhook *webhook) {
     Arena arena = {0};
-    uint64_t rows = read_position(webhook->host.durable_position(webhook->host.context, &arena));
+    Tracker tracker;
+    uint64_t rows =
+        read_position(webhook->host.durable_position(webhook->host.context, &arena), &tracker);
+    list_free(&tracker.partitions);
     arena_release(&arena);
-    return rows;
+    return (SourceStatus){.messages = (int64_t)rows,
+                          .dead_letters = tracker.late + tracker.future,
+                          .late = tracker.late,
+                          .future = tracker.future};
 }
 
 /* A copy of the request in `arena`. */
@@ -102,17 +114,33 @@ static bool split_json(Record whole, Arena *arena, RecordList *out, Error *err) 
     return json_scan_finish(&scan);
 }
 
-/* The sender is there to be told, so what would be a dead letter refuses the request. */
-static bool decode(Webhook *webhook, RecordList records, Delivery *delivery, Error *err) {
-    if (records_decode(webhook->decoder, records.items, records.len, delivery, err) < records.len)
+/* The sender is there to be told, so a row that cannot be decoded refuses the request. */
+static bool check_letters(const Batch *letters, size_t rows, Error *err) {
+    const Vec *columns = letters->columns;
+    for (size_t i = 0; i < letters->len; i++) {
+        if (!bytes_equal(columns[DEAD_LETTER_REASON].values[i].bytes, bytes_of_str(REASON_DECODE)))
+            continue;
+        error_fill(err, SQLSTATE_DATA_EXCEPTION, "%.*s",
+                   BYTES_ARG(columns[DEAD_LETTER_ERROR].values[i].bytes));
+        if (rows > 1)
+            error_detail(err, "That is in row %" PRId64 " of %zu, none of which is stored.",
+                         columns[DEAD_LETTER_OFFSET].values[i].i + 1, rows);
         return false;
-    if (!delivery->dead_letters.len) return true;
-    const Vec *letter = delivery->dead_letters.items[0].columns;
-    error_fill(err, SQLSTATE_DATA_EXCEPTION, "%.*s",
-               BYTES_ARG(letter[DEAD_LETTER_ERROR].values[0].bytes));
-    if (records.len > 1)
-        error_detail(err, "That is in row %" PRId64 " of %zu, none of which is stored.",
-                     letter[DEAD_LETTER_OFFSET].values[0].i + 1, records.len);
+    }
+    return true;
+}
+
+/* A request that is refused leaves the tracker as it was. */
+static bool decode(Webhook *webhook, RecordList records, Delivery *delivery, Error *err) {
+    Tracker before = webhook->tracker;
+    PartitionClock only = before.partitions.len ? *before.partitions.items : (PartitionClock){0};
+    bool ok =
+        records_decode(webhook->decoder, records.items, records.len, delivery, err) == records.len;
+    for (size_t i = 0; ok && i < delivery->dead_letters.len; i++)
+        ok = check_letters(&delivery->dead_letters.items[i], records.len, err);
+    if (ok) return true;
+    webhook->tracker = before;
+    if (before.partitions.len) *before.partitions.items = only;
     return false;
 }
 
@@ -133,13 +161,15 @@ static WebhookOutcome store(Webhook *webhook, RecordList records, Delivery *deli
     }
     uint64_t end = webhook->delivered += records.len;
     Buf position = {.arena = &delivery->arena};
+    tracker_announce(&webhook->tracker, &webhook->time, webhook->object->id, delivery);
     buf_put_uint(&position, end);
+    tracker_encode(&webhook->tracker, &position);
     delivery->position = buf_bytes(&position);
     bool queued = webhook->host.deliver(webhook->host.context, delivery);
     mutex_unlock(&webhook->mutex);
     if (!queued) return dropped(webhook, err);
     bool settled = webhook->host.flush(webhook->host.context, cancel, err);
-    if (durable_rows(webhook) >= end) return WEBHOOK_DURABLE;
+    if ((uint64_t)durable_counts(webhook).messages >= end) return WEBHOOK_DURABLE;
     if (settled) return dropped(webhook, err);
     error_detail(err, "The request may or may not be stored.");
     return WEBHOOK_IN_DOUBT;
@@ -174,6 +204,7 @@ WebhookOutcome webhook_post(Source *source, const WebhookRequest *request, const
 
 static void webhook_close(Source *source) {
     Webhook *webhook = (Webhook *)source;
+    list_free(&webhook->tracker.partitions);
     arena_release(&webhook->arena);
     object_release(webhook->object);
     free(webhook);
@@ -185,8 +216,11 @@ static Source *webhook_start(const Catalog *catalog, const Object *object, Bytes
     *webhook = (Webhook){.base = {&webhook_connector},
                          .object = object_retain(object),
                          .host = host,
-                         .delivered = read_position(position)};
+                         .time = event_time_of(object)};
+    webhook->delivered = read_position(position, &webhook->tracker);
+    if (webhook->time.column >= 0) tracker_grow(&webhook->tracker, 1);
     webhook->decoder = records_open(catalog, object, host.pool, NULL, &webhook->arena, err);
+    if (webhook->decoder) records_track(webhook->decoder, &webhook->tracker);
     if (webhook->decoder &&
         request_check_open(catalog, object, &webhook->arena, &webhook->check, err))
         return &webhook->base;
@@ -196,8 +230,9 @@ static Source *webhook_start(const Catalog *catalog, const Object *object, Bytes
 
 static SourceStatus webhook_status(Source *source, Arena *arena) {
     const Webhook *webhook = (Webhook *)source;
-    return (SourceStatus){object_option(webhook->object, SOURCE_PAUSED) ? "paused" : "running",
-                          .messages = (int64_t)durable_rows(webhook)};
+    SourceStatus status = durable_counts(webhook);
+    status.status = object_option(webhook->object, SOURCE_PAUSED) ? "paused" : "running";
+    return status;
 }
 
 /* It has no thread to stop, and whatever has been acknowledged has been delivered. */

@@ -101,16 +101,3 @@ void absorb_finish(Relation *relation, Arena *arena) {
         (relation->positions ? capture_apply : upsert)(relation, arena);
     run_list_append(&relation->change, builder_finish(&relation->builder));
 }
-
-void absorb_forget_source(Relation *dead_letters, ObjectId source, Arena *arena) {
-    Error damage = {0}; /* What cannot be read stays, and its readers report it. */
-    Cursor cursor = {0};
-    Buf key = {.arena = arena};
-    key_put(&key, type_of(TYPE_INT8), dead_letters->object->layout.key.items[0],
-            &(Datum){.i = source});
-    RunList *rows = spine_snapshot(dead_letters->rows);
-    cursor_open(&cursor, rows, NULL, &damage);
-    retract_key(dead_letters, &cursor, buf_bytes(&key));
-    cursor_close(&cursor);
-    run_list_release(rows);
-}

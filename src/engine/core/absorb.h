@@ -8,6 +8,3 @@
 /* `arena` and the change must last until the step ends. */
 void absorb_change(Relation *relation, const Change *change, int64_t stamp, Arena *arena);
 void absorb_finish(Relation *relation, Arena *arena);
-
-/* Retracts the dead letters of a source or table that is being dropped. */
-void absorb_forget_source(Relation *dead_letters, ObjectId source, Arena *arena);

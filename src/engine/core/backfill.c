@@ -1,7 +1,9 @@
 #include "engine/core/backfill.h"
 
+#include "arrangements/cursor.h"
 #include "engine/core/core.h"
 #include "engine/core/feed.h"
+#include "engine/core/retention.h"
 
 /* With this little left, the ticks can wait for the rest. */
 #define CAUGHT_UP_BYTES (16 * KB)
@@ -11,6 +13,8 @@ typedef struct Backfill {
     RelationList relations;
     Feed *feed;
     bool started;
+    const Relation *stepping;
+    Error damage;
 } Backfill;
 
 static void add_new_relations(Backfill *fill, Graph *graph, const Catalog *catalog) {
@@ -44,9 +48,19 @@ static Feed *open_feed(const Backfill *fill, Graph *graph, const Catalog *catalo
 }
 
 static Delta backfill_delta(void *context, ObjectId id) {
-    const Backfill *fill = context;
+    Backfill *fill = context;
     Relation *relation = relation_list_find(&fill->relations, id);
-    return relation ? relation_delta(relation) : feed_delta(fill->feed, id);
+    Delta delta = relation ? relation_delta(relation) : feed_delta(fill->feed, id);
+    if (is_plain_index(fill->stepping->object))
+        run_list_append(&delta.change, retention_expiring(fill->stepping, &delta, &fill->damage));
+    return delta;
+}
+
+static void step_relation(Backfill *fill, Relation *relation, int64_t tick) {
+    fill->stepping = relation;
+    fill->damage.sqlstate[0] = '\0';
+    relation_step(relation, tick, !fill->started, backfill_delta, fill);
+    if (is_damaged(&fill->damage)) relation_suspend(relation, &fill->damage);
 }
 
 /* False if no step was waiting. The feed cannot end: it has no limit, and DDL takes turns. */
@@ -56,8 +70,7 @@ static bool run_step(Backfill *fill) {
     Error err;
     if (feed_next(fill->feed, 0, NO_WAKE, &tick, &err) != ROW_READY) return false;
     ticker_wake(&fill->engine->ticker);
-    for (size_t i = 0; i < fill->relations.len; i++)
-        relation_step(relations[i], tick, !fill->started, backfill_delta, fill);
+    for (size_t i = 0; i < fill->relations.len; i++) step_relation(fill, relations[i], tick);
     for (size_t i = 0; i < fill->relations.len; i++) {
         relation_publish(relations[i]);
         relation_end_step(relations[i]);

@@ -4,6 +4,7 @@
 #include "engine/core/core.h"
 #include "engine/core/directory.h"
 #include "engine/ddl.h"
+#include "sources/event_time.h"
 
 #include <unistd.h>
 
@@ -96,6 +97,8 @@ bool engine_relation_stats(Engine *engine, ObjectId id, RelationStats *out) {
     if (relation) {
         *out = (RelationStats){spine_totals(relation->rows).weight, (int64_t)relation->cache_bytes,
                                (double)relation->cpu_ns / NS_PER_SECOND};
+        int column = event_time_of(relation->object).column;
+        out->watermark = column < 0 ? NO_EVENT_TIME : relation->floors[column];
         out->failing = relation->blame;
         out->suspended = relation->failure && relation->suspension;
         if (out->failing) out->failure = *relation->blame->failure;

@@ -83,7 +83,9 @@ static void add_step(Feed *feed, bool is_first) {
         if (!relation) continue;
         RunList *rows = spine_snapshot(relation->rows);
         step->deltas[i] = is_first ? (Delta){NULL, rows, .since = relation->since}
-                                   : (Delta){rows, run_list_retain(relation->change)};
+                                   : (Delta){rows, run_list_retain(relation->change),
+                                             .expires_from = relation->since,
+                                             .expires_below = relation->next_since};
         step->deltas[i].floors =
             relation_copy_floors(relation, is_first ? relation->floors : relation->next_floors);
         if (!is_first) step->bytes += run_list_totals(relation->change).bytes;
@@ -98,7 +100,8 @@ void feed_add_tick(Feed *feed) {
     bool changed = false;
     for (size_t i = 0; !feed->end && i < feed->count; i++) {
         const Relation *relation = relation_at(feed, i);
-        changed |= relation && (relation->change || relation->has_advanced);
+        changed |= relation && (relation->change || relation->has_advanced ||
+                                relation->next_since > relation->since);
     }
     if (!changed) return;
     if (!feed->options.byte_limit || feed->backlog.bytes <= feed->options.byte_limit) {
@@ -112,8 +115,14 @@ void feed_add_tick(Feed *feed) {
     end_feed(feed, INT64_MIN, &err);
 }
 
-/* The reader's plan may rely on a column having no NULL. */
-static bool check_not_nulls(const Object *planned, const Object *now, Error *err) {
+/* The reader's plan may rely on no row being retracted, and on a column having no NULL. */
+static bool check_promises(const Object *planned, const Object *now, Error *err) {
+    if (planned->append_only && !now->append_only) {
+        error_set(err, SQLSTATE_OBJECT_NOT_IN_PREREQUISITE_STATE,
+                  "the rows of \"%s\" have begun to expire", now->name);
+        error_hint(err, "Subscribe again.");
+        return false;
+    }
     for (size_t c = 0; planned != now && c < MIN(planned->columns.len, now->columns.len); c++) {
         if (!planned->columns.items[c].not_null || now->columns.items[c].not_null) continue;
         error_set(err, SQLSTATE_OBJECT_NOT_IN_PREREQUISITE_STATE,
@@ -136,7 +145,7 @@ void feed_check_inputs(Feed *feed) {
             continue;
         } else if (relation->blame) {
             end_feed(feed, feed->graph->tick, relation->blame->failure);
-        } else if (!check_not_nulls(feed->objects[i], relation->object, &err)) {
+        } else if (!check_promises(feed->objects[i], relation->object, &err)) {
             end_feed(feed, feed->graph->tick, &err);
         }
     }

@@ -7,7 +7,7 @@
 
 typedef struct FeedOptions {
     size_t byte_limit;     /* It ends when it holds more than this; 0 for no limit. */
-    bool ends_on_errors;   /* It ends when a relation cannot be read, or loses a NOT NULL. */
+    bool ends_on_errors;   /* It ends when a relation cannot be read, or loses a guarantee. */
     _Atomic size_t *gauge; /* If set, kept equal to the bytes that it holds. */
     int64_t as_of;         /* If set, it starts at that earlier tick. */
 } FeedOptions;

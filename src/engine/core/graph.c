@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "engine/core/absorb.h"
+#include "engine/core/dead_letters.h"
 #include "engine/core/feed.h"
 #include "engine/core/punctual.h"
 #include "engine/core/retention.h"
@@ -35,6 +36,8 @@ static void set_alarms(Graph *graph, const RelationList *relations) {
         Relation *relation = relations->items[i];
         relation->wake_at = MIN(relation->flow ? flow_wake_at(relation->flow) : NO_WAKE,
                                 retention_wake_at(relation));
+        if (relation->object->id == DEAD_LETTERS_ID)
+            relation->wake_at = dead_letters_wake_at(graph);
         if (relation->wake_at == NO_WAKE)
             relation_list_remove(&graph->sleepers, relation);
         else
@@ -59,6 +62,9 @@ void graph_add(Graph *graph, const RelationList *relations) {
             relation->history.failure = error_copy(relation->blame->failure);
     }
     mutex_unlock(&graph->mutex);
+    for (size_t r = 0; r < relations->len; r++)
+        if (relations->items[r]->born_at && !object_is_maintained(relations->items[r]->object))
+            dead_letters_find_oldest(graph, relations->items[r]);
     set_alarms(graph, relations);
 }
 
@@ -128,11 +134,9 @@ static void follow_catalog(Graph *graph, const Catalog *catalog, int64_t tick) {
         const Object *object = catalog_get(catalog, relation->object->id);
         if (object && object != relation->object) redefine(graph, relation, object, catalog);
         if (object && !relation->born_at) give_birth(graph, relation, tick);
-        if (object || object_is_maintained(relation->object)) continue;
-        Relation *dead_letters = graph_find(graph, DEAD_LETTERS_ID);
-        absorb_forget_source(dead_letters, relation->object->id, &graph->scratch);
-        relation_list_add(&graph->touched, dead_letters);
+        if (!object) dead_letters_forget(graph, relation);
     }
+    relation_list_add(&graph->touched, graph_find(graph, DEAD_LETTERS_ID));
 }
 
 static Delta graph_delta(void *graph, ObjectId id) { return relation_delta(graph_find(graph, id)); }
@@ -154,6 +158,7 @@ static void step(Graph *graph, Relation *relation, int64_t tick) {
                       is_plain_index(relation->object) ? index_delta : graph_delta, graph);
     else
         absorb_finish(relation, &graph->scratch);
+    if (relation->object->id == DEAD_LETTERS_ID) dead_letters_expire(graph, tick);
     retention_step(relation, tick);
     if (was_running && relation->suspension)
         log_error("%s \"%s\" is suspended: %s", object_kind_name(relation->object->kind),

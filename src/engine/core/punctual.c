@@ -75,6 +75,7 @@ static void reject(Sieve *sieve, const Entry *entries, size_t len) {
     }
     Batch rejected = dead_letter_rows(table, letters, len, sieve->now, arena);
     rejected.weights = rows.weights;
+    sieve->table->oldest_letter = MIN(sieve->table->oldest_letter, sieve->now);
     builder_add_batch(&sieve->dead_letters->builder, &sieve->dead_letters->object->layout,
                       &rejected);
 }

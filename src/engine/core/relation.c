@@ -42,6 +42,7 @@ Relation *relation_new(const Object *object, Storage *storage) {
     relation->history.spine =
         state_spine(&relation->state, OWN_SPINES, SLOT_HISTORY, SPINE_JOURNAL);
     relation->wake_at = NO_WAKE;
+    relation->oldest_letter = NO_LETTER;
     relation_read_options(relation);
     add_floors(relation);
     relation->errors = state_spine(&relation->state, OWN_SPINES, SLOT_ERRORS, SPINE_WEIGHTED);

@@ -9,6 +9,8 @@
 #include "dataflow/flow.h"
 #include "engine/core/history.h"
 
+#define NO_LETTER INT64_MAX
+
 typedef struct Relation Relation;
 typedef LIST(Relation *) RelationList; /* On the heap, in order of id. */
 
@@ -19,6 +21,7 @@ typedef struct Delta {
     Spine *spine;             /* These three are as in FlowInput. */
     const int64_t *floors;
     int64_t since;
+    int64_t expires_from, expires_below; /* The ticks whose chunks it ceases to retain. */
 } Delta;
 
 typedef Delta DeltaSource(void *context, ObjectId relation);
@@ -48,6 +51,7 @@ struct Relation {
     int64_t retain_rows_ms; /* See retention.h for these three. */
     int64_t since;
     History history;
+    int64_t oldest_letter; /* When its first dead letter arrived, or NO_LETTER. */
 
     /* The step in progress. */
     Builder builder;

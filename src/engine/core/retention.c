@@ -17,21 +17,27 @@ static bool has_index(const Relation *relation) {
     return false;
 }
 
-/* The chunks from `relation->since` and before `since`, negated. */
-static RunList *expiring_chunks(Relation *relation, int64_t since, Error *damage) {
-    Builder builder = {merger_store(relation->state.storage->merger)};
+RunList *retention_expiring(const Relation *owner, const Delta *delta, Error *damage) {
+    if (delta->expires_below <= delta->expires_from) return NULL;
+    Builder builder = {merger_store(owner->state.storage->merger)};
     Arena arena = {0};
     Cursor cursor = {0};
-    RunList *rows = spine_snapshot(relation->rows);
-    cursor_open(&cursor, rows, relation->change, damage);
-    cursor_scan(&cursor, tick_key(&arena, relation->since));
-    for (Entry chunk; cursor_next(&cursor, &chunk) && journal_tick(&chunk) < since;)
+    cursor_open(&cursor, delta->before, delta->change, damage);
+    cursor_scan(&cursor, tick_key(&arena, delta->expires_from));
+    for (Entry chunk; cursor_next(&cursor, &chunk) && journal_tick(&chunk) < delta->expires_below;)
         builder_add(&builder, &chunk, -chunk.weight);
     RunList *chunks = builder_finish(&builder);
     cursor_close(&cursor);
-    run_list_release(rows);
     builder_release(&builder);
     arena_release(&arena);
+    return chunks;
+}
+
+static RunList *expiring_chunks(Relation *relation, Error *damage) {
+    Delta delta = {spine_snapshot(relation->rows), relation->change,
+                   .expires_from = relation->since, .expires_below = relation->next_since};
+    RunList *chunks = retention_expiring(relation, &delta, damage);
+    run_list_release(delta.before);
     return chunks;
 }
 
@@ -40,8 +46,7 @@ void retention_step(Relation *relation, int64_t tick) {
     relation->next_since = relation->since;
     if (relation->retain_rows_ms != RETAIN_FOR_EVER) {
         relation->next_since = MAX(relation->since, tick - relation->retain_rows_ms + 1);
-        if (has_index(relation))
-            relation->expired = expiring_chunks(relation, relation->next_since, &damage);
+        if (has_index(relation)) relation->expired = expiring_chunks(relation, &damage);
     }
     if (relation->change && keeps_history(relation) && tick > relation->born_at)
         history_pack(&relation->history, tick, relation->change, relation->builder.spill, &damage);
@@ -72,10 +77,14 @@ void retention_end_step(Relation *relation) {
     if (keeps_history(relation)) spine_tidy(history->spine);
 }
 
+int64_t retention_grain(int64_t retention_ms) {
+    return MIN(retention_ms / WAKES_PER_RETENTION + 1, (int64_t)WAKE_INTERVAL_MAX_MS);
+}
+
 static int64_t expiry_of(Spine *journal, int64_t from, int64_t retention_ms) {
     int64_t oldest = journal_first_tick(journal, from);
     if (oldest == NO_TICK) return NO_WAKE;
-    int64_t step = MIN(retention_ms / WAKES_PER_RETENTION + 1, (int64_t)WAKE_INTERVAL_MAX_MS);
+    int64_t step = retention_grain(retention_ms);
     return (oldest + retention_ms + step - 1) / step * step;
 }
 

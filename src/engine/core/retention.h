@@ -11,4 +11,8 @@ void retention_step(Relation *relation, int64_t tick);
 void retention_publish(Relation *relation, int64_t tick);
 void retention_end_step(Relation *relation);
 
+/* The chunks that a source ceases to retain in a step, negated, stored as `owner` stores things. */
+RunList *retention_expiring(const Relation *owner, const Delta *delta, Error *damage);
+
+int64_t retention_grain(int64_t retention_ms); /* Wake-ups to forget are at multiples of this. */
 int64_t retention_wake_at(const Relation *relation); /* When there is more to forget, or NO_WAKE. */

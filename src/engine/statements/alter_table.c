@@ -152,6 +152,8 @@ static bool drop_not_null(Command *command, Object *table, int at, Error *err) {
 static bool apply(Command *command, const Object *old, const TableChange *change, Error *err) {
     if (change->kind == TABLE_ADD_COLUMN) return add_column(command, old, change, err);
     if (change->kind == TABLE_ADD_CONSTRAINT) return add_constraint(command, old, change, err);
+    if (change->kind == TABLE_SET_OPTIONS)
+        return table_define(command, ddl_edit(command, old), &change->added, err);
     if (change->kind == TABLE_DROP_CONSTRAINT) return drop_constraint(command, old, change, err);
     int at = object_find_column(old, change->name);
     if (at < 0)

@@ -3,6 +3,8 @@
  * redefined. */
 #include "engine/statements/source_kinds.h"
 #include "engine/statements/subsource.h"
+#include "engine/statements/time_options.h"
+#include "engine/statements/watermark.h"
 
 enum { SKIPS_KEPT = 100 };
 
@@ -33,8 +35,13 @@ static bool set_epoch_unit(Command *command, Object *source, const char *name,
 }
 
 static const OptionRule with_rules[] = {
-    {"on error", set_on_error}, {SOURCE_EPOCH_UNIT, set_epoch_unit}, {"idle timeout", NULL},
-    {"max future", NULL},       {"retain rows for", NULL},           {"retain history for", NULL},
+    {"on error", set_on_error},
+    {SOURCE_EPOCH_UNIT, set_epoch_unit},
+    {OPTION_IDLE_TIMEOUT, option_store_duration},
+    {OPTION_MAX_FUTURE, option_store_duration},
+    {OPTION_RETAIN_ROWS, option_store_duration},
+    {OPTION_RETAIN_DEAD_LETTERS, option_store_duration},
+    {"retain history for", NULL},
 };
 
 static const SourceKind *find_kind(const char *connector, Error *err) {
@@ -51,7 +58,9 @@ static bool check_clauses(const SourceKind *kind, const CreateSource *definition
         bool given;
         const char *name;
     } clauses[] = {
-        {CLAUSE_COLUMNS, definition->table.columns.len || definition->table.constraints.len,
+        {CLAUSE_COLUMNS,
+         definition->table.columns.len || definition->table.constraints.len ||
+             definition->table.watermark,
          "a list of columns"},
         {CLAUSE_FORMAT, definition->value_format.type, "a FORMAT"},
         {CLAUSE_INCLUDE, definition->includes.len, "INCLUDE"},
@@ -62,8 +71,7 @@ static bool check_clauses(const SourceKind *kind, const CreateSource *definition
         if (clauses[i].given && !(kind->clauses & clauses[i].clause))
             return error_set(err, SQLSTATE_SYNTAX_ERROR, "a %s source cannot have %s",
                              kind->connector, clauses[i].name);
-    return !definition->table.watermark ||
-           error_set(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "WATERMARK is not supported");
+    return true;
 }
 
 static bool create_source(Command *command, Error *err) {
@@ -83,6 +91,10 @@ static bool create_source(Command *command, Error *err) {
     if (!options_apply(command, source, &definition->with, with_rules, COUNT_OF(with_rules),
                        "source", err) ||
         !kind->define(command, source, err))
+        return false;
+    const WatermarkDef *watermark = definition->table.watermark;
+    if ((watermark && !watermark_define(command, source, watermark, err)) ||
+        !source_settle_time_options(command, source, err))
         return false;
     ddl_put(command, source);
     return cancel_check(command->env.cancel, err);
@@ -141,7 +153,8 @@ static bool set_source_options(Command *command, Error *err) {
     if (!subsource_refuse(command, old, "alter", err)) return false;
     Object *source = ddl_edit(command, old);
     if (!options_apply(command, source, &statement->options, with_rules, COUNT_OF(with_rules),
-                       "source", err))
+                       "source", err) ||
+        !source_settle_time_options(command, source, err))
         return false;
     ddl_record_alter(command, source);
     ddl_put(command, source);

@@ -2,6 +2,7 @@
  * plain view also has the plan that maintains those rows. */
 #include "engine/statements/index.h"
 
+#include "catalog/time_options.h"
 #include "engine/statements/materialized_view.h"
 #include "planner/recomputable.h"
 
@@ -9,7 +10,7 @@ void index_attach(Object *index, const Object *relation) {
     Arena *arena = &index->arena;
     index->stored = true;
     index->parent = relation->id;
-    index->append_only = relation->append_only;
+    index->append_only = relation->append_only && !object_option(relation, OPTION_RETAIN_ROWS);
     id_list_add(arena, &index->depends_on, relation->id);
     for (size_t i = index->columns.len; i < relation->columns.len; i++) {
         const Column *column = &relation->columns.items[i];

@@ -77,6 +77,7 @@ static bool define_table(Object *relation, const GeneratorTable *table, bool ret
         if (!ddl_add_column(relation, table->columns[c].name, type_of(table->columns[c].type), err))
             return false;
         relation->columns.items[c].not_null = true;
+        relation->columns.items[c].has_floor = table->columns[c].has_watermark;
     }
     relation->append_only = relation->layout.chunked = !retracts;
     return !retracts || index_add_key(relation, (SortKey){.column = 0}, err);

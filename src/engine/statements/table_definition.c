@@ -4,6 +4,7 @@
 
 #include "engine/sequence.h"
 #include "engine/statements/index.h"
+#include "engine/statements/time_options.h"
 #include "engine/statements/watermark.h"
 #include "parser/parser.h"
 
@@ -194,6 +195,7 @@ bool table_define(Command *command, Object *table, const TableDef *definition, E
         if (!add_column(command, table, &definition->columns.items[i], err)) return false;
     if (definition->watermark && !watermark_define(command, table, definition->watermark, err))
         return false;
+    if (!table_set_options(command, table, &definition->options, err)) return false;
     for (size_t step = 0; step < COUNT_OF(constraint_steps); step++) {
         for (size_t i = 0; i < definition->constraints.len; i++) {
             const ConstraintDef *constraint = &definition->constraints.items[i];

@@ -3,6 +3,7 @@
 #include "engine/access.h"
 #include "engine/query.h"
 #include "engine/system/relation.h"
+#include "sources/event_time.h"
 #include "sources/options.h"
 
 #define OBJECT_COLUMNS                                                                             \
@@ -31,6 +32,13 @@ static int64_t lag_of(const PartitionStatus *partition) {
     return MAX(partition->end_offset - partition->next_offset, 0);
 }
 
+static Param watermark_cell(const SystemScan *scan, const Object *source) {
+    RelationStats stats;
+    bool has_one = engine_relation_stats(txn_engine(scan->txn), source->id, &stats) &&
+                   stats.watermark != NO_EVENT_TIME;
+    return has_one ? cell_int(stats.watermark) : cell_null();
+}
+
 static bool describe_source(SystemScan *scan, const Object *source, Error *err) {
     SourceStatus status = status_of(scan, source);
     bool is_owner =
@@ -43,7 +51,8 @@ static bool describe_source(SystemScan *scan, const Object *source, Error *err) 
     SYSTEM_ROW(scan, OBJECT_CELLS(scan, source),
                cell_text(object_option(source, SOURCE_CONNECTOR)->value), cell_text(status.status),
                cell_text(is_owner ? status.error : NULL), cell_int(status.messages),
-               cell_int(status.dead_letters), known_cell(lag));
+               cell_int(status.dead_letters), known_cell(lag), watermark_cell(scan, source),
+               cell_int(status.late), cell_int(status.future));
     return true;
 }
 
@@ -128,11 +137,12 @@ static const SystemRelation relations[] = {
          [DEAD_LETTER_KEY] = {"key", TYPE_BYTEA}, [DEAD_LETTER_VALUE] = {"value", TYPE_BYTEA},
          [DEAD_LETTER_REASON] = {"reason", TYPE_TEXT}, [DEAD_LETTER_ERROR] = {"error", TYPE_TEXT},
          [DEAD_LETTER_SOURCE_ID] = {"source_id", TYPE_INT8}),
-     .stored = true, .key = DEAD_LETTER_SOURCE_ID},
+     .stored = true, .key = DEAD_LETTER_SOURCE_ID, .order = DEAD_LETTER_RECEIVED_AT},
     {15001, "sources",
      SYSTEM_COLUMNS(OBJECT_COLUMNS, {"type", TYPE_TEXT}, {"status", TYPE_TEXT},
                     {"error", TYPE_TEXT}, {"messages", TYPE_INT8}, {"dead_letters", TYPE_INT8},
-                    {"lag_messages", TYPE_INT8}),
+                    {"lag_messages", TYPE_INT8}, {"watermark", TYPE_TIMESTAMPTZ},
+                    {"late_messages", TYPE_INT8}, {"future_messages", TYPE_INT8}),
      OBJECT_SOURCE, describe_source, .filtered = true},
     {15002, "partitions",
      SYSTEM_COLUMNS({"source", TYPE_TEXT}, {"kafka_partition", TYPE_INT4},

@@ -36,8 +36,8 @@ typedef struct SystemRelation {
     ObjectKind each;
     bool (*describe)(SystemScan *scan, const Object *object, Error *err);
     bool (*fill)(SystemScan *scan, Error *err);
-    bool stored; /* Or else it is stored, under a `key` of one column; or else it is empty. */
-    int key;
+    bool stored; /* Or else it is stored, by the columns `key` and `order`; or else it is empty. */
+    int key, order;
     bool restricted; /* Only superusers may read it. */
     /* Those of freshet_catalog are restricted unless they have this. `describe` is then given only
      * the objects that the reader may use, and `fill` must be as careful. */

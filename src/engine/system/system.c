@@ -24,7 +24,10 @@ static Object *relation_object(ObjectId schema, const SystemRelation *relation) 
         list_push(&object->arena, &object->layout.types, type_of(column->type));
     }
     object->stored = relation->stored;
-    if (object->stored) list_push(&object->arena, &object->layout.key, (SortKey){relation->key});
+    if (object->stored) {
+        list_push(&object->arena, &object->layout.key, (SortKey){relation->key});
+        list_push(&object->arena, &object->layout.order, (SortKey){relation->order});
+    }
     if (schema == FRESHET_CATALOG_ID ? relation->filtered : !relation->restricted)
         object_grant(object, PUBLIC_ROLE, PRIVILEGE_SELECT);
     return object;

@@ -141,10 +141,11 @@ include(A) ::= HEADER(T) STRING(H) as_name(N). {
 envelope(A) ::= .               { A = ENVELOPE_TYPE_NONE; }
 envelope(A) ::= ENVELOPE ID(T). { A = CHOOSE(T, "none", "upsert", "debezium", "changes"); }
 
-statement(A) ::= create(H) TABLE new_name(N) LP RP storage. {
-    A = created(p, H, N, STATEMENT(CREATE_TABLE));
+statement(A) ::= create(H) TABLE new_name(N) LP RP with_options(L). {
+    A = created(p, H, N, STATEMENT(CREATE_TABLE, .table.options = table_options(p, L)));
 }
-statement(A) ::= create(H) TABLE new_name(N) LP elements(D) RP storage. {
+statement(A) ::= create(H) TABLE new_name(N) LP elements(D) RP with_options(L). {
+    D.options = table_options(p, L);
     A = created(p, H, N, STATEMENT(CREATE_TABLE, .table = D));
 }
 storage ::= with_options(L). { storage_check(p, L); }
@@ -365,6 +366,9 @@ change(A) ::= ADD column_word if_not_exists(F) column(D). {
 change(A) ::= ADD named_constraint(D). { A = NEW(TableChange, TABLE_ADD_CONSTRAINT, .added = D); }
 change(A) ::= DROP CONSTRAINT if_exists(E) ID(T) cascade. {
     A = NEW(TableChange, TABLE_DROP_CONSTRAINT, T.text, .optional = E);
+}
+change(A) ::= SET options(L). {
+    A = NEW(TableChange, TABLE_SET_OPTIONS, .added.options = table_options(p, L));
 }
 change(A) ::= ALTER column_word ID(T) column_change(C). { A = C, A->name = T.text; }
 %type column_change {TableChange *}

@@ -14,13 +14,13 @@ static const GeneratorTable tables[] = {
                   {{"id", TYPE_INT8},
                    {"seller", TYPE_INT8},
                    {"item", TYPE_TEXT},
-                   {"end_time", TYPE_TIMESTAMPTZ}}},
+                   {"end_time", TYPE_TIMESTAMPTZ, true}}},
     [BIDS] = {"bids",
               {{"id", TYPE_INT8},
                {"buyer", TYPE_INT8},
                {"auction_id", TYPE_INT8},
                {"amount", TYPE_INT4},
-               {"bid_time", TYPE_TIMESTAMPTZ}}},
+               {"bid_time", TYPE_TIMESTAMPTZ, true}}},
 };
 
 static const char *const trades[] = {"Antiques", "Books", "Coins", "Maps", "Prints"};

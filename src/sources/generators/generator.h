@@ -21,6 +21,7 @@ typedef struct GeneratorTable {
     struct {
         const char *name; /* NULL after the last. */
         TypeId type;
+        bool has_watermark; /* It is never before its step's time. */
     } columns[GENERATOR_COLUMNS_MAX + 1];
 } GeneratorTable;
 

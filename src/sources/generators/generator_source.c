@@ -1,9 +1,10 @@
 /* sources/generators/generator_source.c: runs a generator's steps as they fall due.
  * Tick n is due n intervals after the origin, and its steps' times are spread over the interval
  * that follows. The position is the next step and the origin, which moves forward over any time
- * that the source did not run, so that a restart brings no burst. */
+ * that the source did not run, so that a restart brings no burst. Times never go back, so the last
+ * step's is the watermark and no row needs judging. */
+#include "sources/event_time.h"
 #include "sources/generators/generator.h"
-#include "values/datetime.h"
 
 enum { DELIVERY_STEPS = 4 * BATCH_ROWS, NS_PER_US = 1000 };
 
@@ -45,6 +46,9 @@ static bool deliver(GeneratorSource *source, int64_t from, int64_t to) {
         source->generator->run(&step);
     }
     step_flush(&step);
+    for (int t = 0; t < GENERATOR_TABLES_MAX; t++)
+        if (step.relations[t] && event_time_of(step.relations[t]).column >= 0)
+            delivery_add_watermark(delivery, step.relations[t]->id, step.time);
     Buf position = {.arena = &delivery->arena};
     buf_put_int(&position, to);
     buf_put_int(&position, source->origin);

@@ -30,7 +30,7 @@ static const GeneratorTable tables[] = {
                  {"credit_card", TYPE_TEXT},
                  {"city", TYPE_TEXT},
                  {"state", TYPE_TEXT},
-                 {"date_time", TYPE_TIMESTAMP},
+                 {"date_time", TYPE_TIMESTAMP, true},
                  {"extra", TYPE_TEXT}}},
     [AUCTION] = {"auction",
                  {{"id", TYPE_INT8},
@@ -38,7 +38,7 @@ static const GeneratorTable tables[] = {
                   {"description", TYPE_TEXT},
                   {"initial_bid", TYPE_INT8},
                   {"reserve", TYPE_INT8},
-                  {"date_time", TYPE_TIMESTAMP},
+                  {"date_time", TYPE_TIMESTAMP, true},
                   {"expires", TYPE_TIMESTAMP},
                   {"seller", TYPE_INT8},
                   {"category", TYPE_INT8},
@@ -49,7 +49,7 @@ static const GeneratorTable tables[] = {
               {"price", TYPE_INT8},
               {"channel", TYPE_TEXT},
               {"url", TYPE_TEXT},
-              {"date_time", TYPE_TIMESTAMP},
+              {"date_time", TYPE_TIMESTAMP, true},
               {"extra", TYPE_TEXT}}},
 };
 
