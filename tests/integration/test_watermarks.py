@@ -1,10 +1,12 @@
 """Where watermarks come from: Kafka partitions, webhooks and generators."""
 
 import json
+import random
 from datetime import UTC, datetime, timedelta
 
 import psycopg
 import pytest
+
 from harness import wait_for
 from web_client import request
 
@@ -135,11 +137,50 @@ def test_a_days_backlog(server, kafka, create_source):
         in_open_windows.append(seen - closed)
         return seen
 
+    wait_for(read_so_far, lambda seen: seen > 50_000)
+    server.execute("ALTER SOURCE s PAUSE")  # Most likely while partition 0 is held back.
+    server.execute("ALTER SOURCE s RESUME")
     wait_for(read_so_far, lambda seen: seen == sum(count for count, _ in sizes))
     closed = server.query_recent("SELECT count(*), min(count), max(count) FROM minutes")
     assert closed == [(24 * 60 - 1, 402, 403)]
     assert server.query(STATUS)[0][1:] == (0, 0, 0)
     assert max(in_open_windows) < 300_000
+
+
+def test_disorder_and_crashes(server, kafka, postgres, create_source):
+    """Each event is a row or a late letter, and closed windows are PostgreSQL's over the rows."""
+    rng = random.Random(1)
+    topic = kafka.create_topic(3)
+    create_source(COLUMNS, topic, "FORMAT JSON INCLUDE PARTITION AS p, OFFSET AS o")
+    server.execute(MINUTES)
+    sent, punctual = [[], [], []], set()
+    for minute in range(12):
+        for p, times in enumerate(sent):
+            first = len(times)
+            for second in sorted(rng.sample(range(60), rng.randint(1, 20))):
+                delay = rng.choice([0, 0, 0, 4, 30, 200])
+                time = DAY + timedelta(minutes=minute, seconds=second - delay)
+                if not times or time >= max(times) - timedelta(seconds=5):
+                    punctual.add((p, len(times)))
+                times.append(time)
+            kafka.produce(topic, [event(time) for time in times[first:]], partition=p)
+        if minute % 4 == 2:
+            server.crash_and_restart(*CLOCK)
+        elif minute % 2:
+            watermark(server)
+    final = min(map(max, sent)) - timedelta(seconds=5)
+    assert watermark(server) == final
+    rows = server.query("SELECT p, o FROM s")
+    late = [(p, o) for _, p, o, _ in server.query(LETTERS)]
+    assert late and punctual <= set(rows)
+    assert sorted(rows + late) == [
+        (p, o) for p, times in enumerate(sent) for o in range(len(times))
+    ]
+    assert server.query("SELECT * FROM minutes ORDER BY 1") == postgres.query(
+        """SELECT date_trunc('minute', t), count(*) FROM unnest(%s::timestamptz[]) t
+           WHERE date_trunc('minute', t) + INTERVAL '1 minute' <= %s GROUP BY 1 ORDER BY 1""",
+        [[sent[p][o] for p, o in rows], final],
+    )
 
 
 def test_webhook(server):
