@@ -55,6 +55,12 @@ void op_keep(const Op *op, Spine *spine, RunList *change) {
     spine_tidy(spine);
 }
 
+void op_keep_built(const Op *op, Spine *spine, Builder *change) {
+    RunList *runs = builder_finish(change);
+    op_keep(op, spine, runs);
+    run_list_release(runs);
+}
+
 bool op_fault(Op *op, const Fault *fault, const Batch *input, size_t row, Error *err) {
     if (!op->faults) {
         fault_to_error(fault, err);

@@ -78,6 +78,7 @@ Builder op_builder(const Op *op);
 
 /* Adds a step's change to a spine, if the operator repeats. */
 void op_keep(const Op *op, Spine *spine, RunList *change);
+void op_keep_built(const Op *op, Spine *spine, Builder *change); /* Finishes it. */
 
 /* Reports that row `row` of `input`, with its weight, raised `fault`. In a one-off query that is
  * the query's error, and this returns false. */

@@ -5,7 +5,9 @@ void ordered_side_open(OrderedSide *side, Op *op, int input, SortKey order) {
     list_push(&op->flow->arena, &side->layout.order, order);
     side->spine = op_spine(op, (uint32_t)input);
     side->builder = op_builder(op);
-    op_expire(op, input, side->layout.key, side->spine, NULL);
+    SortKeyList start = op_join_layout(op, input, &op->node->threshold.join).key;
+    list_push(&op->flow->arena, &start, order);
+    op_expire(op, input, start, side->spine, NULL);
 }
 
 void ordered_side_seal(OrderedSide *side, Op *op) {

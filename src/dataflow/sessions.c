@@ -1,11 +1,12 @@
 /* dataflow/sessions.c: finds each key's sessions, the runs of times that are less than a gap apart.
- * It keeps the times and the sessions. A key's changes are swept in order: an old session that one
- * comes near is retracted and cut where times have gone, and its pieces and the new times are
- * joined up again. So a change costs a few seeks, however long its session is. */
-#include "dataflow/op.h"
+ * It keeps the sessions, by their last time, and the times too if any can go. A key's changes are
+ * swept in order: an old session that one comes near is retracted and cut where times have gone,
+ * and its pieces and the new times are joined up again. So a change costs a few seeks, however long
+ * its session is, and reads nothing that is a gap or more before it. */
+#include "dataflow/time/oldest_session.h"
 #include "values/encoding_int.h"
 
-enum { TIMES, SESSIONS };
+enum { TIMES, SESSIONS, OLDEST_SLOT };
 
 typedef struct Sessions {
     Op op;
@@ -13,6 +14,7 @@ typedef struct Sessions {
     Spine *spines[2];
     Builder times;
     Outbox outbox;
+    OldestSession oldest;
     Cursor changes, old_times, new_times, old_sessions;
     Buf bytes; /* A seek's bound, or an entry in the making. */
 } Sessions;
@@ -21,17 +23,18 @@ typedef struct Sessions {
 typedef struct Span {
     bool exists;
     int64_t first, last;
+    Bytes spelling; /* What follows the times in an entry. It changes only with `first`. */
 } Span;
 
 /* The sweep over one key's changes. */
 typedef struct Sweep {
     Sessions *sessions;
     Bytes key;
-    Bytes spelling; /* What follows the times in an entry. */
-    Span building;  /* The new session so far. */
-    Span held;      /* What the sweep has yet to pass of the last retracted session. */
+    Span building; /* The new session so far. */
+    Span held;     /* What the sweep has yet to pass of the last retracted session. */
     bool knows_next;
-    Entry next; /* The first old session beyond the sweep; without `ptr` if there is none. */
+    Span next;        /* The first old session beyond the sweep, */
+    Entry next_entry; /* where `old_sessions` is. */
 } Sweep;
 
 static bool sessions_open(Op *op, Error *err) {
@@ -40,10 +43,13 @@ static bool sessions_open(Op *op, Error *err) {
     for (int s = TIMES; s <= SESSIONS; s++) {
         Layout *layout = &self->layouts[s];
         *layout = (Layout){s == TIMES ? op_input(op, 0)->types : op->node->types, key};
-        for (size_t c = key.len; c < layout->types.len; c++)
+        for (size_t c = layout->types.len; c-- > key.len;)
             list_push(&op->flow->arena, &layout->order, (SortKey){(int)c});
         self->spines[s] = op_spine(op, (uint32_t)s);
+        op_expire_at(op, op_expiry(op, 0).floor, layout->types.items[key.len], key.len,
+                     self->spines[s]);
     }
+    oldest_session_open(&self->oldest, op, OLDEST_SLOT);
     self->times = op_builder(op);
     self->outbox.builder = op_builder(op);
     return true;
@@ -54,22 +60,21 @@ static void sessions_push(Op *op, int input, const Batch *batch) {
     builder_add_batch(&self->times, &self->layouts[TIMES], batch);
 }
 
-/* An event's time, or the first of a session's. */
-static int64_t time_of(const Entry *entry) {
+static int64_t time_of_event(const Entry *entry) {
     int64_t time;
     int_read(entry_value(entry).ptr, true, &time);
     return time;
 }
 
-static Span span_of(const Entry *session) {
-    Span span = {true};
-    int_read(int_read(entry_value(session).ptr, true, &span.first), true, &span.last);
-    return span;
-}
-
 static Bytes spelling_of(const Layout *layout, const Entry *entry) {
     size_t at = layout_order_len(layout, entry);
     return bytes_of(entry->ptr + at, entry->len - at);
+}
+
+static Span span_of(const Sessions *self, const Entry *session) {
+    Span span = {true, .spelling = spelling_of(&self->layouts[SESSIONS], session)};
+    int_read(int_read(entry_value(session).ptr, true, &span.last), true, &span.first);
+    return span;
 }
 
 static void put_time(Buf *out, int64_t time) {
@@ -101,84 +106,89 @@ static bool reaches(const Sweep *sweep, int64_t last, int64_t time) {
 }
 
 static void finish_session(Sweep *sweep) {
-    if (!sweep->building.exists) return;
-    Buf *bytes = &sweep->sessions->bytes;
-    key_and_time(sweep, sweep->building.first);
-    put_time(bytes, sweep->building.last);
-    buf_add(bytes, sweep->spelling);
-    Entry entry = {buf_bytes(bytes).ptr, (uint32_t)sweep->key.len, (uint32_t)bytes->len};
-    builder_add(&sweep->sessions->outbox.builder, &entry, 1);
+    Sessions *self = sweep->sessions;
+    const Span *span = &sweep->building;
+    if (!span->exists) return;
+    key_and_time(sweep, span->last);
+    put_time(&self->bytes, span->first);
+    buf_add(&self->bytes, span->spelling);
+    Entry entry = {buf_bytes(&self->bytes).ptr, (uint32_t)sweep->key.len,
+                   (uint32_t)self->bytes.len};
+    builder_add(&self->outbox.builder, &entry, 1);
+    oldest_session_note(&self->oldest, span->first, span->last, 1);
 }
 
 /* Pieces come in order. */
-static void add_piece(Sweep *sweep, int64_t first, int64_t last) {
-    if (!sweep->building.exists || !reaches(sweep, sweep->building.last, first)) {
+static void add_piece(Sweep *sweep, Span piece) {
+    if (!sweep->building.exists || !reaches(sweep, sweep->building.last, piece.first)) {
         finish_session(sweep);
-        sweep->building = (Span){true, first};
+        sweep->building = piece;
     }
-    sweep->building.last = last;
+    sweep->building.last = piece.last;
 }
 
 static void release_held(Sweep *sweep) {
-    if (sweep->held.exists) add_piece(sweep, sweep->held.first, sweep->held.last);
+    if (sweep->held.exists) add_piece(sweep, sweep->held);
     sweep->held.exists = false;
 }
 
-static void find_next(Sweep *sweep, int64_t after) {
-    if (!find_from(sweep, &sweep->sessions->old_sessions, after + 1, &sweep->next))
-        sweep->next = (Entry){0};
+static void read_next(Sweep *sweep) {
+    bool exists = cursor_next(&sweep->sessions->old_sessions, &sweep->next_entry);
+    sweep->next = exists ? span_of(sweep->sessions, &sweep->next_entry) : (Span){0};
     sweep->knows_next = true;
 }
 
-static void retract(Sweep *sweep, const Entry *session) {
-    builder_add(&sweep->sessions->outbox.builder, session, -1);
-    sweep->spelling = spelling_of(&sweep->sessions->layouts[SESSIONS], session);
-    sweep->held = span_of(session);
+static void retract_next(Sweep *sweep) {
+    builder_add(&sweep->sessions->outbox.builder, &sweep->next_entry, -1);
+    oldest_session_note(&sweep->sessions->oldest, sweep->next.first, sweep->next.last, -1);
+    sweep->held = sweep->next;
+    read_next(sweep);
 }
 
-/* Deals with the old sessions that start no later than `time`. */
+/* Deals with the old sessions that start no later than `time`. At most one of them reaches it. */
 static void advance_to(Sweep *sweep, int64_t time) {
+    Sessions *self = sweep->sessions;
     if (sweep->held.last < time) release_held(sweep);
-    if (sweep->knows_next && (!sweep->next.ptr || time_of(&sweep->next) > time)) return;
-    Entry session;
-    if (find_before(sweep, &sweep->sessions->old_sessions, time + 1, &session) &&
-        reaches(sweep, span_of(&session).last, time))
-        retract(sweep, &session);
+    if (sweep->knows_next && (!sweep->next.exists || sweep->next.first > time)) return;
+    int64_t least = (int64_t)MAX((Int128)time - self->op.node->sessions.gap + 1, (Int128)INT64_MIN);
+    cursor_find_from(&self->old_sessions, sweep->key, key_and_time(sweep, least));
+    read_next(sweep);
+    if (sweep->next.exists && sweep->next.first <= time) retract_next(sweep);
     if (sweep->held.last < time) release_held(sweep);
-    find_next(sweep, time);
 }
 
-static void add_time(Sweep *sweep, int64_t time) {
+static void add_time(Sweep *sweep, const Entry *event) {
+    int64_t time = time_of_event(event);
     if (sweep->held.exists && sweep->held.first <= time) return;
-    add_piece(sweep, time, time);
-    if (sweep->held.exists || !sweep->next.ptr || !reaches(sweep, time, time_of(&sweep->next)))
-        return;
-    retract(sweep, &sweep->next);
-    find_next(sweep, sweep->held.first);
+    add_piece(sweep,
+              (Span){true, time, time, spelling_of(&sweep->sessions->layouts[TIMES], event)});
+    if (!sweep->held.exists && sweep->next.exists && reaches(sweep, time, sweep->next.first))
+        retract_next(sweep);
 }
 
-static void remove_time(Sweep *sweep, int64_t time) {
+static void remove_time(Sweep *sweep, const Entry *event) {
+    int64_t time = time_of_event(event);
     Sessions *self = sweep->sessions;
     Span *held = &sweep->held;
     Entry other;
     if (!held->exists || held->first > time ||
-        (find_from(sweep, &self->new_times, time, &other) && time_of(&other) == time))
+        (find_from(sweep, &self->new_times, time, &other) && time_of_event(&other) == time))
         return;
     if (held->first < time && find_before(sweep, &self->new_times, time, &other))
-        add_piece(sweep, held->first, time_of(&other));
+        add_piece(sweep, (Span){true, held->first, time_of_event(&other), held->spelling});
     held->exists = time < held->last && find_from(sweep, &self->old_times, time + 1, &other);
-    if (held->exists) held->first = time_of(&other);
+    if (held->exists) held->first = time_of_event(&other);
 }
 
 /* Takes the changes with the key of `*change`, which becomes the next one. False at the end. */
 static bool sweep_key(Sessions *self, Entry *change) {
-    Sweep sweep = {self, entry_key(change), spelling_of(&self->layouts[TIMES], change)};
+    Sweep sweep = {self, entry_key(change)};
     bool has_more = true;
     for (; has_more && bytes_equal(entry_key(change), sweep.key);
          has_more = cursor_next(&self->changes, change)) {
         if (key_is_null(entry_value(change).ptr)) continue;
-        advance_to(&sweep, time_of(change));
-        (change->weight > 0 ? add_time : remove_time)(&sweep, time_of(change));
+        advance_to(&sweep, time_of_event(change));
+        (change->weight > 0 ? add_time : remove_time)(&sweep, change);
     }
     release_held(&sweep);
     finish_session(&sweep);
@@ -201,7 +211,8 @@ static bool sessions_seal(Op *op, Error *err) {
     for (bool has_more = cursor_next(&self->changes, &next); has_more;)
         has_more = sweep_key(self, &next);
     outbox_seal(&self->outbox, op);
-    op_keep(op, self->spines[TIMES], change);
+    oldest_session_publish(&self->oldest);
+    if (!op_input(op, 0)->append_only) op_keep(op, self->spines[TIMES], change);
     op_keep(op, self->spines[SESSIONS], self->outbox.runs);
     run_list_release(change);
     run_list_release(times);
@@ -219,6 +230,7 @@ static void sessions_close(Op *op) {
     Sessions *self = (Sessions *)op;
     builder_release(&self->times);
     outbox_close(&self->outbox);
+    oldest_session_close(&self->oldest);
     cursor_close(&self->changes);
     cursor_close(&self->old_times);
     cursor_close(&self->new_times);

@@ -97,11 +97,19 @@ static void refuse_emit(const Timing *timing, Error *err) {
                         "source or table, and take the window over c.");
 }
 
+/* One session that never ends would hold back all the others. */
+static void refuse_endless(Error *err) {
+    error_fill(err, SQLSTATE_INVALID_OBJECT_DEFINITION,
+               "EMIT ON WINDOW CLOSE needs the end of each session");
+    error_hint(err, "Select window_end, and group by it.");
+}
+
 const Plan *plan_emit_on_close(const Plan *plan, const Env *env, Arena *arena, Error *err) {
     const Timing *timing = timing_of(plan, env, arena);
     int place = place_of_gate(timing, plan);
     Expiry closing = closing_column(timing, place);
     if (!closing.floor) return refuse_emit(timing, err), NULL;
+    if (closing.floor->coarseness == HELD_BY_SESSIONS) return refuse_endless(err), NULL;
     Plan *gated = ARENA_NEW(arena, Plan);
     for (int id = 0; id <= place; id++) list_push(arena, &gated->nodes, plan->nodes.items[id]);
     PlanNode node = {PLAN_GATE, .types = plan->nodes.items[place].types, .gate = closing.column};

@@ -36,6 +36,13 @@ static bool keeps_rows(const Bounds *bounds, const PlanNode *node) {
     return false;
 }
 
+static const char *bound_of_expiry(const Bounds *bounds, Expiry expiry, const char *column) {
+    if (expiry.floor->kind == FLOOR_END) return "bounded by the query";
+    if (expiry.floor->coarseness == HELD_BY_SESSIONS) return "bounded by the oldest open session";
+    return arena_printf(bounds->arena, "bounded by the watermark on %s%s", column,
+                        expiry.spares_latest ? ", but for each key's latest rows" : "");
+}
+
 static const char *bound_of_input(const Bounds *bounds, size_t id, size_t side) {
     const PlanNode *node = &bounds->plan->nodes.items[id];
     int input = node->inputs.items[side];
@@ -44,8 +51,7 @@ static const char *bound_of_input(const Bounds *bounds, size_t id, size_t side) 
     if (source->kind == PLAN_SCAN && source->scan.arranged) return "none, read in place";
     if (node->kind == PLAN_LOOKUP && !side) return "none";
     if (expiry.floor && !bounds->plan->keeps_state)
-        return arena_printf(bounds->arena, "bounded by the watermark on %s",
-                            bounds->names[input].items[expiry.column]);
+        return bound_of_expiry(bounds, expiry, bounds->names[input].items[expiry.column]);
     bool has_rows = keeps_rows(bounds, node);
     const char *bound = bounds->of_rows[has_rows ? (size_t)input : id];
     if (bound) return arena_printf(bounds->arena, "bounded by %s", bound);

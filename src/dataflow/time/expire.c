@@ -1,6 +1,5 @@
 /* dataflow/time/expire.c: lets operators' state forget what the plan's timing says it may. */
-#include "dataflow/op.h"
-#include "dataflow/time/timing.h"
+#include "dataflow/time/expire.h"
 
 struct Expiring {
     const Floor *floor;
@@ -17,23 +16,33 @@ int64_t op_floor(const Op *op, int input, int column) {
     return timing ? floor_value(timing_input(timing, op->id, input)->floors[column]) : NO_FLOOR;
 }
 
+static bool forgets(const FlowContext *flow) {
+    return flow->timing && flow->host.maintained && !flow->plan->keeps_state;
+}
+
+Expiry op_expiry(const Op *op, int input) {
+    return forgets(op->flow) ? op->flow->timing->nodes[op->id].expiries[input] : (Expiry){0};
+}
+
+static void add_expiring(FlowContext *flow, Expiring expiring) {
+    if (!expiring.floor || !forgets(flow)) return;
+    expiring.applied = NO_FLOOR;
+    list_push(&flow->arena, &flow->expiring,
+              (Expiring *)arena_memdup(&flow->arena, &expiring, sizeof expiring));
+}
+
 void op_expire(Op *op, int input, SortKeyList start, Spine *spine, KeyTable *table) {
-    FlowContext *flow = op->flow;
-    if (!flow->timing || !flow->host.maintained || flow->plan->keeps_state) return;
-    Expiry expiry = flow->timing->nodes[op->id].expiries[input];
-    for (size_t at = 0; expiry.floor && at < start.len; at++) {
-        if (start.items[at].column != expiry.column) continue;
-        Expiring *expiring = ARENA_NEW(&flow->arena, Expiring);
-        *expiring = (Expiring){expiry.floor,
-                               NO_FLOOR,
-                               op_input(op, input)->types.items[expiry.column],
-                               start.items[at],
-                               at,
-                               spine,
-                               table};
-        list_push(&flow->arena, &flow->expiring, expiring);
-        return;
-    }
+    Expiry expiry = op_expiry(op, input);
+    size_t at = 0;
+    while (at < start.len && start.items[at].column != expiry.column) at++;
+    if (at == start.len || expiry.spares_latest) return;
+    add_expiring(op->flow,
+                 (Expiring){expiry.floor, .type = op_input(op, input)->types.items[expiry.column],
+                            start.items[at], at, spine, table});
+}
+
+void op_expire_at(Op *op, const Floor *floor, Type type, size_t position, Spine *spine) {
+    add_expiring(op->flow, (Expiring){floor, .type = type, .position = position, spine});
 }
 
 void flow_expire(FlowContext *flow) {

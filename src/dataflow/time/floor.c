@@ -95,6 +95,7 @@ static int64_t evaluate(const Floor *floor, const FlowHost *host) {
     }
     case FLOOR_CLOCK: return lowest_bound(floor->clock, host->env);
     case FLOOR_END: return TIMESTAMP_INFINITY;
+    case FLOOR_PUBLISHED: return floor->value;
     case FLOOR_SHIFT: return time_shift(a, floor->shift);
     case FLOOR_ROUND: return round_time(floor->rounding, a, host->env);
     case FLOOR_LEAST: return MIN(a, b);
@@ -109,4 +110,11 @@ void formulas_update(const Formulas *formulas, const FlowHost *host) {
         int64_t value = evaluate(floor, host);
         floor->value = MAX(floor->value, value);
     }
+}
+
+void formulas_publish(const Formulas *formulas, const FlowHost *host, const Floor *floor,
+                      int64_t value) {
+    if (value <= floor->value) return;
+    ((Floor *)floor)->value = value;
+    formulas_update(formulas, host);
 }

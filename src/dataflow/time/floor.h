@@ -9,13 +9,17 @@
 
 typedef enum FloorKind {
     FLOOR_INPUT,
-    FLOOR_CLOCK, /* The least that a temporal filter's bound can be from now on. */
-    FLOOR_END,   /* Nothing more will change. */
+    FLOOR_CLOCK,     /* The least that a temporal filter's bound can be from now on. */
+    FLOOR_END,       /* Nothing more will change. */
+    FLOOR_PUBLISHED, /* An operator works it out from its state, when it is sealed. */
     FLOOR_SHIFT,
     FLOOR_ROUND,
     FLOOR_LEAST,
     FLOOR_GREATEST,
 } FloorKind;
+
+/* The coarseness of a floor that the oldest open session holds back, for however long it lasts. */
+#define HELD_BY_SESSIONS INT64_MAX
 
 typedef struct Floor Floor;
 struct Floor {
@@ -47,3 +51,5 @@ const Floor *floor_of_expr(Formulas *formulas, const Expr *expr, const Floor *co
 static inline int64_t floor_value(const Floor *floor) { return floor ? floor->value : NO_FLOOR; }
 
 void formulas_update(const Formulas *formulas, const FlowHost *host);
+void formulas_publish(const Formulas *formulas, const FlowHost *host, const Floor *floor,
+                      int64_t value);

@@ -104,3 +104,21 @@ void derive_join(Timing *timing, size_t id, const JoinPlan *join) {
     derive_side(timing, id, join, RIGHT);
     if (join->kind == JOIN_INNER) timing->nodes[id].gaps = gaps_of_pairs(timing, id, join);
 }
+
+/* A right change reaches the left rows from its own time on. One that looks for a later right row
+ * waits for it however long that takes, so nothing bounds it. */
+void derive_asof(Timing *timing, size_t id, const ThresholdPlan *asof) {
+    NodeTiming *out = &timing->nodes[id];
+    const NodeTiming *right = timing_input(timing, id, RIGHT);
+    timing_inherit(timing, id, right->is_constant);
+    if (!asof->greater || !type_is_time(side_node(timing, id, LEFT)->types.items[asof->left]))
+        return;
+    const Floor *reach = right->is_constant ? floor_new(&timing->formulas, (Floor){FLOOR_END})
+                                            : right->floors[asof->right];
+    const Floor *both =
+        floor_least(&timing->formulas, timing_input(timing, id, LEFT)->floors[asof->left], reach);
+    out->floors[asof->left] = both;
+    out->expiries[LEFT] = (Expiry){asof->left, reach};
+    if (!right->is_constant)
+        out->expiries[RIGHT] = (Expiry){asof->right, both, .spares_latest = true};
+}

@@ -1,5 +1,6 @@
 #include "dataflow/time/timing.h"
 
+#include "dataflow/window/reach.h"
 #include "values/datetime.h"
 
 const NodeTiming *timing_input(const Timing *timing, size_t node, int input) {
@@ -14,7 +15,7 @@ void timing_spread(Timing *timing, const Floor **floors, const GapList *gaps, si
         Gap gap = gaps->items[i];
         if (own[gap.later] || !own[gap.earlier]) continue;
         int64_t back = gap_between(gaps, gap.earlier, gap.later);
-        int64_t blur = back == NO_GAP ? INT64_MAX / 2 : MAX(-back - gap.least, 0);
+        int64_t blur = back == NO_GAP ? INT64_MAX / 1024 : MAX(-back - gap.least, 0);
         floors[gap.later] = floor_greatest(
             formulas, floors[gap.later], floor_shift(formulas, own[gap.earlier], gap.least, blur));
     }
@@ -91,8 +92,8 @@ static void derive_union(Timing *timing, size_t id, NodeTiming *out) {
     }
 }
 
-/* For a node whose first columns are its input's. */
-static void inherit(Timing *timing, size_t id, NodeTiming *out, bool with_floors) {
+void timing_inherit(Timing *timing, size_t id, bool with_floors) {
+    NodeTiming *out = &timing->nodes[id];
     const NodeTiming *input = timing_input(timing, id, 0);
     const PlanNode *nodes = timing->plan->nodes.items;
     size_t width = nodes[nodes[id].inputs.items[0]].types.len;
@@ -107,7 +108,7 @@ static void inherit(Timing *timing, size_t id, NodeTiming *out, bool with_floors
 static void derive_expand(Timing *timing, size_t id, NodeTiming *out) {
     const PlanNode *node = &timing->plan->nodes.items[id];
     const Expr *call = node->expand.calls.items[0];
-    inherit(timing, id, out, true);
+    timing_inherit(timing, id, true);
     if (node->expand.calls.len > 1 || strcmp(call->func->name, "hop_starts") != 0) return;
     const Expr *time = call->args.items[0], *size = call->args.items[2];
     if (time->kind != EXPR_COLUMN || size->kind != EXPR_CONST || size->is_null) return;
@@ -145,46 +146,40 @@ static void derive_aggregate(Timing *timing, size_t id, NodeTiming *out) {
     }
 }
 
+/* The time that rows are in order of, if it has a floor and every change lies from there on. */
+static const Floor *floor_of_order(const NodeTiming *input, SortKeyList order) {
+    if (!order.len || order.items[0].descending || input->may_be_null[order.items[0].column])
+        return NULL;
+    return input->floors[order.items[0].column];
+}
+
 /* A change reaches only its own group; and if `looks_back`, only the rows from its own on. */
 static void derive_ordered(Timing *timing, size_t id, SortKeyList group, SortKeyList order,
                            bool looks_back) {
     const NodeTiming *input = timing_input(timing, id, 0);
     NodeTiming *out = &timing->nodes[id];
-    inherit(timing, id, out, false);
+    timing_inherit(timing, id, false);
     for (size_t k = 0; k < group.len; k++) {
         int column = group.items[k].column;
         out->floors[column] = input->floors[column];
         expiry_consider(out->expiries, column, input->floors[column]);
     }
-    if (!looks_back || !order.len || order.items[0].descending) return;
-    int first = order.items[0].column;
-    if (!input->may_be_null[first]) out->floors[first] = input->floors[first];
-}
-
-static bool call_looks_back(const WindowCall *call) {
-    switch (call->func->window) {
-    case WINDOW_ROW_NUMBER:
-    case WINDOW_RANK:
-    case WINDOW_DENSE_RANK: return true;
-    case WINDOW_LAG: return call->args.len == 1;
-    case WINDOW_AGGREGATE:
-    case WINDOW_FIRST_VALUE:
-    case WINDOW_LAST_VALUE:
-    case WINDOW_NTH_VALUE: return call->frame.end.edge <= EDGE_CURRENT_ROW;
-    default: return false;
-    }
+    const Floor *floor = floor_of_order(input, order);
+    if (looks_back && floor) out->floors[order.items[0].column] = floor;
 }
 
 static void derive_window(Timing *timing, size_t id, const WindowPlan *window) {
-    bool looks_back = true;
-    for (size_t i = 0; i < window->calls.len; i++)
-        looks_back &= call_looks_back(&window->calls.items[i]);
-    derive_ordered(timing, id, window->partition, window->order, looks_back);
+    WindowReach reach = window_reach(timing->plan, &timing->plan->nodes.items[id]);
+    derive_ordered(timing, id, window->partition, window->order, !reach.looks_ahead);
+    const Floor *floor = floor_of_order(timing_input(timing, id, 0), window->order);
+    Expiry *expiry = timing->nodes[id].expiries;
+    if (floor && !expiry->floor && !reach.reads_all)
+        *expiry = (Expiry){window->order.items[0].column, floor, .spares_latest = true};
 }
 
 static void derive_gate(Timing *timing, size_t id, int column) {
     NodeTiming *out = &timing->nodes[id];
-    inherit(timing, id, out, false);
+    timing_inherit(timing, id, false);
     out->floors[column] = timing_input(timing, id, 0)->floors[column];
     expiry_consider(out->expiries, column, out->floors[column]);
 }
@@ -192,7 +187,7 @@ static void derive_gate(Timing *timing, size_t id, int column) {
 /* The clock moves only rows from the bound on. A filter that rows leave by passes no others. */
 static void derive_clock(Timing *timing, size_t id, const ClockPlan *clock) {
     NodeTiming *out = &timing->nodes[id];
-    inherit(timing, id, out, false);
+    timing_inherit(timing, id, false);
     if (!type_is_time(clock->bound->type)) return;
     const Floor *input = timing_input(timing, id, 0)->floors[clock->column];
     const Floor *bound = floor_new(&timing->formulas, (Floor){FLOOR_CLOCK, .clock = clock});
@@ -213,9 +208,16 @@ static void apply_rule(Timing *timing, size_t id) {
     case PLAN_AGGREGATE: derive_aggregate(timing, id, out); break;
     case PLAN_TOPK: derive_ordered(timing, id, node->topk.group, node->topk.order, true); break;
     case PLAN_WINDOW: derive_window(timing, id, &node->window); break;
-    case PLAN_JOIN: derive_join(timing, id, &node->join); break;
+    case PLAN_JOIN:
+        derive_join(timing, id, &node->join);
+        derive_session_ends(timing, id);
+        break;
+    case PLAN_ASOF:
+        if (!derive_session_labels(timing, id)) derive_asof(timing, id, &node->threshold);
+        break;
+    case PLAN_SESSIONS: derive_sessions(timing, id, &node->sessions); break;
     case PLAN_THRESHOLD: derive_join(timing, id, &node->threshold.join); break;
-    case PLAN_LOOKUP: inherit(timing, id, out, true); break;
+    case PLAN_LOOKUP: timing_inherit(timing, id, true); break;
     case PLAN_CLOCK: derive_clock(timing, id, &node->clock); break;
     case PLAN_GATE: derive_gate(timing, id, node->gate); break;
     default: break;

@@ -9,6 +9,8 @@
 typedef struct Expiry {
     int column;
     const Floor *floor; /* NULL if every row may be. */
+    bool spares_latest; /* Except a few of each key's last, so the operator retracts the rest
+                           itself. */
 } Expiry;
 
 typedef struct NodeTiming {
@@ -41,3 +43,8 @@ void timing_spread(Timing *timing, const Floor **floors, const GapList *gaps, si
 void expiry_consider(Expiry *expiry, int column, const Floor *floor); /* Keeps the finest. */
 void derive_join(Timing *timing, size_t node, const JoinPlan *join);
 GapList gaps_of_pairs(Timing *timing, size_t node, const JoinPlan *join); /* As an inner join's. */
+void timing_inherit(Timing *timing, size_t node, bool with_floors); /* For its input's columns. */
+void derive_asof(Timing *timing, size_t node, const ThresholdPlan *asof);
+void derive_sessions(Timing *timing, size_t node, const SessionsPlan *sessions);
+bool derive_session_labels(Timing *timing, size_t node); /* False for any other ASOF join. */
+void derive_session_ends(Timing *timing, size_t node);   /* Adds to a join's rule. */

@@ -25,12 +25,12 @@ void bookmarks_begin_step(Bookmarks *bookmarks) {
     cursor_open(&bookmarks->cursor, bookmarks->stored, NULL, &bookmarks->op->flow->damage);
 }
 
-void bookmarks_end_step(Bookmarks *bookmarks) {
+RunList *bookmarks_end_step(Bookmarks *bookmarks) {
     RunList *changes = builder_finish(&bookmarks->changes);
     op_keep(bookmarks->op, bookmarks->spine, changes);
-    run_list_release(changes);
     run_list_release(bookmarks->stored);
     bookmarks->stored = NULL;
+    return changes;
 }
 
 /* How the place's bookmark starts. Valid until the next call. */
@@ -63,20 +63,24 @@ void bookmarks_remove(Bookmarks *bookmarks, const Place *place) {
         builder_add(&bookmarks->changes, &entry, -1);
 }
 
+Bookmark bookmark_of(const Entry *entry) {
+    const uint8_t *rest = key_skip(key_skip(entry->ptr + entry->key_len));
+    Bookmark mark = {bytes_of(entry->ptr, (size_t)(rest - entry->ptr))};
+    Reader in = reader_of(bytes_of(rest, entry->len - mark.prefix.len));
+    mark.horizon = place_load(&in, entry_key(entry));
+    mark.identity = reader_bytes(&in);
+    mark.derived = reader_bytes(&in);
+    return mark;
+}
+
 bool bookmarks_find(Bookmarks *bookmarks, const Place *after, const Place *change, Bookmark *out) {
     Bytes partition = entry_key(&change->entry);
     cursor_find_back(&bookmarks->cursor, partition, prefix_of(bookmarks, change));
     Bytes floor = after ? prefix_of(bookmarks, after) : (Bytes){0};
     for (Entry entry; cursor_next(&bookmarks->cursor, &entry);) {
-        const uint8_t *rest = key_skip(key_skip(entry.ptr + entry.key_len));
-        size_t prefix_len = (size_t)(rest - entry.ptr);
-        if (bytes_compare(bytes_of(entry.ptr, prefix_len), floor) <= 0) break;
-        Reader in = reader_of(bytes_of(rest, entry.len - prefix_len));
-        Place horizon = place_load(&in, partition);
-        if (place_compare(&horizon, change) >= 0) continue;
-        out->identity = reader_bytes(&in);
-        out->derived = reader_bytes(&in);
-        return true;
+        *out = bookmark_of(&entry);
+        if (bytes_compare(out->prefix, floor) <= 0) break;
+        if (place_compare(&out->horizon, change) < 0) return true;
     }
     return false;
 }

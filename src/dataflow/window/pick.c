@@ -1,5 +1,6 @@
 /* dataflow/window/pick.c: the calls whose value is another row's. With a constant offset, lag and
  * lead have a frame of that one row; with any other, the whole partition. */
+#include "dataflow/window/reach.h"
 #include "dataflow/window/slider.h"
 
 enum { VALUE_ARG, OFFSET_ARG, DEFAULT_ARG };
@@ -15,34 +16,13 @@ typedef struct Pick {
     Place last_counted;
 } Pick;
 
-/* The constant that a column of `node` always holds, or NULL. */
-static const Expr *constant_in(const Plan *plan, const PlanNode *node, int column) {
-    while (node->kind == PLAN_MAP || node->kind == PLAN_WINDOW || node->kind == PLAN_TOPK) {
-        const PlanNode *input = &plan->nodes.items[node->inputs.items[0]];
-        if (node->kind == PLAN_MAP) {
-            const Expr *output = node->map.outputs.items[column];
-            if (output->kind != EXPR_COLUMN) return output->kind == EXPR_CONST ? output : NULL;
-            column = output->index;
-        }
-        if ((size_t)column >= input->types.len) break;
-        node = input;
-    }
-    return NULL;
-}
-
 static void find_offset(Pick *pick) {
     Sweep *sweep = pick->slider.follower.sweep;
-    const IntList *args = &pick->slider.follower.call->args;
-    pick->has_fixed_offset = true;
-    pick->offset = 1;
-    if (args->len <= OFFSET_ARG) return;
-    const Expr *constant =
-        constant_in(sweep->op->flow->plan, op_input(sweep->op, 0), args->items[OFFSET_ARG]);
-    pick->has_fixed_offset = constant && !constant->is_null;
-    if (pick->has_fixed_offset)
-        pick->offset = constant->value.i;
-    else
-        pick->offset_slot = sweep_add_column(sweep, args->items[OFFSET_ARG]);
+    const WindowCall *call = pick->slider.follower.call;
+    pick->has_fixed_offset =
+        window_offset(sweep->op->flow->plan, sweep->op->node, call, &pick->offset);
+    if (!pick->has_fixed_offset)
+        pick->offset_slot = sweep_add_column(sweep, call->args.items[OFFSET_ARG]);
 }
 
 static bool is_shift(const Pick *pick) {

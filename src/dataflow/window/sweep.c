@@ -147,3 +147,16 @@ void sweep_load(Sweep *sweep, Bytes partition, Bytes identity, Bytes derived) {
         if (follower->class->load) follower->class->load(follower, &in, &more);
     }
 }
+
+Place sweep_first_read(const Sweep *sweep, Bytes partition, Bytes identity) {
+    Reader in = reader_of(identity);
+    Place first = {0};
+    for (size_t t = 0; t < sweep->tracks.len; t++) {
+        Place previous = place_load(&in, partition);
+        if (!previous.entry.ptr) return previous;
+        if (place_compare(&previous, &first) < 0) first = previous;
+        reader_int(&in);
+        if (sweep->tracks.items[t]->counts_groups) reader_int(&in);
+    }
+    return first;
+}

@@ -83,4 +83,7 @@ bool sweep_is_past(const Sweep *sweep, const Entry *entry);
 void sweep_save(const Sweep *sweep, SweepState *out);
 void sweep_load(Sweep *sweep, Bytes partition, Bytes identity, Bytes derived);
 
+/* The first row that a sweep with that state reads. No row if it reads them all. */
+Place sweep_first_read(const Sweep *sweep, Bytes partition, Bytes identity);
+
 static inline bool results_set_null(Results *out, size_t row) { return out->vec.nulls[row] = true; }

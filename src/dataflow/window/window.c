@@ -2,9 +2,9 @@
  * as it was, to retract, and as it is, to insert. Both sweeps start from the last bookmark that had
  * not seen the change. Once they are past it and in the same state, the rows that follow keep their
  * output, so they skip to the next change. */
-#include "dataflow/window/bookmarks.h"
+#include "dataflow/window/trim.h"
 
-enum { ROWS_SLOT, BOOKMARKS_SLOT };
+enum { ROWS_SLOT, BOOKMARKS_SLOT, TRIM_SLOT };
 enum { OLD, NEW, SIDES };
 
 /* A batch ends early at this size: a value can be as large as its frame. */
@@ -15,6 +15,7 @@ typedef struct Window {
     Layout layout, output_layout;
     Spine *rows;
     Bookmarks bookmarks;
+    Trim trim;
     Builder incoming;
     Sweep sweeps[SIDES];
     SweepState states[SIDES];
@@ -45,8 +46,11 @@ static bool window_open(Op *op, Error *err) {
     bookmarks_open(&window->bookmarks, op, BOOKMARKS_SLOT);
     op_expire(op, 0, plan->partition, window->rows, NULL);
     op_expire(op, 0, plan->partition, op_spine(op, BOOKMARKS_SLOT), NULL);
-    return sweep_open(&window->sweeps[OLD], op, &window->layout, err) &&
-           sweep_open(&window->sweeps[NEW], op, &window->layout, err);
+    for (int side = 0; side < SIDES; side++)
+        if (!sweep_open(&window->sweeps[side], op, &window->layout, err)) return false;
+    trim_open(&window->trim, &window->sweeps[NEW], window->rows, window->bookmarks.spine,
+              TRIM_SLOT);
+    return true;
 }
 
 static void window_push(Op *op, int input, const Batch *batch) {
@@ -66,7 +70,10 @@ static bool has_pending(const Window *window) {
 static bool window_seal(Op *op, Error *err) {
     Window *window = (Window *)op;
     window->change = builder_finish(&window->incoming);
-    if (!window->change) return true;
+    if (!window->change) {
+        trim_step(&window->trim, NULL);
+        return true;
+    }
     window->before = spine_snapshot(window->rows);
     sweep_read(&window->sweeps[OLD], window->before, NULL);
     sweep_read(&window->sweeps[NEW], window->before, window->change);
@@ -79,8 +86,10 @@ static bool window_seal(Op *op, Error *err) {
 }
 
 static void end_step(Window *window) {
-    bookmarks_end_step(&window->bookmarks);
+    RunList *marks = bookmarks_end_step(&window->bookmarks);
     op_keep(&window->op, window->rows, window->change);
+    trim_step(&window->trim, marks);
+    run_list_release(marks);
     run_list_release(window->before);
     run_list_release(window->change);
     window->before = window->change = NULL;
@@ -243,6 +252,7 @@ static void window_close(Op *op) {
         buf_free(&window->states[side].derived);
     }
     bookmarks_close(&window->bookmarks);
+    trim_close(&window->trim);
     builder_release(&window->incoming);
     outbox_close(&window->outbox);
     cursor_close(&window->changes);
