@@ -8,7 +8,7 @@
 
 enum { POLL_MS = 100, FIRST_WINDOW = 32, WINDOW_GROWTH = 8, UUID_TEXT_BYTES = 37 };
 
-#define QUIET_NS (5 * NS_PER_SECOND)
+#define QUIET_NS (2 * NS_PER_SECOND)
 #define PATIENCE_NS (90 * NS_PER_SECOND) /* An abandoned transaction ends before this. */
 
 /* The generation under which this process last opened a sink. It outlives the connector. */
