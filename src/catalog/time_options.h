@@ -10,6 +10,7 @@
 #define OPTION_LATENESS "lateness" /* What WATERMARK subtracts. */
 #define OPTION_IDLE_TIMEOUT "idle timeout"
 #define OPTION_MAX_FUTURE "max future"
+#define OPTION_LATENCY_BUDGET "latency budget" /* 0 for none. */
 
 /* These two are a view's, and have no value. */
 #define OPTION_EMIT_ON_CLOSE "emit on close"

@@ -2,6 +2,7 @@
 #include "base/log.h"
 #include "base/version.h"
 #include "cli/server.h"
+#include "connections/http.h"
 #include "engine/test_clock.h"
 
 static const Flag data_dir_flag = {"data-dir", "DIR", "./freshet-data",
@@ -16,10 +17,29 @@ static const Flag suspend_view_flag = {"suspend-view", "NAME", NULL,
 static const Flag test_clock_flag = {
     "test-clock", "TIME", NULL, "For tests only: stops the clock, and lets SET test_clock move it"};
 
+static const Flag otlp_endpoint_flag = {"otlp-endpoint", "URL", NULL,
+                                        "Sends traces to this OTLP/HTTP collector"};
+static const Flag otlp_ratio_flag = {"otlp-sample-ratio", "RATIO", "0.001",
+                                     "The share of records with no traceparent that is traced"};
+
+static bool configure_traces(const Arguments *arguments, TraceConfig *out, Error *err) {
+    const char *ratio = flag_text(arguments, &otlp_ratio_flag);
+    char *end;
+    *out = (TraceConfig){flag_text(arguments, &otlp_endpoint_flag), strtod(ratio, &end)};
+    if (end == ratio || *end || !(out->ratio >= 0 && out->ratio <= 1))
+        return flag_invalid(arguments, &otlp_ratio_flag, "a number from 0 to 1", err);
+    /* Not flag_invalid, which would show a password in the URL. */
+    return !out->endpoint || http_is_url(out->endpoint) ||
+           error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE,
+                     "--otlp-endpoint must be an http or https URL with no user or password");
+}
+
 static int serve(const Arguments *arguments) {
     Server server;
     Error err;
-    if (!server_configure(&server, arguments, &err)) return report_error(&err, EXIT_USAGE);
+    if (!server_configure(&server, arguments, &err) ||
+        !configure_traces(arguments, &server.config.traces, &err))
+        return report_error(&err, EXIT_USAGE);
     const char *test_clock = flag_text(arguments, &test_clock_flag);
     if (test_clock && !test_clock_start(test_clock, &err)) return report_error(&err, EXIT_USAGE);
     if (test_clock) log_warning("--test-clock has stopped the clock");
@@ -42,9 +62,22 @@ static int serve(const Arguments *arguments) {
     return EXIT_SUCCESS;
 }
 
-static const Flag *const flags[] = {
-    &data_dir_flag, &listen_flag,     &workers_flag,      &memory_flag,     &log_format_flag,
-    &http_flag,     &http_hosts_flag, &http_timeout_flag, &init_flag,       &password_file_flag,
-    &tls_cert_flag, &tls_key_flag,    &suspend_view_flag, &test_clock_flag, NULL};
+static const Flag *const flags[] = {&data_dir_flag,
+                                    &listen_flag,
+                                    &workers_flag,
+                                    &memory_flag,
+                                    &log_format_flag,
+                                    &http_flag,
+                                    &http_hosts_flag,
+                                    &http_timeout_flag,
+                                    &init_flag,
+                                    &password_file_flag,
+                                    &tls_cert_flag,
+                                    &tls_key_flag,
+                                    &suspend_view_flag,
+                                    &otlp_endpoint_flag,
+                                    &otlp_ratio_flag,
+                                    &test_clock_flag,
+                                    NULL};
 
 const Subcommand serve_subcommand = {"serve", NULL, "Run the server", flags, serve};

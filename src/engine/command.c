@@ -20,6 +20,7 @@ static const StatementClass *const classes[] = {
     [STATEMENT_CREATE_CONNECTION] = &create_connection_class,
     [STATEMENT_CREATE_SOURCE] = &create_source_class,
     [STATEMENT_CREATE_SINK] = &create_sink_class,
+    [STATEMENT_ALTER_SINK] = &alter_sink_class,
     [STATEMENT_CREATE_TABLE] = &create_table_class,
     [STATEMENT_CREATE_TABLE_AS] = &create_table_as_class,
     [STATEMENT_CREATE_VIEW] = &create_view_class,

@@ -94,7 +94,7 @@ extern const StatementClass create_schema_class, create_table_class, create_tabl
     alter_materialized_view_class, refresh_class, create_index_class, create_function_class,
     drop_class;
 extern const StatementClass create_sequence_class, restart_sequence_class;
-extern const StatementClass create_sink_class;
+extern const StatementClass create_sink_class, alter_sink_class;
 extern const StatementClass create_secret_class, create_connection_class, create_source_class,
     alter_secret_class, alter_connection_class, set_source_options_class, alter_source_class;
 extern const StatementClass add_source_column_class, retry_dead_letters_class;

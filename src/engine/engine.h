@@ -8,11 +8,17 @@
 
 typedef struct Engine Engine;
 
+typedef struct TraceConfig {
+    const char *endpoint; /* The URL of an OTLP/HTTP collector, or NULL for no traces. */
+    double ratio;         /* Of the records with no `traceparent`, the share that is traced. */
+} TraceConfig;
+
 typedef struct EngineConfig {
     const char *data_dir; /* Created if missing. */
     int workers;
     size_t memory;
     const char *suspend_view; /* "[schema.]name" of a view to stop for good, or NULL. */
+    TraceConfig traces;
 } EngineConfig;
 
 /* Locks the directory, recovers it and starts the ticks and the sources. */

@@ -74,7 +74,7 @@ static void read_payload(Reader *in, Arena *arena, PgoutputMessage *out) {
     case PGOUTPUT_COMMIT:
         reader_take(in, 1 + 8); /* Flags, and where the record starts. */
         out->end = reader_be(in, 8);
-        reader_take(in, 8); /* The time. */
+        out->committed_at_us = (int64_t)(reader_be(in, 8) + US_FROM_1970_TO_2000);
         break;
     case PGOUTPUT_ORIGIN:
     case PGOUTPUT_TYPE: reader_take(in, in->left); break;

@@ -48,8 +48,9 @@ enum { IDENTITY_IS_NOTHING = 'n', IDENTITY_IS_FULL = 'f' };
 
 typedef struct PgoutputMessage {
     PgoutputKind kind;
-    Lsn end;          /* Of a commit; for a keepalive, of all that has been sent. */
-    bool wants_reply; /* A keepalive. */
+    Lsn end;                 /* Of a commit; for a keepalive, of all that has been sent. */
+    bool wants_reply;        /* A keepalive. */
+    int64_t committed_at_us; /* A commit. Since 1970. */
 
     uint32_t relation; /* The OID of a relation, or of the one that changed. */
     char identity;     /* pg_class.relreplident */

@@ -536,6 +536,7 @@ typedef enum StatementKind {
     STATEMENT_ALTER_SECRET,             /* The secret; secret */
     STATEMENT_ALTER_CONNECTION,         /* The connection; alter_connection */
     STATEMENT_SET_SOURCE_OPTIONS,       /* The source; options, from SET (…) */
+    STATEMENT_ALTER_SINK,               /* The sink; options */
     STATEMENT_ALTER_SOURCE,             /* The source; alter_source */
     STATEMENT_ADD_SOURCE_COLUMN,        /* The source; table */
     STATEMENT_RETRY_DEAD_LETTERS,       /* The source. */

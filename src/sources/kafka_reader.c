@@ -162,7 +162,8 @@ static bool take(KafkaReader *reader, const rd_kafka_message_t *message) {
     Record record = {copy_nullable(arena, message->key, message->key_len),
                      copy_nullable(arena, message->payload, message->len), message->offset,
                      rd_kafka_message_timestamp(message, NULL), message->partition};
-    if (!reader->changes && records_need_headers(reader->source->decoder))
+    if (!reader->changes &&
+        (records_need_headers(reader->source->decoder) || reader->source->host.is_tracing))
         copy_headers(message, arena, &record);
     list_push(NULL, &reader->records, record);
     return true;
@@ -206,6 +207,13 @@ static void advance_to_ends(KafkaReader *reader) {
     }
 }
 
+static void note_arrival(KafkaReader *reader, size_t count) {
+    Delivery *delivery = reader->delivery;
+    arrival_add_records(&delivery->arrival, reader->records.items, count, &delivery->arena);
+    if (reader->source->host.is_tracing)
+        arrival_find_parents(&delivery->arrival, reader->records.items, count, &delivery->arena);
+}
+
 static bool decode_and_deliver(KafkaReader *reader) {
     KafkaPosition *position = &reader->source->position;
     Stall *stall = &reader->stall;
@@ -214,6 +222,7 @@ static bool decode_and_deliver(KafkaReader *reader) {
         records_prepare(reader->source->decoder, records, reader->records.len, &stall->error);
     size_t done =
         records_decode(reader->source->decoder, records, ready, reader->delivery, &stall->error);
+    note_arrival(reader, done);
     kafka_position_advance(position, records, done);
     if (has_watermark(reader->source)) pacer_count(&reader->pacer, records, done);
     if (done) reader->last_partition = records[done - 1].partition;
@@ -233,14 +242,18 @@ static bool deliver_ticks(KafkaReader *reader) {
     bool ok = change_reader_take(reader->changes, reader->records.items, reader->records.len,
                                  reader->delivery, &reader->stall);
     if (ok && !change_reader_is_mid_tick(reader->changes)) advance_to_ends(reader);
-    if (only->next != before) return deliver(reader) && ok;
-    arena_reset(&reader->delivery->arena);
-    return ok;
+    if (only->next == before) {
+        arena_reset(&reader->delivery->arena);
+        return ok;
+    }
+    if (ok) note_arrival(reader, reader->records.len);
+    return deliver(reader) && ok;
 }
 
 /* News that arrived after `since` and is the topic's own shows that the topic lived until then. */
 static bool deliver_news(KafkaReader *reader, int64_t since) {
     if (!has_news(reader)) return true;
+    reader->delivery->arrival = arrival_now();
     if (!check_identity(reader)) return false;
     reader->lease_end = MAX(reader->lease_end, since + IDENTITY_LEASE_NS);
     return reader->changes ? deliver_ticks(reader) : decode_and_deliver(reader);

@@ -9,6 +9,10 @@ enum { IDLE_WAIT_MS = 10, INSPECTION_REST = 20 };
 #define GATHER_NS (10 * NS_PER_MS) /* How long a backlog is read for one delivery. */
 #define CONFIRM_INTERVAL_NS (250 * NS_PER_MS)
 
+typedef struct Committed {
+    int64_t at_us, changes;
+} Committed;
+
 typedef struct Stream {
     PostgresSession *session;
     PostgresSource *source;
@@ -22,6 +26,11 @@ typedef struct Stream {
     uint64_t answered;
     Lsn target;
     int64_t inspect_at_ns, confirm_at_ns, deliver_at_ns;
+
+    /* A delivery counts as received when its last transaction began to arrive. */
+    Arrival began, received;
+    int64_t messages_before;   /* The transaction in progress. */
+    LIST(Committed) committed; /* Those that are not delivered. */
 } Stream;
 
 /* A table that a migration has locked cannot be described, and must not hold up the others. */
@@ -63,11 +72,27 @@ static bool inspect(Stream *stream, Error *err) {
     return true;
 }
 
+static void note_commit(Stream *stream, int64_t at_us) {
+    int64_t changes = (int64_t)stream->read.messages - stream->messages_before;
+    if (!changes) return;
+    stream->received = stream->began;
+    list_push(NULL, &stream->committed, (Committed){at_us, changes});
+}
+
+static void note_arrival(Stream *stream, Delivery *delivery) {
+    delivery->arrival = stream->received;
+    for (size_t i = 0; i < stream->committed.len; i++)
+        arrival_add(&delivery->arrival, stream->committed.items[i].at_us,
+                    stream->committed.items[i].changes, &delivery->arena);
+    stream->committed.len = 0;
+}
+
 /* A column that was dropped and added again looks the same in the stream. */
 static bool deliver(Stream *stream, Error *err) {
     if (stream->has_definitions && !inspect(stream, err)) return false;
     Delivery *delivery = delivery_new();
     postgres_changes_finish(stream->changes, delivery);
+    note_arrival(stream, delivery);
     stream->session->position = stream->read;
     stream->has_commits = false;
     return postgres_deliver(stream->session, delivery, err);
@@ -113,8 +138,14 @@ static bool take(Stream *stream, const PgoutputMessage *message, Error *err) {
     case PGOUTPUT_KEEPALIVE:
         if (!stream->in_transaction) advance(stream, message->end);
         return !message->wants_reply || confirm(stream, err);
-    case PGOUTPUT_BEGIN: stream->in_transaction = true; return true;
-    case PGOUTPUT_COMMIT: return commit(stream, message->end, err);
+    case PGOUTPUT_BEGIN:
+        stream->in_transaction = true;
+        stream->began = arrival_now();
+        stream->messages_before = (int64_t)stream->read.messages;
+        return true;
+    case PGOUTPUT_COMMIT:
+        note_commit(stream, message->committed_at_us);
+        return commit(stream, message->end, err);
     default:
         stream->has_definitions |= message->kind == PGOUTPUT_RELATION;
         return postgres_changes_add(stream->changes, message, &stream->read.messages,
@@ -165,5 +196,6 @@ void postgres_stream(PostgresSession *session, Error *err) {
         while (step(&stream, err)) arena_reset(&stream.scratch);
     postgres_changes_close(stream.changes);
     postgres_close(stream.inspector);
+    list_free(&stream.committed);
     arena_release(&stream.scratch);
 }

@@ -8,6 +8,7 @@
 #include "base/pool.h"
 #include "base/thread.h"
 #include "catalog/catalog.h"
+#include "sources/arrival.h"
 
 /* The columns of freshet_catalog.dead_letters. */
 enum {
@@ -43,6 +44,7 @@ typedef struct Delivery {
     Arena arena; /* Holds the lists and the position. */
     LIST(DeliveryPart) parts;
     BatchList dead_letters;
+    Arrival arrival;
     Bytes position; /* Opaque to the engine; a stored format of the connector's. */
     /* Called once, on any thread and perhaps after the source has stopped, when the engine is done
      * with the rows. It frees the Delivery, and releases its runs. */
@@ -60,6 +62,7 @@ typedef struct SourceHost {
     Bytes (*durable_position)(void *context, Arena *arena);
     /* Waits until each earlier delivery is durable or, if the source is stopping, dropped. */
     bool (*flush)(void *context, const Cancel *cancel, Error *err);
+    bool is_tracing; /* It wants arrival_find_parents. */
 } SourceHost;
 
 typedef struct PartitionStatus {

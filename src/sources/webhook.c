@@ -175,11 +175,25 @@ static WebhookOutcome store(Webhook *webhook, RecordList records, Delivery *deli
     return WEBHOOK_IN_DOUBT;
 }
 
+/* A request continues one trace, however many rows it has. */
+static void note_arrival(const Webhook *webhook, const WebhookRequest *request, Arrival arrival,
+                         size_t rows, Delivery *delivery) {
+    arrival_add(&arrival, arrival.received_at_us, (int64_t)rows, &delivery->arena);
+    Record headed = {.timestamp_ms = -1,
+                     .partition = -1,
+                     .header_count = (uint32_t)request->headers.len,
+                     .headers = request->headers.items};
+    if (webhook->host.is_tracing) arrival_find_parents(&arrival, &headed, 1, &delivery->arena);
+    arrival.with_parent *= arrival.records;
+    delivery->arrival = arrival;
+}
+
 WebhookOutcome webhook_post(Source *source, const WebhookRequest *request, const Cancel *cancel,
                             Error *err) {
     Webhook *webhook = (Webhook *)source;
     const Object *object = webhook->object;
     assert(source->connector == &webhook_connector);
+    Arrival arrival = arrival_now();
     if (!request_check_passes(&webhook->check, request, cancel)) {
         error_fill(err, SQLSTATE_CHECK_VIOLATION, "the request failed the source's check");
         return WEBHOOK_FAILED_CHECK;
@@ -197,6 +211,7 @@ WebhookOutcome webhook_post(Source *source, const WebhookRequest *request, const
         ok = split_json(whole, &delivery->arena, &records, err);
     else
         list_push(&delivery->arena, &records, whole);
+    note_arrival(webhook, request, arrival, records.len, delivery);
     if (ok && records.len) return store(webhook, records, delivery, cancel, err);
     delivery->release(delivery);
     return ok ? WEBHOOK_DURABLE : records.len > ROWS_MAX ? WEBHOOK_TOO_LARGE : WEBHOOK_MALFORMED;

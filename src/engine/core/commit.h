@@ -22,6 +22,7 @@ typedef struct Commit {
     IdList reads;           /* These must not have changed or gone since `read_at`. */
     int64_t read_at;
 
+    int64_t arrived_ns;
     Error *err;
     bool admitted, finished;
 } Commit;

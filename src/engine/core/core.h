@@ -10,6 +10,7 @@
 #include "engine/core/locks.h"
 #include "engine/core/outlet.h"
 #include "engine/core/ticker.h"
+#include "engine/latency/recorder.h"
 
 /* The lock that DDL holds, while it runs and while it commits. */
 #define CATALOG_LOCK NO_OBJECT
@@ -34,6 +35,7 @@ struct Engine {
     Intakes intakes;
     Outlets outlets;
     Checkpointer checkpointer;
+    Recorder recorder;
 };
 
 /* Opens the log, and brings the graph and the marks to its last tick.

@@ -20,6 +20,10 @@ static bool open_files(Engine *engine, const EngineConfig *config, Arena *arena,
            engine_recover(engine, arena_printf(arena, "%s/log", dir), config->suspend_view, err);
 }
 
+static bool open_tracer(Engine *engine, TraceConfig config, Error *err) {
+    return !config.endpoint || (engine->recorder.tracer = tracer_open(config, err));
+}
+
 /* Sessions that a crash ended have left theirs behind. */
 static bool drop_temporary_schemas(Engine *engine, Error *err) {
     Txn *txn = txn_begin(engine, NULL);
@@ -51,7 +55,8 @@ Engine *engine_open(const EngineConfig *config, Error *err) {
     engine->graph.wake_at = NO_WAKE;
     engine->graph.storage.cache_limit = config->memory / 2;
     engine->pool = pool_open(config->workers, err);
-    bool ok = engine->pool && open_files(engine, config, &arena, err) &&
+    bool ok = engine->pool && open_tracer(engine, config->traces, err) &&
+              open_files(engine, config, &arena, err) &&
               (!config->suspend_view || engine_checkpoint(engine, err)) &&
               ticker_start(engine, err) && checkpointer_start(engine, err) &&
               drop_temporary_schemas(engine, err) && catch_up_with_clock(engine, err);
@@ -74,6 +79,7 @@ void engine_close(Engine *engine, bool checkpoint) {
     if (checkpoint && !engine_checkpoint(engine, &err))
         log_warning("could not checkpoint, so the next start replays the log: %s", err.message);
     ticker_stop(&engine->ticker);
+    recorder_release(&engine->recorder);
     merger_close(engine->graph.storage.merger);
     graph_release(&engine->graph);
     checkpointer_release(&engine->checkpointer);

@@ -51,6 +51,7 @@ static void confirm(Outlet *outlet, SinkProgress progress, int64_t messages) {
     buf_put_int(&mark, outlet->messages + messages);
     marks_set(&outlet->engine->marks, (Mark){outlet->object->id, buf_bytes(&mark)});
     buf_free(&mark);
+    recorder_confirm(&outlet->engine->recorder, outlet->object, progress.timestamp);
     mutex_lock(&outlet->engine->outlets.mutex);
     outlet->confirmed = progress;
     outlet->messages += messages;

@@ -61,6 +61,7 @@ struct Relation {
     bool has_advanced;    /* They differ. */
     int64_t next_since;
     RunList *expired;  /* The chunks that it ceases to retain, negated, for its indexes. */
+    uint64_t *waves;   /* See timing.c. */
     RunList *admitted; /* Of this tick's commits, for checking a unique key. */
 
     Error *suspension; /* Why it is no longer maintained. */

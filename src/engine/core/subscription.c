@@ -18,6 +18,7 @@ struct Subscription {
     SubscriptionOptions options;
     Relation *relation;
     Feed *feed;
+    Audience *audience;
 
     Phase phase;
     int64_t tick; /* The newest that has been run. */
@@ -64,6 +65,8 @@ static bool open_feed(Subscription *subscription, Txn *txn, Error *err) {
         &txn->engine->graph, inputs, relation->inputs.len,
         (FeedOptions){BACKLOG_BYTES, .ends_on_errors = true, .as_of = subscription->options.as_of},
         err);
+    subscription->audience = audience_open(&txn->engine->recorder, txn_planned_catalog(txn), inputs,
+                                           relation->inputs.len);
     return subscription->feed;
 }
 
@@ -141,6 +144,7 @@ static bool take_progress(Subscription *subscription, Update *out) {
 
 /* Runs the next tick that concerns it, if one comes soon. */
 static RowStatus advance(Subscription *subscription, int64_t deadline_ns, Error *err) {
+    audience_confirm(subscription->audience, subscription->tick + 1);
     int64_t now = clock_monotonic_ns();
     bool progress_due = subscription->options.progress && now >= subscription->progress_due_ns;
     if (!cancel_check(subscription->env->cancel, err)) return ROW_FAILED;
@@ -181,6 +185,7 @@ bool subscription_next(Subscription *subscription, int64_t deadline_ns, Update *
 void subscription_close(Subscription *subscription) {
     if (!subscription) return;
     cursor_close(&subscription->cursor);
+    audience_close(subscription->audience);
     feed_close(subscription->feed);
     relation_free(subscription->relation);
     arena_release(&subscription->batch);

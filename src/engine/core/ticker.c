@@ -1,5 +1,6 @@
 #include "base/log.h"
 #include "engine/core/core.h"
+#include "engine/core/timing.h"
 
 #include <unistd.h>
 
@@ -20,6 +21,7 @@ typedef struct Turn {
     Arena arena;
     Buf record;
     int64_t run_ns;
+    TickTimes times;
 } Turn;
 
 static bool sources_must_wait(const Engine *engine) {
@@ -143,9 +145,18 @@ static void run_part(void *arg, size_t part) {
     }
     int64_t start = clock_monotonic_ns();
     graph_run(&turn->engine->graph, &turn->tick);
-    turn->run_ns = clock_monotonic_ns() - start;
+    turn->times.computed_ns = clock_monotonic_ns();
+    turn->run_ns = turn->times.computed_ns - start;
     for (size_t i = 0; i < turn->commits.len; i++)
         turn->run_ns += turn->commits.items[i]->replay_ns;
+}
+
+static void publish(Turn *turn) {
+    turn->times.synced_ns = timing_now();
+    graph_publish(&turn->engine->graph, &turn->tick);
+    turn->times.published_ns = timing_now();
+    timing_count_tick(turn->engine, &turn->tick, &turn->times, &turn->commits, &turn->parcels,
+                      &turn->arena);
 }
 
 static void settle(Parcel *parcel) {
@@ -182,10 +193,11 @@ static void *run_ticks(void *arg) {
     Turn turn = {arg};
     Ticker *ticker = &turn.engine->ticker;
     for (int64_t next_ns = 0; wait_for_turn(&turn, next_ns); ticker_resume(ticker)) {
-        next_ns = clock_monotonic_ns() + TICK_INTERVAL_NS;
+        turn.times.started_ns = clock_monotonic_ns();
+        next_ns = turn.times.started_ns + TICK_INTERVAL_NS;
         gather(&turn);
         pool_run(turn.record.len >= OVERLAP_BYTES ? ticker->pair : NULL, 2, run_part, &turn);
-        graph_publish(&turn.engine->graph, &turn.tick);
+        publish(&turn);
         announce(&turn);
         clean_up(&turn);
     }
@@ -220,6 +232,7 @@ void ticker_stop(Ticker *ticker) {
 
 bool ticker_commit(Ticker *ticker, Commit *commit, Error *err) {
     commit->err = err;
+    commit->arrived_ns = timing_now();
     mutex_lock(&ticker->mutex);
     list_push(NULL, &ticker->commits, commit);
     cond_wake(&ticker->work);
@@ -252,6 +265,7 @@ bool engine_set_clock(Engine *engine, int64_t wall_ms, Error *err) {
 
 bool ticker_deliver(Ticker *ticker, Parcel *parcel) {
     Inbox *inbox = parcel->inbox;
+    parcel->delivery->arrival.decoded_ns = timing_now();
     mutex_lock(&ticker->mutex);
     while (inbox->bytes >= INBOX_BYTES && !inbox->closed)
         cond_wait(&ticker->progress, &ticker->mutex);

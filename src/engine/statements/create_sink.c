@@ -2,6 +2,7 @@
  * starts a sink when its object is committed. */
 #include "engine/statements/create_sink.h"
 
+#include "catalog/time_options.h"
 #include "engine/statements/index.h"
 #include "engine/statements/materialized_view.h"
 #include "engine/statements/source_format.h"
@@ -66,6 +67,7 @@ static bool set_delivery(Command *command, Object *sink, const char *name, const
 
 static bool set_with_options(Command *command, Object *sink, const SinkForm *form, Error *err) {
     const OptionRule rules[] = {{"snapshot", set_snapshot},
+                                {OPTION_LATENCY_BUDGET, option_store_duration},
                                 {"delivery", form->takes_format ? set_delivery : NULL}};
     if (!options_apply(command, sink, &command->statement->sink.with, rules, COUNT_OF(rules),
                        arena_printf(command->arena, "%s sink", form->connector), err))
@@ -174,4 +176,21 @@ static bool create_sink(Command *command, Error *err) {
     return true;
 }
 
+static bool alter_sink(Command *command, Error *err) {
+    static const OptionRule rules[] = {
+        {OPTION_LATENCY_BUDGET, option_store_duration}, {"snapshot", NULL}, {"delivery", NULL}};
+    const Statement *statement = command->statement;
+    const Object *old;
+    if (!ddl_lookup(command, &statement->name, OBJECT_SINK, statement->if_exists, &old, err))
+        return false;
+    if (!old) return true;
+    Object *sink = ddl_edit(command, old);
+    if (!options_apply(command, sink, &statement->options, rules, COUNT_OF(rules), "sink", err))
+        return false;
+    ddl_record_alter(command, sink);
+    ddl_put(command, sink);
+    return true;
+}
+
 const StatementClass create_sink_class = {"CREATE SINK", ACCESS_DDL, .run = create_sink};
+const StatementClass alter_sink_class = {"ALTER SINK", ACCESS_DDL, .run = alter_sink};

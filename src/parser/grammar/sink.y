@@ -43,6 +43,9 @@ sink_before_option(A) ::= sink_options(A) COMMA.
 sink_equals ::= .
 sink_equals ::= EQ.
 
+statement(A) ::= ALTER SINK if_exists(E) name(N) SET options(L). {
+    A = STATEMENT(ALTER_SINK, .name = N, .if_exists = E, .options = L);
+}
 statement(A) ::= ALTER SINK if_exists(E) name(N) RENAME TO ID(T). {
     A = rename_new(p, OBJECT_TYPE_SINK, E, N, (Rename){.to = T.text});
 }

@@ -36,8 +36,17 @@ static int64_t steps_due(const GeneratorSource *source) {
     return MIN(ticks, settings->up_to) * settings->batch_size;
 }
 
+/* The rows count as made when the tick of the middle step fell due. */
+static int64_t made_at(const GeneratorSource *source, int64_t from, int64_t to) {
+    const GeneratorSettings *settings = &source->settings;
+    int64_t tick = (from + (to - from) / 2) / settings->batch_size;
+    return clock_wall_us() - (now(source) - source->origin - tick * settings->interval_us);
+}
+
 static bool deliver(GeneratorSource *source, int64_t from, int64_t to) {
     Delivery *delivery = delivery_new();
+    int64_t made_at_us = made_at(source, from, to);
+    delivery->arrival = arrival_now();
     Step step = {&source->settings, .delivery = delivery};
     step.capacity = from ? (size_t)MIN(16 * (to - from), BATCH_ROWS) : BATCH_ROWS;
     memcpy(step.relations, source->relations, sizeof step.relations);
@@ -46,6 +55,9 @@ static bool deliver(GeneratorSource *source, int64_t from, int64_t to) {
         source->generator->run(&step);
     }
     step_flush(&step);
+    for (size_t i = 0; i < delivery->parts.len; i++)
+        arrival_add(&delivery->arrival, made_at_us, (int64_t)delivery->parts.items[i].rows.len,
+                    &delivery->arena);
     for (int t = 0; t < GENERATOR_TABLES_MAX; t++)
         if (step.relations[t] && event_time_of(step.relations[t]).column >= 0)
             delivery_add_watermark(delivery, step.relations[t]->id, step.time);

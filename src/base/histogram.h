@@ -1,0 +1,29 @@
+/* base/histogram.h: counts of values from 0 up, in 32 buckets for each power of two.
+ * Contract: a zeroed one is empty. It holds 256 bytes for each power of two from its least value to
+ *           its greatest. A quantile is within 1/64 of the true one.
+ * Threads:  one user at a time. */
+#pragma once
+
+#include "base/common.h"
+
+typedef struct Histogram {
+    int64_t count, min, max;
+    double sum;
+    uint32_t first, len; /* The buckets that `counts` covers. */
+    int64_t *counts;
+} Histogram;
+
+enum { HISTOGRAM_BITS = 5, HISTOGRAM_ROW = 1 << HISTOGRAM_BITS };
+
+static inline uint32_t histogram_bucket(int64_t value) {
+    int shift = 63 - HISTOGRAM_BITS - __builtin_clzll((uint64_t)value | HISTOGRAM_ROW);
+    return (uint32_t)shift * HISTOGRAM_ROW + (uint32_t)(value >> shift);
+}
+
+void histogram_add(Histogram *histogram, int64_t value, int64_t count); /* `count` is positive. */
+void histogram_merge(Histogram *into, const Histogram *from);
+
+/* The least value that `fraction` of the values do not exceed. 0 if there are none. */
+int64_t histogram_quantile(const Histogram *histogram, double fraction);
+
+void histogram_release(Histogram *histogram); /* Leaves it empty. */

@@ -1,0 +1,132 @@
+#include "engine/latency/meter.h"
+
+#include "base/histogram.h"
+
+const char *const stage_names[STAGE_COUNT] = {"receive", "decode", "queue",
+                                              "compute", "sync",   "publish",
+                                              "deliver", "total",  "subscriber_total"};
+
+const int64_t latency_bounds_us[LATENCY_BOUNDS] = {
+    100,    250,    500,     1000,    2500,    5000,     10000,    25000,    50000,    100000,
+    250000, 500000, 1000000, 2500000, 5000000, 10000000, 30000000, 60000000, 600000000};
+
+struct MeterSlice {
+    int64_t number; /* Its start, in slices. */
+    Histogram stages[STAGE_COUNT];
+    int64_t breaches[STAGE_TOTAL];
+};
+
+static void free_slice(MeterSlice **slice) {
+    for (int stage = 0; *slice && stage < STAGE_COUNT; stage++)
+        histogram_release(&(*slice)->stages[stage]);
+    free(*slice);
+    *slice = NULL;
+}
+
+static MeterSlice *slice_at(Meter *meter, int64_t now_ns) {
+    int64_t number = now_ns / METER_SLICE_NS;
+    MeterSlice **slice = &meter->slices[number % METER_SLICES];
+    if (*slice && (*slice)->number >= number) return *slice;
+    free_slice(slice);
+    *slice = mem_zalloc(sizeof **slice);
+    (*slice)->number = number;
+    return *slice;
+}
+
+static void count(Meter *meter, MeterSlice *slice, Stage stage, int64_t us, int64_t records) {
+    StageTotals *totals = &meter->totals[stage];
+    int bucket = 0;
+    while (bucket < LATENCY_BOUNDS && us > latency_bounds_us[bucket]) bucket++;
+    totals->buckets[bucket] += records;
+    totals->records += records;
+    totals->sum_us += (double)us * (double)records;
+    histogram_add(&slice->stages[stage], us, records);
+}
+
+static Stage greatest(const int64_t *by_stage, Stage end) {
+    Stage most = 0;
+    for (Stage stage = 1; stage < end; stage++)
+        if (by_stage[stage] > by_stage[most]) most = stage;
+    return most;
+}
+
+static void count_breach(Meter *meter, MeterSlice *slice, const Passage *passage,
+                         int64_t deliver_us) {
+    Stage most = greatest(passage->us, STAGE_DELIVER);
+    if (deliver_us > passage->us[most]) most = STAGE_DELIVER;
+    slice->breaches[most] += passage->records;
+    meter->totals[most].breaches += passage->records;
+    meter->totals[STAGE_TOTAL].breaches += passage->records;
+    meter->last_breach = most;
+}
+
+static void count_passage(Meter *meter, MeterSlice *slice, const Passage *passage,
+                          int64_t deliver_us) {
+    for (Stage stage = 0; stage < STAGE_DELIVER; stage++)
+        count(meter, slice, stage, passage->us[stage], passage->records);
+    int64_t total_us = passage_total_us(passage) + deliver_us;
+    count(meter, slice, STAGE_TOTAL, total_us, passage->records);
+    if (meter->budget_us && total_us > meter->budget_us)
+        count_breach(meter, slice, passage, deliver_us);
+}
+
+void meter_count_published(Meter *meter, const Passage *passage) {
+    count_passage(meter, slice_at(meter, passage->published_ns), passage, 0);
+}
+
+void meter_count_sunk(Meter *meter, const Passage *passage, int64_t now_ns) {
+    MeterSlice *slice = slice_at(meter, now_ns);
+    int64_t deliver_us = elapsed_us(passage->published_ns, now_ns);
+    count(meter, slice, STAGE_DELIVER, deliver_us, passage->records);
+    count_passage(meter, slice, passage, deliver_us);
+}
+
+void meter_count_sent(Meter *meter, const Passage *passage, int64_t now_ns) {
+    MeterSlice *slice = slice_at(meter, now_ns);
+    int64_t deliver_us = elapsed_us(passage->published_ns, now_ns);
+    count(meter, slice, STAGE_DELIVER, deliver_us, passage->records);
+    count(meter, slice, STAGE_SUBSCRIBER_TOTAL, passage_total_us(passage) + deliver_us,
+          passage->records);
+}
+
+void meter_expire(Meter *meter, int64_t now_ns) {
+    for (int i = 0; i < METER_SLICES; i++)
+        if (meter->slices[i] && meter->slices[i]->number <= now_ns / METER_SLICE_NS - METER_SLICES)
+            free_slice(&meter->slices[i]);
+}
+
+static StageReport report_stage(const Meter *meter, Stage stage) {
+    Histogram all = {0};
+    for (int i = 0; i < METER_SLICES; i++)
+        if (meter->slices[i]) histogram_merge(&all, &meter->slices[i]->stages[stage]);
+    StageReport report = {all.count,
+                          histogram_quantile(&all, 0.5),
+                          histogram_quantile(&all, 0.95),
+                          histogram_quantile(&all, 0.99),
+                          all.max,
+                          all.count ? all.sum / (double)all.count : 0,
+                          meter->totals[stage]};
+    histogram_release(&all);
+    return report;
+}
+
+static const char *breach_stage(const Meter *meter) {
+    if (!meter->totals[STAGE_TOTAL].breaches) return NULL;
+    int64_t breaches[STAGE_TOTAL] = {0};
+    for (int i = 0; i < METER_SLICES; i++)
+        for (Stage stage = 0; meter->slices[i] && stage < STAGE_TOTAL; stage++)
+            breaches[stage] += meter->slices[i]->breaches[stage];
+    Stage most = greatest(breaches, STAGE_TOTAL);
+    return stage_names[breaches[most] ? most : meter->last_breach];
+}
+
+void meter_report(Meter *meter, int64_t now_ns, LatencyReport *out) {
+    meter_expire(meter, now_ns);
+    for (Stage stage = 0; stage < STAGE_COUNT; stage++)
+        out->stages[stage] = report_stage(meter, stage);
+    out->breach_stage = breach_stage(meter);
+}
+
+void meter_release(Meter *meter) {
+    for (int i = 0; i < METER_SLICES; i++) free_slice(&meter->slices[i]);
+}
