@@ -49,7 +49,8 @@ typedef struct ScanPlan {
     /* Emits nothing: its one consumer, a join, reads the arrangement in place. That needs the
      * join's keys to be the arrangement's whole key, in order, all ascending and NULLS LAST. */
     bool arranged;
-    IntList timed; /* The positions in `columns` that have a floor. */
+    IntList timed;            /* The positions in `columns` that have a floor, */
+    LIST(int64_t) coarseness; /* and how far each may lag the watermarks (time/floor.h). */
 
     /* One-off queries only. Rows come in the layout's order. The expressions have no columns, and
      * share their column's key bytes (encoding.h); a NULL value, as in SQL, matches nothing. */

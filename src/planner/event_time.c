@@ -131,3 +131,21 @@ const bool *plan_timed_columns(const Plan *plan, const Env *env, Arena *arena) {
         timed[c] = root->floors[c] && !root->may_be_null[c];
     return timed;
 }
+
+static const NodeTiming *timing_of_view(const Object *view, Arena *arena) {
+    Error unused; /* A plan that does not load has suspended its view. */
+    const Plan *plan = view->plan.len ? plan_load(view->plan, arena, &unused) : NULL;
+    const Timing *timing = plan ? timing_of(plan, NULL, arena) : NULL;
+    return timing ? &timing->nodes[plan->nodes.len - 1] : NULL;
+}
+
+void scan_add_floors(ScanPlan *scan, const Object *object, Arena *arena) {
+    for (size_t i = 0; i < scan->columns.len; i++)
+        if (object->columns.items[scan->columns.items[i]].has_floor)
+            list_push(arena, &scan->timed, (int)i);
+    const NodeTiming *view = scan->timed.len ? timing_of_view(object, arena) : NULL;
+    for (size_t i = 0; view && i < scan->timed.len; i++) {
+        const Floor *floor = view->floors[scan->columns.items[scan->timed.items[i]]];
+        list_push(arena, &scan->coarseness, floor ? floor->coarseness : 0);
+    }
+}

@@ -1,4 +1,5 @@
 /* planner/lower_scan.c: picks the arrangement that a one-off scan reads, and how much of it. */
+#include "planner/event_time.h"
 #include "planner/lower.h"
 
 /* One way to read a relation. */
@@ -112,9 +113,8 @@ int add_scan(Lowering *lowering, const Rel *scan, const Object *object, ScanPlan
         list_push(lowering->arena, &node.scan.columns, ints_find(scan->defines, columns.items[i]));
         list_push(lowering->arena, &node.types, column_type(lowering->opt, columns.items[i]));
     }
-    for (size_t i = 0; object && lowering->opt->input->maintained && i < columns.len; i++)
-        if (object->columns.items[node.scan.columns.items[i]].has_floor)
-            list_push(lowering->arena, &node.scan.timed, (int)i);
+    if (object && lowering->opt->input->maintained)
+        scan_add_floors(&node.scan, object, lowering->arena);
     return add_node(lowering, node);
 }
 

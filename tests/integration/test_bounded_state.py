@@ -1,5 +1,7 @@
 """Dropping state changes no answer, windows close on time, and the state really goes."""
 
+import re
+
 from window_sql import both_ways
 from windowed_views import COLUMNS, VIEWS, WATERMARK, run_over_kafka, run_over_tables
 
@@ -36,4 +38,29 @@ def test_state_goes_where_explain_says_so(server):
         for name, view in views.items():
             plan = str(connection.execute(f"EXPLAIN MATERIALIZED VIEW {name}_true").fetchall())
             share = sizes[f"{name}_true"] / sizes[f"{name}_false"]
-            assert ("unbounded" not in plan) == view.is_bounded, name
+            assert ("unbounded" not in plan) == (share < 0.4) == view.is_bounded, (name, share)
+
+
+def test_explain_names_each_bound(server):
+    def notes(query):
+        server.execute(f"CREATE OR REPLACE MATERIALIZED VIEW v AS {query}")
+        return re.findall(
+            r"\[state: ([^]]*)]",
+            "".join(line for (line,) in server.query("EXPLAIN MATERIALIZED VIEW v")),
+        )
+
+    server.execute("; ".join(f"CREATE TABLE {table} ({COLUMNS}, {WATERMARK})" for table in "ab"))
+    by_a, by_b = "bounded by the watermark on a.at", "bounded by the watermark on b.at"
+    latest, by_rows = ", but for each key's latest rows", "unbounded, grows with the rows"
+    join = "SELECT a.id FROM a {} JOIN b ON a.k = b.k AND b.at <= a.at"
+    assert notes("SELECT at, count(*) FROM a GROUP BY 1") == [by_a]
+    assert notes("SELECT k, max(at) FROM a GROUP BY 1") == ["unbounded, grows with the groups"]
+    assert notes(join.format("")) == [f"left {by_a}; right {by_rows}"]
+    assert notes(join.format("ASOF")) == [f"left {by_a}; right {by_b}{latest}"]
+    assert notes("SELECT lag(i) OVER (ORDER BY at) FROM a") == [by_a + latest]
+    assert notes("SELECT lag(i) OVER (ORDER BY at DESC) FROM a") == [by_rows]
+    assert notes("SELECT lag(i, k) OVER (ORDER BY at) FROM a") == [by_rows]
+    assert notes("SELECT window_start FROM SESSION(a, at, '1 hour')") == [
+        f"left {by_a}; right bounded by the oldest open session",
+        by_a,
+    ]

@@ -121,8 +121,8 @@ VIEWS = {
         "window_end <= least({a}, {b} - INTERVAL '1 hour')",
     ),
     "day_sessions": View(
-        f"""WITH days AS (SELECT i, k, at::date AS d FROM a)
-            SELECT i, k, {B}, count(*) FROM <SESSION days d 48 i k> w GROUP BY i, k, {B}""",
+        f"""WITH days AS (SELECT id % 3 + id / 200 AS i, k, at::date AS d FROM a)
+            SELECT i, k, {B}, count(*) FROM <SESSION days d 24 i k> w GROUP BY i, k, {B}""",
         "window_end <= {a}::date",
     ),
     "latest": asof("", "<="),

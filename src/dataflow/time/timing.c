@@ -29,9 +29,10 @@ void expiry_consider(Expiry *expiry, int column, const Floor *floor) {
 static void derive_scan(Timing *timing, const ScanPlan *scan, NodeTiming *out) {
     for (size_t i = 0; i < scan->timed.len; i++) {
         int at = scan->timed.items[i];
-        out->floors[at] =
-            floor_new(&timing->formulas, (Floor){FLOOR_INPUT, .relation = scan->relation,
-                                                 .column = scan->columns.items[at]});
+        out->floors[at] = floor_new(
+            &timing->formulas,
+            (Floor){FLOOR_INPUT, .relation = scan->relation, .column = scan->columns.items[at],
+                    .coarseness = i < scan->coarseness.len ? scan->coarseness.items[i] : 0});
     }
 }
 
