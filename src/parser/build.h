@@ -20,6 +20,7 @@ typedef struct Parser {
     bool column_is_nullable; /* The column being defined has said NULL. */
 
     RelationUseList relations;
+    NamingCallList naming_calls;
     StatementList statements;
     AstQuery *query;
     Ast *expr;
@@ -161,6 +162,8 @@ void with_limit(Parser *p, AstWith *with, Option option);
 AstFrom *from_relation(Parser *p, AstName name);
 AstFrom *from_query(Parser *p, AstQuery *query);
 AstFrom *from_functions(Parser *p, int offset, AstFromFunctionList functions, bool ordinality);
+AstTarget target_unnamed(Parser *p, Ast *expr);
+AstFrom *from_calls_named(Parser *p, AstFrom *functions, Alias alias);
 AstFrom *from_named(Parser *p, AstName name, Alias alias); /* Just after it is read. */
 AstFrom *from_time_window(Parser *p, Token name, AstFrom *input, AstList arguments);
 AstFrom *from_join(Parser *p, AstJoinKind kind, AstFrom *left, AstFrom *right, Ast *on);

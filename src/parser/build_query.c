@@ -167,6 +167,26 @@ AstFrom *from_named(Parser *p, AstName name, Alias alias) {
     return from;
 }
 
+AstTarget target_unnamed(Parser *p, Ast *expr) {
+    const Ast *at = expr;
+    while (at && (at->kind == AST_SUBSCRIPT || at->kind == AST_COLLATE || at->kind == AST_CAST ||
+                  at->kind == AST_CASE))
+        at = at->kind == AST_CASE ? at->otherwise : at->args.items[0];
+    if (at && at->kind == AST_CALL)
+        PUSH(p->naming_calls, (NamingCall){at->offset, range_from(p, at->offset).end});
+    return (AstTarget){expr, NULL};
+}
+
+AstFrom *from_calls_named(Parser *p, AstFrom *functions, Alias alias) {
+    AstFrom *from = from_alias(p, functions, alias);
+    bool is_alone = from->functions.len == 1;
+    for (size_t i = 0; i < from->functions.len && !(is_alone && from->alias); i++) {
+        int offset = from->functions.items[i].call->offset;
+        PUSH(p->naming_calls, (NamingCall){offset, is_alone ? range_from(p, offset).end : -1});
+    }
+    return from;
+}
+
 static const char *frame_problem(AstBoundKind start, const AstBound *end) {
     if (start == AST_BOUND_UNBOUNDED_FOLLOWING) return "frame start cannot be UNBOUNDED FOLLOWING";
     if (!end)

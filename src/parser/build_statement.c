@@ -258,6 +258,7 @@ Statement *owner_change(Parser *p, ObjectType type, bool if_exists, DropTarget t
 
 Statement *rename_new(Parser *p, ObjectType type, bool if_exists, AstName name, Rename rename) {
     rename.type = type;
+    rename.target.name = name;
     return STATEMENT(RENAME, .name = name, .if_exists = if_exists, .rename = rename);
 }
 

@@ -70,7 +70,7 @@ static const Unsupported unsupported[] = {
     {"prepare transaction|commit prepared|rollback prepared", NULL, "two-phase commit",
      "Use COMMIT."},
     {"alter",
-     "rename|owner to|set schema|drop|alter|type|set data|add generated|not "
+     "rename|owner to|drop|alter|type|set data|add generated|not "
      "valid|validate|using index",
      "this form of ALTER", "Drop the object and create it again."},
     {"alter table",

@@ -51,6 +51,11 @@ RelationUseList parse_relation_uses(Arena *arena, const char *statements) {
     return parse(arena, statements, TK_START_STATEMENTS, &unused).relations;
 }
 
+NamingCallList parse_naming_calls(Arena *arena, const char *statements) {
+    Error unused;
+    return parse(arena, statements, TK_START_STATEMENTS, &unused).naming_calls;
+}
+
 AstQuery *parse_query(Arena *arena, const char *text, Error *err) {
     return parse(arena, text, TK_START_QUERY, err).query;
 }

@@ -49,6 +49,15 @@ typedef LIST(RelationUse) RelationUseList;
 RelationUseList parse_relation_uses(Arena *arena, const char *statements);
 const RelationUse *relation_use_at(const RelationUseList *uses, int offset); /* Or NULL. */
 
+/* A call whose function's name is also that of a column, or of an item in FROM. */
+typedef struct NamingCall {
+    int offset;
+    int end; /* Where an alias would go; -1 among several in ROWS FROM. */
+} NamingCall;
+typedef LIST(NamingCall) NamingCallList;
+
+NamingCallList parse_naming_calls(Arena *arena, const char *statements);
+
 /* Appends the AST_COLUMN nodes of an expression, which may be NULL, but not of its subqueries. */
 void ast_find_columns(Arena *arena, Ast *ast, AstList *out);
 

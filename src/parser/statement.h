@@ -498,6 +498,9 @@ typedef struct Rename {
     ObjectType type;
     const char *column; /* NULL to rename the object itself. */
     const char *to;
+    const char *schema;    /* SET SCHEMA, in place of `to`. */
+    const char *swap_with; /* ALTER SCHEMA … SWAP WITH, in place of `to`. */
+    DropTarget target;     /* The statement's name, with a function's parameters. */
 } Rename;
 
 typedef struct Comment {

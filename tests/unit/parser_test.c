@@ -195,7 +195,7 @@ static const struct {
     const char *text, *sqlstate, *message;
     int position;
 } rejected[] = {
-    {"alter view v set schema w", "0A000", "this form of ALTER is not supported", 14},
+    {"alter view v drop column w", "0A000", "this form of ALTER is not supported", 14},
     {"select a like b in (c)", "42601", "syntax error at or near \"in\"", 17},
     {"selec 1", "42601", "syntax error at or near \"selec\"", 1},
     {"select 1 +", "42601", "syntax error at end of input", 11},

@@ -7,7 +7,7 @@ static bool same_types(const ColumnList *a, const ColumnList *b) {
     return a->len == b->len;
 }
 
-static const Object *find_overload(const Catalog *catalog, const Object *function) {
+const Object *function_find_overload(const Catalog *catalog, const Object *function) {
     const Object *other;
     for (size_t i = 0;
          (other = catalog_find_function(catalog, function->schema, function->name, i)); i++)
@@ -94,7 +94,7 @@ static bool create_function(Command *command, Error *err) {
     Planner planner = command_planner(command);
     planner.params = NULL;
     if (!plan_function(&planner, &statement->function, function, err)) return false;
-    const Object *old = find_overload(command->catalog, function);
+    const Object *old = function_find_overload(command->catalog, function);
     if (!old) return ddl_put(command, function), true;
     if (!statement->or_replace)
         return error_set(err, SQLSTATE_DUPLICATE_FUNCTION,

@@ -1,16 +1,27 @@
-/* engine/statements/rename.c: ALTER ... RENAME. Plans and rows refer to ids and positions, so
- * nothing is filled again. */
-#include "engine/access.h"
+/* engine/statements/rename.c: ALTER ... RENAME and ALTER SCHEMA ... SWAP WITH. Plans and rows refer
+ * to ids and positions, so nothing is filled again. */
+#include "engine/statements/rename.h"
+
+#include "engine/statements/function.h"
 #include "engine/statements/respell.h"
 #include "engine/statements/target.h"
 #include "sinks/sink.h"
 
-static bool check_new_name(Command *command, const Object *old, const char *name, Error *err) {
+#define SPARE_SCHEMA_NAME "pg_swap" /* No statement can give it to a schema. */
+
+static bool check_may_name(Command *command, const Object *old, const char *name, Error *err) {
     const Object *schema = catalog_get(command->catalog, old->schema);
-    bool allowed = schema ? catalog_is_temporary(command->catalog, schema) ||
-                                access_require(command, schema, PRIVILEGE_CREATE, err)
-                          : ddl_check_schema_name(command, name, err);
-    return allowed && ddl_check_name_is_free(command, old->schema, name, err);
+    return schema ? catalog_is_temporary(command->catalog, schema) ||
+                        access_require(command, schema, PRIVILEGE_CREATE, err)
+                  : ddl_check_schema_name(command, name, err);
+}
+
+bool rename_check_is_free(Command *command, const Object *object, Error *err) {
+    if (object->kind != OBJECT_FUNCTION)
+        return ddl_check_name_is_free(command, object->schema, object->name, err);
+    return !function_find_overload(command->catalog, object) ||
+           error_set(err, SQLSTATE_DUPLICATE_FUNCTION, "%s already exists",
+                     ddl_describe(command, object));
 }
 
 /* So that what SHOW CREATE gives for the table still leads to it. */
@@ -24,13 +35,24 @@ static void record_on_table(Command *command, const Object *old, const char *pri
 }
 
 static bool rename_object(Command *command, const Object *old, const char *name, Error *err) {
-    if (!check_new_name(command, old, name, err)) return false;
     Object *object = ddl_edit(command, old);
     object->name = arena_strdup(&object->arena, name);
+    if (!rename_check_is_free(command, object, err)) return false;
     ddl_put(command, object);
     if (object_option(old, INDEX_OPTION_CONSTRAINT) || object_is_subsource(old))
         record_on_table(command, catalog_get(command->catalog, old->parent), NULL);
     return respell_all(command, &(Renaming){old, name, -1}, err);
+}
+
+/* No new name appears, so owning both is enough. */
+static bool swap_schemas(Command *command, const Object *first, const char *name, Error *err) {
+    const Object *second = ddl_find(command, &(AstName){.name = name}, OBJECT_SCHEMA, err);
+    if (!second || !target_check_changeable(command, second, err)) return false;
+    if (first == second)
+        return error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE, "cannot swap a schema with itself");
+    return rename_object(command, first, SPARE_SCHEMA_NAME, err) &&
+           rename_object(command, second, first->name, err) &&
+           rename_object(command, catalog_get(command->catalog, first->id), second->name, err);
 }
 
 static bool check_column(const Object *relation, const Rename *rename, Error *err) {
@@ -98,23 +120,35 @@ static const Object *find_keyed_table(Command *command, const AstName *name) {
     return NULL;
 }
 
+static bool rename_primary_key(Command *command, const Object *table, const Rename *rename,
+                               Error *err) {
+    if (!target_check_changeable(command, table, err)) return false;
+    if (rename->schema) {
+        Object index = {
+            .kind = OBJECT_INDEX, .name = command->statement->name.name, .parent = table->id};
+        return set_schema(command, &index, rename->schema, err); /* Refuses. */
+    }
+    if (!check_may_name(command, table, rename->to, err) ||
+        !ddl_check_name_is_free(command, table->schema, rename->to, err))
+        return false;
+    return record_on_table(command, table, rename->to), true;
+}
+
 static bool rename_run(Command *command, Error *err) {
     const Statement *statement = command->statement;
     const Rename *rename = &statement->rename;
     ObjectKind kind = ddl_object_kind(rename->type);
     command->tag = alter_tag(command->arena, kind);
     const Object *old = kind == OBJECT_INDEX ? find_keyed_table(command, &statement->name) : NULL;
-    if (old) {
-        if (!target_check_changeable(command, old, err) ||
-            !check_new_name(command, old, rename->to, err))
-            return false;
-        return record_on_table(command, old, rename->to), true;
-    }
-    if (!target_lookup(command, kind, &(DropTarget){statement->name}, &old, err)) return false;
+    if (old) return rename_primary_key(command, old, rename, err);
+    if (!target_lookup(command, kind, &rename->target, &old, err)) return false;
     if (!old) return true;
     if (!target_check_changeable(command, old, err)) return false;
-    return rename->column ? rename_column(command, old, rename, err)
-                          : rename_object(command, old, rename->to, err);
+    if (rename->schema) return set_schema(command, old, rename->schema, err);
+    if (rename->swap_with) return swap_schemas(command, old, rename->swap_with, err);
+    if (rename->column) return rename_column(command, old, rename, err);
+    return check_may_name(command, old, rename->to, err) &&
+           rename_object(command, old, rename->to, err);
 }
 
 const StatementClass rename_class = {"ALTER", ACCESS_DDL, .run = rename_run};

@@ -1,26 +1,11 @@
 /* A query that reads a renamed relation gets an alias with the old names, as in
  * `FROM public.new AS old (a, b)`. So nothing else in it changes its meaning, not even USING, or
  * the keys that to_json gives a whole row. */
-#include "engine/statements/respell.h"
-
-#include "engine/sql_edit.h"
-#include "engine/system/definitions.h"
-#include "parser/parser.h"
+#include "engine/statements/connection_sql.h"
+#include "engine/statements/respell_state.h"
 #include "sinks/sink.h"
 
-typedef struct Respelling {
-    Command *command;
-    Arena *arena;
-    Viewer viewer; /* Sees everything, and has no search path. */
-    const Object *old;
-    const char *name;
-    int column;
-    bool changed; /* For the object in hand. */
-} Respelling;
-
-static bool same(const char *a, const char *b) { return !strcmp(a, b); }
-
-static const char *full_name(const Respelling *r, ObjectId id) {
+const char *respell_full_name(const Respelling *r, ObjectId id) {
     const Object *object = catalog_get(r->viewer.catalog, id);
     return viewer_full_name(&r->viewer, object->schema, object->name);
 }
@@ -78,7 +63,7 @@ static void keep_old_names(const Respelling *r, const RelationUse *use, const Na
     Buf text = {.arena = r->arena};
     const StringList *given = &use->from->column_aliases;
     bool lists = r->column >= (int)given->len && r->column < binding->columns;
-    if (!use->from->alias && (lists || r->column < 0))
+    if (!use->from->alias && (lists || (r->column < 0 && !r->moved)))
         buf_printf(&text, " AS %s", quote_identifier(r->arena, use->from->relation.name));
     for (int c = (int)given->len; lists && c <= r->column; c++)
         buf_printf(&text, "%s%s%s", c ? ", " : " (",
@@ -122,7 +107,7 @@ static bool edit_query(const Respelling *r, const Object *user, SqlEdits *edits,
         if (use) keep_old_names(r, use, binding, edits);
         if (r->column < 0)
             sql_replace(edits, parse_name_at(r->arena, sql->text, binding->offset).range,
-                        full_name(r, r->old->id));
+                        respell_full_name(r, r->old->id));
     }
     if (edits->list.len) drop_column_schemas(r, sql, edits);
     return true;
@@ -156,6 +141,7 @@ static void respell_expression(Respelling *r, Object *object, BoundSql *sql, boo
         edit_schema(r, sql, true, &edits);
     else if (is_check && object->id == r->old->id)
         edit_check(r, sql->text, parse_expression(r->arena, sql->text, &unused), r->column, &edits);
+    respell_calls(r, sql, &edits);
     apply(r, object, &edits, sql);
 }
 
@@ -166,10 +152,11 @@ static bool respell_definition(Respelling *r, Object *object, Error *err) {
         respell_expression(r, object, &object->columns.items[i].default_value, false);
     if (!object->body.text) return true;
     SqlEdits edits = {r->arena};
-    if (r->old->kind == OBJECT_SCHEMA)
-        edit_schema(r, &object->body, true, &edits);
-    else if (!edit_query(r, object, &edits, err))
+    if (r->old->kind == OBJECT_SCHEMA) edit_schema(r, &object->body, true, &edits);
+    if (object_is_relation(r->old) && !edit_query(r, object, &edits, err)) return false;
+    if (r->old->kind == OBJECT_FUNCTION && !respell_keep_call_names(r, object, &edits, err))
         return false;
+    respell_calls(r, &object->body, &edits);
     apply(r, object, &edits, &object->body);
     return true;
 }
@@ -178,6 +165,18 @@ static void edit_checks(const Respelling *r, const char *text, const TableDef *t
                         SqlEdits *edits) {
     for (size_t i = 0; i < table->constraints.len; i++)
         edit_check(r, text, table->constraints.items[i].check.expr, -1, edits);
+}
+
+static void edit_own_name(const Respelling *r, const Object *object, const Statement *statement,
+                          SqlEdits *edits) {
+    WrittenName name = parse_name_at(r->arena, object->create_sql, statement->name.offset);
+    bool names_a_child = statement->kind == STATEMENT_RENAME && !statement->rename.column;
+    if (r->moved)
+        sql_replace(edits, name.range,
+                    viewer_full_name(&r->viewer, object->schema, statement->name.name));
+    else if (!names_a_child)
+        sql_replace(edits, (TextRange){name.starts.items[name.parts.len - 1], name.range.end},
+                    quote_identifier(r->arena, r->name));
 }
 
 /* One of the statements that SHOW CREATE gives. A column's renaming is itself added to them. */
@@ -190,12 +189,12 @@ static void edit_statement(const Respelling *r, const Object *object, const Stat
     if (statement->kind == STATEMENT_CREATE_SINK && r->column < 0 &&
         object_option(object, SINK_RELATION)->object == r->old->id)
         sql_replace(edits, parse_name_at(r->arena, text, statement->sink.relation.offset).range,
-                    full_name(r, r->old->id));
+                    respell_full_name(r, r->old->id));
+    if (r->old->kind == OBJECT_CONNECTION || r->old->kind == OBJECT_SECRET)
+        respell_connections(r, object, statement, edits);
+    respell_table_calls(r, statement, text, edits);
     if (object->id != r->old->id || r->column >= 0) return;
-    if (statement->kind == STATEMENT_RENAME && !statement->rename.column) return; /* Its index. */
-    WrittenName name = parse_name_at(r->arena, text, statement->name.offset);
-    sql_replace(edits, (TextRange){name.starts.items[name.parts.len - 1], name.range.end},
-                quote_identifier(r->arena, r->name));
+    edit_own_name(r, object, statement, edits);
     if (statement->kind == STATEMENT_CREATE_TABLE) edit_checks(r, text, &statement->table, edits);
     for (size_t i = 0; statement->kind == STATEMENT_ALTER_TABLE && i < statement->changes.len; i++)
         edit_checks(r, text, &statement->changes.items[i].added, edits);
@@ -218,9 +217,11 @@ static const char *respelled_statements(const Respelling *r, Object *object) {
 static void respell_create_sql(Respelling *r, Object *object) {
     const char *before = object->create_sql, *text;
     IndexInfo index;
-    if (object->kind == OBJECT_FUNCTION && r->changed) {
+    if (object->kind == OBJECT_FUNCTION && (r->changed || object->id == r->old->id)) {
         Routine routine = routine_of(object);
         text = routine_definition(&r->viewer, &routine);
+    } else if (object->kind == OBJECT_CONNECTION && r->old->kind == OBJECT_SECRET) {
+        text = connection_sql(r->viewer.catalog, object, r->arena);
     } else if (object->kind == OBJECT_INDEX &&
                (object->id == r->old->id || object->parent == r->old->id) &&
                index_of(&r->viewer, object, &index)) {
@@ -241,11 +242,13 @@ bool respell_all(Command *command, const Renaming *renaming, Error *err) {
     Viewer viewer = {command->session, command->catalog, {0}, SUPERUSER_ID, command->arena};
     Respelling r = {command,       command->arena, viewer,
                     renaming->old, renaming->name, renaming->column};
+    r.moved = catalog_get(command->catalog, r.old->id)->schema != r.old->schema;
     for (size_t i = 0; i < catalog_count(command->catalog); i++) {
         const Object *old = catalog_at(command->catalog, i);
         if (!old->create_sql || !may_name(old, r.old)) continue;
         Object *object = ddl_edit(command, old);
         r.changed = false;
+        r.calls.len = 0;
         if (!respell_definition(&r, object, err)) return false;
         respell_create_sql(&r, object);
         if (r.changed) ddl_put(command, object);

@@ -56,7 +56,7 @@ targets(A) ::= target(X).                  { FIRST(A, X); }
 targets(A) ::= targets(A) COMMA target(X). { PUSH(A, X); }
 %type target {AstTarget}
 target(A) ::= STAR(T).               { A = (AstTarget){ast_new(p, AST_STAR, T.offset), NULL}; }
-target(A) ::= expr(X).               { A = (AstTarget){X, NULL}; }
+target(A) ::= expr(X).               { A = target_unnamed(p, X); }
 target(A) ::= expr(X) AS word(T).    { A = (AstTarget){X, T.text}; }
 target(A) ::= expr(X) bare_label(T). { A = (AstTarget){X, T.text}; }
 
@@ -218,7 +218,7 @@ windowed(A) ::= TABLE named_table(F).        { A = F; }
 windowed(A) ::= paren_query(Q) alias_opt(L). { A = from_alias(p, from_query(p, Q), L); }
 %type derived_table {AstFrom *}
 derived_table(A) ::= paren_query(Q) alias_opt(L). { A = from_alias(p, from_query(p, Q), L); }
-derived_table(A) ::= functions(F) alias_opt(L).   { A = from_alias(p, F, L); }
+derived_table(A) ::= functions(F) alias_opt(L).   { A = from_calls_named(p, F, L); }
 derived_table(A) ::= functions(F) AS LP typed_columns(L) RP. {
     A = from_alias(p, F, (Alias){NULL, L});
 }

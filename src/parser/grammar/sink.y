@@ -46,9 +46,6 @@ sink_equals ::= EQ.
 statement(A) ::= ALTER SINK if_exists(E) name(N) SET options(L). {
     A = STATEMENT(ALTER_SINK, .name = N, .if_exists = E, .options = L);
 }
-statement(A) ::= ALTER SINK if_exists(E) name(N) RENAME TO ID(T). {
-    A = rename_new(p, OBJECT_TYPE_SINK, E, N, (Rename){.to = T.text});
-}
 statement(A) ::= ALTER SINK if_exists(E) name(N) OWNER TO role(R). {
     A = owner_change(p, OBJECT_TYPE_SINK, E, (DropTarget){.name = N}, R);
 }
