@@ -66,7 +66,7 @@ $(BUILD)/gen/%.o: $(BUILD)/gen/%.c
 $(BUILD)/tests/unit/%_test: $(BUILD)/tests/unit/%_test.o $(BUILD)/tests/unit/main.o $(BUILD)/libfreshet.a
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell pkg-config --libs check) $(LINK_FLAGS)
 
-$(BUILD)/src/cli/demo.o: sql-examples/shop.sql
+$(BUILD)/src/cli/demo.o: sql-examples/shop/sources.sql sql-examples/shop/views.sql
 
 .PHONY: demo
 
@@ -91,7 +91,7 @@ unit: $(UNIT_TESTS:=.run)
 	@$<
 
 sql: $(BUILD)/freshet
-	$< test tests/sql
+	$< test tests/sql sql-examples
 
 integration: $(BUILD)/freshet
 	FRESHET_BIN=$< $(VENV)/bin/pytest -q -n $(CORES) --maxprocesses 4 --timeout 300 tests/integration

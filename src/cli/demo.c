@@ -14,7 +14,8 @@ enum { LOOKS = 6, SQL_TIMEOUT_SECONDS = 60 };
 
 extern const char shop_sql[];
 __asm__(".pushsection .rodata\n"
-        "shop_sql: .incbin \"sql-examples/shop.sql\"\n"
+        "shop_sql: .incbin \"sql-examples/shop/sources.sql\"\n"
+        ".incbin \"sql-examples/shop/views.sql\"\n"
         ".byte 0\n"
         ".popsection");
 

@@ -1,5 +1,5 @@
 /* cli/shop.h: the demo's traffic: a made-up shop that writes to librdkafka's mock broker.
- * Its topics are those that sql-examples/shop.sql reads. */
+ * Its topics are those that sql-examples/shop reads. */
 #pragma once
 
 #include "base/error.h"

@@ -78,7 +78,7 @@ const char *slt_result_digest(const SltResult *result, Arena *arena) {
     return buf_cstr(&digest);
 }
 
-static bool is_digest(const StringList *lines) {
+bool slt_is_digest(const StringList *lines) {
     if (lines->len != 1) return false;
     const char *after = lines->items[0] + strspn(lines->items[0], "0123456789");
     return !strncmp(after, DIGEST_WORDS, strlen(DIGEST_WORDS));
@@ -96,6 +96,10 @@ static bool line_is_row(const char *line, const char *const *values, size_t widt
     return !*line;
 }
 
+bool slt_result_has_line(const SltResult *result, size_t row, const char *line) {
+    return line_is_row(line, result->values + row * result->width, result->width);
+}
+
 static bool lines_are_rows(const StringList *lines, const char *const *values, size_t width,
                            bool any_order, Arena *arena) {
     const char **left = ARENA_ARRAY(arena, const char *, lines->len);
@@ -111,7 +115,7 @@ static bool lines_are_rows(const StringList *lines, const char *const *values, s
 
 bool slt_result_matches(const SltResult *result, const SltRecord *record, Arena *arena) {
     const StringList *lines = &record->results;
-    if (is_digest(lines)) return !strcmp(lines->items[0], slt_result_digest(result, arena));
+    if (slt_is_digest(lines)) return !strcmp(lines->items[0], slt_result_digest(result, arena));
     if (lines->len * result->width == result->count)
         return lines_are_rows(lines, result->values, result->width, record->sort != SLT_NOSORT,
                               arena);
@@ -120,7 +124,7 @@ bool slt_result_matches(const SltResult *result, const SltRecord *record, Arena 
 
 StringList slt_result_lines(const SltResult *result, const StringList *expected, Arena *arena) {
     StringList lines = {0};
-    if (is_digest(expected)) {
+    if (slt_is_digest(expected)) {
         list_push(arena, &lines, slt_result_digest(result, arena));
         return lines;
     }

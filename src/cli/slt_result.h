@@ -16,8 +16,12 @@ SltResult slt_result_of(const Reply *reply, const char *types, SltSort sort, Are
 
 /* "N values hashing to MD5" */
 const char *slt_result_digest(const SltResult *result, Arena *arena);
+bool slt_is_digest(const StringList *lines);
 
 bool slt_result_matches(const SltResult *result, const SltRecord *record, Arena *arena);
+
+/* Whether a line of a file spells that row of the result. */
+bool slt_result_has_line(const SltResult *result, size_t row, const char *line);
 
 /* One row a line; or the digest, if that is what `expected` holds. */
 StringList slt_result_lines(const SltResult *result, const StringList *expected, Arena *arena);

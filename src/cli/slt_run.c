@@ -1,8 +1,8 @@
 #include "cli/slt_run.h"
 
 #include "base/file.h"
-#include "cli/slt_result.h"
-#include "cli/slt_target.h"
+#include "cli/slt_load.h"
+#include "cli/slt_update.h"
 #include "engine/test_clock.h"
 #include "formats/csv.h"
 #include "values/utf8.h"
@@ -32,6 +32,9 @@ typedef struct SltRun {
     bool halted; /* The server or a connection is gone. */
     Buf *report;
     Buf unshown;
+    bool updates;
+    SltUpdate update;
+    bool refused; /* A load has failed, so the rest would mean nothing. */
 } SltRun;
 
 /* Counts a failure at the current line. Returns where to describe it. */
@@ -62,13 +65,17 @@ static void show_lines(Buf *out, const char *title, StringList lines) {
     if (lines.len > LINES_SHOWN) buf_printf(out, "    and %zu more\n", lines.len - LINES_SHOWN);
 }
 
+static void show_advice(Buf *out, const Error *err) {
+    if (*err->detail) buf_printf(out, "  detail: %s\n", err->detail);
+    if (*err->hint) buf_printf(out, "  hint: %s\n", err->hint);
+}
+
 static void fail_with_error(SltRun *run, const char *sql, const Reply *reply) {
     const Error *err = &reply->error;
     run->halted |= reply->lost;
     Buf *out = fail(run);
     buf_printf(out, "unexpected error %s: %s\n", err->sqlstate, err->message);
-    if (*err->detail) buf_printf(out, "  detail: %s\n", err->detail);
-    if (*err->hint) buf_printf(out, "  hint: %s\n", err->hint);
+    show_advice(out, err);
     show_text(out, "SQL", sql);
 }
 
@@ -90,6 +97,10 @@ static void check_statement(SltRun *run, const SltRecord *record, const Reply *r
     if (record->has_results && !reply->copied_in)
         buf_str(fail(run), "a statement's rows are not checked: use a query record\n");
     if (!record->count || !strcmp(record->count, reply->count)) return;
+    if (run->updates && *reply->count) {
+        slt_update_count(&run->update, record, reply->count);
+        return;
+    }
     Buf *out = fail(run);
     buf_printf(out, "expected a count of %s, got %s\n", record->count,
                *reply->count ? reply->count : "none");
@@ -113,21 +124,27 @@ static void check_label(SltRun *run, const SltRecord *record, const SltResult *r
 }
 
 static void check_query(SltRun *run, const SltRecord *record, const Reply *reply) {
-    if (reply->width != strlen(record->types)) {
+    bool has_own_rows = !record->label || record->has_results;
+    bool updates = run->updates && has_own_rows && reply->width;
+    const char *types =
+        updates ? slt_types_for(record, reply->width, &run->scratch) : record->types;
+    if (reply->width != strlen(types)) {
         Buf *out = fail(run);
         buf_printf(out, "expected %zu columns, got %zu\n", strlen(record->types), reply->width);
         show_text(out, "SQL", record->sql);
         return;
     }
-    SltResult result = slt_result_of(reply, record->types, record->sort, &run->scratch);
+    SltResult result = slt_result_of(reply, types, record->sort, &run->scratch);
     if (record->label) check_label(run, record, &result);
-    if (record->label && !record->has_results) return;
-    if (slt_result_matches(&result, record, &run->scratch)) return;
+    if (!has_own_rows ||
+        (types == record->types && slt_result_matches(&result, record, &run->scratch)))
+        return;
+    Diff diff = slt_diff(&result, record, &run->scratch);
+    if (updates && slt_update_query(&run->update, record, types, &diff)) return;
     Buf *out = fail(run);
     buf_str(out, "wrong result\n");
     show_text(out, "SQL", record->sql);
-    show_lines(out, "expected", record->results);
-    show_lines(out, "actual", slt_result_lines(&result, &record->results, &run->scratch));
+    slt_diff_print(&diff, out);
 }
 
 static void put_identifier(Buf *out, const char *name) {
@@ -196,10 +213,22 @@ static void run_sql(SltRun *run, const SltRecord *record) {
         check_query(run, record, &reply);
 }
 
+static void load_definitions(SltRun *run, const SltRecord *record) {
+    Error err;
+    if (slt_load(&run->target, run->connection, run->path, &record->paths, &run->scratch, &err))
+        return;
+    run->refused = true;
+    Buf *out = fail(run);
+    buf_printf(out, "could not load the definitions\n  %s\n", err.message);
+    show_advice(out, &err);
+}
+
 static void run_record(SltRun *run, const SltRecord *record) {
     run->line = record->line;
     if (record->kind == SLT_CONNECTION) {
         run->connection = record->connection;
+    } else if (record->kind == SLT_LOAD) {
+        load_definitions(run, record);
     } else if (record->kind == SLT_CLOCK) {
         move_clock(run, "SET " TEST_CLOCK_SETTING " = ", record->time,
                    "; SELECT clock_timestamp()");
@@ -216,8 +245,9 @@ static void run_record(SltRun *run, const SltRecord *record) {
 
 static bool load_script(SltRun *run, SltScript *script, Error *err) {
     Buf text = {.arena = &run->arena};
-    return file_read(run->path, &text, err) && utf8_validate(buf_bytes(&text), err) &&
-           slt_script_parse(buf_cstr(&text), run->target.postgres ? "postgresql" : "freshet",
+    if (!file_read(run->path, &text, err) || !utf8_validate(buf_bytes(&text), err)) return false;
+    run->update = (SltUpdate){buf_cstr(&text), {.arena = &run->arena}};
+    return slt_script_parse(run->update.original, run->target.postgres ? "postgresql" : "freshet",
                             &run->arena, script, &run->line, err);
 }
 
@@ -240,23 +270,35 @@ static void close_target(SltRun *run) {
     if (run->halted && log.len) show_text(run->report, "the server's log", buf_cstr(&log));
 }
 
+static void conclude(SltRun *run, size_t records) {
+    size_t updated = run->update.records;
+    Error err;
+    if (updated && !run->failures && !slt_update_save(&run->update, run->path, &err))
+        halt(run, &err);
+    if (run->failures)
+        buf_printf(run->report, "FAIL %s: %zu failure%s%s\n", run->path, run->failures,
+                   run->failures == 1 ? "" : "s", updated ? ", so it is not updated" : "");
+    else
+        buf_printf(run->report, "ok   %s: %zu record%s%s\n", run->path, records,
+                   records == 1 ? "" : "s",
+                   updated ? arena_printf(&run->arena, ", %zu updated", updated) : "");
+}
+
 bool slt_run_file(const char *path, const SltOptions *options, Buf *report) {
     SltRun run = {.path = path,
                   .target = {options->url, options->timeout_seconds},
                   .connection = DEFAULT_CONNECTION,
                   .line = 1,
-                  .report = report};
+                  .report = report,
+                  .updates = options->update};
     SltScript script = {0};
     Error err;
     if (!open_target(&run, &script, &err)) halt(&run, &err);
-    for (size_t i = 0; i < script.len && !run.halted; i++) run_record(&run, &script.items[i]);
+    for (size_t i = 0; i < script.len && !run.halted && !run.refused; i++)
+        run_record(&run, &script.items[i]);
     verify_views(&run, "at the end");
     close_target(&run);
-    if (run.failures)
-        buf_printf(report, "FAIL %s: %zu failure%s\n", path, run.failures,
-                   run.failures == 1 ? "" : "s");
-    else
-        buf_printf(report, "ok   %s: %zu record%s\n", path, script.len, script.len == 1 ? "" : "s");
+    conclude(&run, script.len);
     buf_free(&run.unshown);
     arena_release(&run.scratch);
     arena_release(&run.arena);

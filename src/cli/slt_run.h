@@ -6,6 +6,7 @@
 typedef struct SltOptions {
     const char *url; /* NULL for a throwaway server. */
     int timeout_seconds;
+    bool update; /* Wrong rows and counts are rewritten, unless something else fails. */
 } SltOptions;
 
 /* Appends each failure, and then the file's verdict, to `report`. True if the file passed. */

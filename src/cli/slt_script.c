@@ -3,12 +3,12 @@
 #include "base/buf.h"
 
 #define BLANKS " \t"
-#define RESULTS_MARK "----"
 
 typedef struct Lines {
     Arena *arena;
-    const char *at;
+    const char *text, *at;
     int number; /* Of the last line taken. */
+    size_t end; /* Of that line, before its line break. */
 } Lines;
 
 /* NULL at the end of the file. */
@@ -18,6 +18,7 @@ static const char *take_line(Lines *lines) {
     lines->at = *end ? end + 1 : end;
     lines->number++;
     if (end > start && end[-1] == '\r') end--;
+    lines->end = (size_t)(end - lines->text);
     return arena_str(lines->arena, bytes_of(start, (size_t)(end - start)));
 }
 
@@ -40,9 +41,11 @@ static bool unexpected(const char *word, const char *expected, Error *err) {
 static bool read_body(Lines *lines, SltRecord *record, Error *err) {
     Buf sql = {.arena = lines->arena};
     for (const char *line; (line = take_line(lines)) && !is_blank(line);) {
+        record->rows.end = lines->end;
+        if (!record->has_results) record->rows.start = lines->end;
         if (record->has_results)
             list_push(lines->arena, &record->results, line);
-        else if (is_word(line, RESULTS_MARK))
+        else if (is_word(line, SLT_RESULTS_MARK))
             record->has_results = true;
         else if (*line != '#')
             buf_printf(&sql, "%s%s", sql.len ? "\n" : "", line);
@@ -108,7 +111,16 @@ static bool parse_record(Lines *lines, const char *keyword, const char *rest, Sl
         record->time = rest;
         return *rest || unexpected(rest, "a timestamp, or + and an interval", err);
     }
+    if (is_word(keyword, "load")) {
+        record->kind = SLT_LOAD;
+        while (*rest) list_push(arena, &record->paths, take_word(&rest, arena));
+        return record->paths.len || unexpected(rest, "a file or a folder", err);
+    }
+    size_t word_start = lines->end - strlen(rest);
     const char *word = take_word(&rest, arena);
+    if (is_word(word, "count")) word_start = lines->end - strlen(rest);
+    record->word =
+        (SltSpan){word_start, word_start + strcspn(lines->text + word_start, BLANKS "\r\n")};
     if (is_word(keyword, "restart")) return parse_restart(word, rest, arena, record, err);
     if (is_word(keyword, "connection")) {
         record->kind = SLT_CONNECTION;
@@ -127,7 +139,7 @@ static bool parse_record(Lines *lines, const char *keyword, const char *rest, Sl
 
 bool slt_script_parse(const char *text, const char *engine, Arena *arena, SltScript *out, int *line,
                       Error *err) {
-    Lines lines = {arena, text};
+    Lines lines = {arena, text, text};
     bool applies = true;
     for (const char *rest; (rest = take_line(&lines));) {
         const char *keyword = take_word(&rest, arena);

@@ -5,6 +5,8 @@
 #include "base/arena.h"
 #include "base/error.h"
 
+#define SLT_RESULTS_MARK "----"
+
 typedef enum SltKind {
     SLT_STATEMENT,
     SLT_QUERY,
@@ -12,9 +14,15 @@ typedef enum SltKind {
     SLT_RESTART,
     SLT_CONNECTION,
     SLT_CLOCK,
+    SLT_LOAD,
 } SltKind;
 
 typedef enum SltSort { SLT_NOSORT, SLT_ROWSORT, SLT_VALUESORT } SltSort;
+
+/* Bytes of the file. */
+typedef struct SltSpan {
+    size_t start, end;
+} SltSpan;
 
 typedef struct SltRecord {
     SltKind kind;
@@ -22,6 +30,8 @@ typedef struct SltRecord {
     const char *sql;
     StringList results; /* The lines after `----`: a query's rows, or data for COPY. */
     bool has_results;
+    SltSpan word; /* Its `types` or `count`. */
+    SltSpan rows; /* From the end of `----`, or else of the SQL, to the end of its last line. */
 
     const char *count;           /* SLT_STATEMENT; NULL for any. */
     const char *types, *label;   /* SLT_QUERY; `label` may be NULL. */
@@ -30,6 +40,7 @@ typedef struct SltRecord {
     bool crash, checkpoint;      /* SLT_RESTART */
     const char *connection;      /* SLT_CONNECTION */
     const char *time;            /* SLT_CLOCK; for SLT_RESTART, how long it is down, or NULL. */
+    StringList paths;            /* SLT_LOAD */
 } SltRecord;
 
 typedef LIST(SltRecord) SltScript;

@@ -2,11 +2,14 @@
 
 #include "base/clock.h"
 #include "values/type.h"
+#include "values/utf8.h"
 
 #include <poll.h>
+#include <stdio.h>
 
 typedef struct Exchange {
     PGconn *connection;
+    const char *sql;
     int timeout_seconds;
     int64_t deadline_ns;
     Arena *arena;
@@ -89,6 +92,16 @@ static void keep_rows(Exchange *exchange, const PGresult *result) {
         }
 }
 
+static void keep_place(const char *sql, const PGresult *result, Error *err) {
+    const char *position = PQresultErrorField(result, PG_DIAG_STATEMENT_POSITION);
+    const char *schema = PQresultErrorField(result, PG_DIAG_SCHEMA_NAME);
+    const char *table = PQresultErrorField(result, PG_DIAG_TABLE_NAME);
+    if (position && utf8_is_valid(bytes_of_str(sql)))
+        error_position(err, (int)utf8_offset(bytes_of_str(sql), strtoul(position, NULL, 10) - 1));
+    if (schema) snprintf(err->subject.schema, sizeof err->subject.schema, "%s", schema);
+    if (table) snprintf(err->subject.table, sizeof err->subject.table, "%s", table);
+}
+
 static bool keep_error(Exchange *exchange, const PGresult *result) {
     const char *sqlstate = PQresultErrorField(result, PG_DIAG_SQLSTATE);
     const char *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
@@ -99,6 +112,7 @@ static bool keep_error(Exchange *exchange, const PGresult *result) {
     error_fill(&exchange->reply.error, sqlstate, "%s", message);
     if (detail) error_detail(&exchange->reply.error, "%s", detail);
     if (hint) error_hint(&exchange->reply.error, "%s", hint);
+    keep_place(exchange->sql, result, &exchange->reply.error);
     return true;
 }
 
@@ -118,9 +132,9 @@ static bool take_result(Exchange *exchange, PGresult *result, const StringList *
 
 Reply sql_run(PGconn *connection, const char *sql, const StringList *copy_data, int timeout_seconds,
               Arena *arena) {
-    Exchange exchange = {connection, timeout_seconds,
-                         clock_monotonic_ns() + timeout_seconds * NS_PER_SECOND, arena,
-                         (Reply){.count = ""}};
+    Exchange exchange = {connection,      sql,
+                         timeout_seconds, clock_monotonic_ns() + timeout_seconds * NS_PER_SECOND,
+                         arena,           (Reply){.count = ""}};
     bool going = PQsendQuery(connection, sql) || lose(&exchange);
     while (going) {
         if (PQisBusy(connection)) {

@@ -22,7 +22,9 @@ static bool parse_flag(char ***words, Arguments *out, Error *err) {
         if (!bytes_equal(bytes_of(word + 2, name.len - 2),
                          bytes_of_str(subcommand->flags[i]->name)))
             continue;
-        out->values[i] = *equals ? equals + 1 : *++*words;
+        out->values[i] = *equals                             ? equals + 1
+                         : subcommand->flags[i]->placeholder ? *++*words
+                                                             : "true";
         return out->values[i] || error_set(err, SQLSTATE_SYNTAX_ERROR, "%s needs a value", word);
     }
     error_set(err, SQLSTATE_SYNTAX_ERROR, "unknown flag %.*s", BYTES_ARG(name));
@@ -87,6 +89,14 @@ bool flag_count(const Arguments *arguments, const Flag *flag, int max, int *out,
     return true;
 }
 
+bool flag_switch(const Arguments *arguments, const Flag *flag, bool *out, Error *err) {
+    const char *text = flag_text(arguments, flag);
+    if (!text) return true;
+    *out = !strcasecmp(text, "true") || !strcmp(text, "1");
+    return *out || !strcasecmp(text, "false") || !strcmp(text, "0") ||
+           flag_invalid(arguments, flag, "true or false", err);
+}
+
 /* K, KB and KiB all mean 1024, as in PostgreSQL. 0 for what is not a unit. */
 static double unit_bytes(const char *unit) {
     static const char prefixes[] = "KMGT";
@@ -114,7 +124,8 @@ void subcommand_print_help(const Subcommand *subcommand) {
            subcommand->summary);
     for (const Flag *const *flag = subcommand->flags; *flag; flag++) {
         if (!(*flag)->help) continue;
-        int width = printf("  --%s %s", (*flag)->name, (*flag)->placeholder);
+        int width =
+            printf("  --%s %s", (*flag)->name, (*flag)->placeholder ? (*flag)->placeholder : "");
         printf("%*s %s", MAX(HELP_COLUMN - width, 0), "", (*flag)->help);
         if ((*flag)->fallback) printf(" (default: %s)", (*flag)->fallback);
         putchar('\n');

@@ -9,7 +9,7 @@ enum { EXIT_USAGE = 2 };
 /* Given as `--name value`, `--name=value`, or FRESHET_NAME in the environment. */
 typedef struct Flag {
     const char *name;
-    const char *placeholder; /* "DIR" */
+    const char *placeholder; /* "DIR"; NULL for a switch, which needs no value. */
     const char *fallback;    /* NULL for none. */
     const char *help;        /* NULL for a name that is reserved, and refused. */
 } Flag;
@@ -37,10 +37,11 @@ extern const Subcommand serve_subcommand, demo_subcommand, test_subcommand;
 MUST_USE bool arguments_parse(const Subcommand *subcommand, char **words, Arena *arena,
                               Arguments *out, Error *err);
 
-/* NULL if the flag was not given and has no fallback. These two then leave `out` as it is. */
+/* NULL if the flag was not given and has no fallback. The others then leave `out` as it is. */
 const char *flag_text(const Arguments *arguments, const Flag *flag);
 MUST_USE bool flag_count(const Arguments *arguments, const Flag *flag, int max, int *out,
                          Error *err);
+MUST_USE bool flag_switch(const Arguments *arguments, const Flag *flag, bool *out, Error *err);
 MUST_USE bool flag_size(const Arguments *arguments, const Flag *flag, size_t *out, Error *err);
 
 /* Fills `err` and returns false. `expected` completes "It takes ...". */

@@ -18,6 +18,9 @@ static const Flag jobs_flag = {"jobs", "N", NULL,
                                "Files to run at once (default: all cores, or 1 with --url)"};
 static const Flag timeout_flag = {"timeout", "SECONDS", "60", "How long one record may take"};
 
+static const Flag update_flag = {"update", NULL, NULL,
+                                 "Rewrite the rows and counts that records expect, for review"};
+
 typedef struct Suite {
     SltOptions options;
     StringList files;
@@ -97,7 +100,8 @@ static int test(const Arguments *arguments) {
     Suite suite = {.options.url = flag_text(arguments, &url_flag)};
     int cores = machine_cores(), jobs = suite.options.url ? 1 : MIN(cores, JOBS_MAX);
     Error err;
-    if (!flag_count(arguments, &jobs_flag, JOBS_MAX, &jobs, &err) ||
+    if (!flag_switch(arguments, &update_flag, &suite.options.update, &err) ||
+        !flag_count(arguments, &jobs_flag, JOBS_MAX, &jobs, &err) ||
         !flag_count(arguments, &timeout_flag, TIMEOUT_MAX, &suite.options.timeout_seconds, &err))
         return report_error(&err, EXIT_USAGE);
     Arena arena = {0};
@@ -108,6 +112,6 @@ static int test(const Arguments *arguments) {
     return status;
 }
 
-static const Flag *const flags[] = {&url_flag, &jobs_flag, &timeout_flag, NULL};
+static const Flag *const flags[] = {&url_flag, &jobs_flag, &timeout_flag, &update_flag, NULL};
 
 const Subcommand test_subcommand = {"test", "PATH...", "Run sqllogictest files", flags, test};

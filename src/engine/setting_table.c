@@ -213,6 +213,9 @@ const SettingDef setting_table[] = {
     [SETTING_REAL_TIME_RECENCY] =
         {"real_time_recency", "off", check_bool,
          "Whether a query first waits for what its sources hold upstream."},
+    [SETTING_SOURCES_AS_TABLES] =
+        {"sources_as_tables", "off", check_bool,
+         "Whether CREATE SOURCE makes tables instead, for testing views."},
     [SETTING_ROLE] = {"role", "none", check_text, "The current role."},
     [SETTING_SEARCH_PATH] = {"search_path", "\"$user\", public", check_names,
                              "The schemas in which unqualified names are looked for.",

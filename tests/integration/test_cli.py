@@ -182,7 +182,7 @@ def test_the_runner_takes_a_url(run_script, either):
 @pytest.mark.parametrize(
     "record, complaint",
     [
-        ("query I\nSELECT 1\n----\n2", "expected:\n    2\n  actual:\n    1"),
+        ("query I\nSELECT 1\n----\n2", "(- expected, + actual):\n  - 2\n  + 1"),
         ("query I\nSELECT 1\n----", "wrong result"),
         ("query I\nVALUES (1), (2)\n----\n2\n1", "wrong result"),
         ("query I rowsort\nVALUES (1), (2)\n----\n1\n1", "wrong result"),

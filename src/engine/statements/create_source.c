@@ -1,6 +1,7 @@
 /* engine/statements/create_source.c: CREATE SOURCE and ALTER SOURCE. The engine starts a source
  * when its object is committed, and starts it again from its logged position when it is
  * redefined. */
+#include "engine/session_state.h"
 #include "engine/statements/source_kinds.h"
 #include "engine/statements/subsource.h"
 #include "engine/statements/time_options.h"
@@ -74,13 +75,10 @@ static bool check_clauses(const SourceKind *kind, const CreateSource *definition
     return true;
 }
 
-static bool create_source(Command *command, Error *err) {
+bool source_create(Command *command, const SourceKind *kind, Error *err) {
     const CreateSource *definition = &command->statement->source;
-    const SourceKind *kind = find_kind(definition->connector, err);
     Object *source;
-    if (!kind || !check_clauses(kind, definition, err) ||
-        !ddl_create(command, OBJECT_SOURCE, &source, err))
-        return false;
+    if (!ddl_create(command, OBJECT_SOURCE, &source, err)) return false;
     if (!source) return true;
     source->stored = true;
     object_add_option(source, SOURCE_CONNECTOR, kind->connector, NO_OBJECT);
@@ -98,6 +96,15 @@ static bool create_source(Command *command, Error *err) {
         return false;
     ddl_put(command, source);
     return cancel_check(command->env.cancel, err);
+}
+
+static bool create_source(Command *command, Error *err) {
+    const CreateSource *definition = &command->statement->source;
+    const SourceKind *kind = find_kind(definition->connector, err);
+    if (!kind || !check_clauses(kind, definition, err)) return false;
+    return settings_is(&command->session->settings, SETTING_SOURCES_AS_TABLES, "on")
+               ? source_stand_in(command, kind, err)
+               : source_create(command, kind, err);
 }
 
 /* Removes all but the newest `kept` options called `name`. */

@@ -20,6 +20,10 @@ typedef struct SourceKind {
     bool (*define)(Command *command, Object *source, Error *err);
 } SourceKind;
 
+/* CREATE SOURCE itself; and what it does under sources_as_tables. */
+MUST_USE bool source_create(Command *command, const SourceKind *kind, Error *err);
+MUST_USE bool source_stand_in(Command *command, const SourceKind *kind, Error *err);
+
 extern const SourceKind webhook_source_kind;
 extern const SourceKind kafka_source_kind;
 extern const SourceKind generator_source_kind;

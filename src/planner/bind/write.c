@@ -44,8 +44,9 @@ bool check_rows_may_change(const Object *table, Error *err) {
     if (!table->append_only) return true;
     error_fill(err, SQLSTATE_FEATURE_NOT_SUPPORTED,
                "cannot change or remove rows of append-only table \"%s\"", table->name);
-    error_hint(err, "A table with a WATERMARK takes only INSERT and COPY. Insert a correcting row, "
-                    "or use a table without one.");
+    error_hint(err,
+               "A table that has a WATERMARK, or stands in for an append-only source, takes only "
+               "INSERT and COPY. Insert a correcting row.");
     return false;
 }
 

@@ -1,0 +1,26 @@
+-- Every shape of source, for the tests beside this folder. None of it can be reached.
+CREATE SECRET password AS :'NOT_SET_ANYWHERE';
+CREATE CONNECTION k TO KAFKA (BROKER :'ALSO_NOT_SET');
+CREATE CONNECTION r TO CONFLUENT SCHEMA REGISTRY (URL :'NOR_THIS', USERNAME 'u', PASSWORD SECRET password);
+CREATE SCHEMA raw;
+
+CREATE SOURCE orders (id int, customer int, at timestamptz, WATERMARK FOR at AS at - INTERVAL '5 seconds')
+FROM KAFKA CONNECTION k (TOPIC 'orders') FORMAT JSON INCLUDE PARTITION, OFFSET AS position
+WITH (RETAIN ROWS FOR '0');
+ALTER SOURCE orders ADD COLUMN note text;
+
+CREATE SOURCE customers (id int PRIMARY KEY, tier text)
+FROM KAFKA CONNECTION k (TOPIC 'customers')
+FORMAT AVRO USING CONFLUENT SCHEMA REGISTRY CONNECTION r ENVELOPE DEBEZIUM;
+
+CREATE SOURCE raw.documents FROM KAFKA CONNECTION k (TOPIC 'documents') FORMAT JSON ENVELOPE UPSERT;
+CREATE SOURCE raw.lines FROM KAFKA CONNECTION k (TOPIC 'lines') FORMAT CSV WITH 2 COLUMNS;
+CREATE SOURCE raw.points FROM KAFKA CONNECTION k (TOPIC 'points') FORMAT AVRO USING SCHEMA
+'{"type": "record", "name": "p", "fields": [{"name": "x", "type": "long"}, {"name": "y", "type": ["null", "double"]}]}';
+CREATE SOURCE raw.hook FROM WEBHOOK BODY FORMAT TEXT INCLUDE HEADER 'x-id' AS sender
+CHECK (WITH (BODY, SECRET password) body = password);
+CREATE SOURCE auction FROM LOAD GENERATOR AUCTION FOR TABLES (bids AS offers);
+
+CREATE SINK copy FROM enriched INTO KAFKA CONNECTION k (TOPIC 'copy') FORMAT JSON ENVELOPE NONE;
+CREATE ROLE reader;
+GRANT SELECT ON enriched TO reader;

@@ -1,0 +1,8 @@
+-- Sources whose columns only a registry or PostgreSQL knows.
+CREATE SOURCE clicks FROM KAFKA CONNECTION k (TOPIC 'clicks')
+FORMAT AVRO USING CONFLUENT SCHEMA REGISTRY CONNECTION r;
+
+CREATE SOURCE app FROM POSTGRES CONNECTION p (PUBLICATION 'app') FOR TABLES (users AS people);
+
+CREATE MATERIALIZED VIEW named AS
+SELECT page, name FROM clicks JOIN people FOR SYSTEM_TIME AS OF PROCTIME() ON id = person;
