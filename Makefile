@@ -146,7 +146,7 @@ corpus:
 	CORPUS=$(CORPUS) $(PYTHON) -m pytest -q --timeout 300 tests/corpus_files
 	$(PYTHON) tests/corpus.py $(CORPUS)
 
-.PHONY: bench bench-serving bench-sink bench-tpch bench-scaling bench-formats
+.PHONY: bench bench-serving bench-sink bench-tpch bench-scaling bench-subscribers bench-formats
 
 SHOP_SOURCES := $(wildcard bench/ingest/*.c)
 
@@ -160,7 +160,7 @@ bench-serving bench-sink: bench-%:
 	@$(MAKE) all $(BUILD)/bench/shop
 	$(PYTHON) bench/$*.py
 
-bench-tpch bench-scaling: bench-%:
+bench-tpch bench-scaling bench-subscribers: bench-%:
 	scripts/install-deps test
 	@$(MAKE) all
 	$(PYTHON) bench/$*.py

@@ -22,6 +22,7 @@ typedef struct Planned {
     ResultShape shape;
     QueryPlan query;
     WritePlan write;
+    const Expr *as_of, *up_to; /* NULL without the clause. */
 } Planned;
 
 /* A statement's result, of positive weights. `next` gives PORTAL_ROWS, PORTAL_WAITING, PORTAL_DONE

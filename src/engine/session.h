@@ -11,6 +11,7 @@
 
 #include "base/socket.h"
 #include "engine/engine.h"
+#include "engine/shared_rows.h"
 #include "planner/planner.h"
 
 #define DATABASE_NAME "freshet"
@@ -128,6 +129,10 @@ typedef enum PortalStatus {
 /* Waits for a subscription's rows until `deadline_ns` at most; 0 gives only what is ready. Other
  * waits, as for a lock or a commit, end only through session_interrupt or statement_timeout. */
 MUST_USE PortalStatus portal_next(Portal *portal, int64_t deadline_ns, Batch *out, Error *err);
+
+/* For what portal_next has just given: if other subscribers get the same rows, where they share
+ * their encoding; else NULL. */
+SharedRows *session_shared_rows(const Session *session, const Batch *rows);
 
 /* "SELECT 3", "CREATE TABLE"; NULL for an empty statement. */
 const char *portal_tag(const Portal *portal);

@@ -84,6 +84,13 @@ typedef struct SequenceValue {
     int64_t value;
 } SequenceValue;
 
+/* The last batch that one of a session's subscriptions gave. */
+typedef struct SharedBatch {
+    SharedRows *rows; /* NULL if nobody shares it. */
+    const Datum *first_column;
+    size_t len;
+} SharedBatch;
+
 struct Session {
     Engine *engine;
     SessionConfig config; /* Without its strings. */
@@ -103,6 +110,7 @@ struct Session {
     LIST(Prepared *) prepared;
     LIST(Portal *) portals;
     uint64_t portals_made;
+    SharedBatch shared;
     Portal *current; /* Retained, since a statement such as COMMIT closes its own portal. */
 };
 

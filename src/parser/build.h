@@ -215,6 +215,7 @@ Statement *created(Parser *p, CreateHead head, NewName name, Statement *statemen
 bool lock_is_access_share(Parser *p, Token mode);
 void storage_check(Parser *p, OptionList options);
 OptionList table_options(Parser *p, OptionList options); /* Those that are not about storage. */
+OptionList options_reset(Parser *p, OptionList options); /* Each, set to its default. */
 void table_merge(Parser *p, TableDef *table, TableDef more);
 TableDef column_new(Parser *p, Token name, AstType *type);
 void column_constrain(Parser *p, TableDef *column, const char *name, ConstraintDef *constraint);

@@ -156,6 +156,19 @@ OptionList table_options(Parser *p, OptionList options) {
     return own;
 }
 
+OptionList options_reset(Parser *p, OptionList options) {
+    for (size_t i = 0; i < options.len; i++) {
+        Option *option = &options.items[i];
+        if (strcmp(option->name, "retain history") || option->value.kind != OPTION_NONE)
+            parser_refuse(p, option->offset,
+                          arena_printf(p->arena, "RESET of \"%s\"", option->name),
+                          "Only RETAIN HISTORY can be reset. Use SET for the others.");
+        option->name = "retain history for";
+        option->value = (OptionValue){.kind = OPTION_STRING, .text = "0", .offset = option->offset};
+    }
+    return options;
+}
+
 void table_merge(Parser *p, TableDef *table, TableDef more) {
     for (size_t i = 0; i < more.columns.len; i++) PUSH(table->columns, more.columns.items[i]);
     for (size_t i = 0; i < more.constraints.len; i++)

@@ -92,7 +92,6 @@ static const Unsupported unsupported[] = {
      "Views cannot be written to, so leave it out."},
     {"create", "begin atomic", "BEGIN ATOMIC",
      "Write the body as AS 'query' or RETURN expression."},
-    {"select|with", "as of", "SELECT with AS OF", "Leave it out to read the current rows."},
     {"select", "into", "SELECT INTO", "Use CREATE TABLE AS."},
     {"with", "( insert|( update|( delete", "a data-modifying statement in WITH",
      "Run it as a statement of its own, in the same transaction."},

@@ -105,6 +105,8 @@ static const Keyword keywords[] = {
 static const Keyword contextual[] = {
     {"asof", TK_ASOF, "join|inner|left|right|full"},
     {"at", TK_AT, "time zone"},
+    {"as", TK_AS, "of ,|of )|of ;|of from|of where|of join|of on|of group|of order"},
+    {"as", TK_AS_OF, "of"},
     {"between", TK_ID, ",|)|;|from"},
     {"bit", TK_CHARACTER, "varying"},
     {"char", TK_CHARACTER, "varying"},

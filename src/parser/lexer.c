@@ -41,6 +41,7 @@ static const char *match_phrase(const char *at, const char *phrase) {
             at = lexer_skip_space(at);
             continue;
         }
+        if (*phrase == ';' && !*at) continue; /* The last statement needs none. */
         if (*phrase == '#' ? !lexer_is_digit(*at) : lexer_lower(*at) != *phrase) return NULL;
         at++;
         if (lexer_is_letter(*phrase) && !is_word_char(phrase[1]) && is_word_char(*at)) return NULL;

@@ -587,6 +587,7 @@ struct Statement {
     AstName name;
     bool if_exists, if_not_exists, or_replace, temporary;
     const char *cluster; /* IN CLUSTER */
+    Ast *as_of;          /* A SELECT's. */
     union {
         AstQuery *select;
         Modify modify;

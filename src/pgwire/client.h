@@ -58,13 +58,16 @@ MUST_USE bool result_send(Client *client, Portal *portal, Error *err);
 typedef struct CopyOut {
     const CopySpec *spec;
     bool owes_header;
+    CsvDialect dialect;
 } CopyOut;
 
 void copy_put_response(Buf *out, ServerMessage type, const CopySpec *spec);
 CsvDialect copy_dialect(const CopySpec *spec);
 CopyOut copy_out_begin(Client *client, const CopySpec *spec);
-MUST_USE bool copy_out_rows(Client *client, CopyOut *copy, const FieldWriter *writers, size_t count,
-                            Error *err);
+/* `value` is space for one value before it is escaped. */
+MUST_USE bool copy_out_row(CopyOut *copy, const FieldWriter *writers, size_t row, Buf *value,
+                           Buf *out, Error *err);
+void copy_out_describe(const CopyOut *copy, Buf *form); /* Adds what its rows' bytes depend on. */
 void copy_out_end(Client *client, CopyOut *copy);
 
 /* copy_in.c: passes the client's data to the portal, up to CopyDone. */

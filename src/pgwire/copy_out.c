@@ -45,7 +45,8 @@ CopyOut copy_out_begin(Client *client, const CopySpec *spec) {
         put_header_line(spec, out);
         message_end(out, start);
     }
-    return (CopyOut){spec, .owes_header = spec->format == COPY_BINARY};
+    return (CopyOut){spec, .dialect = copy_dialect(spec),
+                     .owes_header = spec->format == COPY_BINARY};
 }
 
 static size_t begin_data(CopyOut *copy, Buf *out) {
@@ -71,23 +72,24 @@ static void put_line(const CopySpec *spec, const CsvDialect *dialect, const Fiel
     buf_byte(out, '\n');
 }
 
-bool copy_out_rows(Client *client, CopyOut *copy, const FieldWriter *writers, size_t count,
-                   Error *err) {
+bool copy_out_row(CopyOut *copy, const FieldWriter *writers, size_t row, Buf *value, Buf *out,
+                  Error *err) {
     const CopySpec *spec = copy->spec;
-    CsvDialect dialect = copy_dialect(spec);
-    Buf *out = &client->stream.out, value = {0};
-    bool ok = true;
-    for (size_t row = 0; ok && row < count; row++) {
-        size_t start = begin_data(copy, out), limit = start + ROW_MESSAGE_MAX;
-        if (spec->format == COPY_BINARY)
-            counted_row_write(writers, spec->columns.len, row, limit, out);
-        else
-            put_line(spec, &dialect, writers, row, limit, &value, out);
-        ok = message_end_row(out, start, err);
-        stream_flush_if_full(&client->stream);
-    }
-    buf_free(&value);
-    return ok;
+    size_t start = begin_data(copy, out), limit = start + ROW_MESSAGE_MAX;
+    if (spec->format == COPY_BINARY)
+        counted_row_write(writers, spec->columns.len, row, limit, out);
+    else
+        put_line(spec, &copy->dialect, writers, row, limit, value, out);
+    return message_end_row(out, start, err);
+}
+
+void copy_out_describe(const CopyOut *copy, Buf *form) {
+    const CsvDialect *dialect = &copy->dialect;
+    buf_printf(form, "%d ", copy->spec->format);
+    buf_append(form, (char[]){dialect->delimiter, dialect->quote, dialect->escape}, 3);
+    buf_put_bytes(form, dialect->null);
+    for (size_t c = 0; c < copy->spec->columns.len; c++)
+        buf_byte(form, copy->spec->columns.items[c].force_quote);
 }
 
 void copy_out_end(Client *client, CopyOut *copy) {

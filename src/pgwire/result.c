@@ -29,28 +29,65 @@ void result_describe(Client *client, const ResultShape *shape, const bool *binar
     message_end(out, start);
 }
 
-static bool send_data_rows(Stream *stream, const FieldWriter *writers, const Batch *rows,
-                           Error *err) {
-    for (size_t row = 0; row < rows->len; row++) {
-        size_t start = message_begin(&stream->out, SERVER_DATA_ROW);
-        counted_row_write(writers, rows->width, row, start + ROW_MESSAGE_MAX, &stream->out);
-        if (!message_end_row(&stream->out, start, err)) return false;
-        stream_flush_if_full(stream);
+typedef struct Sending {
+    Result *result;
+    const Batch *rows;
+    TextStyle style;
+    Stream *stream; /* To flush as the output grows, if the output is the stream's. */
+} Sending;
+
+static bool put_data_row(const FieldWriter *writers, size_t width, size_t row, Buf *out,
+                         Error *err) {
+    size_t start = message_begin(out, SERVER_DATA_ROW);
+    counted_row_write(writers, width, row, start + ROW_MESSAGE_MAX, out);
+    return message_end_row(out, start, err);
+}
+
+static bool put_rows(void *context, Buf *out, Error *err) {
+    const Sending *sending = context;
+    const Batch *rows = sending->rows;
+    Result *result = sending->result;
+    const CopySpec *copy = result->copy.spec;
+    if (!result->writers)
+        result->writers = ARENA_ARRAY(&result->client->scratch, FieldWriter, rows->width);
+    for (size_t c = 0; c < rows->width; c++) {
+        bool binary = copy ? copy->format == COPY_BINARY : portal_binary(result->portal)[c];
+        result->writers[c] = field_writer(&rows->columns[c], binary, &sending->style);
     }
-    return true;
+    Buf value = {0};
+    bool ok = true;
+    for (size_t row = 0; ok && row < rows->len; row++) {
+        ok = copy ? copy_out_row(&result->copy, result->writers, row, &value, out, err)
+                  : put_data_row(result->writers, rows->width, row, out, err);
+        if (sending->stream) stream_flush_if_full(sending->stream);
+    }
+    buf_free(&value);
+    return ok;
+}
+
+static bool send_shared(Sending *sending, SharedRows *shared, Error *err) {
+    Result *result = sending->result;
+    Buf form = {0};
+    Bytes bytes;
+    put_text_style(&form, &sending->style);
+    if (result->copy.spec)
+        copy_out_describe(&result->copy, &form);
+    else
+        buf_append(&form, portal_binary(result->portal), sending->rows->width);
+    bool ok = shared_rows_encode(shared, buf_bytes(&form), put_rows, sending, &bytes, err);
+    if (ok) buf_add(&result->client->stream.out, bytes);
+    stream_flush_if_full(&result->client->stream);
+    buf_free(&form);
+    return ok;
 }
 
 static bool send_rows(Result *result, const Batch *rows, Error *err) {
     Client *client = result->client;
-    const CopySpec *copy = result->copy.spec;
-    TextStyle style = session_style(client->session);
-    if (!result->writers) result->writers = ARENA_ARRAY(&client->scratch, FieldWriter, rows->width);
-    for (size_t c = 0; c < rows->width; c++) {
-        bool binary = copy ? copy->format == COPY_BINARY : portal_binary(result->portal)[c];
-        result->writers[c] = field_writer(&rows->columns[c], binary, &style);
-    }
-    return copy ? copy_out_rows(client, &result->copy, result->writers, rows->len, err)
-                : send_data_rows(&client->stream, result->writers, rows, err);
+    Sending sending = {result, rows, session_style(client->session)};
+    SharedRows *shared = session_shared_rows(client->session, rows);
+    if (shared && !result->copy.owes_header) return send_shared(&sending, shared, err);
+    sending.stream = &client->stream;
+    return put_rows(&sending, &client->stream.out, err);
 }
 
 static void send_completion(Result *result) {

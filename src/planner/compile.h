@@ -9,6 +9,7 @@ typedef struct PlanData {
     double (*rows)(void *context, ObjectId relation); /* An estimate. */
     /* True if a view's or index's stored rows do not reflect the caller's open transaction. */
     bool (*is_stale)(void *context, ObjectId relation);
+    bool is_past; /* The plan starts at an earlier tick, of which indexes have no history. */
 } PlanData;
 
 typedef struct CompileInput {

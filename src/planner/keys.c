@@ -14,7 +14,7 @@ ObjectList arrangements_of(Optimizer *opt, const Object *relation) {
     for (size_t i = 0, count = input->catalog ? catalog_count(input->catalog) : 0; i < count; i++) {
         const Object *index = catalog_at(input->catalog, i);
         if (index->kind != OBJECT_INDEX || index->parent != relation->id) continue;
-        if (!index->stored || index->layout.chunked) continue;
+        if (!index->stored || index->layout.chunked || input->data.is_past) continue;
         if (!input->maintained && input->data.is_stale &&
             input->data.is_stale(input->data.context, index->id))
             continue;

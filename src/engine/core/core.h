@@ -9,6 +9,7 @@
 #include "engine/core/intake.h"
 #include "engine/core/locks.h"
 #include "engine/core/outlet.h"
+#include "engine/core/share_group.h"
 #include "engine/core/ticker.h"
 #include "engine/latency/recorder.h"
 
@@ -34,6 +35,7 @@ struct Engine {
     Ticker ticker;
     Intakes intakes;
     Outlets outlets;
+    ShareGroups share_groups;
     Checkpointer checkpointer;
     Recorder recorder;
 };

@@ -111,7 +111,6 @@ void feed_add_tick(Feed *feed) {
     Error err;
     error_set(&err, SQLSTATE_CONFIGURATION_LIMIT_EXCEEDED,
               "the subscriber is more than %zu MB behind", feed->options.byte_limit / MB);
-    error_hint(&err, "Subscribe again, and read the changes as they come.");
     end_feed(feed, INT64_MIN, &err);
 }
 

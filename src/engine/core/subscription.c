@@ -1,16 +1,17 @@
 /* engine/core/subscription.c: a private relation, stepped by a feed, whose changes are handed out
- * and never stored. Within a timestamp removals come first, so a client can apply them by key. */
+ * and never stored. One without state skips the steps that another of its group has taken. */
 #include "engine/subscription.h"
 
-#include "arrangements/cursor.h"
 #include "engine/core/feed.h"
+#include "engine/core/presenter.h"
 #include "engine/core/txn_state.h"
 
+#include <inttypes.h>
+
 #define BACKLOG_BYTES (256 * MB)
+#define SHARED_TICK_BYTES (2 * MB)
 #define PROGRESS_INTERVAL_NS NS_PER_SECOND
 #define CANCEL_POLL_NS (100 * NS_PER_MS)
-
-typedef enum Phase { PHASE_WAITING, PHASE_REMOVALS, PHASE_ADDITIONS } Phase;
 
 struct Subscription {
     Engine *engine;
@@ -19,11 +20,13 @@ struct Subscription {
     Relation *relation;
     Feed *feed;
     Audience *audience;
+    ShareGroup *group; /* NULL if it has state. */
 
-    Phase phase;
-    int64_t tick; /* The newest that has been run. */
-    Cursor cursor;
-    Error damage;
+    int64_t tick;  /* The newest that has been run. */
+    bool has_rows; /* It has yet to give them all: from `shared` if that is set. */
+    SharedTick *shared;
+    size_t next_shared;
+    Presenter presenter;
     Arena batch;
 
     int64_t announced, unannounced; /* Progress: the last that was sent, and what can be now. */
@@ -44,8 +47,9 @@ static bool check_input(Txn *txn, const Object *object, Error *err) {
                      "cannot subscribe to \"%s\" before it is committed", object->name);
 }
 
-static Relation *result_relation(Txn *txn, const Plan *plan, const Env *env) {
+static Relation *result_relation(Txn *txn, const Plan *plan, const Env *env, SortKeyList key) {
     Object *object = object_new(NO_OBJECT, OBJECT_VIEW, NO_OBJECT, "subscription");
+    object->layout.key = key;
     object->layout.types = plan_root(plan)->types;
     Relation *relation = relation_new(object, &txn->engine->graph.storage);
     object_release(object);
@@ -61,19 +65,13 @@ static bool open_feed(Subscription *subscription, Txn *txn, Error *err) {
         if (!check_input(txn, inputs[i], err)) return false;
     }
     if (!txn_check_edit(txn, err) || !force_tick(txn->engine, err)) return false;
+    size_t limit = MIN(BACKLOG_BYTES, txn->engine->memory / 4);
     subscription->feed = feed_open(
         &txn->engine->graph, inputs, relation->inputs.len,
-        (FeedOptions){BACKLOG_BYTES, .ends_on_errors = true, .as_of = subscription->options.as_of},
-        err);
+        (FeedOptions){limit, .ends_on_errors = true, .as_of = subscription->options.as_of}, err);
     subscription->audience = audience_open(&txn->engine->recorder, txn_planned_catalog(txn), inputs,
                                            relation->inputs.len);
     return subscription->feed;
-}
-
-static void begin_phase(Subscription *subscription, Phase phase) {
-    subscription->phase = phase;
-    cursor_open(&subscription->cursor, subscription->relation->change, NULL, &subscription->damage);
-    cursor_scan(&subscription->cursor, (Bytes){0});
 }
 
 static bool run_step(Subscription *subscription, bool is_first, Error *err) {
@@ -81,12 +79,43 @@ static bool run_step(Subscription *subscription, bool is_first, Error *err) {
     relation_step(relation, subscription->tick, is_first, feed_delta, subscription->feed);
     if (relation->suspension) *err = *relation->suspension;
     if (relation->suspension || faults_describe(relation->error_change, err)) return false;
-    if (!relation->change || (is_first && !subscription->options.snapshot))
-        relation_end_step(relation);
-    else if (run_list_totals(relation->change).negatives)
-        begin_phase(subscription, PHASE_REMOVALS);
-    else
-        begin_phase(subscription, PHASE_ADDITIONS);
+    subscription->has_rows = relation->change && (!is_first || subscription->options.snapshot);
+    if (subscription->has_rows) presenter_begin(&subscription->presenter, relation->change);
+    relation_end_step(relation);
+    return true;
+}
+
+typedef struct Filling {
+    Subscription *subscription;
+    Error *err;
+    bool has_run, ok;
+} Filling;
+
+static bool fill_tick(void *context, SharedTick *tick) {
+    Filling *filling = context;
+    Subscription *subscription = filling->subscription;
+    Presenter *presenter = &subscription->presenter;
+    filling->has_run = true;
+    filling->ok = run_step(subscription, false, filling->err);
+    RunIndex totals = run_list_totals(presenter->runs);
+    tick->bytes = totals.bytes + totals.entries * presenter->layout->types.len * sizeof(Datum);
+    if (!filling->ok || tick->bytes > SHARED_TICK_BYTES) return false;
+    for (Batch rows; presenter_next(presenter, &subscription->batch, &rows);)
+        shared_tick_add(tick, &rows);
+    return !is_damaged(&presenter->damage);
+}
+
+static bool take_step(Subscription *subscription, Error *err) {
+    Filling filling = {subscription, err};
+    shared_tick_release(subscription->shared);
+    subscription->shared =
+        subscription->group
+            ? share_group_tick(subscription->group, subscription->tick, fill_tick, &filling)
+            : NULL;
+    if (!subscription->shared)
+        return filling.has_run ? filling.ok : run_step(subscription, false, err);
+    subscription->next_shared = 0;
+    subscription->has_rows = subscription->shared->batches.len;
     return true;
 }
 
@@ -97,40 +126,67 @@ static bool has_state(const Plan *plan) {
     return false;
 }
 
+static void put_keys(Buf *out, SortKeyList keys) {
+    buf_put_uint(out, keys.len);
+    for (size_t i = 0; i < keys.len; i++) {
+        SortKey key = keys.items[i];
+        buf_put_int(out, key.column * 4 + key.descending * 2 + key.nulls_first);
+    }
+}
+
+static ShareGroup *join_group(Subscription *subscription, const Plan *plan) {
+    const SubscriptionOptions *options = &subscription->options;
+    Buf key = {.arena = &subscription->batch};
+    plan_save(plan, &key);
+    buf_put_bytes(&key, options->params);
+    put_text_style(&key, &subscription->env->style);
+    put_keys(&key, options->presentation.key);
+    put_keys(&key, options->presentation.order);
+    buf_byte(&key, options->presentation.shows_before);
+    buf_byte(&key, options->progress);
+    return share_group_join(&subscription->engine->share_groups, buf_bytes(&key));
+}
+
+/* Without a snapshot nothing comes at the first timestamp. Progress says so, or a client that
+ * resumed from it would get that tick's changes again. */
+static bool start(Subscription *subscription, const Plan *plan, Error *err) {
+    const SubscriptionOptions *options = &subscription->options;
+    if (feed_next(subscription->feed, 0, NO_WAKE, &subscription->tick, err) != ROW_READY)
+        return false;
+    subscription->unannounced = subscription->tick + !options->snapshot;
+    if (!has_state(plan)) subscription->group = join_group(subscription, plan);
+    if (subscription->tick >= options->up_to || (!options->snapshot && !has_state(plan)))
+        return true;
+    return run_step(subscription, true, err);
+}
+
 Subscription *subscription_open(Txn *txn, const Plan *plan, const Env *env,
                                 SubscriptionOptions options, Error *err) {
     Subscription *subscription = mem_alloc(sizeof *subscription);
-    *subscription = (Subscription){txn->engine, env, options, result_relation(txn, plan, env)};
-    if (open_feed(subscription, txn, err) &&
-        feed_next(subscription->feed, 0, NO_WAKE, &subscription->tick, err) == ROW_READY &&
-        ((!options.snapshot && !has_state(plan)) || run_step(subscription, true, err))) {
-        subscription->unannounced = subscription->tick;
-        return subscription;
-    }
+    Relation *relation = result_relation(txn, plan, env, options.presentation.key);
+    if (!options.up_to) options.up_to = INT64_MAX;
+    *subscription = (Subscription){txn->engine, env, options, relation};
+    subscription->presenter = (Presenter){&subscription->options.presentation,
+                                          &relation->object->layout, relation->builder.spill};
+    if (open_feed(subscription, txn, err) && start(subscription, plan, err)) return subscription;
     subscription_close(subscription);
     return NULL;
 }
 
-/* False if the phase has no more rows, and then it moves on. */
+/* False once the tick has no more. */
 static bool take_rows(Subscription *subscription, Update *out) {
-    const Layout *layout = &subscription->relation->object->layout;
-    bool removals = subscription->phase == PHASE_REMOVALS;
-    Entry entries[BATCH_ROWS];
-    size_t len = 0;
-    while (len < BATCH_ROWS && cursor_next(&subscription->cursor, &entries[len]))
-        len += (entries[len].weight < 0) == removals;
-    if (len) {
-        *out = (Update){UPDATE_ROWS, subscription->tick};
-        out->rows =
-            layout_decode(layout, entries, len, NULL, layout->types.len, &subscription->batch);
-    } else if (removals) {
-        begin_phase(subscription, PHASE_ADDITIONS);
-    } else {
-        subscription->phase = PHASE_WAITING;
-        subscription->unannounced = subscription->tick + 1;
-        relation_end_step(subscription->relation);
+    SharedTick *shared = subscription->shared;
+    *out = (Update){UPDATE_ROWS, subscription->tick};
+    if (!shared && presenter_next(&subscription->presenter, &subscription->batch, &out->rows))
+        return true;
+    if (shared && subscription->next_shared < shared->batches.len) {
+        out->shared = &shared->batches.items[subscription->next_shared++];
+        out->rows = out->shared->batch;
+        return true;
     }
-    return len;
+    subscription->has_rows = false;
+    subscription->unannounced = subscription->tick + 1;
+    return false;
 }
 
 static bool take_progress(Subscription *subscription, Update *out) {
@@ -142,35 +198,52 @@ static bool take_progress(Subscription *subscription, Update *out) {
     return true;
 }
 
+/* Every change up to its tick has been given, and none after. */
+static RowStatus fail_with_feed(const Subscription *subscription, Error *err) {
+    if (error_is(err, SQLSTATE_CONFIGURATION_LIMIT_EXCEEDED))
+        error_hint(err,
+                   "To resume, subscribe WITH (SNAPSHOT false) AS OF %" PRId64
+                   ". That needs RETAIN HISTORY on what it reads.",
+                   subscription->tick);
+    return ROW_FAILED;
+}
+
 /* Runs the next tick that concerns it, if one comes soon. */
 static RowStatus advance(Subscription *subscription, int64_t deadline_ns, Error *err) {
     audience_confirm(subscription->audience, subscription->tick + 1);
     int64_t now = clock_monotonic_ns();
     bool progress_due = subscription->options.progress && now >= subscription->progress_due_ns;
     if (!cancel_check(subscription->env->cancel, err)) return ROW_FAILED;
-    int64_t wake_at = flow_wake_at(subscription->relation->flow);
+    int64_t wake_at =
+        MIN(flow_wake_at(subscription->relation->flow), subscription->options.up_to - 1);
     int64_t sleep_ms = MIN(wake_at - clock_wall_us() / 1000, CANCEL_POLL_NS / NS_PER_MS);
     int64_t wanted = sleep_ms <= 0 ? wake_at : progress_due ? subscription->announced : 0;
     if (graph_tick(&subscription->engine->graph) < wanted && !force_tick(subscription->engine, err))
         return ROW_FAILED;
     int64_t until = progress_due ? 0 : MIN(deadline_ns, now + sleep_ms * NS_PER_MS);
     RowStatus status = feed_next(subscription->feed, until, wake_at, &subscription->tick, err);
-    if (status == ROW_FAILED || (status == ROW_READY && !run_step(subscription, false, err)))
-        return ROW_FAILED;
-    if (progress_due && subscription->phase == PHASE_WAITING)
-        subscription->unannounced = subscription->tick + 1;
+    if (status == ROW_FAILED) return fail_with_feed(subscription, err);
+    if (status == ROW_READY && !take_step(subscription, err)) return ROW_FAILED;
+    if (progress_due && !subscription->has_rows) subscription->unannounced = subscription->tick + 1;
     return progress_due ? ROW_READY : status;
 }
 
 bool subscription_next(Subscription *subscription, int64_t deadline_ns, Update *out, Error *err) {
+    const Error *damage = &subscription->presenter.damage;
+    int64_t up_to = subscription->options.up_to;
     arena_reset(&subscription->batch);
     while (!take_progress(subscription, out)) {
-        if (subscription->phase != PHASE_WAITING) {
+        if (subscription->has_rows) {
             bool has_rows = take_rows(subscription, out);
-            if (is_damaged(&subscription->damage)) *err = subscription->damage;
-            if (is_damaged(&subscription->damage)) return false;
+            if (is_damaged(damage)) *err = *damage;
+            if (is_damaged(damage)) return false;
             if (has_rows) return cancel_check(subscription->env->cancel, err);
             continue;
+        }
+        if (subscription->tick >= up_to - 1) {
+            subscription->unannounced = MAX(subscription->unannounced, up_to);
+            if (!take_progress(subscription, out)) *out = (Update){UPDATE_END};
+            break;
         }
         RowStatus status = advance(subscription, deadline_ns, err);
         if (status == ROW_FAILED) return false;
@@ -184,7 +257,9 @@ bool subscription_next(Subscription *subscription, int64_t deadline_ns, Update *
 
 void subscription_close(Subscription *subscription) {
     if (!subscription) return;
-    cursor_close(&subscription->cursor);
+    presenter_close(&subscription->presenter);
+    shared_tick_release(subscription->shared);
+    share_group_leave(subscription->group);
     audience_close(subscription->audience);
     feed_close(subscription->feed);
     relation_free(subscription->relation);

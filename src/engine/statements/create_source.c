@@ -42,7 +42,7 @@ static const OptionRule with_rules[] = {
     {OPTION_MAX_FUTURE, option_store_duration},
     {OPTION_RETAIN_ROWS, option_store_duration},
     {OPTION_RETAIN_DEAD_LETTERS, option_store_duration},
-    {"retain history for", NULL},
+    {OPTION_RETAIN_HISTORY, option_store_duration},
 };
 
 static const SourceKind *find_kind(const char *connector, Error *err) {

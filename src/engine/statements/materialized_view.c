@@ -35,9 +35,12 @@ static bool set_state_cleanup(Command *command, Object *view, const char *name,
 
 static bool set_options(Command *command, Object *view, const OptionList *options, Error *err) {
     static const OptionRule rules[] = {
-        {"on error", set_on_error},      {"time zone", set_time_zone},
-        {"retain history for", NULL},    {OPTION_LATENCY_BUDGET, option_store_duration},
-        {"allow partial history", NULL}, {"state cleanup", set_state_cleanup},
+        {"on error", set_on_error},
+        {"time zone", set_time_zone},
+        {OPTION_RETAIN_HISTORY, option_store_duration},
+        {OPTION_LATENCY_BUDGET, option_store_duration},
+        {"allow partial history", NULL},
+        {"state cleanup", set_state_cleanup},
     };
     return options_apply(command, view, options, rules, COUNT_OF(rules), "materialized view", err);
 }

@@ -1,6 +1,7 @@
 /* engine/statements/select.c: SELECT, whose rows stream from a Query. */
 #include "engine/command.h"
 #include "engine/query.h"
+#include "engine/statements/as_of.h"
 
 typedef struct QueryRows {
     Rows rows;
@@ -21,10 +22,16 @@ static PortalStatus next_from_query(Rows *rows, int64_t deadline_ns, Batch *out,
 }
 
 bool command_stream(Command *command, const QueryPlan *plan, Error *err) {
-    if (!command_catch_up(command, &plan->depends_on, err)) return false;
+    const Expr *clause = command->planned ? command->planned->as_of : NULL;
+    int64_t as_of;
+    if (!command_timestamp(command, clause, "AS OF", &as_of, err) ||
+        !command_catch_up(command, &plan->depends_on, err))
+        return false;
     QueryRows *rows = ARENA_NEW(command->arena, QueryRows);
     rows->rows.next = next_from_query;
-    rows->query = query_open(command->txn, plan->compiled.plan, &command->env, NULL, err);
+    rows->query =
+        as_of ? query_open_as_of(command->txn, plan->compiled.plan, &command->env, as_of, err)
+              : query_open(command->txn, plan->compiled.plan, &command->env, NULL, err);
     if (!rows->query) return false;
     arena_defer(command->arena, close_query, rows);
     command->rows = &rows->rows;
@@ -34,7 +41,12 @@ bool command_stream(Command *command, const QueryPlan *plan, Error *err) {
 
 static bool select_plan(Session *session, const Planner *planner, const Statement *statement,
                         Planned *out, Error *err) {
-    if (!plan_query(planner, statement->select, PLAN_USE_ONCE, &out->query, err)) return false;
+    Planner chosen = planner_as_of(planner, statement->as_of);
+    if (!plan_timestamp(planner, statement->as_of, "AS OF", &out->as_of, err) ||
+        !plan_query(&chosen, statement->select, PLAN_USE_ONCE, &out->query, err))
+        return false;
+    if (out->as_of && out->query.locks.len)
+        return error_set(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "rows of the past cannot be locked");
     out->shape = (ResultShape){true, out->query.columns};
     return true;
 }

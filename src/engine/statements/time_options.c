@@ -70,6 +70,7 @@ bool source_settle_time_options(Command *command, const Object *source, Error *e
         if (old->parent != source->id || !object_is_subsource(old)) continue;
         Object *subsource = ddl_edit(command, old);
         copy_option(subsource, source, OPTION_RETAIN_ROWS);
+        copy_option(subsource, source, OPTION_RETAIN_HISTORY);
         copy_option(subsource, source, OPTION_RETAIN_DEAD_LETTERS);
         if (!prepare_retention(command, subsource, err)) return false;
         ddl_put(command, subsource);
@@ -79,6 +80,7 @@ bool source_settle_time_options(Command *command, const Object *source, Error *e
 
 bool table_set_options(Command *command, Object *table, const OptionList *options, Error *err) {
     static const OptionRule rules[] = {{OPTION_MAX_FUTURE, option_store_duration},
+                                       {OPTION_RETAIN_HISTORY, option_store_duration},
                                        {OPTION_RETAIN_DEAD_LETTERS, option_store_duration}};
     return options_apply(command, table, options, rules, COUNT_OF(rules), "table", err) &&
            check_needs_watermark(table, err);

@@ -367,7 +367,7 @@ change(A) ::= ADD named_constraint(D). { A = NEW(TableChange, TABLE_ADD_CONSTRAI
 change(A) ::= DROP CONSTRAINT if_exists(E) ID(T) cascade. {
     A = NEW(TableChange, TABLE_DROP_CONSTRAINT, T.text, .optional = E);
 }
-change(A) ::= SET options(L). {
+change(A) ::= option_change(L). {
     A = NEW(TableChange, TABLE_SET_OPTIONS, .added.options = table_options(p, L));
 }
 change(A) ::= ALTER column_word ID(T) column_change(C). { A = C, A->name = T.text; }
@@ -380,7 +380,10 @@ column_change(A) ::= SET NOT NULL.  { A = NEW(TableChange, TABLE_SET_NOT_NULL); 
 column_change(A) ::= DROP NOT NULL. { A = NEW(TableChange, TABLE_DROP_NOT_NULL); }
 column_word ::= .
 column_word ::= COLUMN.
-statement(A) ::= ALTER MATERIALIZED VIEW if_exists(E) name(N) SET options(L). {
+%type option_change {OptionList}
+option_change(A) ::= SET options(L).   { A = L; }
+option_change(A) ::= RESET options(L). { A = options_reset(p, L); }
+statement(A) ::= ALTER MATERIALIZED VIEW if_exists(E) name(N) option_change(L). {
     A = STATEMENT(ALTER_MATERIALIZED_VIEW, .name = N, .if_exists = E, .options = L);
 }
 statement(A) ::= ALTER SECRET if_exists(E) name(N) AS STRING(T). {
@@ -399,7 +402,7 @@ connection_changes(A) ::= connection_changes(A) COMMA SET options(L). {
 connection_changes(A) ::= connection_changes(A) COMMA RESET|DROP options(L). {
     for (size_t i = 0; i < L.len; i++) PUSH(A->reset, L.items[i]);
 }
-statement(A) ::= ALTER SOURCE if_exists(E) name(N) SET options(L). {
+statement(A) ::= ALTER SOURCE if_exists(E) name(N) option_change(L). {
     A = STATEMENT(SET_SOURCE_OPTIONS, .name = N, .if_exists = E, .options = L);
 }
 statement(A) ::= ALTER SOURCE if_exists(E) name(N) PAUSE|RESUME|SKIP(T). {

@@ -207,7 +207,7 @@ named_table(A) ::= aliased_table(A).
 %type aliased_table {AstFrom *}
 aliased_table(A) ::= relation(N) alias(L). { A = from_named(p, N, L); }
 proctime ::= system_time ID LP RP.
-system_time ::= FOR_SYSTEM_TIME(T) ID AS OF. { check_proctime(p, T); }
+system_time ::= FOR_SYSTEM_TIME(T) ID AS_OF OF. { check_proctime(p, T); }
 %type time_window {AstFrom *}
 time_window(A) ::= TIME_WINDOW(T) LP windowed(F) COMMA exprs(L) RP. {
     A = from_time_window(p, T, F, L);

@@ -18,6 +18,7 @@ preparable(A) ::= with_opt(W) modify(S) returning(R). {
 }
 %type reading {Statement *}
 reading(A) ::= query(Q). { A = STATEMENT(SELECT, .select = Q); }
+reading(A) ::= query(Q) AS_OF OF expr(X). { A = STATEMENT(SELECT, .select = Q, .as_of = X); }
 reading(A) ::= subscribe(A).
 %type with_opt {AstWith *}
 with_opt(A) ::= . { A = NULL; }
@@ -131,7 +132,7 @@ subscribe(A) ::= subscribe(A) WITH(T) options(L). {
     check_once(p, A->subscribe.with.len, T);
     A->subscribe.with = L;
 }
-subscribe(A) ::= subscribe(A) AS(T) OF expr(X). {
+subscribe(A) ::= subscribe(A) AS_OF(T) OF expr(X). {
     check_once(p, A->subscribe.as_of, T);
     A->subscribe.as_of = X;
 }

@@ -7,7 +7,8 @@
 static const AstQuery *parse_body(Binder *b, const char *text, int offset) {
     StatementList statements;
     if (!parse_statements(b->arena, text, &statements, b->err)) return bind_failed(b, offset);
-    if (statements.len == 1 && statements.items[0]->kind == STATEMENT_SELECT)
+    if (statements.len == 1 && statements.items[0]->kind == STATEMENT_SELECT &&
+        !statements.items[0]->as_of)
         return statements.items[0]->select;
     return FAIL_HINT(b, offset, FEATURE_NOT_SUPPORTED, "Write the body as a single SELECT.",
                      "a function body must be one query");

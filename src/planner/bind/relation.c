@@ -117,6 +117,7 @@ static const Object *stored_rows(const Binder *b, const Object *relation) {
     if (relation->kind == OBJECT_MATERIALIZED_VIEW)
         return is_better_inlined(b, relation) ? NULL : relation;
     if (relation->kind != OBJECT_VIEW) return relation;
+    if (b->planner->data.is_past) return NULL;
     const Catalog *catalog = b->planner->catalog;
     for (size_t i = 0; i < catalog_count(catalog); i++) {
         const Object *index = catalog_at(catalog, i);
