@@ -5,8 +5,8 @@
 #include <signal.h>
 #include <stdio.h>
 
-static const Subcommand *const subcommands[] = {&serve_subcommand, &demo_subcommand,
-                                                &test_subcommand};
+static const Subcommand *const subcommands[] = {
+    &serve_subcommand, &demo_subcommand, &apply_subcommand, &dump_subcommand, &test_subcommand};
 
 static void print_usage(FILE *out) {
     fputs("Freshet keeps SQL views up to date as their data changes.\n\n"

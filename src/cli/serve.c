@@ -1,13 +1,15 @@
 /* cli/serve.c: `freshet serve`. */
 #include "base/log.h"
 #include "base/version.h"
+#include "cli/apply/remote.h"
 #include "cli/server.h"
 #include "connections/http.h"
 #include "engine/test_clock.h"
 
 static const Flag data_dir_flag = {"data-dir", "DIR", "./freshet-data",
                                    "Where data is kept; created if missing"};
-static const Flag init_flag = {"init"};
+static const Flag init_flag = {"init", "PATH", NULL,
+                               "A SQL file or folder to apply before serving"};
 static const Flag password_file_flag = {"password-file", "FILE", NULL,
                                         "Sets the superuser's password to the file's one line"};
 static const Flag tls_cert_flag = {"tls-cert", "FILE", NULL, "The certificate to offer TLS with"};
@@ -46,9 +48,11 @@ static int serve(const Arguments *arguments) {
     server.config.data_dir = flag_text(arguments, &data_dir_flag);
     server.config.suspend_view = flag_text(arguments, &suspend_view_flag);
     server.password_file = flag_text(arguments, &password_file_flag);
+    server.init_path = flag_text(arguments, &init_flag);
     server.tls_cert = flag_text(arguments, &tls_cert_flag);
     server.tls_key = flag_text(arguments, &tls_key_flag);
     if (!server_start(&server, &err)) {
+        if (interrupted()) return EXIT_SUCCESS;
         log_error("%s%s%s", err.message, *err.hint ? ". " : "", err.hint);
         return EXIT_FAILURE;
     }

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "cli/apply/init.h"
 #include "cli/machine.h"
 #include "connections/postgres.h"
 #include "engine/login.h"
@@ -115,7 +116,8 @@ bool server_start(Server *server, Error *err) {
     if (!socket_listen(server->listen, &server->socket, err)) return false;
     snprintf(server->url, sizeof server->url, "postgres://freshet@%s/" DATABASE_NAME,
              server->socket.address);
-    if (listen_for_http(server, err) && open_tls(server, err) && open_engine(server, err))
+    if (listen_for_http(server, err) && open_tls(server, err) && open_engine(server, err) &&
+        (!server->init_path || init_apply(server->engine, server->init_path, err)))
         server->listener =
             listener_start((Service){&server->socket, server->engine, server->tls}, err);
     if (!server->listener)

@@ -14,8 +14,8 @@ extern const Flag listen_flag, http_flag, http_hosts_flag, http_timeout_flag, wo
 
 typedef struct Server {
     const char *listen;
-    const char *http;                               /* NULL for none. */
-    const char *password_file, *tls_cert, *tls_key; /* Each may be NULL. */
+    const char *http;                                           /* NULL for none. */
+    const char *password_file, *tls_cert, *tls_key, *init_path; /* Each may be NULL. */
     EngineConfig config;
     WebConfig web_config;
     ListenSocket socket, http_socket;

@@ -34,10 +34,6 @@ static bool parse_flag(char ***words, Arguments *out, Error *err) {
 
 static bool check_arguments(const Arguments *arguments, Error *err) {
     const Subcommand *subcommand = arguments->subcommand;
-    for (size_t i = 0; subcommand->flags[i]; i++)
-        if (arguments->values[i] && !subcommand->flags[i]->help)
-            return error_set(err, SQLSTATE_FEATURE_NOT_SUPPORTED,
-                             "--%s is not supported by this version", subcommand->flags[i]->name);
     if (subcommand->operands && !arguments->operands.len)
         return error_set(err, SQLSTATE_SYNTAX_ERROR, "usage: freshet %s [FLAGS] %s",
                          subcommand->name, subcommand->operands);
@@ -123,7 +119,6 @@ void subcommand_print_help(const Subcommand *subcommand) {
            subcommand->operands ? " " : "", subcommand->operands ? subcommand->operands : "",
            subcommand->summary);
     for (const Flag *const *flag = subcommand->flags; *flag; flag++) {
-        if (!(*flag)->help) continue;
         int width =
             printf("  --%s %s", (*flag)->name, (*flag)->placeholder ? (*flag)->placeholder : "");
         printf("%*s %s", MAX(HELP_COLUMN - width, 0), "", (*flag)->help);

@@ -11,7 +11,7 @@ typedef struct Flag {
     const char *name;
     const char *placeholder; /* "DIR"; NULL for a switch, which needs no value. */
     const char *fallback;    /* NULL for none. */
-    const char *help;        /* NULL for a name that is reserved, and refused. */
+    const char *help;
 } Flag;
 
 typedef struct Arguments Arguments;
@@ -31,7 +31,8 @@ struct Arguments {
     bool wants_help;
 };
 
-extern const Subcommand serve_subcommand, demo_subcommand, test_subcommand;
+extern const Subcommand serve_subcommand, demo_subcommand, apply_subcommand, dump_subcommand,
+    test_subcommand;
 
 /* `words` are those after the subcommand's name, and end with NULL. */
 MUST_USE bool arguments_parse(const Subcommand *subcommand, char **words, Arena *arena,

@@ -49,7 +49,7 @@ void postgres_clear_environment(void) {
     Arena arena = {0};
     StringList names = {0};
     for (char **entry = environ; *entry; entry++)
-        if (!strncmp(*entry, "PG", 2))
+        if (!strncmp(*entry, "PG", 2) && (*entry)[2] != '_') /* libpq reads no PG_ variable. */
             list_push(&arena, &names, arena_str(&arena, bytes_of(*entry, strcspn(*entry, "="))));
     for (size_t i = 0; i < names.len; i++) unsetenv(names.items[i]);
     arena_release(&arena);

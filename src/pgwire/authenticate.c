@@ -153,7 +153,8 @@ static bool check_password(Client *client, const char *user, const Login *login,
 
 bool authenticate(Client *client, const char *user, Error *err) {
     Login login = login_find(client->service->engine, user);
-    bool trusted = client->service->socket->is_loopback && !login.needs_password;
+    bool trusted = client->service->is_private ||
+                   (client->service->socket->is_loopback && !login.needs_password);
     if (!trusted && !check_password(client, user, &login, err)) return false;
     put_request(&client->stream, AUTHENTICATION_OK, (Bytes){0});
     return true;

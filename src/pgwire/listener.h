@@ -11,7 +11,8 @@ typedef struct Listener Listener;
 typedef struct Service {
     const ListenSocket *socket;
     Engine *engine;
-    const Tls *tls; /* NULL to offer none. */
+    const Tls *tls;  /* NULL to offer none. */
+    bool is_private; /* Only the server's own user can reach the socket, so it asks no password. */
 } Service;
 
 MUST_USE Listener *listener_start(Service service, Error *err);

@@ -125,6 +125,9 @@ static Node *break_cycle(const Graph *graph, Error *err) {
     Node *start = graph->nodes;
     while (start->placed) start++;
     for (size_t i = 0; i < graph->count; i++) start = next_in_cycle(graph, start);
+    for (Node *other = next_in_cycle(graph, start); other != start;
+         other = next_in_cycle(graph, other))
+        start = MIN(start, other); /* The first in the files is blamed. */
     Buf path = {.arena = graph->arena};
     Node *node = start;
     do {

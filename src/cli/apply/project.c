@@ -1,6 +1,7 @@
 #include "cli/apply/project.h"
 
 #include "base/file.h"
+#include "cli/apply/shape.h"
 #include "planner/planner.h"
 #include "values/utf8.h"
 
@@ -128,10 +129,18 @@ static Definition *find_namesake(const Project *project, const Definition *defin
     return NULL;
 }
 
+static const char *words_of_definition(Arena *arena, const Definition *definition) {
+    PieceList pieces = pieces_of(arena, definition->script->text, definition->statement->range);
+    return words_of(arena, &pieces);
+}
+
+/* Files that can also be applied alone may each define the same thing, in the same words. */
 static bool add_definition(Reading *reading, Definition definition, Error *err) {
     Arena *arena = reading->arena;
     if (!name_definition(arena, &definition, err)) return false;
     const Definition *first = find_namesake(reading->project, &definition);
+    if (first && same(words_of_definition(arena, first), words_of_definition(arena, &definition)))
+        return true;
     if (first) {
         error_fill(err, SQLSTATE_DUPLICATE_OBJECT, "%s is defined twice",
                    definition_name(arena, first));

@@ -35,8 +35,9 @@ bool script_blame(const Script *script, int offset, Error *err) {
 
 static bool is_variable(const PieceList *pieces, size_t at) {
     const Piece *name = &pieces->items[at];
-    if (name->kind != PIECE_STRING || !piece_is(pieces, at - 1, ":") ||
-        name[-1].range.end != name->range.start || isdigit((uint8_t)*name->text))
+    if ((name->kind != PIECE_STRING && name->kind != PIECE_WORD) ||
+        !piece_is(pieces, at - 1, ":") || name[-1].range.end != name->range.start ||
+        isdigit((uint8_t)*name->text))
         return false;
     for (const char *c = name->text; *c; c++)
         if (!isalnum((uint8_t)*c) && *c != '_') return false;
@@ -61,34 +62,68 @@ static bool refuse_literal(const Script *script, int offset, Error *err) {
     return script_blame(script, offset, err);
 }
 
+typedef struct Expansion {
+    Arena *arena;
+    Script *script;
+    Unset unset;
+    Buf text;
+    int copied; /* How much of the file is in `text`. */
+} Expansion;
+
+static int offset_in_text(const Expansion *e, int offset) {
+    return offset + (int)e->text.len - e->copied;
+}
+
+static bool is_number(const char *text) {
+    text += *text == '-';
+    return *text && strspn(text, "0123456789") == strlen(text);
+}
+
+/* `piece` follows the colon. Without quotes it stands for a number, and never for other SQL. */
+static bool substitute(Expansion *e, const Piece *piece, bool secret, Error *err) {
+    const char *original = e->script->original;
+    bool is_quoted = piece->kind == PIECE_STRING;
+    const char *name = is_quoted ? piece->text : text_range_copy(e->arena, original, piece->range);
+    const char *value = secret ? name : getenv(name);
+    int colon = piece->range.start - 1;
+    if (!value && e->unset == UNSET_IS_NAME) value = is_quoted ? name : "0";
+    if (!value || !(is_quoted || is_number(value))) {
+        error_fill(err, SQLSTATE_UNDEFINED_PARAMETER, "environment variable %s is not %s", name,
+                   value ? "a whole number" : "set");
+        if (value) error_hint(err, "For a string, write :'%s'.", name);
+        return script_blame(e->script, offset_in_text(e, colon), err);
+    }
+    buf_append(&e->text, original + e->copied, (size_t)(colon - e->copied));
+    if (is_quoted)
+        quote_literal(bytes_of_str(value), &e->text);
+    else
+        buf_printf(&e->text, " %s", value);
+    e->copied = piece->range.end;
+    list_push(e->arena, &e->script->shifts, {(int)e->text.len, (int)e->text.len - e->copied});
+    return true;
+}
+
+/* Within brackets a colon makes a slice. A server's SQL has variables only for its secrets. */
 static bool expand(Arena *arena, Script *script, Unset unset, Error *err) {
-    const char *original = script->original;
-    PieceList pieces = pieces_of(arena, original, (TextRange){0, INT32_MAX});
-    Buf text = {.arena = arena};
-    int copied = 0;
+    PieceList pieces = pieces_of(arena, script->original, (TextRange){0, INT32_MAX});
+    Expansion e = {arena, script, unset, {.arena = arena}};
+    int brackets = 0;
     for (size_t at = 0, start = 0; at < pieces.len; at++) {
         const Piece *piece = &pieces.items[at];
         if (piece_is(&pieces, at, ";")) start = at + 1;
-        if (piece->kind != PIECE_STRING) continue;
-        bool secret = is_secret(&pieces, start, at);
-        int offset = piece->range.start + (int)text.len - copied;
-        if (!is_variable(&pieces, at)) {
-            if (secret) return refuse_literal(script, offset, err);
-            continue;
-        }
-        const char *value = secret ? piece->text : getenv(piece->text);
-        if (!value && unset == UNSET_FAILS) {
-            error_fill(err, SQLSTATE_UNDEFINED_PARAMETER, "environment variable %s is not set",
-                       piece->text);
-            return script_blame(script, offset - 1, err);
-        }
-        buf_append(&text, original + copied, (size_t)(piece->range.start - 1 - copied));
-        quote_literal(bytes_of_str(value ? value : piece->text), &text);
-        copied = piece->range.end;
-        list_push(arena, &script->shifts, {(int)text.len, (int)text.len - copied});
+        brackets += piece_is(&pieces, at, "[") - piece_is(&pieces, at, "]");
+        bool is_string = piece->kind == PIECE_STRING;
+        bool secret = is_string && is_secret(&pieces, start, at);
+        bool variable = is_variable(&pieces, at);
+        if (secret && !variable)
+            return refuse_literal(script, offset_in_text(&e, piece->range.start), err);
+        bool is_slice = brackets && !is_string;
+        if (variable && (secret || (script->path && !is_slice)) &&
+            !substitute(&e, piece, secret, err))
+            return false;
     }
-    buf_str(&text, original + copied);
-    script->text = buf_cstr(&text);
+    buf_str(&e.text, script->original + e.copied);
+    script->text = buf_cstr(&e.text);
     return true;
 }
 

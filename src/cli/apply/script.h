@@ -1,7 +1,7 @@
-/* cli/apply/script.h: one file of SQL, parsed, with :'NAME' replaced from the environment.
- * Contract:  a variable that stands for a secret or a password is not read here, so no text or
- *            error holds its value: the statement has the variable's name in its place.
- * Ownership: everything lives in the arena. */
+/* cli/apply/script.h: one file of SQL, parsed, with :'NAME' and :NAME replaced from the
+ * environment. Contract:  a variable that stands for a secret or a password is not read here, so no
+ * text or error holds its value: the statement has the variable's name in its place. Ownership:
+ * everything lives in the arena. */
 #pragma once
 
 #include "parser/parser.h"
@@ -19,7 +19,7 @@ typedef struct Script {
     LIST(Shift) shifts;
 } Script;
 
-/* What becomes of a variable that is not set: an error, or a string of its own name. */
+/* What becomes of a variable that is not set: an error, or else its own name, or 0 for a number. */
 typedef enum Unset { UNSET_FAILS, UNSET_IS_NAME } Unset;
 
 MUST_USE Script *script_parse(Arena *arena, const char *path, const char *original, Unset unset,

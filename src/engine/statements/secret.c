@@ -1,7 +1,11 @@
 /* engine/statements/secret.c: CREATE SECRET and ALTER SECRET. */
+#include "engine/statements/secret.h"
+
 #include "connections/connection.h"
 #include "engine/ddl.h"
 #include "parser/parser.h"
+
+#include <openssl/crypto.h>
 
 static bool create_secret(Command *command, Error *err) {
     const AstName *name = &command->statement->name;
@@ -18,6 +22,11 @@ static bool create_secret(Command *command, Error *err) {
     return true;
 }
 
+static bool has_value(const Object *secret, const char *value) {
+    const char *held = object_option(secret, SECRET_OPTION_VALUE)->value;
+    return strlen(held) == strlen(value) && !CRYPTO_memcmp(held, value, strlen(held));
+}
+
 /* No connection is tried: the new password may not be in force upstream yet. */
 static bool alter_secret(Command *command, Error *err) {
     const Statement *statement = command->statement;
@@ -25,6 +34,12 @@ static bool alter_secret(Command *command, Error *err) {
     if (!ddl_lookup(command, &statement->name, OBJECT_SECRET, statement->if_exists, &old, err))
         return false;
     if (!old) return true;
+    if (has_value(old, statement->secret)) {
+        Error notice;
+        error_fill(&notice, SECRET_UNCHANGED, "secret \"%s\" is unchanged", old->name);
+        session_report(command->session, "NOTICE", &notice);
+        return true;
+    }
     Object *secret = ddl_edit(command, old);
     object_remove_option(secret, SECRET_OPTION_VALUE);
     object_add_option(secret, SECRET_OPTION_VALUE, statement->secret, NO_OBJECT);

@@ -4,7 +4,7 @@
 #include "parser/parser.h"
 #include "values/quote.h"
 
-static const char *shown_sql(const Viewer *viewer, const Object *owner, const BoundSql *sql) {
+const char *shown_sql(const Viewer *viewer, const Object *owner, const BoundSql *sql) {
     if (!sql->text || !viewer_may_use(viewer, owner)) return NULL;
     SqlEdits edits = {viewer->arena};
     for (size_t i = 0; i < sql->names.len; i++) {

@@ -6,6 +6,7 @@
 #include "engine/system/keys.h"
 #include "engine/system/routines.h"
 
+const char *shown_sql(const Viewer *viewer, const Object *owner, const BoundSql *sql);
 const char *view_definition(const Viewer *viewer, const Object *view); /* NULL for other kinds. */
 const char *default_definition(const Viewer *viewer, const Object *relation, const Column *column);
 const char *check_condition(const Viewer *viewer, const ConstraintInfo *check);

@@ -3,6 +3,7 @@
 
 #include "catalog/privileges.h"
 #include "engine/system/relation.h"
+#include "engine/system/restate.h"
 
 static const SystemSchema *const schemas[] = {
     &pg_class_relations,          &pg_index_relations,
@@ -10,7 +11,8 @@ static const SystemSchema *const schemas[] = {
     &pg_empty_relations,          &information_schema_relations,
     &information_key_relations,   &(const SystemSchema){PUBLIC_SCHEMA_ID, "public"},
     &freshet_catalog_schema,      &pg_role_relations,
-    &information_grant_relations, &freshet_latency_relations,
+    &information_grant_relations, &definition_relations,
+    &freshet_latency_relations,
 };
 
 static Object *relation_object(ObjectId schema, const SystemRelation *relation) {
@@ -36,7 +38,7 @@ static Object *relation_object(ObjectId schema, const SystemRelation *relation) 
 static Object *schema_object(const SystemSchema *schema) {
     Object *object = object_new(schema->id, OBJECT_SCHEMA, NO_OBJECT, schema->name);
     object_grant(object, PUBLIC_ROLE, PRIVILEGE_USAGE);
-    if (schema->id == PUBLIC_SCHEMA_ID) object->comment = "standard public schema";
+    if (schema->id == PUBLIC_SCHEMA_ID) object->comment = PUBLIC_SCHEMA_COMMENT;
     return object;
 }
 

@@ -1,0 +1,72 @@
+#include "cli/apply/remote.h"
+
+#include "engine/statements/secret.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdatomic.h>
+
+enum { PATIENCE_SECONDS = 20 * 24 * 60 * 60, ROLLBACK_SECONDS = 30 };
+
+static volatile sig_atomic_t signalled;
+static _Atomic(PGcancel *) canceller;
+
+static void on_signal(int number) {
+    int saved = errno;
+    char ignored[256];
+    PGcancel *cancel = canceller;
+    signalled = true;
+    /* NOLINTNEXTLINE(bugprone-signal-handler): libpq documents it as safe here. */
+    if (cancel) PQcancel(cancel, ignored, sizeof ignored);
+    errno = saved;
+}
+
+void interrupts_catch(void) {
+    struct sigaction action = {.sa_handler = on_signal};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+}
+
+bool interrupted(void) { return signalled; }
+
+static void on_notice(void *context, const PGresult *result) {
+    Remote *remote = context;
+    const char *sqlstate = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+    const char *severity = PQresultErrorField(result, PG_DIAG_SEVERITY);
+    const char *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
+    if (!sqlstate || !severity || !message) return;
+    if (!strcmp(sqlstate, SECRET_UNCHANGED))
+        remote->secret_unchanged = true;
+    else if (remote->notice && !(remote->only_warnings && !strcmp(severity, "NOTICE")))
+        remote->notice(message);
+}
+
+bool remote_open(Remote *remote, const char *url, Error *err) {
+    remote->connection = sql_connect(url, NULL, err);
+    remote->lost = !remote->connection;
+    if (remote->lost) return false;
+    PQsetNoticeReceiver(remote->connection, on_notice, remote);
+    canceller = PQgetCancel(remote->connection);
+    return true;
+}
+
+void remote_close(Remote *remote) {
+    PQfreeCancel(atomic_exchange(&canceller, NULL));
+    PQfinish(remote->connection);
+    remote->connection = NULL;
+}
+
+bool remote_run(Remote *remote, const char *sql, Arena *arena, Reply *rows, Error *err) {
+    if (signalled) return error_set(err, SQLSTATE_QUERY_CANCELED, "interrupted");
+    remote->secret_unchanged = false;
+    Reply reply = sql_run(remote->connection, sql, NULL, PATIENCE_SECONDS, arena);
+    remote->lost |= reply.lost;
+    if (reply.failed) *err = reply.error;
+    if (rows) *rows = reply;
+    return !reply.failed;
+}
+
+void remote_rollback(Remote *remote, Arena *arena) {
+    if (!remote->lost && PQtransactionStatus(remote->connection) != PQTRANS_IDLE)
+        sql_run(remote->connection, "ROLLBACK", NULL, ROLLBACK_SECONDS, arena);
+}

@@ -1,0 +1,112 @@
+/* cli/apply/settings.c: lists of options, such that two that mean the same are equal. */
+#include "cli/apply/shape.h"
+#include "values/quote.h"
+
+#include <ctype.h>
+
+const Setting *setting_find(const SettingList *settings, const char *name) {
+    for (size_t i = 0; i < settings->len; i++)
+        if (!strcmp(settings->items[i].name, name)) return &settings->items[i];
+    return NULL;
+}
+
+bool settings_equal(const SettingList *a, const SettingList *b) {
+    for (size_t i = 0; i < a->len; i++) {
+        const Setting *other = setting_find(b, a->items[i].name);
+        if (!other || strcmp(other->value, a->items[i].value) != 0) return false;
+    }
+    return a->len == b->len;
+}
+
+static bool is_choice(const char *name) {
+    return word_list_has(" error protocol mechanisms mode unit type delivery snapshot ",
+                         bytes_of_str(strrchr(name, ' ') ? strrchr(name, ' ') + 1 : name));
+}
+
+static const char *joined_strings(Arena *arena, const PieceList *value) {
+    Buf text = {.arena = arena};
+    for (size_t i = 0; i < value->len; i++)
+        if (value->items[i].kind == PIECE_STRING)
+            buf_printf(&text, "%s%s", text.len ? "," : "", value->items[i].text);
+    return buf_cstr(&text);
+}
+
+static Setting setting_of(Arena *arena, const Script *script, const WrittenOption *option) {
+    const PieceList *value = &option->value;
+    Setting setting = {option->name, "true", script_copy(arena, script, option->range)};
+    if (!strcmp(option->name, "broker") || !strcmp(option->name, "brokers")) {
+        setting.name = "broker";
+        setting.value = joined_strings(arena, value);
+    } else if (value->len == 1) {
+        char *text = arena_strdup(arena, value->items[0].text);
+        for (char *c = text; is_choice(option->name) && *c; c++) *c = (char)tolower((uint8_t)*c);
+        setting.value = text;
+    } else if (value->len) {
+        setting.value = words_of(arena, value);
+    }
+    return setting;
+}
+
+SettingList settings_of(Arena *arena, const Script *script, const PieceList *pieces, size_t open) {
+    WrittenOptionList options = pieces_options(arena, pieces, open);
+    SettingList settings = {0};
+    for (size_t i = 0; i < options.len; i++) {
+        const char *name = options.items[i].name;
+        /* These allow a statement, and say nothing of what it makes. */
+        if (strcmp(name, "validate") != 0 && strcmp(name, "allow partial history") != 0)
+            list_push(arena, &settings, setting_of(arena, script, &options.items[i]));
+    }
+    return settings;
+}
+
+static void imply(Arena *arena, SettingList *settings, const char *name, const char *value) {
+    if (!setting_find(settings, name)) list_push(arena, settings, {name, value});
+}
+
+static bool has_prefixed(const SettingList *settings, const char *prefix) {
+    for (size_t i = 0; i < settings->len; i++)
+        if (!strncmp(settings->items[i].name, prefix, strlen(prefix))) return true;
+    return false;
+}
+
+/* The server stores these when it makes a connection, so removing one from a file must set it. */
+static void complete_connection(Arena *arena, const char *type, SettingList *options) {
+    bool ssl = has_prefixed(options, "ssl ");
+    if (!strcmp(type, "kafka"))
+        imply(arena, options, "security protocol",
+              has_prefixed(options, "sasl ") ? "sasl_ssl"
+              : ssl                          ? "ssl"
+                                             : "plaintext");
+    if (!strcmp(type, "postgres"))
+        imply(arena, options, "ssl mode", ssl ? "verify-full" : "prefer");
+}
+
+static void complete_holder(Arena *arena, const TableDef *table, SettingList *with) {
+    imply(arena, with, "retain dead letters for", "7 days");
+    if (table->watermark) imply(arena, with, "max future", "1 day");
+}
+
+static void complete_source(Arena *arena, const CreateSource *source, SettingList *with) {
+    bool stops =
+        source->envelope == ENVELOPE_TYPE_DEBEZIUM || source->envelope == ENVELOPE_TYPE_CHANGES;
+    if (!strcmp(source->connector, "kafka"))
+        imply(arena, with, "on error", stops ? "stop" : "skip");
+    if (source->table.watermark) imply(arena, with, "idle timeout", "1 minute");
+    complete_holder(arena, &source->table, with);
+}
+
+void settings_complete(Arena *arena, const Statement *statement, Shape *shape) {
+    switch (statement->kind) {
+    case STATEMENT_CREATE_CONNECTION:
+        complete_connection(arena, statement->connection.type, &shape->options);
+        break;
+    case STATEMENT_CREATE_SOURCE: complete_source(arena, &statement->source, &shape->with); break;
+    case STATEMENT_CREATE_MATERIALIZED_VIEW:
+        imply(arena, &shape->with, "on error", "fail");
+        imply(arena, &shape->with, "time zone", "UTC");
+        break;
+    case STATEMENT_CREATE_TABLE: complete_holder(arena, &statement->table, &shape->with); break;
+    case STATEMENT_CREATE_SINK: imply(arena, &shape->with, "snapshot", "true"); break;
+    default: break;
+    }
+}
