@@ -24,4 +24,7 @@ typedef struct State {
 
 /* The spine of that name, made empty if it is new. The state owns it. */
 Spine *state_spine(State *state, uint32_t owner, uint32_t slot, SpineKind kind);
+
+/* Exchanges two states' spines of a name that both have. Returns the one that `state` gets. */
+Spine *state_swap(State *state, State *other, uint32_t owner, uint32_t slot);
 void state_release(State *state);

@@ -193,6 +193,11 @@ const Object *catalog_resolve(const Catalog *catalog, const IdList *search_path,
     return NULL;
 }
 
+bool catalog_has_version(const Catalog *catalog, const Object *object) {
+    const Object *found = catalog_get(catalog, object->id);
+    return found && found->version == object->version;
+}
+
 void catalog_upstream(const Catalog *catalog, ObjectId id, Arena *arena, IdList *out) {
     size_t next = out->len;
     id_list_add(arena, out, id);

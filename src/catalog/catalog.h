@@ -143,6 +143,7 @@ typedef struct Object {
     bool append_only; /* Rows are never retracted. */
     bool upsert;      /* A source whose input replaces or deletes by `layout.key`. */
     Bytes plan;
+    ObjectId version; /* 0 at first; then, each time that it is filled again, a new id. */
     int semantics; /* The version of the functions' results that the plan's state was made with. */
     bool skip_errors;      /* ON ERROR = SKIP */
     const char *time_zone; /* What the plan computes in; NULL for UTC. */
@@ -169,6 +170,8 @@ void object_remove_option(Object *object, const char *name); /* All of that name
 /* These copy their arguments into the object's arena. `value` may be NULL. */
 void object_add_option(Object *object, const char *name, const char *value, ObjectId refers_to);
 void object_add_dependencies(Object *object, const IdList *ids);
+void object_reset_dependencies(
+    Object *object); /* To its parent, and what its body and options name. */
 void object_copy_comments(Object *object, const Object *from); /* Its columns' too, by name. */
 BoundSql object_copy_sql(Object *object, const BoundSql *sql);
 
@@ -186,6 +189,8 @@ void catalog_remove(Catalog *catalog, ObjectId id);
 size_t catalog_count(const Catalog *catalog);
 const Object *catalog_at(const Catalog *catalog, size_t position); /* In order of id. */
 const Object *catalog_get(const Catalog *catalog, ObjectId id);    /* NULL if there is none. */
+
+bool catalog_has_version(const Catalog *catalog, const Object *object); /* Its id and `version`. */
 
 /* Schemas are in NO_OBJECT. Functions and roles have their own namespaces, not searched here. */
 const Object *catalog_find(const Catalog *catalog, ObjectId schema, const char *name);

@@ -136,6 +136,18 @@ void object_add_dependencies(Object *object, const IdList *ids) {
         id_list_add(&object->arena, &object->depends_on, ids->items[i]);
 }
 
+void object_reset_dependencies(Object *object) {
+    IdList *ids = &object->depends_on;
+    ids->len = 0;
+    if (object->parent) id_list_add(&object->arena, ids, object->parent);
+    for (size_t i = 0; i < object->body.names.len; i++)
+        if (object->body.names.items[i].object)
+            id_list_add(&object->arena, ids, object->body.names.items[i].object);
+    for (size_t i = 0; i < object->options.len; i++)
+        if (object->options.items[i].object)
+            id_list_add(&object->arena, ids, object->options.items[i].object);
+}
+
 void object_copy_comments(Object *object, const Object *from) {
     if (from->comment) object->comment = arena_strdup(&object->arena, from->comment);
     for (size_t i = 0; i < from->columns.len; i++) {

@@ -122,6 +122,7 @@ static const Field object_fields[] = {
     {22, ONE(Object, skip_errors, FIELD_BOOL, NULL)},
     {23, ONE(Object, time_zone, FIELD_TEXT, NULL)},
     {24, ONE(Object, zoned, FIELD_BOOL, NULL)},
+    {30, ONE(Object, version, FIELD_INT32, NULL)},
     {40, ONE(Object, owner, FIELD_INT32, NULL)},
     {41, ONE(Object, has_grants, FIELD_BOOL, NULL)},
     {42, MANY(Object, grants, FIELD_STRUCT, grant_fields)},

@@ -12,9 +12,10 @@
 #define OPTION_MAX_FUTURE "max future"
 #define OPTION_LATENCY_BUDGET "latency budget" /* 0 for none. */
 
-/* These two are a view's, and have no value. */
+/* These are a view's, and have no value. */
 #define OPTION_EMIT_ON_CLOSE "emit on close"
 #define OPTION_KEEP_STATE "keep state"
+#define OPTION_PARTIAL_HISTORY "allow partial history"
 
 #define RETAIN_FOR_EVER INT64_MAX
 

@@ -33,6 +33,7 @@ static const StatementClass *const classes[] = {
     [STATEMENT_ALTER_MATERIALIZED_VIEW] = &alter_materialized_view_class,
     [STATEMENT_ALTER_SECRET] = &alter_secret_class,
     [STATEMENT_ALTER_CONNECTION] = &alter_connection_class,
+    [STATEMENT_SET_SINK_RELATION] = &set_sink_relation_class,
     [STATEMENT_SET_SOURCE_OPTIONS] = &set_source_options_class,
     [STATEMENT_ALTER_SOURCE] = &alter_source_class,
     [STATEMENT_ADD_SOURCE_COLUMN] = &add_source_column_class,

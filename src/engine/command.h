@@ -97,7 +97,8 @@ extern const StatementClass create_schema_class, create_table_class, create_tabl
 extern const StatementClass create_sequence_class, restart_sequence_class;
 extern const StatementClass create_sink_class, alter_sink_class;
 extern const StatementClass create_secret_class, create_connection_class, create_source_class,
-    alter_secret_class, alter_connection_class, set_source_options_class, alter_source_class;
+    alter_secret_class, alter_connection_class, set_source_options_class, set_sink_relation_class,
+    alter_source_class;
 extern const StatementClass add_source_column_class, retry_dead_letters_class;
 extern const StatementClass create_role_class, alter_role_class, drop_role_class, grant_class,
     grant_role_class, alter_owner_class;

@@ -323,7 +323,7 @@ const char *ddl_describe(Command *command, const Object *object) {
 }
 
 /* True if any of `roots` is `id` or depends on it, at any distance. */
-static bool reaches(Command *command, const IdList *roots, ObjectId id) {
+bool ddl_reaches(Command *command, const IdList *roots, ObjectId id) {
     IdList upstream = {0};
     for (size_t i = 0; i < roots->len; i++)
         catalog_upstream(command->catalog, roots->items[i], command->arena, &upstream);
@@ -334,7 +334,7 @@ bool ddl_check_unmaintained(Command *command, const Object *object, const char *
                             Error *err) {
     for (size_t i = 0; i < catalog_count(command->catalog); i++) {
         const Object *other = catalog_at(command->catalog, i);
-        if (!other->plan.len || !reaches(command, &other->depends_on, object->id)) continue;
+        if (!other->plan.len || !ddl_reaches(command, &other->depends_on, object->id)) continue;
         error_fill(err, SQLSTATE_FEATURE_NOT_SUPPORTED,
                    "cannot %s %s while %s is maintained from it", action,
                    ddl_describe(command, object), ddl_describe(command, other));
@@ -346,10 +346,9 @@ bool ddl_check_unmaintained(Command *command, const Object *object, const char *
 
 bool ddl_replace(Command *command, const Object *old, Object *object, Error *err) {
     if (!access_require_owner(command, old, err)) return false;
-    if (reaches(command, &object->depends_on, old->id))
+    if (ddl_reaches(command, &object->depends_on, old->id))
         return error_set(err, SQLSTATE_INVALID_OBJECT_DEFINITION, "%s would refer to itself",
                          ddl_describe(command, old));
-    if (!ddl_check_unmaintained(command, old, "replace", err)) return false;
     object->id = old->id;
     object_copy_access(object, old);
     object_copy_comments(object, old);

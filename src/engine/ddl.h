@@ -69,14 +69,16 @@ const char *ddl_describe(Command *command, const Object *object);
 const char *ddl_kind_with_article(Arena *arena, ObjectKind kind); /* "an index" */
 const char *drop_tag(ObjectKind kind); /* "DROP TABLE"; NULL if no statement drops the kind. */
 
-/* Puts a plain view or function in place of `old`, with its id. Fails if it would refer to itself,
- * or if a stored plan computes from `old`. */
+/* Puts a plain view or function in place of `old`, with its id. Fails if it would refer to itself.
+ * replace_users_of must follow. */
 MUST_USE bool ddl_replace(Command *command, const Object *old, Object *object, Error *err);
 
 /* The first fails if `object` is built in or another session's; the second also unless it is the
  * role's. */
 MUST_USE bool ddl_check_reachable(Command *command, const Object *object, Error *err);
 MUST_USE bool ddl_check_alterable(Command *command, const Object *object, Error *err);
+
+bool ddl_reaches(Command *command, const IdList *roots, ObjectId id); /* Through dependencies. */
 
 /* True if any of `ids` is temporary. */
 bool ddl_uses_temporary(Command *command, const IdList *ids);

@@ -50,6 +50,8 @@ bool engine_relation_stats(Engine *engine, ObjectId relation, RelationStats *out
 bool engine_source_status(Engine *engine, ObjectId source, Arena *arena, SourceStatus *out);
 bool engine_sink_status(Engine *engine, ObjectId sink, Arena *arena, SinkStatus *out);
 
+bool engine_is_followed(Engine *engine, ObjectId relation); /* By a subscription, right now. */
+
 /* The materialized views that are being filled, retained until `arena` is reset. */
 typedef LIST(const Object *) ObjectList;
 ObjectList engine_backfilling(Engine *engine, Arena *arena);

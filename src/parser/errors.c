@@ -26,7 +26,7 @@ static const Unsupported unsupported[] = {
      "tablespace",
      NULL, "this kind of object", SEE_MANUAL},
     {"refresh", "no data", "WITH NO DATA", "A materialized view is always filled and up to date."},
-    {"alter sink", "set|reset", "this form of ALTER SINK", "Drop the sink and create it again."},
+    {"alter sink", "set (|reset", "this form of ALTER SINK", "Drop the sink and create it again."},
     {"create database|drop database", NULL, "a second database", "Use a schema."},
     {"grant|revoke", "with grant|with admin|grant option|admin option|granted by",
      "passing on the right to grant", "Owners grant privileges, and superusers grant roles."},

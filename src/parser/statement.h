@@ -538,6 +538,7 @@ typedef enum StatementKind {
     STATEMENT_ALTER_MATERIALIZED_VIEW,  /* The view; options, from SET (…) */
     STATEMENT_ALTER_SECRET,             /* The secret; secret */
     STATEMENT_ALTER_CONNECTION,         /* The connection; alter_connection */
+    STATEMENT_SET_SINK_RELATION,        /* The sink; sink.relation */
     STATEMENT_SET_SOURCE_OPTIONS,       /* The source; options, from SET (…) */
     STATEMENT_ALTER_SINK,               /* The sink; options */
     STATEMENT_ALTER_SOURCE,             /* The source; alter_source */

@@ -16,9 +16,10 @@ typedef struct CompileInput {
     RelSpace *space;
     Rel *rel; /* Consumed. */
     IntList outputs;
-    SortKeyList order; /* Ignored for a maintained plan. */
-    bool maintained;   /* It runs for many ticks, not once. */
-    bool repeatable;   /* Though it runs once, a LIMIT picks the tied rows that a view would. */
+    SortKeyList order;    /* Ignored for a maintained plan. */
+    bool maintained;      /* It runs for many ticks, not once. */
+    bool is_subscription; /* A view may be replaced under it, so it takes nothing for granted. */
+    bool repeatable;      /* Though it runs once, a LIMIT picks the tied rows that a view would. */
     const Catalog *catalog;
     PlanData data;
     const Env *env; /* For folding constants. Parameters and the clock are not folded. */

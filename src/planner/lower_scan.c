@@ -108,12 +108,14 @@ int add_scan(Lowering *lowering, const Rel *scan, const Object *object, ScanPlan
              IntList columns) {
     PlanNode node = {.kind = PLAN_SCAN, .scan = plan};
     node.scan.relation = object ? object->id : PLAN_GIVEN_ROWS;
-    node.append_only = scan->object && scan->object->append_only;
+    const CompileInput *input = lowering->opt->input;
+    bool is_trusted = scan->object && (!input->is_subscription || !scan->object->plan.len);
+    node.append_only = is_trusted && scan->object->append_only;
     for (size_t i = 0; i < columns.len; i++) {
         list_push(lowering->arena, &node.scan.columns, ints_find(scan->defines, columns.items[i]));
         list_push(lowering->arena, &node.types, column_type(lowering->opt, columns.items[i]));
     }
-    if (object && lowering->opt->input->maintained)
+    if (object && is_trusted && input->maintained)
         scan_add_floors(&node.scan, object, lowering->arena);
     return add_node(lowering, node);
 }

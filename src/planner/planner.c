@@ -29,6 +29,7 @@ bool bind_compile(Binder *b, Rel *rel, IntList outputs, SortKeyList order, Compi
         .outputs = outputs,
         .order = order,
         .maintained = bind_is_maintained(b),
+        .is_subscription = b->use == PLAN_USE_SUBSCRIBE,
         .repeatable = b->repeatable,
         .catalog = planner->catalog,
         .data = planner->data,
@@ -108,17 +109,16 @@ static void require_unique(Binder *b, Rel **rel, SortKeyList key) {
     list_push(b->arena, &(*rel)->exprs, bind_if(b, is_alone, expr_bool(b->arena, true), fault));
 }
 
-bool plan_unique_relation(const Planner *planner, const Object *relation, SortKeyList key,
-                          QueryPlan *out, Error *err) {
+bool plan_sink_input(const Planner *planner, const Object *relation, size_t width, SortKeyList key,
+                     QueryPlan *out, Error *err) {
     Binder *b = binder_new(planner, PLAN_USE_MAINTAINED, err);
     *out = (QueryPlan){0};
     bind_note_object(b, relation, -1);
     BoundQuery bound;
     IntList columns;
-    if (!bind_relation(b, relation, relation->columns.len, -1, &bound) ||
-        !bind_settle(b, &bound, NULL, &columns))
+    if (!bind_relation(b, relation, width, -1, &bound) || !bind_settle(b, &bound, NULL, &columns))
         return false;
-    require_unique(b, &bound.rel, bind_keys_at(b, key, columns));
+    if (key.len) require_unique(b, &bound.rel, bind_keys_at(b, key, columns));
     return finish(b, &bound, out);
 }
 

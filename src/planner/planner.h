@@ -70,9 +70,10 @@ MUST_USE bool plan_definition(const Planner *planner, const Object *view, PlanUs
 MUST_USE bool plan_relation(const Planner *planner, const Object *relation, PlanUse use,
                             QueryPlan *out, Error *err);
 
-/* Likewise, maintained, and in error for as long as two rows agree on the columns of `key`. */
-MUST_USE bool plan_unique_relation(const Planner *planner, const Object *relation, SortKeyList key,
-                                   QueryPlan *out, Error *err);
+/* A maintained plan of the first `width` columns of `relation`. If there is a `key`, it is in error
+ * while two rows share that. */
+MUST_USE bool plan_sink_input(const Planner *planner, const Object *relation, size_t width,
+                              SortKeyList key, QueryPlan *out, Error *err);
 
 /* The table, source, view or system relation called `name`; NULL if there is none, or if the role
  * has no privilege on it. */

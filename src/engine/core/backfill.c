@@ -4,53 +4,75 @@
 #include "engine/core/core.h"
 #include "engine/core/feed.h"
 #include "engine/core/retention.h"
+#include "engine/core/succession.h"
 
 /* With this little left, the ticks can wait for the rest. */
 #define CAUGHT_UP_BYTES (16 * KB)
 
 typedef struct Backfill {
     Engine *engine;
-    RelationList relations;
+    RelationList relations, order;
+    RelationList successors;
+    RelationList echoes; /* A sink stores no rows, so its old plan runs once more to give them. */
     Feed *feed;
     bool started;
     const Relation *stepping;
     Error damage;
 } Backfill;
 
+static void add_new_relation(Backfill *fill, Graph *graph, const Object *object) {
+    const Relation *old = graph_find(graph, object->id);
+    if (old && relation_list_resolve(&graph->relations, object)->object->version == object->version)
+        return;
+    Relation *relation = relation_new(object, &graph->storage);
+    list_push(NULL, &fill->relations, relation);
+    if (old) list_push(NULL, &fill->successors, relation);
+    if (old && object->kind == OBJECT_SINK && !object_option(object, SINK_CUTS_OVER))
+        list_push(NULL, &fill->echoes, relation_new(old->object, &graph->storage));
+}
+
 static void add_new_relations(Backfill *fill, Graph *graph, const Catalog *catalog) {
     mutex_lock(&graph->mutex);
-    for (size_t i = 0; i < catalog_count(catalog); i++) {
-        const Object *object = catalog_at(catalog, i);
-        if (object->stored && !graph_find(graph, object->id))
-            list_push(NULL, &fill->relations, relation_new(object, &graph->storage));
-    }
+    for (size_t i = 0; i < catalog_count(catalog); i++)
+        if (catalog_at(catalog, i)->stored) add_new_relation(fill, graph, catalog_at(catalog, i));
     mutex_unlock(&graph->mutex);
     for (size_t i = 0; i < fill->relations.len; i++)
         relation_open(fill->relations.items[i], catalog);
+    for (size_t i = 0; i < fill->echoes.len; i++)
+        relation_open(fill->echoes.items[i], graph->catalog);
+    relation_list_order(&fill->relations, &fill->order);
 }
 
-static Feed *open_feed(const Backfill *fill, Graph *graph, const Catalog *catalog) {
-    Arena arena = {0};
-    IdList ids = {0};
-    for (size_t r = 0; r < fill->relations.len; r++) {
-        const Relation *relation = fill->relations.items[r];
-        for (size_t i = 0; i < relation->inputs.len; i++) {
-            ObjectId id = relation->inputs.items[i].object->id;
-            if (!relation_list_find(&fill->relations, id)) id_list_add(&arena, &ids, id);
+/* Adds the inputs of `readers` that are not among `filled`. */
+static void add_inputs(const RelationList *readers, const RelationList *filled, Arena *arena,
+                       IdList *ids) {
+    for (size_t r = 0; r < readers->len; r++) {
+        for (size_t i = 0; i < readers->items[r]->inputs.len; i++) {
+            ObjectId id = readers->items[r]->inputs.items[i].object->id;
+            if (!relation_list_find(filled, id)) id_list_add(arena, ids, id);
         }
     }
+}
+
+static Feed *open_feed(const Backfill *fill, Graph *graph) {
+    Arena arena = {0};
+    IdList ids = {0};
+    add_inputs(&fill->relations, &fill->relations, &arena, &ids);
+    add_inputs(&fill->echoes, &(RelationList){0}, &arena, &ids);
+    for (size_t i = 0; i < fill->successors.len; i++)
+        id_list_add(&arena, &ids, fill->successors.items[i]->object->id);
     const Object **inputs = ARENA_ARRAY(&arena, const Object *, ids.len);
-    for (size_t i = 0; i < ids.len; i++) inputs[i] = catalog_get(catalog, ids.items[i]);
+    for (size_t i = 0; i < ids.len; i++) inputs[i] = graph_find(graph, ids.items[i])->object;
     FeedOptions options = {.gauge = &fill->engine->backfill_bytes};
     Feed *feed = feed_open(graph, inputs, ids.len, options, NULL);
     arena_release(&arena);
     return feed;
 }
 
-static Delta backfill_delta(void *context, ObjectId id) {
+static Delta backfill_delta(void *context, const Object *input) {
     Backfill *fill = context;
-    Relation *relation = relation_list_find(&fill->relations, id);
-    Delta delta = relation ? relation_delta(relation) : feed_delta(fill->feed, id);
+    Relation *relation = relation_list_find(&fill->relations, input->id);
+    Delta delta = relation ? relation_delta(relation) : feed_delta(fill->feed, input);
     if (is_plain_index(fill->stepping->object))
         run_list_append(&delta.change, retention_expiring(fill->stepping, &delta, &fill->damage));
     return delta;
@@ -63,18 +85,32 @@ static void step_relation(Backfill *fill, Relation *relation, int64_t tick) {
     if (is_damaged(&fill->damage)) relation_suspend(relation, &fill->damage);
 }
 
+static void follow_old_version(Backfill *fill, Relation *successor, int64_t tick) {
+    Relation *echo =
+        fill->started ? NULL : relation_list_find(&fill->echoes, successor->object->id);
+    if (echo) relation_step(echo, tick, true, feed_delta, fill->feed);
+    if (echo && echo->suspension) relation_suspend(successor, echo->suspension);
+    Delta old = feed_delta(fill->feed, successor->object);
+    succession_follow(successor, echo ? echo->change : old.change);
+    run_list_release(old.before);
+    run_list_release(old.change);
+}
+
 /* False if no step was waiting. The feed cannot end: it has no limit, and DDL takes turns. */
 static bool run_step(Backfill *fill) {
-    Relation **relations = fill->relations.items;
+    Relation **relations = fill->order.items;
     int64_t tick;
     Error err;
     if (feed_next(fill->feed, 0, NO_WAKE, &tick, &err) != ROW_READY) return false;
     ticker_wake(&fill->engine->ticker);
-    for (size_t i = 0; i < fill->relations.len; i++) step_relation(fill, relations[i], tick);
-    for (size_t i = 0; i < fill->relations.len; i++) {
+    for (size_t i = 0; i < fill->order.len; i++) step_relation(fill, relations[i], tick);
+    for (size_t i = 0; i < fill->successors.len; i++)
+        follow_old_version(fill, fill->successors.items[i], tick);
+    for (size_t i = 0; i < fill->order.len; i++) {
         relation_publish(relations[i]);
         relation_end_step(relations[i]);
     }
+    while (fill->echoes.len) relation_free(fill->echoes.items[--fill->echoes.len]);
     fill->started = true;
     return true;
 }
@@ -93,6 +129,7 @@ static void catch_up(Backfill *fill) {
 
 static void set_cancel(const Backfill *fill, const Cancel *cancel) {
     for (size_t i = 0; i < fill->relations.len; i++) fill->relations.items[i]->env.cancel = cancel;
+    for (size_t i = 0; i < fill->echoes.len; i++) fill->echoes.items[i]->env.cancel = cancel;
 }
 
 static void set_filling(Engine *engine, const Catalog *catalog) {
@@ -107,7 +144,7 @@ int64_t backfill(Engine *engine, const Catalog *catalog, const Cancel *cancel) {
     add_new_relations(&fill, &engine->graph, catalog);
     if (!fill.relations.len) return 0;
     set_cancel(&fill, cancel);
-    fill.feed = open_feed(&fill, &engine->graph, catalog);
+    fill.feed = open_feed(&fill, &engine->graph);
     set_filling(engine, catalog);
     catch_up(&fill);
 
@@ -120,6 +157,9 @@ int64_t backfill(Engine *engine, const Catalog *catalog, const Cancel *cancel) {
 
     feed_close(fill.feed);
     list_free(&fill.relations);
+    list_free(&fill.order);
+    list_free(&fill.successors);
+    list_free(&fill.echoes);
     set_filling(engine, NULL);
     return clock_thread_cpu_ns() - start;
 }

@@ -4,6 +4,6 @@
 
 #include "engine/engine.h"
 
-/* Adds each stored object of `catalog` that the graph lacks, and returns the CPU time that took.
- * One that fails, or is cancelled, is added suspended. */
+/* Adds each stored object of `catalog` that the graph lacks in that version, and returns the CPU
+ * time that took. One that fails, or is cancelled, is added suspended. */
 int64_t backfill(Engine *engine, const Catalog *catalog, const Cancel *cancel);

@@ -53,7 +53,8 @@ static bool check_write(const Commit *commit, const Write *write, const Graph *g
 static bool check_hidden(const Commit *commit, const Graph *graph) {
     for (size_t i = 0; commit->catalog && i < graph->relations.len; i++) {
         const Relation *relation = graph->relations.items[i];
-        if (!relation->suspension || catalog_get(graph->catalog, relation->object->id)) continue;
+        if (!relation->suspension || catalog_has_version(graph->catalog, relation->object))
+            continue;
         *commit->err = *relation->suspension;
         return false;
     }
@@ -64,6 +65,8 @@ static void admit(Commit *commit, Graph *graph, Tick *tick) {
     bool ok = check_reads(commit, graph) && check_hidden(commit, graph);
     for (size_t i = 0; ok && i < commit->writes.len; i++)
         ok = check_write(commit, &commit->writes.items[i], graph);
+    for (size_t i = 0; ok && i < commit->guards.len; i++)
+        ok = succession_check(graph, commit->catalog, &commit->guards.items[i], commit->err);
     commit->admitted = ok;
     if (ok && commit->catalog) {
         tick->catalog = catalog_retain(commit->catalog);

@@ -2,7 +2,7 @@
  * Ownership: a Commit borrows all its parts, and its transaction waits until it is finished. */
 #pragma once
 
-#include "engine/core/graph.h"
+#include "engine/core/succession.h"
 
 /* A change to a table, or the same change as a unique index on it would hold it. */
 typedef struct Write {
@@ -18,6 +18,7 @@ typedef struct Commit {
     WriteList writes;
     LIST(Change) input;     /* Chunks for sources and dead letters, which move no position. */
     const Catalog *catalog; /* Saved as the next version, with its new relations hidden. */
+    GuardList guards;       /* For those that replace others. */
     int64_t replay_ns;      /* What recovery would spend on filling those. */
     IdList reads;           /* These must not have changed or gone since `read_at`. */
     int64_t read_at;

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "engine/core/core.h"
 #include "engine/core/directory.h"
+#include "engine/core/feed.h"
 #include "engine/ddl.h"
 #include "sources/event_time.h"
 
@@ -96,6 +97,16 @@ void engine_close(Engine *engine, bool checkpoint) {
 Registry *engine_registry(Engine *engine) { return &engine->registry; }
 
 const Catalog *engine_catalog(Engine *engine) { return graph_catalog(&engine->graph); }
+
+bool engine_is_followed(Engine *engine, ObjectId relation) {
+    Graph *graph = &engine->graph;
+    bool is_followed = false;
+    mutex_lock(&graph->mutex);
+    for (size_t i = 0; i < graph->feeds.len; i++)
+        is_followed |= feed_reads(graph->feeds.items[i], relation);
+    mutex_unlock(&graph->mutex);
+    return is_followed;
+}
 
 bool engine_relation_stats(Engine *engine, ObjectId id, RelationStats *out) {
     mutex_lock(&engine->graph.mutex);

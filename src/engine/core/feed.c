@@ -273,14 +273,20 @@ RowStatus feed_next(Feed *feed, int64_t deadline_ns, int64_t wake_at, int64_t *t
     return status;
 }
 
-Delta feed_delta(void *context, ObjectId relation) {
+Delta feed_delta(void *context, const Object *relation) {
     const Feed *feed = context;
     size_t i = 0;
-    while (feed->objects[i]->id != relation) i++;
+    while (feed->objects[i]->id != relation->id) i++;
     Delta delta = feed->current->deltas[i];
     run_list_retain(delta.before);
     run_list_retain(delta.change);
     return delta;
+}
+
+bool feed_reads(const Feed *feed, ObjectId relation) {
+    for (size_t i = 0; i < feed->count; i++)
+        if (feed->objects[i]->id == relation) return true;
+    return false;
 }
 
 Backlog feed_backlog(Feed *feed) {

@@ -31,6 +31,7 @@ typedef struct Backlog {
 } Backlog;
 
 Backlog feed_backlog(Feed *feed);
+bool feed_reads(const Feed *feed, ObjectId relation);
 
 /* For graph_publish, which holds the mutex: before and after the relations are published. */
 void feed_add_tick(Feed *feed);

@@ -6,6 +6,7 @@
 #include "engine/core/feed.h"
 #include "engine/core/punctual.h"
 #include "engine/core/retention.h"
+#include "engine/core/succession.h"
 
 const Catalog *graph_catalog(Graph *graph) {
     mutex_lock(&graph->mutex);
@@ -22,7 +23,7 @@ int64_t graph_tick(Graph *graph) {
 }
 
 static Relation *input_of(const Graph *graph, const Relation *relation, size_t input) {
-    return graph_find(graph, relation->inputs.items[input].object->id);
+    return relation_list_resolve(&graph->relations, relation->inputs.items[input].object);
 }
 
 static void assign_blame(const Graph *graph, Relation *relation) {
@@ -49,15 +50,29 @@ static void set_alarms(Graph *graph, const RelationList *relations) {
     graph->wake_at = first;
 }
 
+static void reassign_blame(const Graph *graph) {
+    for (size_t i = 0; i < graph->order.len; i++) assign_blame(graph, graph->order.items[i]);
+}
+
+static void link_relation(Graph *graph, Relation *relation) {
+    for (size_t i = 0; i < relation->inputs.len; i++)
+        relation_list_add(&input_of(graph, relation, i)->consumers, relation);
+    relation_update_failure(relation);
+}
+
 void graph_add(Graph *graph, const RelationList *relations) {
     mutex_lock(&graph->mutex);
     for (size_t r = 0; r < relations->len; r++) {
+        Relation *old = graph_find(graph, relations->items[r]->object->id);
+        if (old) old->successor = relations->items[r];
+        if (old) relation_list_add(&graph->replaced, old);
+        relation_list_add(&graph->relations, relations->items[r]);
+    }
+    for (size_t r = 0; r < relations->len; r++) link_relation(graph, relations->items[r]);
+    relation_list_order(&graph->relations, &graph->order);
+    reassign_blame(graph);
+    for (size_t r = 0; r < relations->len; r++) {
         Relation *relation = relations->items[r];
-        relation_list_add(&graph->relations, relation);
-        for (size_t i = 0; i < relation->inputs.len; i++)
-            relation_list_add(&input_of(graph, relation, i)->consumers, relation);
-        relation_update_failure(relation);
-        assign_blame(graph, relation);
         if (relation->born_at && relation->blame)
             relation->history.failure = error_copy(relation->blame->failure);
     }
@@ -68,11 +83,6 @@ void graph_add(Graph *graph, const RelationList *relations) {
     set_alarms(graph, relations);
 }
 
-static void reassign_blame(const Graph *graph) {
-    for (size_t i = 0; i < graph->relations.len; i++)
-        assign_blame(graph, graph->relations.items[i]);
-}
-
 void graph_suspend(Graph *graph, Relation *relation, const Error *reason) {
     mutex_lock(&graph->mutex);
     relation_suspend(relation, reason);
@@ -81,20 +91,52 @@ void graph_suspend(Graph *graph, Relation *relation, const Error *reason) {
     mutex_unlock(&graph->mutex);
 }
 
-/* Takes out, consumers first, the relations that the catalog lacks. The caller holds the mutex. */
-static RelationList unlink_hidden(Graph *graph) {
-    RelationList gone = {0};
-    for (size_t r = graph->relations.len; r--;) {
-        Relation *relation = graph->relations.items[r];
-        if (catalog_get(graph->catalog, relation->object->id)) continue;
-        for (size_t i = 0; i < relation->inputs.len; i++)
-            relation_list_remove(&input_of(graph, relation, i)->consumers, relation);
-        relation_list_remove(&graph->relations, relation);
-        relation_list_remove(&graph->touched, relation);
-        relation_list_remove(&graph->sleepers, relation);
-        relation_list_add(&gone, relation);
+/* For a touched relation's consumers this lands further on in the list. */
+static void touch(Graph *graph, Relation *relation) {
+    size_t at = graph->touched.len;
+    if (relation->is_touched) return;
+    while (at && graph->touched.items[at - 1]->depth > relation->depth) at--;
+    relation_list_insert(&graph->touched, at, relation);
+    relation->is_touched = true;
+}
+
+static void untouch(Graph *graph, const Relation *relation) {
+    size_t kept = 0;
+    for (size_t i = 0; i < graph->touched.len; i++)
+        if (graph->touched.items[i] != relation)
+            graph->touched.items[kept++] = graph->touched.items[i];
+    graph->touched.len = kept;
+}
+
+static void detach(Graph *graph, const Relation *relation) {
+    for (size_t i = 0; i < relation->inputs.len; i++) {
+        Relation *input = input_of(graph, relation, i);
+        if (input) relation_list_remove(&input->consumers, relation);
     }
-    return gone;
+    if (relation->is_touched) untouch(graph, relation);
+    relation_list_remove(&graph->sleepers, relation);
+}
+
+/* Moves to `gone` what the catalog lacks, unless it is still handing over. The caller holds the
+ * mutex. */
+static void unlink_outdated(Graph *graph, RelationList *gone) {
+    size_t first = gone->len;
+    for (size_t r = 0; r < graph->relations.len; r++) {
+        Relation *relation = graph->relations.items[r];
+        if (catalog_has_version(graph->catalog, relation->object) || relation->is_handing_over)
+            continue;
+        detach(graph, relation);
+        list_push(NULL, gone, relation);
+    }
+    for (size_t r = first; r < gone->len; r++)
+        relation_list_remove(&graph->relations, gone->items[r]);
+}
+
+/* Once nothing is hidden or handing over. */
+static void settle(Graph *graph) {
+    for (size_t i = 0; i < graph->replaced.len; i++) graph->replaced.items[i]->successor = NULL;
+    graph->replaced.len = 0;
+    relation_list_order(&graph->relations, &graph->order);
 }
 
 static void free_relations(RelationList *list) {
@@ -104,7 +146,9 @@ static void free_relations(RelationList *list) {
 
 void graph_drop_hidden(Graph *graph) {
     mutex_lock(&graph->mutex);
-    RelationList gone = unlink_hidden(graph);
+    RelationList gone = {0};
+    unlink_outdated(graph, &gone);
+    settle(graph);
     mutex_unlock(&graph->mutex);
     free_relations(&gone);
 }
@@ -118,32 +162,48 @@ static void redefine(Graph *graph, Relation *relation, const Object *object,
     mutex_unlock(&graph->mutex);
     if (!object->plan.len) relation_open(relation, catalog);
     object_release(old);
-    relation_list_add(&graph->touched, relation);
+    touch(graph, relation);
 }
 
 static void give_birth(Graph *graph, Relation *relation, int64_t tick) {
     mutex_lock(&graph->mutex);
     relation->born_at = relation->history.from = tick;
     mutex_unlock(&graph->mutex);
-    relation_list_add(&graph->touched, relation);
+    touch(graph, relation);
+}
+
+static void begin_handovers(Graph *graph) {
+    for (size_t i = 0; i < graph->replaced.len; i++)
+        graph->replaced.items[i]->is_handing_over = true;
+    relation_list_order(&graph->relations, &graph->order);
+    for (size_t i = 0; i < graph->replaced.len; i++) {
+        touch(graph, graph->replaced.items[i]);
+        touch(graph, graph->replaced.items[i]->successor);
+    }
 }
 
 static void follow_catalog(Graph *graph, const Catalog *catalog, int64_t tick) {
+    begin_handovers(graph);
     for (size_t r = 0; r < graph->relations.len; r++) {
         Relation *relation = graph->relations.items[r];
         const Object *object = catalog_get(catalog, relation->object->id);
+        if (relation->is_handing_over) continue;
         if (object && object != relation->object) redefine(graph, relation, object, catalog);
-        if (object && !relation->born_at) give_birth(graph, relation, tick);
+        if (object && !graph_find(graph, object->id)->born_at) give_birth(graph, relation, tick);
         if (!object) dead_letters_forget(graph, relation);
     }
-    relation_list_add(&graph->touched, graph_find(graph, DEAD_LETTERS_ID));
+    touch(graph, graph_find(graph, DEAD_LETTERS_ID));
 }
 
-static Delta graph_delta(void *graph, ObjectId id) { return relation_delta(graph_find(graph, id)); }
+static Delta graph_delta(void *context, const Object *input) {
+    const Graph *graph = context;
+    return relation_delta(relation_list_resolve(&graph->relations, input));
+}
 
 /* An index also loses the rows that its source ceases to retain. */
-static Delta index_delta(void *graph, ObjectId id) {
-    Relation *parent = graph_find(graph, id);
+static Delta index_delta(void *context, const Object *input) {
+    const Graph *graph = context;
+    Relation *parent = relation_list_resolve(&graph->relations, input);
     Delta delta = relation_delta(parent);
     if (!parent->expired) return delta;
     run_list_append(&delta.change, run_list_retain(parent->expired));
@@ -153,7 +213,9 @@ static Delta index_delta(void *graph, ObjectId id) {
 
 static void step(Graph *graph, Relation *relation, int64_t tick) {
     bool was_running = !relation->suspension;
-    if (object_is_maintained(relation->object))
+    if (relation->is_handing_over)
+        succession_last_step(relation);
+    else if (object_is_maintained(relation->object))
         relation_step(relation, tick, false,
                       is_plain_index(relation->object) ? index_delta : graph_delta, graph);
     else
@@ -165,38 +227,50 @@ static void step(Graph *graph, Relation *relation, int64_t tick) {
                   relation->object->name, relation->suspension->message);
     bool has_news = relation->change || relation->has_advanced || relation->expired;
     for (size_t i = 0; has_news && i < relation->consumers.len; i++)
-        relation_list_add(&graph->touched, relation->consumers.items[i]);
+        touch(graph, relation->consumers.items[i]);
 }
 
 static void absorb(Graph *graph, const Change *change, int64_t stamp) {
     Relation *relation = graph_find(graph, change->relation);
-    relation_list_add(&graph->touched, relation);
+    touch(graph, relation);
     if (!is_table_with_watermark(relation)) {
         absorb_change(relation, change, stamp, &graph->scratch);
         return;
     }
     Relation *dead_letters = graph_find(graph, DEAD_LETTERS_ID);
-    if (punctual_absorb(relation, change->runs, dead_letters, stamp))
-        relation_list_add(&graph->touched, dead_letters);
+    if (punctual_absorb(relation, change->runs, dead_letters, stamp)) touch(graph, dead_letters);
 }
 
 void graph_run(Graph *graph, const Tick *tick) {
     if (tick->catalog) follow_catalog(graph, tick->catalog, tick->stamp);
     for (size_t i = 0; graph->wake_at <= tick->stamp && i < graph->sleepers.len; i++)
         if (graph->sleepers.items[i]->wake_at <= tick->stamp)
-            relation_list_add(&graph->touched, graph->sleepers.items[i]);
+            touch(graph, graph->sleepers.items[i]);
     for (size_t i = 0; i < tick->changes.len; i++)
         absorb(graph, &tick->changes.items[i], tick->stamp);
-    /* A step only adds greater ids, which land further on in the list. */
     for (size_t i = 0; i < graph->touched.len; i++) {
         Relation *relation = graph->touched.items[i];
         if (!tick->catalog || catalog_get(tick->catalog, relation->object->id))
             step(graph, relation, tick->stamp);
     }
+    for (size_t i = 0; !tick->catalog && i < graph->replaced.len; i++)
+        succession_follow(graph->replaced.items[i]->successor, graph->replaced.items[i]->change);
 }
 
-static void publish_relations(Graph *graph, bool redefined) {
-    bool blame_moves = false;
+static void finish_handovers(Graph *graph, RelationList *gone) {
+    for (size_t i = 0; i < graph->replaced.len; i++) {
+        Relation *old = graph->replaced.items[i];
+        old->is_handing_over = false;
+        detach(graph, old);
+    }
+    for (size_t i = 0; i < graph->replaced.len; i++)
+        succession_hand_over(graph->replaced.items[i], graph->tick);
+    unlink_outdated(graph, gone);
+    settle(graph);
+}
+
+static void publish_relations(Graph *graph, bool redefined, RelationList *gone) {
+    bool blame_moves = redefined && graph->replaced.len;
     for (size_t i = 0; i < graph->touched.len; i++) {
         Relation *relation = graph->touched.items[i];
         relation_publish(relation);
@@ -204,6 +278,7 @@ static void publish_relations(Graph *graph, bool redefined) {
         if (redefined || relation->error_change || relation->suspension)
             blame_moves |= relation_update_failure(relation);
     }
+    if (redefined) finish_handovers(graph, gone);
     if (blame_moves) reassign_blame(graph);
     const RelationList *affected = blame_moves ? &graph->relations : &graph->touched;
     for (size_t i = 0; i < affected->len; i++) retention_publish(affected->items[i], graph->tick);
@@ -218,10 +293,10 @@ void graph_publish(Graph *graph, const Tick *tick) {
         old = graph->catalog;
         graph->catalog = catalog_retain(tick->catalog);
         graph->catalog_version = tick->catalog_version;
-        gone = unlink_hidden(graph);
+        unlink_outdated(graph, &gone);
     }
     for (size_t i = 0; i < graph->feeds.len; i++) feed_add_tick(graph->feeds.items[i]);
-    publish_relations(graph, tick->catalog);
+    publish_relations(graph, tick->catalog, &gone);
     for (size_t i = 0; i < graph->feeds.len; i++) feed_check_inputs(graph->feeds.items[i]);
     mutex_unlock(&graph->mutex);
     free_relations(&gone);
@@ -232,6 +307,7 @@ void graph_end_tick(Graph *graph) {
     for (size_t i = 0; i < graph->touched.len; i++) {
         retention_end_step(graph->touched.items[i]);
         relation_end_step(graph->touched.items[i]);
+        graph->touched.items[i]->is_touched = false;
     }
     set_alarms(graph, &graph->touched);
     graph->touched.len = 0;
@@ -244,6 +320,8 @@ void graph_release(Graph *graph) {
     list_free(&graph->touched);
     list_free(&graph->feeds);
     list_free(&graph->sleepers);
+    list_free(&graph->order);
+    list_free(&graph->replaced);
     arena_release(&graph->scratch);
     catalog_release(graph->catalog);
 }

@@ -1,5 +1,5 @@
 /* engine/core/graph.h: all the running relations, at the newest published tick.
- * Contract: a relation's inputs have smaller ids than it has. One that is not in `catalog` is
+ * Contract: a relation whose id and version are not in `catalog` is
  *           hidden: it follows the ticks, and waits for the commit that names it.
  * Threads:  one thread at a time changes the graph, in a tick or with the ticks paused. Any other
  *           holds `mutex` to read `tick`, `catalog` and `relations`, and a relation's object,
@@ -18,12 +18,14 @@ typedef struct Graph {
     const Catalog *catalog;
     uint64_t catalog_version;
     RelationList relations;
+    RelationList order;    /* The same, by depth. */
+    RelationList replaced; /* Those that have a successor. */
     LIST(Feed *) feeds;
     RelationList sleepers;   /* Those that have a `wake_at`, */
     _Atomic int64_t wake_at; /* and the least of those. */
 
     /* The tick in progress. */
-    RelationList touched;
+    RelationList touched; /* By depth. */
     Arena scratch;
 } Graph;
 

@@ -20,6 +20,7 @@ static SavedSpine read_spine(Reader *in, Arena *arena) {
 
 static void put_relation(Buf *out, const SavedRelation *relation) {
     buf_put_uint(out, relation->id);
+    buf_put_uint(out, relation->version);
     buf_put_str(out, relation->suspension ? relation->suspension->sqlstate : NULL);
     buf_put_str(out, relation->suspension ? relation->suspension->message : NULL);
     buf_put_uint(out, relation->spines.len);
@@ -33,6 +34,7 @@ static void put_relation(Buf *out, const SavedRelation *relation) {
 
 static SavedRelation read_relation(Reader *in, Arena *arena) {
     SavedRelation relation = {(ObjectId)reader_uint(in)};
+    relation.version = (ObjectId)reader_uint(in);
     const char *sqlstate = reader_str(in, arena);
     const char *message = reader_str(in, arena);
     if (sqlstate && message) {

@@ -11,7 +11,7 @@ typedef struct SavedSpine {
 } SavedSpine;
 
 typedef struct SavedRelation {
-    ObjectId id;
+    ObjectId id, version;
     const Error *suspension; /* NULL if it is running. */
     LIST(SavedSpine) spines;
     int64_t born_at, since, history_from;

@@ -72,8 +72,10 @@ static bool load_relations(Recovery *recovery, Error *err) {
     bool ok = next || !recovery->changes_catalog;
     for (size_t i = 0; ok && i < recovery->manifest.relations.len; i++) {
         const SavedRelation *saved = &recovery->manifest.relations.items[i];
-        const Catalog *catalog = catalog_get(graph->catalog, saved->id) ? graph->catalog : next;
-        if (catalog && catalog_get(catalog, saved->id))
+        const Object version = {.id = saved->id, .version = saved->version};
+        const Catalog *catalog =
+            catalog_has_version(graph->catalog, &version) ? graph->catalog : next;
+        if (catalog && catalog_has_version(catalog, &version))
             ok = load_relation(recovery, saved, catalog, &loaded, err);
     }
     graph_add(graph, &loaded);
@@ -110,7 +112,7 @@ static bool suspend_view(Recovery *recovery, const Catalog *catalog) {
     Graph *graph = &recovery->engine->graph;
     Error reason;
     error_set(&reason, SQLSTATE_OBJECT_NOT_IN_PREREQUISITE_STATE, "--suspend-view named it");
-    graph_suspend(graph, graph_find(graph, view->id), &reason);
+    graph_suspend(graph, relation_list_resolve(&graph->relations, view), &reason);
     return true;
 }
 

@@ -14,7 +14,8 @@ enum {
     SLOT_POSITIONS = 2,
     SLOT_TRUNCATION = 3,
     SLOT_HELD = 4,
-    SLOT_HISTORY = 5
+    SLOT_HISTORY = 5,
+    SLOT_DIFFERENCE = 6
 };
 
 static void add_floors(Relation *relation) {
@@ -41,6 +42,7 @@ Relation *relation_new(const Object *object, Storage *storage) {
                                  object->layout.chunked ? SPINE_JOURNAL : SPINE_WEIGHTED);
     relation->history.spine =
         state_spine(&relation->state, OWN_SPINES, SLOT_HISTORY, SPINE_JOURNAL);
+    if (object->version) relation_difference(relation); /* Others read the list of spines. */
     relation->wake_at = NO_WAKE;
     relation->oldest_letter = NO_LETTER;
     relation_read_options(relation);
@@ -188,7 +190,7 @@ void relation_step(Relation *relation, int64_t tick, bool is_first, DeltaSource 
     RelationInput *inputs = relation->inputs.items;
     relation->env.tick = tick;
     for (size_t i = 0; i < relation->inputs.len; i++)
-        inputs[i].delta = source(context, inputs[i].object->id);
+        inputs[i].delta = source(context, inputs[i].object);
     run_flow(relation, is_first);
     for (size_t i = 0; i < relation->inputs.len; i++) {
         run_list_release(inputs[i].delta.before);
@@ -211,6 +213,7 @@ Delta relation_delta(Relation *relation) {
 /* A sink's rows are the snapshot that it is born with. */
 static bool stores_change(const Relation *relation) {
     const Object *object = relation->object;
+    if (relation->is_handing_over) return false;
     if (object->kind != OBJECT_SINK) return relation->retain_rows_ms;
     return !object_option(object, SINK_NO_SNAPSHOT) &&
            (!relation->born_at || relation->born_at == relation->env.tick);
@@ -233,12 +236,38 @@ void relation_end_step(Relation *relation) {
     relation->has_advanced = false;
 }
 
+Spine *relation_difference(Relation *relation) {
+    return state_spine(&relation->state, OWN_SPINES, SLOT_DIFFERENCE, SPINE_WEIGHTED);
+}
+
+static Spine *take_spine(Relation *relation, Relation *from, uint32_t slot) {
+    return state_swap(&relation->state, &from->state, OWN_SPINES, slot);
+}
+
+void relation_inherit(Relation *relation, Relation *old) {
+    bool is_sink = relation->object->kind == OBJECT_SINK;
+    History own = relation->history;
+    relation->history = old->history;
+    relation->history.retention_ms = own.retention_ms;
+    relation->history.spine = take_spine(relation, old, SLOT_HISTORY);
+    old->history = own;
+    if (!is_sink && !own.retention_ms) {
+        old->history.packed = relation->history.packed;
+        relation->history.packed = NULL;
+    }
+    if (is_sink) relation->rows = take_spine(relation, old, SLOT_ROWS);
+    relation->born_at = old->born_at;
+    relation->cpu_ns += old->cpu_ns;
+}
+
 static bool describe_suspension(const Relation *relation, Error *err) {
     const Error *reason = relation->suspension;
     if (!reason) return false;
     error_set(err, reason->sqlstate, "%s \"%s\" is suspended: %s",
               object_kind_name(relation->object->kind), relation->object->name, reason->message);
-    error_hint(err, "Drop it and create it again.");
+    error_hint(err, relation->object->kind == OBJECT_MATERIALIZED_VIEW
+                        ? "Replace it, or drop it and create it again."
+                        : "Drop it and create it again.");
     return true;
 }
 
@@ -274,35 +303,4 @@ bool relation_update_failure(Relation *relation) {
     free(relation->failure);
     relation->failure = failing ? error_copy(&err) : NULL;
     return failing != was_failing;
-}
-
-static size_t position_of(const RelationList *list, ObjectId id) {
-    size_t low = 0, high = list->len;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (list->items[middle]->object->id < id)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-Relation *relation_list_find(const RelationList *list, ObjectId id) {
-    size_t at = position_of(list, id);
-    return at < list->len && list->items[at]->object->id == id ? list->items[at] : NULL;
-}
-
-void relation_list_add(RelationList *list, Relation *relation) {
-    size_t at = position_of(list, relation->object->id);
-    if (at < list->len && list->items[at] == relation) return;
-    list_push(NULL, list, relation);
-    memmove(list->items + at + 1, list->items + at, (list->len - 1 - at) * sizeof(Relation *));
-    list->items[at] = relation;
-}
-
-void relation_list_remove(RelationList *list, const Relation *relation) {
-    size_t at = position_of(list, relation->object->id);
-    if (at == list->len || list->items[at] != relation) return;
-    memmove(list->items + at, list->items + at + 1, (--list->len - at) * sizeof(Relation *));
 }

@@ -12,7 +12,7 @@
 #define NO_LETTER INT64_MAX
 
 typedef struct Relation Relation;
-typedef LIST(Relation *) RelationList; /* On the heap, in order of id. */
+typedef LIST(Relation *) RelationList; /* On the heap, in order of id and version. */
 
 /* One input in one step. Whoever is given it releases both lists. */
 typedef struct Delta {
@@ -24,7 +24,7 @@ typedef struct Delta {
     int64_t expires_from, expires_below; /* The ticks whose chunks it ceases to retain. */
 } Delta;
 
-typedef Delta DeltaSource(void *context, ObjectId relation);
+typedef Delta DeltaSource(void *context, const Object *relation);
 
 typedef struct RelationInput {
     const Object *object; /* As it was when the plan was opened. */
@@ -43,6 +43,8 @@ struct Relation {
     Flow *flow; /* NULL for a table or a source, and while suspended. */
     LIST(RelationInput) inputs;
     RelationList consumers;
+    size_t depth;        /* Greater than its inputs'. */
+    Relation *successor; /* Its next version, while that is hidden (succession.h). */
 
     int64_t born_at;        /* The tick that made it visible; 0 until then. */
     int64_t wake_at;        /* It takes a step in the first tick from then on. */
@@ -54,6 +56,7 @@ struct Relation {
     int64_t oldest_letter; /* When its first dead letter arrived, or NO_LETTER. */
 
     /* The step in progress. */
+    bool is_touched, is_handing_over;
     Builder builder;
     BatchList batches;
     RunList *change, *error_change;
@@ -111,6 +114,20 @@ void relation_end_step(Relation *relation);
 /* Brings `failure` up to date with what is published. True if it came or went. */
 bool relation_update_failure(Relation *relation);
 
-Relation *relation_list_find(const RelationList *list, ObjectId id); /* NULL if it is not there. */
-void relation_list_add(RelationList *list, Relation *relation);      /* Unless it is there. */
+/* For succession.c: a new version's rows less the old one's; and taking over the old one's history.
+ */
+Spine *relation_difference(Relation *relation);
+void relation_inherit(Relation *relation, Relation *old);
+
+/* The oldest version; NULL if it is not there. */
+Relation *relation_list_find(const RelationList *list, ObjectId id);
+
+/* The relation that a plan which was opened with `object` reads; NULL if it is not there. */
+Relation *relation_list_resolve(const RelationList *list, const Object *object);
+
+void relation_list_add(RelationList *list, Relation *relation); /* Unless it is there. */
 void relation_list_remove(RelationList *list, const Relation *relation);
+
+/* Sets each one's `depth` among those of `list`, and puts them all in `order`, by that. */
+void relation_list_order(const RelationList *list, RelationList *order);
+void relation_list_insert(RelationList *list, size_t at, Relation *relation); /* In such a list. */

@@ -9,7 +9,7 @@ static Snapshot *begin(const Graph *graph, size_t room) {
 }
 
 static void add(Snapshot *snapshot, const Relation *relation) {
-    if (!relation || !catalog_get(snapshot->catalog, relation->object->id)) return;
+    if (!relation || !catalog_has_version(snapshot->catalog, relation->object)) return;
     snapshot->contents[snapshot->count++] = (Contents){
         .id = relation->object->id,
         .rows = spine_snapshot(relation->rows),

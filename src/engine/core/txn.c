@@ -61,13 +61,17 @@ Snapshot *txn_snapshot(Txn *txn, const ObjectId *ids, size_t count) {
     return txn->kept;
 }
 
-static bool reads_written_table(Txn *txn, ObjectId relation) {
+static bool is_changed(const Txn *txn, ObjectId id) {
+    return overlay_has(&txn->overlay, id) ||
+           (txn_created(txn, id) && catalog_get(txn->edit.base, id));
+}
+
+static bool reads_changed(Txn *txn, ObjectId relation) {
     Arena arena = {0};
     IdList upstream = {0};
     bool found = false;
     catalog_upstream(txn->catalog, relation, &arena, &upstream);
-    for (size_t i = 0; !found && i < upstream.len; i++)
-        found = overlay_has(&txn->overlay, upstream.items[i]);
+    for (size_t i = 0; !found && i < upstream.len; i++) found = is_changed(txn, upstream.items[i]);
     arena_release(&arena);
     return found;
 }
@@ -78,7 +82,7 @@ bool txn_is_stale(Txn *txn, ObjectId relation) {
     if (!object || !object_is_maintained(object)) return false;
     if (txn_created(txn, relation)) return true;
     return is_plain_index(object) ? txn_is_stale(txn, object->parent)
-                                  : reads_written_table(txn, relation);
+                                  : reads_changed(txn, relation);
 }
 
 double txn_estimate_rows(Txn *txn, ObjectId relation) {

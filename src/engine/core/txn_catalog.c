@@ -85,7 +85,9 @@ const Object *txn_object(Txn *txn, ObjectId id) {
 }
 
 bool txn_created(const Txn *txn, ObjectId id) {
-    return txn->edit.catalog && !catalog_get(txn->edit.base, id);
+    if (!txn->edit.catalog) return false;
+    const Object *object = catalog_get(txn->edit.catalog, id);
+    return object ? !catalog_has_version(txn->edit.base, object) : !catalog_get(txn->edit.base, id);
 }
 
 static bool begin_edit(Txn *txn, Error *err) {

@@ -67,6 +67,7 @@ static bool creates_unrecomputable_view(Txn *txn) {
 static bool prepare_catalog(Txn *txn, Commit *commit, Error *err) {
     Engine *engine = txn->engine;
     commit->catalog = txn->edit.catalog;
+    commit->guards = succession_guards(txn->edit.base, txn->edit.catalog, &txn->arena);
     commit->replay_ns = backfill(engine, txn->edit.catalog, txn->cancel);
     if (!cancel_check(txn->cancel, err)) return false;
     if (commit->replay_ns > CHEAP_BACKFILL_NS || creates_unrecomputable_view(txn)) {

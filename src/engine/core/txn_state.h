@@ -37,7 +37,7 @@ struct Txn {
 
 const Object *txn_object(Txn *txn, ObjectId id); /* As the statement planned with it. */
 
-bool txn_created(const Txn *txn, ObjectId id);
+bool txn_created(const Txn *txn, ObjectId id); /* Or replaced. */
 
 /* The committed contents that a statement reads, of `ids` at least. The caller releases it. */
 Snapshot *txn_snapshot(Txn *txn, const ObjectId *ids, size_t count);

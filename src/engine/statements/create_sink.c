@@ -155,6 +155,54 @@ static bool read_relation(Command *command, Object *sink, Error *err) {
     return false;
 }
 
+static bool has_its_columns(const Object *sink, const Object *relation) {
+    for (size_t c = 0; c < sink->columns.len; c++) {
+        const Column *own = &sink->columns.items[c];
+        const Column *read = c < relation->columns.len ? &relation->columns.items[c] : NULL;
+        if (!read || strcmp(own->name, read->name) != 0 || own->type.id != read->type.id ||
+            own->type.mod != read->type.mod || own->not_null > read->not_null)
+            return false;
+    }
+    return true;
+}
+
+/* A topic cannot refuse a second row for a key, as a table does, so the plan must notice it. */
+static SortKeyList watched_key(const Object *sink) {
+    const SinkForm *const *form = forms;
+    while (strcmp((*form)->connector, object_option(sink, SINK_CONNECTOR)->value) != 0) form++;
+    return object_option(sink, SINK_UNPROVED_KEY) && !(*form)->is_table ? sink->layout.key
+                                                                        : (SortKeyList){0};
+}
+
+static bool refuse_relation(Command *command, const Object *sink, const Object *relation,
+                            const char *needed, Error *err) {
+    error_fill(err, SQLSTATE_DEPENDENT_OBJECTS_STILL_EXIST,
+               "sink \"%s\" cannot go on with \"%s\": it relies on %s", sink->name, relation->name,
+               needed);
+    error_hint(err, "Drop the sink and create it again.");
+    catalog_blame(command->catalog, sink->id, "", "", err);
+    return false;
+}
+
+bool sink_replan(Command *command, Object *sink, Error *err) {
+    const Object *relation =
+        catalog_get(command->catalog, object_option(sink, SINK_RELATION)->object);
+    Planner planner;
+    QueryPlan query;
+    if (!has_its_columns(sink, relation))
+        return refuse_relation(command, sink, relation,
+                               "its columns' names, types, order and NOT NULLs", err);
+    if (!view_planner(command, sink, &planner, err) ||
+        !plan_sink_input(&planner, relation, sink->columns.len, watched_key(sink), &query, err))
+        return false;
+    view_store_plan(sink, &query);
+    if (object_option(sink, SINK_ADDS_ONLY) && !sink->append_only)
+        return refuse_relation(command, sink, relation, "its rows never being removed", err);
+    return !sink->layout.key.len || object_option(sink, SINK_UNPROVED_KEY) ||
+           covers_a_key(sink, &query.compiled) ||
+           refuse_relation(command, sink, relation, "its key", err);
+}
+
 static bool create_sink(Command *command, Error *err) {
     const CreateSink *definition = &command->statement->sink;
     const SinkForm *form = find_form(definition, err);

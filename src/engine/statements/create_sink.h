@@ -15,4 +15,7 @@ typedef struct SinkForm {
     bool (*define)(Command *command, Object *sink, const CreateSink *definition, Error *err);
 } SinkForm;
 
+/* Gives a sink that is being edited a plan of its relation as it now is. Its columns stay. */
+MUST_USE bool sink_replan(Command *command, Object *sink, Error *err);
+
 extern const SinkForm kafka_sink_form, postgres_sink_form, sqlite_sink_form, webhook_sink_form;

@@ -1,6 +1,6 @@
 /* engine/statements/create_view.c: CREATE VIEW. A plain view is stored as SQL, and planned again
  * within each query that reads it. */
-#include "engine/ddl.h"
+#include "engine/statements/replace.h"
 
 static bool check_same_columns(Command *command, const Object *old, const Object *view,
                                Error *err) {
@@ -60,7 +60,8 @@ static bool create_view(Command *command, Error *err) {
     view->body = object_copy_sql(view, &query.sql);
     object_add_dependencies(view, &query.depends_on);
     if (old)
-        return check_same_columns(command, old, view, err) && ddl_replace(command, old, view, err);
+        return check_same_columns(command, old, view, err) &&
+               ddl_replace(command, old, view, err) && replace_users_of(command, view, err);
     ddl_put(command, view);
     return true;
 }

@@ -1,5 +1,6 @@
 /* engine/statements/function.c: CREATE FUNCTION. The planner inlines the body at each call. */
 #include "engine/statements/function.h"
+#include "engine/statements/replace.h"
 
 static bool same_types(const ColumnList *a, const ColumnList *b) {
     for (size_t i = 0; a->len == b->len && i < a->len; i++)
@@ -99,7 +100,8 @@ static bool create_function(Command *command, Error *err) {
     if (!statement->or_replace)
         return error_set(err, SQLSTATE_DUPLICATE_FUNCTION,
                          "function \"%s\" already exists with same argument types", old->name);
-    if (check_same_signature(old, function, err)) return ddl_replace(command, old, function, err);
+    if (check_same_signature(old, function, err))
+        return ddl_replace(command, old, function, err) && replace_users_of(command, function, err);
     error_hint(err, "Drop %s first.", ddl_describe(command, old));
     return false;
 }

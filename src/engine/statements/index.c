@@ -142,24 +142,35 @@ static bool check_provable(const Object *index, const Object *keyed, Error *err)
     return false;
 }
 
+/* Gives an index its plain view's plan. Returns the view as if it were materialized, or NULL. */
+static const Object *take_plan(Command *command, Object *index, const Object *view, Error *err) {
+    Object *maintained = ddl_edit(command, view);
+    if (!view_replan(command, maintained, err) ||
+        !view_require_recomputable(command->catalog, maintained, "index a plain view", err))
+        return NULL;
+    index->plan = arena_bytes(&index->arena, maintained->plan);
+    index->semantics = maintained->semantics;
+    index->zoned = maintained->zoned;
+    index->append_only = maintained->append_only;
+    for (size_t c = 0; c < index->columns.len; c++)
+        index->columns.items[c].has_floor = maintained->columns.items[c].has_floor;
+    object_add_dependencies(index, &maintained->depends_on);
+    return maintained;
+}
+
+bool index_replan(Command *command, Object *index, Error *err) {
+    const Object *view = catalog_get(command->catalog, index->parent);
+    index_attach(index, view);
+    const Object *keyed = take_plan(command, index, view, err);
+    return keyed && (!index->unique || check_provable(index, keyed, err));
+}
+
 static bool define_index(Command *command, Object *index, const Object *relation, Error *err) {
     const CreateIndex *definition = &command->statement->index;
-    const Object *keyed = relation;
     index_attach(index, relation);
-    if (relation->kind == OBJECT_VIEW) {
-        Object *maintained = ddl_edit(command, relation);
-        if (!view_replan(command, maintained, err) ||
-            !view_require_recomputable(command->catalog, maintained, "index a plain view", err))
-            return false;
-        index->plan = arena_bytes(&index->arena, maintained->plan);
-        index->semantics = maintained->semantics;
-        index->zoned = maintained->zoned;
-        index->append_only = maintained->append_only;
-        for (size_t c = 0; c < index->columns.len; c++)
-            index->columns.items[c].has_floor = maintained->columns.items[c].has_floor;
-        object_add_dependencies(index, &maintained->depends_on);
-        keyed = maintained;
-    }
+    const Object *keyed =
+        relation->kind == OBJECT_VIEW ? take_plan(command, index, relation, err) : relation;
+    if (!keyed) return false;
     if (!set_key(index, definition, keyed, err)) return false;
     if (!index->unique) return true;
     return relation->kind == OBJECT_TABLE ? command_lock(command, relation, LOCK_EXCLUSIVE, err)

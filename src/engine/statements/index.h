@@ -9,6 +9,9 @@ void index_attach(Object *index, const Object *relation);
 /* Gives the indexes on `relation` the columns that it has gained. */
 void index_widen_all(Command *command, const Object *relation);
 
+/* Gives an index on a plain view, which is being edited, a plan of the view as it now is. */
+MUST_USE bool index_replan(Command *command, Object *index, Error *err);
+
 /* Adds a column to the key of a table or index, unless it is there. Its type must have an order. */
 MUST_USE bool index_add_key(Object *object, SortKey key, Error *err);
 

@@ -1,10 +1,10 @@
 /* engine/statements/materialized_view.c: CREATE, ALTER and REFRESH MATERIALIZED VIEW. The commit
- * fills a new view. One that must be filled again is replaced by one with a new id. */
+ * fills a new view. replace.c deals with one that must be filled again. */
 #include "engine/statements/materialized_view.h"
 #include "catalog/time_options.h"
 #include "engine/statements/options.h"
+#include "engine/statements/replace.h"
 #include "planner/event_time.h"
-#include "planner/recomputable.h"
 #include "values/timezone.h"
 
 static bool set_on_error(Command *command, Object *view, const char *name, const OptionValue *value,
@@ -33,13 +33,22 @@ static bool set_state_cleanup(Command *command, Object *view, const char *name,
     return true;
 }
 
+static bool set_partial_history(Command *command, Object *view, const char *name,
+                                const OptionValue *value, Error *err) {
+    bool is_allowed;
+    if (!option_bool(name, value, &is_allowed, err)) return false;
+    object_remove_option(view, name);
+    if (is_allowed) object_add_option(view, name, "true", NO_OBJECT);
+    return true;
+}
+
 static bool set_options(Command *command, Object *view, const OptionList *options, Error *err) {
     static const OptionRule rules[] = {
         {"on error", set_on_error},
         {"time zone", set_time_zone},
         {OPTION_RETAIN_HISTORY, option_store_duration},
         {OPTION_LATENCY_BUDGET, option_store_duration},
-        {"allow partial history", NULL},
+        {OPTION_PARTIAL_HISTORY, set_partial_history},
         {"state cleanup", set_state_cleanup},
     };
     return options_apply(command, view, options, rules, COUNT_OF(rules), "materialized view", err);
@@ -98,29 +107,19 @@ bool view_replan(Command *command, Object *view, Error *err) {
            store_plan(&planner, view, &query, err);
 }
 
-static bool remove_for_replacement(Command *command, const Object *view, Error *err) {
-    for (size_t i = 0; i < catalog_count(command->catalog); i++) {
-        const Object *other = catalog_at(command->catalog, i);
-        if (!id_list_has(&other->depends_on, view->id)) continue;
-        error_fill(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "cannot rebuild %s while %s depends on it",
-                   ddl_describe(command, view), ddl_describe(command, other));
-        error_hint(err, "Drop what depends on it and create that again, in one transaction.");
-        return false;
-    }
-    ddl_remove(command, view->id);
-    return true;
-}
-
-static bool make_room(Command *command, Error *err) {
-    const AstName *name = &command->statement->name;
-    const Object *schema = ddl_target_schema(command, name, false, err);
+static bool new_view(Command *command, const Object **old, Object **view, Error *err) {
+    const Statement *statement = command->statement;
+    const Object *schema = ddl_target_schema(command, &statement->name, false, err);
     if (!schema) return false;
-    const Object *old = catalog_find(command->catalog, schema->id, name->name);
-    if (!old) return true;
-    if (old->kind != OBJECT_MATERIALIZED_VIEW)
+    *old = statement->or_replace ? catalog_find(command->catalog, schema->id, statement->name.name)
+                                 : NULL;
+    if (!*old) return ddl_create(command, OBJECT_MATERIALIZED_VIEW, view, err);
+    if ((*old)->kind != OBJECT_MATERIALIZED_VIEW)
         return error_set(err, SQLSTATE_WRONG_OBJECT_TYPE, "\"%s\" is not a materialized view",
-                         old->name);
-    return access_require_owner(command, old, err) && remove_for_replacement(command, old, err);
+                         (*old)->name);
+    *view = ddl_new(command, OBJECT_MATERIALIZED_VIEW, schema->id, statement->name.name);
+    (*view)->create_sql = ddl_statement_text(command, &(*view)->arena);
+    return access_require_owner(command, *old, err);
 }
 
 static bool create_materialized_view(Command *command, Error *err) {
@@ -130,10 +129,9 @@ static bool create_materialized_view(Command *command, Error *err) {
         error_hint(err, "A materialized view is always filled and up to date.");
         return false;
     }
+    const Object *old;
     Object *view;
-    if ((command->statement->or_replace && !make_room(command, err)) ||
-        !ddl_create(command, OBJECT_MATERIALIZED_VIEW, &view, err))
-        return false;
+    if (!new_view(command, &old, &view, err)) return false;
     if (!view) return true;
     Planner planner;
     QueryPlan query;
@@ -150,8 +148,10 @@ static bool create_materialized_view(Command *command, Error *err) {
     if (definition->emits_on_close)
         object_add_option(view, OPTION_EMIT_ON_CLOSE, "true", NO_OBJECT);
     if (!store_plan(&planner, view, &query, err)) return false;
-    ddl_put(command, view);
-    return true;
+    if (!old) return ddl_put(command, view), true;
+    object_copy_access(view, old);
+    object_copy_comments(view, old);
+    return replace_maintained(command, old, view, err);
 }
 
 static const char *zone_of(const Object *view) { return view->time_zone ? view->time_zone : "UTC"; }
@@ -165,16 +165,10 @@ static bool alter_materialized_view(Command *command, Error *err) {
     if (!old) return true;
     Object *view = ddl_edit(command, old);
     if (!set_options(command, view, &statement->options, err)) return false;
-    if (strcmp(zone_of(view), zone_of(old)) != 0) {
-        view->body.zone = zone_of(view);
-        if (!view_require_recomputable(command->catalog, old, "change the time zone", err) ||
-            !view_replan(command, view, err) || !remove_for_replacement(command, old, err))
-            return false;
-        view->id = txn_new_id(command->txn);
-    }
     ddl_record_alter(command, view);
-    ddl_put(command, view);
-    return true;
+    if (!strcmp(zone_of(view), zone_of(old))) return ddl_put(command, view), true;
+    view->body.zone = zone_of(view);
+    return view_replan(command, view, err) && replace_maintained(command, old, view, err);
 }
 
 static bool refresh(Command *command, Error *err) {

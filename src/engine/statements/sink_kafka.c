@@ -2,7 +2,6 @@
 #include "connections/kafka.h"
 #include "connections/registry.h"
 #include "engine/statements/create_sink.h"
-#include "engine/statements/materialized_view.h"
 #include "engine/statements/source_format.h"
 #include "sinks/kafka_options.h"
 
@@ -67,6 +66,7 @@ static bool define_changes(Object *sink, const CreateSink *definition, Error *er
 static bool define_none(Object *sink, Error *err) {
     sink->layout.key.len = 0;
     object_remove_option(sink, SINK_UNPROVED_KEY);
+    object_add_option(sink, SINK_ADDS_ONLY, "true", NO_OBJECT);
     return sink->append_only ||
            refuse("ENVELOPE NONE needs a relation whose rows are never removed",
                   "Use ENVELOPE UPSERT or DEBEZIUM.", err);
@@ -84,20 +84,6 @@ static bool set_envelope(Object *sink, const CreateSink *definition, Error *err)
     object_add_option(sink, is_upsert ? KAFKA_SINK_UPSERT : KAFKA_SINK_DEBEZIUM, "true", NO_OBJECT);
     return definition->key.len || error_set(err, SQLSTATE_SYNTAX_ERROR, "ENVELOPE %s needs a KEY",
                                             is_upsert ? "UPSERT" : "DEBEZIUM");
-}
-
-/* A topic cannot refuse a second row for a key, as a table does, so the plan must notice it. */
-static bool watch_key(Command *command, Object *sink, Error *err) {
-    if (!object_option(sink, SINK_UNPROVED_KEY)) return true;
-    const Object *relation =
-        catalog_get(command->catalog, object_option(sink, SINK_RELATION)->object);
-    Planner planner;
-    QueryPlan query;
-    if (!view_planner(command, sink, &planner, err) ||
-        !plan_unique_relation(&planner, relation, sink->layout.key, &query, err))
-        return false;
-    view_store_plan(sink, &query);
-    return true;
 }
 
 static bool set_topics(Command *command, Object *sink, Error *err) {
@@ -120,7 +106,7 @@ static bool define(Command *command, Object *sink, const CreateSink *definition,
     return options_apply(command, sink, &definition->options, rules, COUNT_OF(rules), "Kafka sink",
                          err) &&
            set_topics(command, sink, err) && set_format(command, sink, &definition->format, err) &&
-           set_envelope(sink, definition, err) && watch_key(command, sink, err);
+           set_envelope(sink, definition, err) && sink_replan(command, sink, err);
 }
 
 const SinkForm kafka_sink_form = {"kafka", .takes_connection = true, .takes_key = true,

@@ -402,6 +402,9 @@ connection_changes(A) ::= connection_changes(A) COMMA SET options(L). {
 connection_changes(A) ::= connection_changes(A) COMMA RESET|DROP options(L). {
     for (size_t i = 0; i < L.len; i++) PUSH(A->reset, L.items[i]);
 }
+statement(A) ::= ALTER SINK if_exists(E) name(N) SET FROM name(R). {
+    A = STATEMENT(SET_SINK_RELATION, .name = N, .if_exists = E, .sink.relation = R);
+}
 statement(A) ::= ALTER SOURCE if_exists(E) name(N) option_change(L). {
     A = STATEMENT(SET_SOURCE_OPTIONS, .name = N, .if_exists = E, .options = L);
 }
