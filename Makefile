@@ -147,6 +147,7 @@ corpus:
 	$(PYTHON) tests/corpus.py $(CORPUS)
 
 .PHONY: bench bench-serving bench-sink bench-tpch bench-scaling bench-subscribers bench-formats
+.PHONY: bench-bounded bench-backfill
 
 SHOP_SOURCES := $(wildcard bench/ingest/*.c)
 
@@ -160,7 +161,7 @@ bench-serving bench-sink: bench-%:
 	@$(MAKE) all $(BUILD)/bench/shop
 	$(PYTHON) bench/$*.py
 
-bench-tpch bench-scaling bench-subscribers: bench-%:
+bench-tpch bench-scaling bench-subscribers bench-bounded bench-backfill: bench-%:
 	scripts/install-deps test
 	@$(MAKE) all
 	$(PYTHON) bench/$*.py
