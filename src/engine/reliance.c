@@ -15,7 +15,8 @@ static bool needs_append_only(const PlanNode *node, size_t input) {
             if (node->aggregate.calls.items[i].func->extreme) return true;
         return false;
     case PLAN_LOOKUP: return !input;
-    case PLAN_TOPK: return true;
+    case PLAN_TOPK:
+    case PLAN_SESSIONS: return true;
     default: return false;
     }
 }
