@@ -4,6 +4,7 @@
  * An outer, semi or anti join also emits the changed rows that have no partner (or have one), and
  * the unchanged rows of each key whose other side became, or ceased to be, empty. Each of those
  * terms is a sweep over one side's change in key order, so the probes walk forward. */
+#include "dataflow/join_sides.h"
 #include "dataflow/time/band.h"
 
 enum { LEFT, RIGHT, MAX_SWEEPS = 6 };
@@ -12,6 +13,7 @@ typedef struct Side {
     const ScanPlan *shared; /* Set if it is a relation's own arrangement. */
     Layout own_layout;
     Spine *spine;
+    bool is_kept;
     Builder builder;
     /* For the step: */
     const Layout *layout;
@@ -70,6 +72,7 @@ static void arrange_side(Op *op, int s, Side *side) {
     Layout *layout = &side->own_layout;
     *layout = op_join_layout(op, s, plan);
     side->spine = op_spine(op, (uint32_t)s);
+    side->is_kept = join_keeps_side(op->flow->plan, op->id, s);
     side->builder = op_builder(op);
     SortKeyList start = op_join_layout(op, s, plan).key;
     if (plan->band.is_set) {
@@ -313,7 +316,7 @@ static OpStatus join_pull(Op *op, Batch *out, Error *err) {
         return OP_BATCH;
     }
     for (int s = LEFT; s <= RIGHT; s++) {
-        if (!join->sides[s].shared) op_keep(op, join->sides[s].spine, join->sides[s].change);
+        if (join->sides[s].is_kept) op_keep(op, join->sides[s].spine, join->sides[s].change);
         release_step(&join->sides[s]);
     }
     join->sealed = false;

@@ -42,6 +42,12 @@ typedef struct ScanBound {
     bool inclusive;
 } ScanBound;
 
+/* What a view's own plan knows of one of its floors (time/floor.h). */
+typedef struct ViewFloor {
+    int64_t coarseness;
+    bool empties;
+} ViewFloor;
+
 /* Reads an arrangement: a table's, source's, view's or index's. */
 typedef struct ScanPlan {
     uint32_t relation;
@@ -49,8 +55,8 @@ typedef struct ScanPlan {
     /* Emits nothing: its one consumer, a join, reads the arrangement in place. That needs the
      * join's keys to be the arrangement's whole key, in order, all ascending and NULLS LAST. */
     bool arranged;
-    IntList timed;            /* The positions in `columns` that have a floor, */
-    LIST(int64_t) coarseness; /* and how far each may lag the watermarks (time/floor.h). */
+    IntList timed;               /* The positions in `columns` that have a floor. */
+    LIST(ViewFloor) view_floors; /* Beside those, for a view. */
 
     /* One-off queries only. Rows come in the layout's order. The expressions have no columns, and
      * share their column's key bytes (encoding.h); a NULL value, as in SQL, matches nothing. */

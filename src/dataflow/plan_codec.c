@@ -45,7 +45,10 @@ static int64_t code_number(Codec *codec, int64_t value, int64_t least, int64_t m
 static void code_flag(Codec *codec, bool *flag) { CODE(codec, *flag, 0, 1); }
 static void code_position(Codec *codec, int *position) { CODE(codec, *position, 0, INT32_MAX); }
 
-static void code_length(Codec *codec, int64_t *length) { CODE(codec, *length, 0, INT64_MAX); }
+static void code_view_floor(Codec *codec, ViewFloor *floor) {
+    CODE(codec, floor->coarseness, 0, INT64_MAX);
+    code_flag(codec, &floor->empties);
+}
 
 static void code_record(Codec *codec, void (*code_fields)(Codec *, void *), void *record) {
     Buf fields = {0};
@@ -114,7 +117,7 @@ static void code_scan(Codec *codec, ScanPlan *scan) {
     code_flag(codec, &scan->upper.inclusive);
     code_flag(codec, &scan->backward);
     code_positions(codec, &scan->timed);
-    CODE_LIST(codec, scan->coarseness, code_length);
+    CODE_LIST(codec, scan->view_floors, code_view_floor);
 }
 
 static void code_values(Codec *codec, ValuesPlan *values) {

@@ -104,11 +104,19 @@ static void refuse_endless(Error *err) {
     error_hint(err, "Select window_end, and group by it.");
 }
 
+static void refuse_emptied(Error *err) {
+    error_fill(err, SQLSTATE_INVALID_OBJECT_DEFINITION,
+               "EMIT ON WINDOW CLOSE cannot follow a filter that rows leave as time passes");
+    error_detail(err, "A window would be final only when all its rows had left.");
+    error_hint(err, "Put the comparison with the clock in a view over this one.");
+}
+
 const Plan *plan_emit_on_close(const Plan *plan, const Env *env, Arena *arena, Error *err) {
     const Timing *timing = timing_of(plan, env, arena);
     int place = place_of_gate(timing, plan);
     Expiry closing = closing_column(timing, place);
     if (!closing.floor) return refuse_emit(timing, err), NULL;
+    if (closing.floor->empties) return refuse_emptied(err), NULL;
     if (closing.floor->coarseness == HELD_BY_SESSIONS) return refuse_endless(err), NULL;
     Plan *gated = ARENA_NEW(arena, Plan);
     for (int id = 0; id <= place; id++) list_push(arena, &gated->nodes, plan->nodes.items[id]);
@@ -146,6 +154,7 @@ void scan_add_floors(ScanPlan *scan, const Object *object, Arena *arena) {
     const NodeTiming *view = scan->timed.len ? timing_of_view(object, arena) : NULL;
     for (size_t i = 0; view && i < scan->timed.len; i++) {
         const Floor *floor = view->floors[scan->columns.items[scan->timed.items[i]]];
-        list_push(arena, &scan->coarseness, floor ? floor->coarseness : 0);
+        list_push(arena, &scan->view_floors,
+                  floor ? (ViewFloor){floor->coarseness, floor->empties} : (ViewFloor){0});
     }
 }

@@ -1,5 +1,6 @@
 #include "planner/explain_state.h"
 
+#include "dataflow/join_sides.h"
 #include "dataflow/time/timing.h"
 
 typedef struct Bounds {
@@ -50,6 +51,7 @@ static const char *bound_of_input(const Bounds *bounds, size_t id, size_t side) 
     Expiry expiry = bounds->timing ? bounds->timing->nodes[id].expiries[side] : (Expiry){0};
     if (source->kind == PLAN_SCAN && source->scan.arranged) return "none, read in place";
     if (node->kind == PLAN_LOOKUP && !side) return "none";
+    if (node->kind == PLAN_JOIN && !join_keeps_side(bounds->plan, id, (int)side)) return "none";
     if (expiry.floor && !bounds->plan->keeps_state)
         return bound_of_expiry(bounds, expiry, bounds->names[input].items[expiry.column]);
     bool has_rows = keeps_rows(bounds, node);

@@ -64,6 +64,11 @@ VIEWS = {
     "bins": truncated("date_bin('90 minutes', {}, '2001-01-01 00:30+00')"),
     "dates": truncated("{}::date"),
     "local_dates": truncated("{}::date", zone=ZONE),
+    "days_at_zone": truncated(f"({{}} AT TIME ZONE '{ZONE}')::date"),
+    "local_times": View("SELECT at::timestamp, count(*) FROM a GROUP BY 1", None, zone=ZONE),
+    "subtotals": View(
+        f"SELECT {B}, k, i, count(*) FROM <TUMBLE a at 4> w GROUP BY {B}, ROLLUP (k, i)", ENDED
+    ),
     "different": View(f"SELECT DISTINCT {B}, i FROM <TUMBLE a at 5> w", ENDED),
     "best": View(
         f"""SELECT * FROM (SELECT id, {B}, rank() OVER (PARTITION BY {B} ORDER BY i DESC)

@@ -5,7 +5,9 @@
 
 const Floor *floor_new(Formulas *formulas, Floor floor) {
     Floor *copy = arena_memdup(formulas->arena, &floor, sizeof floor);
+    const Floor *a = floor.parts[0], *b = floor.parts[1] ?: a;
     copy->value = NO_FLOOR;
+    if (a) copy->empties = a->empties || b->empties;
     list_push(formulas->arena, &formulas->floors, copy);
     return copy;
 }
@@ -50,28 +52,57 @@ const Floor *floor_of_expr(Formulas *formulas, const Expr *expr, const Floor *co
     if (!as_time_step(expr, is_zoned, &step)) return NULL;
     const Floor *floor = floor_of_expr(formulas, step.arg, floors, is_zoned);
     int64_t width = step.most - step.least;
+    if (floor && step.adds_offset)
+        return floor_new(formulas,
+                         (Floor){FLOOR_OFFSET,
+                                 {floor},
+                                 .function = over_one_column(formulas->arena, expr, step.arg),
+                                 .coarseness = floor->coarseness});
     if (!floor || !step.rounds) return floor_shift(formulas, floor, step.least, width);
     return floor_new(formulas, (Floor){FLOOR_ROUND,
                                        {floor},
-                                       .rounding = over_one_column(formulas->arena, expr, step.arg),
+                                       .function = over_one_column(formulas->arena, expr, step.arg),
                                        .coarseness = MAX(floor->coarseness, width)});
+}
+
+/* How far after a floor a function of it is tried. */
+static const int64_t sample_minutes[] = {0, 1, 60, 120, 240, 480, 1440, 2880, 5760, 11520, 23040};
+enum { SAMPLES = COUNT_OF(sample_minutes) };
+
+/* False if it fails on any of the first `count` samples. */
+static bool sample(const Expr *function, int64_t time, size_t count, const Env *env, int64_t *out) {
+    Arena arena = {0};
+    Datum times[SAMPLES];
+    bool nulls[SAMPLES] = {false};
+    int64_t weights[SAMPLES] = {0};
+    for (size_t i = 0; i < count; i++)
+        times[i] = (Datum){.i = time + sample_minutes[i] * US_PER_MINUTE};
+    Type type = function->args.items[function->kind == EXPR_CALL]->type;
+    Batch batch = {count, 1, &(Vec){type, times, nulls}, weights};
+    Eval eval = eval_begin(env, &batch, &arena);
+    const Datum *values = expr_eval(&eval, function, NULL).values;
+    for (size_t i = 0; !eval.has_faults && i < count; i++)
+        out[i] = time_of(function->type, values[i]);
+    arena_release(&arena);
+    return !eval.has_faults;
 }
 
 /* It also tries a minute later, because some zones have turned their clocks back at 00:01. */
 static int64_t round_time(const Expr *rounding, int64_t time, const Env *env) {
+    int64_t values[2];
     if (!timestamp_in_range(time)) return time < 0 ? NO_FLOOR : TIMESTAMP_END - 400 * US_PER_DAY;
-    Arena arena = {0};
-    Datum times[2] = {{.i = time}, {.i = time + US_PER_MINUTE}};
-    bool nulls[2] = {false};
-    int64_t weights[2] = {1, 1};
-    Type type = rounding->args.items[rounding->kind == EXPR_CALL]->type;
-    Batch batch = {2, 1, &(Vec){type, times, nulls}, weights};
-    Eval eval = eval_begin(env, &batch, &arena);
-    const Datum *values = expr_eval(&eval, rounding, NULL).values;
-    int64_t least = eval.has_faults ? NO_FLOOR
-                                    : MIN(time_of(rounding->type, values[0]),
-                                          time_of(rounding->type, values[1]));
-    arena_release(&arena);
+    return sample(rounding, time, 2, env, values) ? MIN(values[0], values[1]) : NO_FLOOR;
+}
+
+/* Clocks may go back between two samples, so the later one's offset is tried at the earlier time.
+ */
+static int64_t offset_time(const Expr *conversion, int64_t time, const Env *env) {
+    int64_t values[SAMPLES];
+    if (!timestamp_in_range(time)) return time < 0 ? NO_FLOOR : TIMESTAMP_END - 400 * US_PER_DAY;
+    if (!sample(conversion, time, SAMPLES, env, values)) return NO_FLOOR;
+    int64_t least = values[0];
+    for (size_t i = 1; i < SAMPLES; i++)
+        least = MIN(least, values[i] - (sample_minutes[i] - sample_minutes[i - 1]) * US_PER_MINUTE);
     return least;
 }
 
@@ -97,7 +128,8 @@ static int64_t evaluate(const Floor *floor, const FlowHost *host) {
     case FLOOR_END: return TIMESTAMP_INFINITY;
     case FLOOR_PUBLISHED: return floor->value;
     case FLOOR_SHIFT: return time_shift(a, floor->shift);
-    case FLOOR_ROUND: return round_time(floor->rounding, a, host->env);
+    case FLOOR_ROUND: return round_time(floor->function, a, host->env);
+    case FLOOR_OFFSET: return offset_time(floor->function, a, host->env);
     case FLOOR_LEAST: return MIN(a, b);
     case FLOOR_GREATEST: return MAX(a, b);
     }

@@ -14,6 +14,7 @@ typedef enum FloorKind {
     FLOOR_PUBLISHED, /* An operator works it out from its state, when it is sealed. */
     FLOOR_SHIFT,
     FLOOR_ROUND,
+    FLOOR_OFFSET, /* To or from a zone's local time. */
     FLOOR_LEAST,
     FLOOR_GREATEST,
 } FloorKind;
@@ -29,8 +30,9 @@ struct Floor {
     int column;
     const ClockPlan *clock;
     int64_t shift;
-    const Expr *rounding; /* Over one column. */
+    const Expr *function; /* For FLOOR_ROUND and FLOOR_OFFSET; over one column. */
     int64_t coarseness;   /* Roughly how far it may lag what it is made from. */
+    bool empties;         /* A temporal filter retracts the rows before it passes them. */
     int64_t value;        /* A time (gaps.h), or NO_FLOOR so far. */
 };
 

@@ -82,7 +82,16 @@ static bool as_cast(const Expr *cast, bool is_zoned, TimeStep *out) {
         is_zoned && (arg->type.id == TYPE_TIMESTAMPTZ) != (cast->type.id == TYPE_TIMESTAMPTZ);
     int64_t slack = (is_local ? ZONE_SLACK : 0) + (cast->type.mod >= 0 ? US_PER_SECOND : 0);
     bool to_date = cast->type.id == TYPE_DATE && arg->type.id != TYPE_DATE;
-    return set_step(out, arg, (to_date ? 1 - US_PER_DAY : 0) - slack, slack, to_date);
+    if (!set_step(out, arg, (to_date ? 1 - US_PER_DAY : 0) - slack, slack, to_date)) return false;
+    out->adds_offset = is_local && !to_date && arg->type.id != TYPE_DATE && cast->type.mod < 0;
+    return true;
+}
+
+static bool as_zone_change(const Expr *zone, const Expr *arg, TimeStep *out) {
+    if (!is_constant(zone) || !set_step(out, arg, -7 * ZONE_SLACK, 7 * ZONE_SLACK, false))
+        return false;
+    out->adds_offset = true;
+    return zone->type.id == TYPE_TEXT;
 }
 
 bool as_time_step(const Expr *expr, bool is_zoned, TimeStep *out) {
@@ -95,9 +104,7 @@ bool as_time_step(const Expr *expr, bool is_zoned, TimeStep *out) {
         return as_shift(first, second, 1, is_zoned, out) ||
                as_shift(second, first, 1, is_zoned, out);
     if (!strcmp(name, "-")) return as_shift(first, second, -1, is_zoned, out);
-    if (!strcmp(name, "timezone"))
-        return is_constant(first) && first->type.id == TYPE_TEXT &&
-               set_step(out, second, -7 * ZONE_SLACK, 7 * ZONE_SLACK, false);
+    if (!strcmp(name, "timezone")) return as_zone_change(first, second, out);
     return (!strcmp(name, "date_bin") || !strcmp(name, "date_trunc")) &&
            as_rounding(expr, is_zoned, out);
 }

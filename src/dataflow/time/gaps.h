@@ -16,7 +16,8 @@ int64_t time_shift(int64_t time, int64_t shift); /* Stops at, and stays at, eith
 typedef struct TimeStep {
     const Expr *arg;
     int64_t least, most;
-    bool rounds; /* It never falls as its argument rises, so it can be applied to a bound. */
+    bool rounds;      /* It never falls as its argument rises, so it can be applied to a bound. */
+    bool adds_offset; /* A zone's, at that time. */
 } TimeStep;
 
 /* `is_zoned` if the expression runs in a zone other than UTC. */

@@ -29,10 +29,11 @@ void expiry_consider(Expiry *expiry, int column, const Floor *floor) {
 static void derive_scan(Timing *timing, const ScanPlan *scan, NodeTiming *out) {
     for (size_t i = 0; i < scan->timed.len; i++) {
         int at = scan->timed.items[i];
+        ViewFloor inside = i < scan->view_floors.len ? scan->view_floors.items[i] : (ViewFloor){0};
         out->floors[at] = floor_new(
             &timing->formulas,
             (Floor){FLOOR_INPUT, .relation = scan->relation, .column = scan->columns.items[at],
-                    .coarseness = i < scan->coarseness.len ? scan->coarseness.items[i] : 0});
+                    .coarseness = inside.coarseness, .empties = inside.empties});
     }
 }
 
@@ -191,7 +192,9 @@ static void derive_clock(Timing *timing, size_t id, const ClockPlan *clock) {
     timing_inherit(timing, id, false);
     if (!type_is_time(clock->bound->type)) return;
     const Floor *input = timing_input(timing, id, 0)->floors[clock->column];
-    const Floor *bound = floor_new(&timing->formulas, (Floor){FLOOR_CLOCK, .clock = clock});
+    const Floor *bound =
+        floor_new(&timing->formulas,
+                  (Floor){FLOOR_CLOCK, .clock = clock, .empties = clock->greater && !clock->flags});
     out->floors[clock->column] =
         clock->greater && !clock->flags ? bound : floor_least(&timing->formulas, input, bound);
     expiry_consider(out->expiries, clock->column, bound);

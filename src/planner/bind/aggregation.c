@@ -91,6 +91,12 @@ static Rel *table_of_sets(Binder *b, const Grouping *grouping) {
     return rel;
 }
 
+static bool is_in_every_set(const Grouping *grouping, size_t key) {
+    for (size_t i = 0; i < grouping->sets.len; i++)
+        if (!columns_has(grouping->sets.items[i], (int)key)) return false;
+    return true;
+}
+
 static void group_by_sets(Binder *b, Aggregation *node, const Grouping *grouping, IntList columns) {
     ExprList keys = bind_refs(b, bind_compute(b, &node->input, grouping->keys));
     Rel *sets = table_of_sets(b, grouping);
@@ -100,8 +106,11 @@ static void group_by_sets(Binder *b, Aggregation *node, const Grouping *grouping
     for (size_t i = 0; i < b->level->aggregates.len; i++)
         if (!b->level->aggregates.items[i].func)
             add_group(b, node, bind_ref(b, *next++), b->level->aggregates.items[i].column);
-    for (size_t i = 0; i < keys.len; i++)
-        add_group(b, node, bind_only_if(b, bind_ref(b, *next++), keys.items[i]), columns.items[i]);
+    for (size_t i = 0; i < keys.len; i++) {
+        const Expr *key = keys.items[i];
+        if (!is_in_every_set(grouping, i)) key = bind_only_if(b, bind_ref(b, next[i]), key);
+        add_group(b, node, key, columns.items[i]);
+    }
     for (size_t i = 0; i < grouping->sets.len && !node->is_real; i++)
         if (!grouping->sets.items[i].len)
             node->is_real = computed(b, &node->input, expr_bool(b->arena, true));
