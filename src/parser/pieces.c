@@ -90,10 +90,18 @@ size_t pieces_with_list(const PieceList *pieces, int end_offset) {
 
 /* Only the name tells that ON ERROR SKIP ends with a value, and ALLOW PARTIAL HISTORY does not. */
 static bool takes_a_word(const char *name) {
-    static const char *const names[] = {"on error", "security protocol", "sasl mechanisms",
-                                        "ssl mode", "compression type",  "epoch unit",
-                                        "user",     "database",          "snapshot",
-                                        "validate"};
+    static const char *const names[] = {"on error",
+                                        "security protocol",
+                                        "sasl mechanisms",
+                                        "ssl mode",
+                                        "compression type",
+                                        "epoch unit",
+                                        "user",
+                                        "database",
+                                        "snapshot",
+                                        "validate",
+                                        "allow partial history",
+                                        "state cleanup"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (!strcmp(name, names[i])) return true;
     return false;

@@ -236,6 +236,49 @@ def test_a_pruned_source_gives_up_its_tables_names(project):
     ]
 
 
+def test_a_view_is_replaced_under_its_dependants(project, server):
+    files = f"""{TABLE} CREATE VIEW kept AS SELECT * FROM t WHERE a > {{}};
+        CREATE MATERIALIZED VIEW counts AS SELECT b, {{}} * count(*) AS n FROM kept GROUP BY b;
+        CREATE MATERIALIZED VIEW total AS SELECT sum(n) AS n FROM counts;
+        CREATE MATERIALIZED VIEW most AS SELECT max(n)::numeric AS n FROM counts;
+        CREATE SINK feed FROM {{}} INTO DISCARD"""
+    project.apply(files.format(0, 1, "total"))
+    server.execute("INSERT INTO t VALUES (1, 'x'), (2, 'x'), (3, 'y')")
+    ids = server.query(IDS)
+    assert project.apply(files.format(1, 10, "most")) == [
+        "replace view kept",
+        "replace materialized view counts",
+        "alter sink feed: SET FROM most",
+    ]
+    assert server.query("SELECT * FROM total, most") == [(20, 10)]
+    assert server.query(IDS) == ids
+
+
+def test_a_view_with_history_needs_leave_to_be_replaced(project):
+    files = """CREATE SOURCE s FROM LOAD GENERATOR COUNTER WITH (RETAIN ROWS FOR '1 hour');
+               CREATE VIEW kept AS SELECT counter FROM s WHERE counter > {};
+               CREATE MATERIALIZED VIEW v {} AS SELECT {} FROM kept"""
+    allowed = "WITH (ALLOW PARTIAL HISTORY)"
+    project.apply(files.format(0, "", "count(*)"))
+    assert "ALLOW PARTIAL" in project.refusal(files.format(1, "", "count(*)"), "--prune")
+    assert project.apply(files.format(1, allowed, "count(*)"))[0] == "replace view kept"
+    assert len(project.apply(files.format(1, "", "count(*)"))) == 1
+    renamed = files.replace("SELECT counter", "SELECT counter AS n").format(1, allowed, "count(*)")
+    assert "rows that cannot be recomputed" in project.refusal(renamed)
+
+
+def test_options_are_set_and_unset_in_place(project, server):
+    files = """CREATE TABLE t (a int) {0}; CREATE SOURCE s FROM LOAD GENERATOR COUNTER {0};
+               CREATE MATERIALIZED VIEW v {0} AS SELECT a FROM t;
+               CREATE SINK feed FROM v INTO DISCARD {1}"""
+    kept, budget = "WITH (RETAIN HISTORY FOR '1 hour')", "WITH (LATENCY BUDGET = '1 s')"
+    project.apply(files.format("", ""))
+    assert [line.split()[0] for line in project.apply(files.format(kept, budget))] == ["alter"] * 4
+    assert project.apply(files.format(kept.replace("1 hour", "60 min"), budget)) == []
+    server.execute("ALTER TABLE t RESET (RETAIN HISTORY)")
+    assert [line.split()[0] for line in project.apply(files.format("", ""))] == ["alter"] * 3
+
+
 def test_a_broken_dependant_is_rebuilt_with_its_grants(project, server):
     total = "CREATE MATERIALIZED VIEW total AS SELECT sum(n) AS n FROM counts;"
     project.apply(TABLE + COUNTS + total)
@@ -265,7 +308,7 @@ def test_a_function_is_replaced_under_views_and_tables(project, server):
                CREATE MATERIALIZED VIEW v AS SELECT f(a) FROM t"""
     project.apply(files.format(1))
     server.execute("INSERT INTO t DEFAULT VALUES")
-    assert project.apply(files.format(10))[0] == "replace function f(integer)"
+    assert project.apply(files.format(10)) == ["replace function f(integer)"]
     assert server.query("SELECT * FROM v") == [(11,)]
     retyped = files.format(10).replace("RETURNS int", "RETURNS bigint")
     assert "table t uses function f(integer)" in project.refusal(retyped, "--prune")
@@ -476,7 +519,9 @@ def test_init_applies_before_the_server_is_ready(tmp_path):
 def test_an_example_is_accepted(project, kafka, example):
     """Its topics are replaced with ones that no other test has."""
     for file in (ROOT / "sql-examples" / example).glob("*.sql"):
-        sql = re.sub(r"TOPIC :?'[^']*'", lambda _: f"TOPIC '{kafka.create_topic()}'", file.read_text())
+        sql = re.sub(
+            r"TOPIC :?'[^']*'", lambda _: f"TOPIC '{kafka.create_topic()}'", file.read_text()
+        )
         project.write(re.sub(r"BROKER :?'[^']*'", "BROKER :'BROKER'", sql), file.name)
     plan = project.apply(BROKER=kafka.address, shard="0")
     assert any(line.startswith("create materialized view") for line in plan)

@@ -64,9 +64,18 @@ static bool define(Attempt *attempt, Item *item, Error *err) {
                : run_steps(attempt, item, steps_to_create(attempt->arena, definition), err);
 }
 
+static bool prepare(Attempt *attempt, const Item *item, Error *err) {
+    const Definition *definition = item->definition;
+    Step step = {item->change.preparation, definition->script, definition->statement->name.offset,
+                 -1};
+    return !step.sql || attempt_step(attempt, step, err);
+}
+
 bool attempt_run(Attempt *attempt, Error *err) {
     const Rollout *rollout = &attempt->rollout;
     if (!drop_all(attempt, &rollout->first_drops, err)) return false;
+    for (size_t i = 0; i < rollout->definitions.len; i++)
+        if (!prepare(attempt, rollout->definitions.items[i], err)) return false;
     for (size_t i = 0; i < rollout->definitions.len; i++) {
         if (!define(attempt, rollout->definitions.items[i], err)) return false;
         note_item(attempt, rollout->definitions.items[i]);

@@ -95,11 +95,7 @@ static SettingChanges compare_settings(Arena *arena, const SettingList *old,
     for (size_t i = 0; i < wanted->len; i++) {
         const Setting *setting = &wanted->items[i], *before = setting_find(old, setting->name);
         if (before && same(before->value, setting->value)) continue;
-        if (set.len) buf_str(&set, ", ");
-        if (setting->sql)
-            buf_str(&set, setting->sql);
-        else
-            buf_printf(&set, "%s = '%s'", capitals(arena, setting->name), setting->value);
+        buf_printf(&set, "%s%s", set.len ? ", " : "", setting->sql);
     }
     for (size_t i = 0; i < old->len; i++)
         if (!setting_find(wanted, old->items[i].name))
@@ -121,15 +117,29 @@ static void compare_connection(Comparison *c) {
     alter(c, buf_cstr(&action));
 }
 
+static bool allows_partial_history(const Shape *shape) {
+    const Setting *setting = setting_find(&shape->with, "allow partial history");
+    return setting && same(setting->value, "true");
+}
+
+static bool differs_in(const Comparison *c, const char *option) {
+    const Setting *old = setting_find(&c->old.with, option),
+                  *wanted = setting_find(&c->wanted.with, option);
+    return old && wanted && !same(old->value, wanted->value);
+}
+
 static void compare_view(Comparison *c) {
     SettingChanges changes = compare_settings(c->arena, &c->old.with, &c->wanted.with);
-    const Setting *zone = setting_find(&c->wanted.with, "time zone");
-    bool recomputes = !same(c->old.body, c->wanted.body) ||
-                      (zone && !same(zone->value, setting_find(&c->old.with, "time zone")->value));
+    bool recomputes = !same(c->old.body, c->wanted.body) || differs_in(c, "time zone") ||
+                      differs_in(c, "state cleanup");
     if (recomputes || *changes.reset || (*changes.set && c->definition->kind == OBJECT_VIEW))
         replace(c);
     else if (*changes.set)
         alter(c, arena_printf(c->arena, "SET (%s)", changes.set));
+    if (allows_partial_history(&c->wanted) && !allows_partial_history(&c->old))
+        c->change.preparation =
+            arena_printf(c->arena, "ALTER MATERIALIZED VIEW %s SET (ALLOW PARTIAL HISTORY)",
+                         definition_name(c->arena, c->definition));
 }
 
 /* A table, source or sink. */
@@ -139,8 +149,6 @@ static bool compare_holder(Comparison *c) {
         return comparison_rebuild(c, "its connector's options changed");
     if (*changes.reset)
         return comparison_rebuild(c, arena_printf(c->arena, "it lost %s", changes.reset));
-    if (*changes.set && c->definition->kind != OBJECT_SOURCE)
-        return comparison_rebuild(c, "its options changed");
     if (!compare_columns(c)) return false;
     if (*changes.set) alter(c, arena_printf(c->arena, "SET (%s)", changes.set));
     if (!same(c->old.relation, c->wanted.relation))

@@ -25,6 +25,8 @@ typedef struct Change {
     Action action;
     const char *note; /* What is altered, or why it is rebuilt; may be NULL. */
     StepList steps;   /* To alter or replace. */
+    /* SQL to run before any other object changes, since replacing one may replace this; or NULL. */
+    const char *preparation;
 } Change;
 
 Change change_between(Arena *arena, const Definition *existing, const Definition *wanted);

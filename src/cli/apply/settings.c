@@ -1,5 +1,6 @@
 /* cli/apply/settings.c: lists of options, such that two that mean the same are equal. */
 #include "cli/apply/shape.h"
+#include "values/datetime.h"
 #include "values/quote.h"
 
 #include <ctype.h>
@@ -18,9 +19,29 @@ bool settings_equal(const SettingList *a, const SettingList *b) {
     return a->len == b->len;
 }
 
+static Bytes last_word(const char *name) {
+    const char *space = strrchr(name, ' ');
+    return bytes_of_str(space ? space + 1 : name);
+}
+
 static bool is_choice(const char *name) {
     return word_list_has(" error protocol mechanisms mode unit type delivery snapshot ",
-                         bytes_of_str(strrchr(name, ' ') ? strrchr(name, ' ') + 1 : name));
+                         last_word(name));
+}
+
+static bool is_duration(const char *name) {
+    return word_list_has(" for timeout future budget interval ", last_word(name));
+}
+
+static const char *canonical(Arena *arena, const char *name, const char *value) {
+    Datum parsed;
+    Error unused; /* The server will report it. */
+    if (is_duration(name) && datum_parse(type_of(TYPE_INTERVAL), bytes_of_str(value),
+                                         &(TextStyle){0}, arena, &parsed, &unused))
+        return arena_printf(arena, "%.0Lf us", (long double)interval_span(parsed.interval));
+    char *text = arena_strdup(arena, value);
+    for (char *c = text; is_choice(name) && *c; c++) *c = (char)tolower((uint8_t)*c);
+    return text;
 }
 
 static const char *joined_strings(Arena *arena, const PieceList *value) {
@@ -38,9 +59,7 @@ static Setting setting_of(Arena *arena, const Script *script, const WrittenOptio
         setting.name = "broker";
         setting.value = joined_strings(arena, value);
     } else if (value->len == 1) {
-        char *text = arena_strdup(arena, value->items[0].text);
-        for (char *c = text; is_choice(option->name) && *c; c++) *c = (char)tolower((uint8_t)*c);
-        setting.value = text;
+        setting.value = canonical(arena, option->name, value->items[0].text);
     } else if (value->len) {
         setting.value = words_of(arena, value);
     }
@@ -50,17 +69,17 @@ static Setting setting_of(Arena *arena, const Script *script, const WrittenOptio
 SettingList settings_of(Arena *arena, const Script *script, const PieceList *pieces, size_t open) {
     WrittenOptionList options = pieces_options(arena, pieces, open);
     SettingList settings = {0};
-    for (size_t i = 0; i < options.len; i++) {
-        const char *name = options.items[i].name;
-        /* These allow a statement, and say nothing of what it makes. */
-        if (strcmp(name, "validate") != 0 && strcmp(name, "allow partial history") != 0)
+    for (size_t i = 0; i < options.len; i++)
+        if (strcmp(options.items[i].name, "validate") != 0) /* It says nothing of what is made. */
             list_push(arena, &settings, setting_of(arena, script, &options.items[i]));
-    }
     return settings;
 }
 
 static void imply(Arena *arena, SettingList *settings, const char *name, const char *value) {
-    if (!setting_find(settings, name)) list_push(arena, settings, {name, value});
+    if (setting_find(settings, name)) return;
+    char *sql = arena_printf(arena, "%s = '%s'", name, value);
+    for (size_t i = 0; name[i]; i++) sql[i] = (char)toupper((uint8_t)name[i]);
+    list_push(arena, settings, {name, canonical(arena, name, value), sql});
 }
 
 static bool has_prefixed(const SettingList *settings, const char *prefix) {
@@ -82,6 +101,7 @@ static void complete_connection(Arena *arena, const char *type, SettingList *opt
 }
 
 static void complete_holder(Arena *arena, const TableDef *table, SettingList *with) {
+    imply(arena, with, "retain history for", "0");
     imply(arena, with, "retain dead letters for", "7 days");
     if (table->watermark) imply(arena, with, "max future", "1 day");
 }
@@ -104,9 +124,16 @@ void settings_complete(Arena *arena, const Statement *statement, Shape *shape) {
     case STATEMENT_CREATE_MATERIALIZED_VIEW:
         imply(arena, &shape->with, "on error", "fail");
         imply(arena, &shape->with, "time zone", "UTC");
+        imply(arena, &shape->with, "retain history for", "0");
+        imply(arena, &shape->with, "latency budget", "0");
+        imply(arena, &shape->with, "state cleanup", "true");
+        imply(arena, &shape->with, "allow partial history", "false");
         break;
     case STATEMENT_CREATE_TABLE: complete_holder(arena, &statement->table, &shape->with); break;
-    case STATEMENT_CREATE_SINK: imply(arena, &shape->with, "snapshot", "true"); break;
+    case STATEMENT_CREATE_SINK:
+        imply(arena, &shape->with, "snapshot", "true");
+        imply(arena, &shape->with, "latency budget", "0");
+        break;
     default: break;
     }
 }

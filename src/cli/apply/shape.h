@@ -8,7 +8,7 @@
 
 typedef struct Setting {
     const char *name, *value;
-    const char *sql; /* As it was written; NULL for one that is only implied. */
+    const char *sql; /* As it was written, or would be if it is only implied. */
 } Setting;
 typedef LIST(Setting) SettingList;
 

@@ -114,44 +114,15 @@ static void qualify_connections_and_secrets(Restating *r) {
     }
 }
 
-static void set_option(Arena *arena, WrittenOptionList *options, WrittenOption option) {
-    for (size_t i = 0; i < options->len; i++) {
-        if (strcmp(options->items[i].name, option.name) != 0) continue;
-        options->items[i] = option;
-        return;
-    }
-    list_push(arena, options, option);
-}
-
-/* Folds each ALTER … SET (…) into the WITH list, which ends at or before `end`. */
+/* The WITH list ends at or before `end`, which is where a new one goes. */
 static void edit_options(Restating *r, int end) {
+    if (r->history.len == 1) return;
     size_t open = pieces_with_list(&r->pieces, end);
-    WrittenOptionList options = {0};
-    if (open) options = pieces_options(r->arena, &r->pieces, open);
-    bool changed = false;
-    for (size_t i = 1; i < r->history.len; i++) {
-        const Statement *alter = r->history.items[i];
-        PieceList pieces = pieces_of(r->arena, r->object->create_sql, alter->range);
-        size_t at = piece_after_name(&pieces, piece_at(&pieces, alter->name.offset));
-        if (!piece_is(&pieces, at, "set") || !piece_is(&pieces, at + 1, "(")) continue;
-        WrittenOptionList set = pieces_options(r->arena, &pieces, at + 1);
-        for (size_t k = 0; k < set.len; k++) set_option(r->arena, &options, set.items[k]);
-        changed |= set.len > 0;
-    }
-    if (!changed) return;
-    Buf list = {.arena = r->arena};
-    for (size_t i = 0; i < options.len; i++)
-        buf_printf(&list, "%s%s",
-                   i      ? ", "
-                   : open ? "("
-                          : " WITH (",
-                   copy(r, options.items[i].range));
-    buf_byte(&list, ')');
     TextRange range = {end, end};
     if (open)
-        range = (TextRange){r->pieces.items[open].range.start,
+        range = (TextRange){r->pieces.items[open - 2].range.end,
                             r->pieces.items[piece_closing(&r->pieces, open)].range.end};
-    sql_replace(&r->edits, range, buf_cstr(&list));
+    sql_replace(&r->edits, range, restate_options(r->arena, r->object, &r->history, end));
 }
 
 static void edit_view(Restating *r) {

@@ -21,3 +21,7 @@ bool restate_is_public(const Object *schema); /* By its name, since schemas can 
 const char *restate_name(const Viewer *viewer, const Object *object); /* Omits `public`. */
 const char *restate_kind(Arena *arena, ObjectKind kind);              /* "MATERIALIZED VIEW" */
 const char *restate_table(const Viewer *viewer, const Object *table, const StatementList *history);
+
+/* " WITH (…)" or "", from the CREATE's list before offset `end` and the statements after it. */
+const char *restate_options(Arena *arena, const Object *object, const StatementList *history,
+                            int end);

@@ -108,15 +108,6 @@ static void add_watermark(TableText *t, const WatermarkDef *watermark) {
     buf_printf(&t->sql, "%.*s", watermark->value.range.end - copied, text + copied);
 }
 
-static void add_options(TableText *t, const Statement *create) {
-    const char *text = t->table->create_sql;
-    PieceList pieces = pieces_of(t->viewer->arena, text, create->range);
-    size_t open = pieces_with_list(&pieces, create->range.end);
-    if (open)
-        buf_printf(&t->sql, " WITH %.*s", create->range.end - pieces.items[open].range.start,
-                   text + pieces.items[open].range.start);
-}
-
 const char *restate_table(const Viewer *viewer, const Object *table, const StatementList *history) {
     TableText t = {viewer, table, history, {.arena = viewer->arena}, "\n    "};
     const Statement *create = history->items[0];
@@ -129,6 +120,7 @@ const char *restate_table(const Viewer *viewer, const Object *table, const State
     }
     if (has_list && create->table.watermark) add_watermark(&t, create->table.watermark);
     buf_str(&t.sql, "\n)");
-    if (has_list) add_options(&t, create);
+    int end = has_list ? create->range.end : create->view.query_range.start;
+    buf_str(&t.sql, restate_options(viewer->arena, table, history, end));
     return buf_cstr(&t.sql);
 }
