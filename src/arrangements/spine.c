@@ -234,7 +234,9 @@ static bool merge_runs(const Merge *merge, const _Atomic bool *stop, Run **merge
     cursor_close(&cursor);
     writer.failed |= is_damaged(&err);
     bool ok = run_writer_finish(&writer, merged);
-    if (is_damaged(&err)) log_warning("could not merge runs: %s", err.message);
+    if (is_damaged(&err))
+        log_event(LOG_LEVEL_WARNING, LOG_FIELDS("merge_failed", .error = &err),
+                  "could not merge runs: %s", err.message);
     return ok;
 }
 

@@ -76,8 +76,9 @@ static bool read_segment(Wal *wal, uint64_t segment, bool is_last, Arena *arena,
     if (!is_last || has_record_after(file, segment, wal->size))
         return error_set(err, SQLSTATE_DATA_CORRUPTED, "the log \"%s\" is damaged at byte %zu",
                          wal->path, wal->size);
-    log_info("cutting an unfinished record of %zu bytes from the end of \"%s\"",
-             file.len - wal->size, wal->path);
+    log_event(LOG_LEVEL_INFO, LOG_FIELDS("log_repaired"),
+              "cutting an unfinished record of %zu bytes from the end of \"%s\"",
+              file.len - wal->size, wal->path);
     return true;
 }
 

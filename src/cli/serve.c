@@ -53,15 +53,17 @@ static int serve(const Arguments *arguments) {
     server.tls_key = flag_text(arguments, &tls_key_flag);
     if (!server_start(&server, &err)) {
         if (interrupted()) return EXIT_SUCCESS;
-        log_error("%s%s%s", err.message, *err.hint ? ". " : "", err.hint);
+        log_event(LOG_LEVEL_ERROR, LOG_FIELDS("start_failed", .error = &err), "%s%s%s", err.message,
+                  *err.hint ? ". " : "", err.hint);
         return EXIT_FAILURE;
     }
-    log_info("Freshet %s is listening on %s, with data in %s, %d workers and %zu MB of memory",
-             FRESHET_VERSION, server.socket.address, server.config.data_dir, server.config.workers,
-             server.config.memory / MB);
+    log_event(LOG_LEVEL_INFO, LOG_FIELDS("started"),
+              "Freshet %s is listening on %s, with data in %s, %d workers and %zu MB of memory",
+              FRESHET_VERSION, server.socket.address, server.config.data_dir, server.config.workers,
+              server.config.memory / MB);
     server_announce(&server);
     server_wait(NO_DEADLINE);
-    log_info("shutting down");
+    log_event(LOG_LEVEL_INFO, LOG_FIELDS("stopping"), "shutting down");
     server_stop(&server);
     return EXIT_SUCCESS;
 }

@@ -91,7 +91,7 @@ static const char *config_value(const KafkaConfig *config, const char *property)
 static void on_log(const rd_kafka_t *handle, int level, const char *facility, const char *text) {
     if (level <= LOG_WARNING && strcmp(facility, "FAIL") != 0 && strcmp(facility, "GETPID") != 0 &&
         strcmp(facility, "AUTOCREATE") != 0)
-        log_warning("kafka: %s", text);
+        log_event(LOG_LEVEL_WARNING, LOG_FIELDS("kafka_client"), "kafka: %s", text);
 }
 
 static void on_error(rd_kafka_t *handle, int code, const char *reason, void *opaque) {

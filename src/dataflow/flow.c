@@ -1,6 +1,7 @@
 /* dataflow/flow.c: the scheduler. It seals the operators in plan order and carries each batch depth
  * first to the result, so at most one batch per operator exists at a time. A loop has it go back
  * and seal the loop's body again. */
+#include "dataflow/flow_meter.h"
 #include "dataflow/loop/loop.h"
 #include "dataflow/time/timing.h"
 
@@ -134,6 +135,8 @@ void flow_begin_step(Flow *flow, bool is_first) {
     assert(flow->sealed == flow->count && !flow->depth);
     flow->context.is_first_step = is_first;
     flow->sealed = 0;
+    const FlowHost *host = &flow->context.host;
+    if (host->meter) flow_meter_begin_step(host->meter, host->env->tick, is_first);
     if (flow->context.timing) formulas_update(&flow->context.timing->formulas, &flow->context.host);
 }
 
@@ -157,6 +160,7 @@ static bool seal_next(Flow *flow, Error *err) {
     Op *op = node->op;
     if (node->finished) return true;
     activate(flow, op->id);
+    flow_meter_enter(flow->context.host.meter, op->id);
     return !op->class->seal || op->class->seal(op, err);
 }
 
@@ -176,14 +180,17 @@ static void finish(Flow *flow, uint32_t id) {
 /* Moves the top operator on by one push or pull. OP_BATCH means that the result has a batch. */
 static OpStatus run_top(Flow *flow, Error *err) {
     Node *node = &flow->nodes[flow->stack[flow->depth - 1]];
+    FlowMeter *meter = flow->context.host.meter;
     if (node->next_edge < node->edges.len) {
         Edge edge = node->edges.items[node->next_edge++];
         if (flow->nodes[edge.consumer].finished) return OP_DRAINED;
         Op *consumer = flow->nodes[edge.consumer].op;
+        flow_meter_push(meter, edge.consumer, edge.input, &node->batch);
         consumer->class->push(consumer, edge.input, &node->batch);
         activate(flow, edge.consumer);
         return OP_DRAINED;
     }
+    flow_meter_enter(meter, node->op->id);
     arena_reset(&node->op->scratch);
     OpStatus status = node->op->class->pull(node->op, &node->batch, err);
     if (status == OP_FAILED) return status;
@@ -198,12 +205,13 @@ static OpStatus run_top(Flow *flow, Error *err) {
         list_push(&flow->context.arena, &flow->rounds, (Round){node->op->id});
     } else if (node->batch.len) {
         node->next_edge = 0;
+        flow_meter_emit(meter, node->op->id, &node->batch);
         if (node == &flow->nodes[flow->count - 1]) return OP_BATCH;
     }
     return OP_DRAINED;
 }
 
-OpStatus flow_pull(Flow *flow, Batch *out, Error *err) {
+static OpStatus run_to_result(Flow *flow, Batch *out, Error *err) {
     FlowContext *context = &flow->context;
     while (flow->depth || flow->rounds.len || flow->sealed < flow->count) {
         OpStatus status = flow->depth            ? run_top(flow, err)
@@ -218,6 +226,25 @@ OpStatus flow_pull(Flow *flow, Batch *out, Error *err) {
     }
     flow_expire(context);
     return OP_DRAINED;
+}
+
+/* An operator's tables are next to each other. */
+static void meter_caches(const FlowContext *context, FlowMeter *meter) {
+    int64_t bytes = 0;
+    for (size_t i = 0; i < context->tables.len; i++) {
+        int owner = context->table_owners.items[i];
+        if (i && owner != context->table_owners.items[i - 1]) bytes = 0;
+        bytes += (int64_t)key_table_bytes(context->tables.items[i]);
+        atomic_store_explicit(&meter->ops[owner].cache_bytes, bytes, memory_order_relaxed);
+    }
+}
+
+OpStatus flow_pull(Flow *flow, Batch *out, Error *err) {
+    FlowMeter *meter = flow->context.host.meter;
+    OpStatus status = run_to_result(flow, out, err);
+    flow_meter_leave(meter);
+    if (meter && status == OP_DRAINED) meter_caches(&flow->context, meter);
+    return status;
 }
 
 RunList *flow_take_faults(Flow *flow) { return builder_finish(&flow->context.faults); }

@@ -20,12 +20,15 @@ typedef struct FlowInput {
     int64_t since;         /* Chunks of earlier ticks are no longer there. */
 } FlowInput;
 
+typedef struct FlowMeter FlowMeter;
+
 typedef struct FlowHost {
     void *context;
     FlowInput (*input)(void *context, uint32_t relation);
     const Env *env;
-    State *state;    /* Where the operators find and keep their spines. */
-    bool maintained; /* There will be more steps, and a row's fault is data, not a failure. */
+    State *state;     /* Where the operators find and keep their spines. */
+    bool maintained;  /* There will be more steps, and a row's fault is data, not a failure. */
+    FlowMeter *meter; /* May be NULL. */
 } FlowHost;
 
 typedef enum OpStatus {

@@ -18,6 +18,7 @@ KeyTable *op_key_table(Op *op, uint32_t slot, KeyStateClass class) {
     Spine *spine = state_spine(flow->host.state, op->id, slot, SPINE_LATEST);
     KeyTable *table = key_table_open(class, spine, flow->host.state->storage, &flow->damage);
     list_push(&flow->arena, &flow->tables, table);
+    list_push(&flow->arena, &flow->table_owners, (int)op->id);
     return table;
 }
 

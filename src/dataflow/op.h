@@ -33,6 +33,7 @@ typedef struct FlowContext {
     Error damage;      /* For cursors: the scheduler checks it after every call. */
     Builder faults;
     LIST(KeyTable *) tables;
+    IntList table_owners; /* Beside `tables`: their operators' ids. */
     const Timing *timing; /* NULL if nothing has a floor. */
     LIST(Expiring *) expiring;
 } FlowContext;

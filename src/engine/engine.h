@@ -40,6 +40,8 @@ typedef struct RelationStats {
     int64_t rows;
     int64_t state_bytes;
     double cpu_seconds;
+    int64_t changes;    /* Published since the server started. */
+    int64_t error_rows; /* Its own. */
     bool failing, suspended;
     int64_t watermark; /* Of a source or a table; otherwise NO_EVENT_TIME. */
     Error failure;     /* What reading it reports, if it is failing: its own error or an input's. */

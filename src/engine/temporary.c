@@ -42,6 +42,7 @@ void temporary_close(Session *session) {
     Error err;
     Txn *txn = txn_begin(session->engine, &never);
     if (!drop_temporary_schema(txn, session->temporary_schema, &err))
-        log_warning("could not drop temporary objects: %s", err.message);
+        log_event(LOG_LEVEL_WARNING, LOG_FIELDS("cleanup_failed", .error = &err),
+                  "could not drop temporary objects: %s", err.message);
     txn_end(txn);
 }

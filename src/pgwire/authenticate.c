@@ -142,7 +142,9 @@ static bool check_password(Client *client, const char *user, const Login *login,
         login_find(client->service->engine, user).role != login->role) {
         error_set(err, SQLSTATE_INVALID_PASSWORD, "password authentication failed for user \"%s\"",
                   user);
-        log_warning("%s, from %s", err->message, socket_peer(client->stream.fd).host);
+        SocketPeer peer = socket_peer(client->stream.fd);
+        log_event(LOG_LEVEL_WARNING, LOG_FIELDS("login_failed", .error = err, .client = peer.host),
+                  "%s, from %s", err->message, peer.host);
         return false;
     }
     ScramKey signature = scram_server_signature(&login->verifier, transcript);

@@ -5,7 +5,8 @@
 bool client_fail_fatally(Client *client, const Error *err) {
     if (client->closing) return false;
     if (error_is(err, SQLSTATE_PROTOCOL_VIOLATION))
-        log_warning("closing connection %d: %s", seat_key(client->seat).pid, err->message);
+        log_event(LOG_LEVEL_WARNING, LOG_FIELDS("connection_closed", .error = err),
+                  "closing connection %d: %s", seat_key(client->seat).pid, err->message);
     message_put_report(&client->stream.out, SERVER_ERROR, (Report){"FATAL", err});
     client->closing = true;
     return false;

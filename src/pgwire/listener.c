@@ -95,7 +95,8 @@ static void *run_listener(void *arg) {
         if (!roster_make_room(listener->roster)) {
             wait_for_event(listener, false, CROWDED_RETRY_MS);
         } else if (!accept_client(listener, &err)) {
-            log_warning("%s", err.message);
+            log_event(LOG_LEVEL_WARNING, LOG_FIELDS("accept_failed", .error = &err), "%s",
+                      err.message);
             wait_for_event(listener, false, FAILED_RETRY_MS);
         }
     }

@@ -33,7 +33,3 @@ typedef struct Compiled {
 } Compiled;
 
 MUST_USE bool compile_query(const CompileInput *input, Compiled *out, Error *err);
-
-/* One line per operator, as an indented tree. For a maintained plan it says what bounds the state.
- */
-StringList explain_plan(const Plan *plan, bool maintained, const Catalog *catalog, Arena *arena);

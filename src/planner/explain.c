@@ -1,7 +1,8 @@
 /* planner/explain.c: a physical plan as text. Positions are shown by names made up on the way:
  * a relation's column names, a call's text, or `#n` for a value that a map defines. */
+#include "planner/explain.h"
+
 #include "planner/columns.h"
-#include "planner/compile.h"
 #include "planner/explain_state.h"
 
 enum { LONGEST_NAME = 40 };
@@ -11,6 +12,7 @@ typedef struct Described {
     StringList names;
     int consumers;
     int label; /* For a shared node, once it has been shown. */
+    int position, depth;
 } Described;
 
 typedef struct Explainer {
@@ -334,7 +336,7 @@ typedef struct Visit {
 } Visit;
 
 /* A plan can be deeper than the stack allows, so the walk keeps its own. */
-static StringList print_tree(Explainer *ex) {
+static StringList print_tree(Explainer *ex, const char *const *notes) {
     StringList lines = {0};
     LIST(Visit) pending = {0};
     list_push(ex->arena, &pending, (Visit){(int)ex->plan->nodes.len - 1, 0});
@@ -348,7 +350,9 @@ static StringList print_tree(Explainer *ex) {
             buf_printf(&line, "Same as [%d]", node->label);
         } else {
             if (node->consumers > 1) buf_printf(&line, "[%d] ", node->label = ++labels);
-            buf_str(&line, node->line);
+            buf_printf(&line, "%s%s", node->line, notes ? notes[visit.node] : "");
+            node->position = (int)lines.len;
+            node->depth = visit.depth;
             for (size_t i = inputs.len; i-- > 0;)
                 list_push(ex->arena, &pending, (Visit){inputs.items[i], visit.depth + 1});
         }
@@ -368,7 +372,8 @@ static void add_state(Explainer *ex) {
                 arena_printf(ex->arena, "%s [state: %s]", ex->nodes[i].line, state[i]);
 }
 
-StringList explain_plan(const Plan *plan, bool maintained, const Catalog *catalog, Arena *arena) {
+static Explainer describe_all(const Plan *plan, bool maintained, const Catalog *catalog,
+                              Arena *arena) {
     Explainer ex = {plan, catalog, arena, ARENA_ARRAY(arena, Described, plan->nodes.len)};
     for (size_t i = 0; i < plan->nodes.len; i++) {
         const PlanNode *node = &plan->nodes.items[i];
@@ -378,5 +383,22 @@ StringList explain_plan(const Plan *plan, bool maintained, const Catalog *catalo
         for (size_t n = 0; n < node->inputs.len; n++) ex.nodes[node->inputs.items[n]].consumers++;
     }
     if (maintained) add_state(&ex);
-    return print_tree(&ex);
+    return ex;
+}
+
+StringList explain_plan(const Plan *plan, bool maintained, const char *const *notes,
+                        const Catalog *catalog, Arena *arena) {
+    Explainer ex = describe_all(plan, maintained, catalog, arena);
+    return print_tree(&ex, notes);
+}
+
+const ExplainedNode *explain_nodes(const Plan *plan, const Catalog *catalog, Arena *arena) {
+    Explainer ex = describe_all(plan, true, catalog, arena);
+    print_tree(&ex, NULL);
+    ExplainedNode *nodes = ARENA_ARRAY(arena, ExplainedNode, plan->nodes.len);
+    for (size_t i = 0; i < plan->nodes.len; i++) {
+        const Described *node = &ex.nodes[i];
+        nodes[i] = (ExplainedNode){node->line, node->names, node->position, node->depth};
+    }
+    return nodes;
 }

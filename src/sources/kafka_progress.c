@@ -56,8 +56,9 @@ void kafka_progress_close(KafkaProgress *progress) {
 static void note_failure(KafkaProgress *progress, const char *reason) {
     progress->expires_ns = 0;
     if (++progress->failures == FAILURES_BEFORE_WARNING)
-        log_warning("could not commit offsets for lag monitors, as Kafka group \"%s\": %s",
-                    progress->group, reason);
+        log_event(LOG_LEVEL_WARNING, LOG_FIELDS("kafka_client"),
+                  "could not commit offsets for lag monitors, as Kafka group \"%s\": %s",
+                  progress->group, reason);
 }
 
 static bool open_client(KafkaProgress *progress, Error *err) {

@@ -23,9 +23,13 @@ static void announce(KafkaSource *source) {
     const Error *error = trouble(source);
     if (is_stopping(source)) return;
     if (error && !source->logged_stall)
-        log_warning("source \"%s\" is stalled: %s", source->object->name, error->message);
+        log_event(LOG_LEVEL_WARNING,
+                  LOG_FIELDS("stalled", LOG_OBJECT(source->object), .error = error),
+                  "source \"%s\" is stalled: %s", source->object->name, error->message);
     else if (!error && source->logged_stall)
-        log_info("source \"%s\" is running again", source->object->name);
+        log_event(LOG_LEVEL_INFO, LOG_FIELDS("recovered", LOG_OBJECT(source->object)),
+                  "source \"%s\" is running again", source->object->name);
+    source->stalls += error && !source->logged_stall;
     source->logged_stall = error;
     cond_wake(&source->progress);
 }
@@ -164,7 +168,8 @@ static SourceStatus kafka_status(Source *base, Arena *arena) {
     SourceStatus status = {.messages = source->messages,
                            .dead_letters = source->dead_letters,
                            .late = source->late,
-                           .future = source->future};
+                           .future = source->future,
+                           .stalls = source->stalls};
     status.status = !source->topic       ? "paused"
                     : error              ? "stalled"
                     : source->last_check ? "running"

@@ -33,6 +33,7 @@ typedef struct KafkaSource {
     bool is_unreachable;
     Error unreachable;
     bool logged_stall;
+    int64_t stalls;
 } KafkaSource;
 
 static inline bool has_watermark(const KafkaSource *source) { return source->time.column >= 0; }

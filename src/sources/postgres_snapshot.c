@@ -135,8 +135,9 @@ bool postgres_snapshot(PostgresSession *session, Error *err) {
     bool ok = postgres_slot_drop(client, source->slot, err) &&
               postgres_slot_create(client, source->slot, &session->position.lsn, err);
     if (ok)
-        log_info("source \"%s\" is taking its snapshot, with replication slot \"%s\"",
-                 source->object->name, source->slot);
+        log_event(LOG_LEVEL_INFO, LOG_FIELDS("snapshot", LOG_OBJECT(source->object)),
+                  "source \"%s\" is taking its snapshot, with replication slot \"%s\"",
+                  source->object->name, source->slot);
     ok = ok && copy_tables(session, delivery, &arena, err) && postgres_exec(client, "COMMIT", err);
     arena_release(&arena);
     if (ok) return postgres_deliver(session, delivery, err);

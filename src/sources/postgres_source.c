@@ -49,7 +49,9 @@ bool postgres_deliver(PostgresSession *session, Delivery *delivery, Error *err) 
 
 void postgres_source_answer(PostgresSource *source, uint64_t question, Lsn target) {
     mutex_lock(&source->mutex);
-    if (source->is_stalled) log_info("source \"%s\" is running again", source->object->name);
+    if (source->is_stalled)
+        log_event(LOG_LEVEL_INFO, LOG_FIELDS("recovered", LOG_OBJECT(source->object)),
+                  "source \"%s\" is running again", source->object->name);
     source->is_running = true;
     source->is_stalled = false;
     source->answered = question;
@@ -102,8 +104,11 @@ static void stall(PostgresSession *session, const Error *err, uint64_t question,
     PostgresSource *source = session->source;
     mutex_lock(&source->mutex);
     if (!source->is_stalled || strcmp(source->stall.message, err->message) != 0)
-        log_warning("source \"%s\" is stalled: %s", source->object->name, err->message);
+        log_event(LOG_LEVEL_WARNING,
+                  LOG_FIELDS("stalled", LOG_OBJECT(source->object), .error = err),
+                  "source \"%s\" is stalled: %s", source->object->name, err->message);
     *wait_ns = source->is_stalled ? MIN(*wait_ns * 2, LONGEST_RETRY_NS) : FIRST_RETRY_NS;
+    source->stalls += !source->is_stalled;
     source->is_stalled = true;
     source->is_final = session->is_final;
     source->stall = *err;
@@ -132,7 +137,7 @@ static void *run(void *arg) {
 static SourceStatus postgres_status(Source *base, Arena *arena) {
     PostgresSource *source = (PostgresSource *)base;
     mutex_lock(&source->mutex);
-    SourceStatus status = {.messages = (int64_t)source->reached.messages};
+    SourceStatus status = {.messages = (int64_t)source->reached.messages, .stalls = source->stalls};
     status.status = !source->has_thread  ? "paused"
                     : source->is_stalled ? "stalled"
                     : source->is_running ? "running"
@@ -193,11 +198,11 @@ static void postgres_retire(Source *base) {
     Error err;
     PostgresClient *client = postgres_source_connect(&source->config, POSTGRES_SQL, &limit, &err);
     if (!client || !postgres_slot_drop(client, source->slot, &err))
-        log_warning(
-            "source \"%s\" may have left its replication slot, which keeps PostgreSQL's log "
-            "from being removed: run SELECT pg_drop_replication_slot('%s') on %s:%s (%s)",
-            source->object->name, source->slot, source->config.host, source->config.port,
-            err.message);
+        log_event(LOG_LEVEL_WARNING, LOG_FIELDS("cleanup_failed", LOG_OBJECT(source->object)),
+                  "source \"%s\" may have left its replication slot, which keeps PostgreSQL's log "
+                  "from being removed: run SELECT pg_drop_replication_slot('%s') on %s:%s (%s)",
+                  source->object->name, source->slot, source->config.host, source->config.port,
+                  err.message);
     postgres_close(client);
 }
 

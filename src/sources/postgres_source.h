@@ -34,6 +34,7 @@ typedef struct PostgresSource {
     Cond changed;
     PostgresPosition reached; /* All before it has been delivered. */
     bool is_running, is_stalled;
+    int64_t stalls;
     bool is_final; /* The stall is at something that it would only read again. */
     Error stall;
     /* Catching up asks a question, which the thread answers with a stall or with `target`. */

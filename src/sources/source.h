@@ -77,6 +77,7 @@ typedef struct SourceStatus {
     LIST(PartitionStatus) partitions;
     StringList obstacles; /* What it is stalled at, as the options that would let it pass. */
     int64_t late, future; /* Of the dead letters. */
+    int64_t stalls;       /* Times that it has become stalled, since it started. */
 } SourceStatus;
 
 typedef struct Source Source;

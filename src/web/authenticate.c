@@ -51,7 +51,9 @@ static bool authenticate(Request *request, Credentials given, Error *err) {
         return true;
     error_fill(err, SQLSTATE_INVALID_PASSWORD, "password authentication failed for user \"%s\"",
                given.user);
-    log_warning("%s, from %s", err->message, socket_peer(visit_socket(request->visit)).host);
+    SocketPeer peer = socket_peer(visit_socket(request->visit));
+    log_event(LOG_LEVEL_WARNING, LOG_FIELDS("login_failed", .error = err, .client = peer.host),
+              "%s, from %s", err->message, peer.host);
     return false;
 }
 

@@ -17,7 +17,8 @@ struct Route {
     RouteNeeds needs;
 };
 
-extern const Route health_route, ready_route, sql_route, subscribe_route, webhook_route;
+extern const Route health_route, ready_route, metrics_route, sql_route, subscribe_route,
+    webhook_route;
 
 /* Sets the request's `route` and `rest`, or refuses it. */
 MUST_USE bool route_find(Request *request, const char *method, const char *path);

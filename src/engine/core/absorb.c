@@ -12,6 +12,11 @@ static void add_chunk(Relation *relation, Bytes chunk, int64_t stamp, Arena *are
     builder_add(&relation->builder, &entry, (int64_t)chunk_rows(chunk));
 }
 
+static void sample_keys(Relation *relation, Batch rows, int64_t stamp) {
+    if (relation->positions) rows.columns++; /* Past Debezium's event. */
+    hot_keys_add(relation->hot_keys, &rows, relation->object->layout.key, stamp);
+}
+
 void absorb_change(Relation *relation, const Change *change, int64_t stamp, Arena *arena) {
     const Layout *layout = &relation->object->layout;
     for (size_t c = 0; change->has_watermark && c < relation->floor_count; c++)
@@ -33,6 +38,7 @@ void absorb_change(Relation *relation, const Change *change, int64_t stamp, Aren
         add_chunk(relation, change->chunk, stamp, arena);
     else if (!relation->object->upsert)
         builder_add_batch(&relation->builder, layout, &rows);
+    if (relation->hot_keys) sample_keys(relation, rows, stamp);
     list_push(NULL, &relation->batches, rows);
 }
 

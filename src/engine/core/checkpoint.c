@@ -21,6 +21,7 @@ typedef struct Checkpoint {
     LIST(Part) parts;
     PinnedRuns named; /* By the manifest. */
     size_t covered_bytes;
+    CheckpointStats stats;
 } Checkpoint;
 
 static void unpin(PinnedRuns *pinned) {
@@ -85,6 +86,8 @@ static void name_runs(Checkpoint *checkpoint, Run **twins) {
             bool was_stored = part->runs->runs[i]->store;
             Run *run = was_stored ? run_retain(part->runs->runs[i]) : *twins++;
             if (!was_stored) spine_adopt(part->spine, run);
+            if (!was_stored) checkpoint->stats.written_bytes += (int64_t)run->index->bytes;
+            checkpoint->stats.state_bytes += (int64_t)run->index->bytes;
             list_push(&checkpoint->arena, &part->saved->runs, run->stored_id);
             list_push(NULL, &checkpoint->named, run);
         }
@@ -133,8 +136,13 @@ bool engine_checkpoint(Engine *engine, Error *err) {
     Checkpoint checkpoint = {0};
     const Manifest *manifest = &checkpoint.manifest;
     mutex_lock(&engine->checkpointer.running);
+    CheckpointStats *stats = &checkpoint.stats;
+    stats->started_us = clock_wall_us();
+    int64_t start_ns = clock_monotonic_ns();
     ticker_pause(&engine->ticker);
+    int64_t paused_ns = clock_monotonic_ns();
     bool ok = list_state(engine, &checkpoint, err);
+    stats->pause_ns = clock_monotonic_ns() - paused_ns;
     ticker_resume(&engine->ticker);
     ok = ok && store_parts(engine->store, &checkpoint, err) &&
          write_manifest(engine, &checkpoint, err) &&
@@ -142,6 +150,10 @@ bool engine_checkpoint(Engine *engine, Error *err) {
          catalog_file_forget_before(engine->catalog_file, manifest->catalog_version, err);
     release_checkpoint(&checkpoint);
     ok = ok && store_collect(engine->store, err);
+    stats->duration_ns = clock_monotonic_ns() - start_ns;
+    stats->log_bytes = (int64_t)checkpoint.covered_bytes;
+    stats->error = ok ? NULL : err->message;
+    vitals_add_checkpoint(&engine->vitals, *stats);
     mutex_unlock(&engine->checkpointer.running);
     return ok;
 }
@@ -186,7 +198,9 @@ static void *run_checkpoints(void *arg) {
         Error err;
         ok = wanted ? engine_checkpoint(engine, &err) : store_collect(engine->store, &err);
         if (!wanted) mem_trim();
-        if (!ok) log_error("could not checkpoint: %s", err.message);
+        if (!ok)
+            log_event(LOG_LEVEL_ERROR, LOG_FIELDS("checkpoint_failed", .error = &err),
+                      "could not checkpoint: %s", err.message);
     }
     return NULL;
 }

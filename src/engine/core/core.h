@@ -11,6 +11,7 @@
 #include "engine/core/outlet.h"
 #include "engine/core/share_group.h"
 #include "engine/core/ticker.h"
+#include "engine/core/vitals.h"
 #include "engine/latency/recorder.h"
 
 /* The lock that DDL holds, while it runs and while it commits. */
@@ -37,6 +38,7 @@ struct Engine {
     Outlets outlets;
     ShareGroups share_groups;
     Checkpointer checkpointer;
+    Vitals vitals;
     Recorder recorder;
 };
 

@@ -53,6 +53,7 @@ Engine *engine_open(const EngineConfig *config, Error *err) {
     engine->directory_lock = -1;
     TAILQ_INIT(&engine->registry.entries);
     engine->memory = config->memory;
+    vitals_start(&engine->vitals, config->data_dir);
     engine->graph.wake_at = NO_WAKE;
     engine->graph.storage.cache_limit = config->memory / 2;
     engine->pool = pool_open(config->workers, err);
@@ -78,13 +79,15 @@ void engine_close(Engine *engine, bool checkpoint) {
     outlets_stop(engine);
     checkpointer_stop(&engine->checkpointer);
     if (checkpoint && !engine_checkpoint(engine, &err))
-        log_warning("could not checkpoint, so the next start replays the log: %s", err.message);
+        log_event(LOG_LEVEL_WARNING, LOG_FIELDS("checkpoint_failed", .error = &err),
+                  "could not checkpoint, so the next start replays the log: %s", err.message);
     ticker_stop(&engine->ticker);
     recorder_release(&engine->recorder);
     merger_close(engine->graph.storage.merger);
     graph_release(&engine->graph);
     checkpointer_release(&engine->checkpointer);
     marks_release(&engine->marks);
+    vitals_release(&engine->vitals);
     locks_free(&engine->locks);
     wal_close(engine->wal);
     catalog_file_close(engine->catalog_file);
@@ -114,6 +117,8 @@ bool engine_relation_stats(Engine *engine, ObjectId id, RelationStats *out) {
     if (relation) {
         *out = (RelationStats){spine_totals(relation->rows).weight, (int64_t)relation->cache_bytes,
                                (double)relation->cpu_ns / NS_PER_SECOND};
+        out->changes = relation->changes;
+        out->error_rows = spine_totals(relation->errors).weight;
         int column = event_time_of(relation->object).column;
         out->watermark = column < 0 ? NO_EVENT_TIME : relation->floors[column];
         out->failing = relation->blame;

@@ -223,8 +223,11 @@ static void step(Graph *graph, Relation *relation, int64_t tick) {
     if (relation->object->id == DEAD_LETTERS_ID) dead_letters_expire(graph, tick);
     retention_step(relation, tick);
     if (was_running && relation->suspension)
-        log_error("%s \"%s\" is suspended: %s", object_kind_name(relation->object->kind),
-                  relation->object->name, relation->suspension->message);
+        log_event(
+            LOG_LEVEL_ERROR,
+            LOG_FIELDS("suspended", LOG_OBJECT(relation->object), .error = relation->suspension),
+            "%s \"%s\" is suspended: %s", object_kind_name(relation->object->kind),
+            relation->object->name, relation->suspension->message);
     bool has_news = relation->change || relation->has_advanced || relation->expired;
     for (size_t i = 0; has_news && i < relation->consumers.len; i++)
         touch(graph, relation->consumers.items[i]);

@@ -76,7 +76,9 @@ static Intake *start(Engine *engine, const Catalog *catalog, const Object *objec
     host.is_tracing = engine->recorder.tracer;
     intake->source = source_start(catalog, object, position, host, &intake->trouble);
     if (!intake->source)
-        log_error("source \"%s\" could not start: %s", object->name, intake->trouble.message);
+        log_event(LOG_LEVEL_ERROR,
+                  LOG_FIELDS("stalled", LOG_OBJECT(object), .error = &intake->trouble),
+                  "source \"%s\" could not start: %s", object->name, intake->trouble.message);
     arena_release(&arena);
     return intake;
 }

@@ -34,7 +34,12 @@ static void report(void *context, const Error *trouble) {
     Outlet *outlet = context;
     if (outlet->stop.reason) return;
     if (trouble && (!outlet->is_stalled || strcmp(trouble->message, outlet->trouble.message) != 0))
-        log_warning("sink \"%s\" is stalled: %s", outlet->object->name, trouble->message);
+        log_event(LOG_LEVEL_WARNING,
+                  LOG_FIELDS("stalled", LOG_OBJECT(outlet->object), .error = trouble),
+                  "sink \"%s\" is stalled: %s", outlet->object->name, trouble->message);
+    else if (!trouble && outlet->is_stalled)
+        log_event(LOG_LEVEL_INFO, LOG_FIELDS("recovered", LOG_OBJECT(outlet->object)),
+                  "sink \"%s\" is running again", outlet->object->name);
     mutex_lock(&outlet->engine->outlets.mutex);
     outlet->has_started = true;
     outlet->is_stalled = trouble;

@@ -2,6 +2,7 @@
 #include "engine/query.h"
 
 #include "arrangements/cursor.h"
+#include "engine/core/sampler.h"
 #include "engine/core/txn_state.h"
 #include "engine/system.h"
 #include "planner/recomputable.h"
@@ -216,6 +217,23 @@ static bool recompute(const Reading *reading, const Object *object, RunList **ro
     RunList *faults = ok && !object->skip_errors ? flow_take_faults(query->flow) : NULL;
     ok = ok && !faults_describe(faults, err);
     run_list_release(faults);
+    query_close(query);
+    if (!ok) run_list_release(*rows);
+    return ok;
+}
+
+bool query_first_step(Txn *txn, const Plan *plan, const Env *env, int64_t tick,
+                      const Layout *layout, RunList **rows, Error *err) {
+    Query *query = query_new(txn);
+    RelationIds ids = flow_inputs(plan, &query->arena);
+    Snapshot *snapshot = txn_snapshot(txn, ids.items, ids.len);
+    bool ok = start(query, &(Reading){txn, snapshot, .keeps_faults = true}, &ids, plan,
+                    env_at(query, env, tick), err) &&
+              arrange_result(query, layout, 1, rows, err);
+    RunList *faults = ok ? flow_take_faults(query->flow) : NULL;
+    ok = ok && !faults_describe(faults, err);
+    run_list_release(faults);
+    snapshot_release(snapshot);
     query_close(query);
     if (!ok) run_list_release(*rows);
     return ok;

@@ -57,7 +57,8 @@ static bool load_relation(Recovery *recovery, const SavedRelation *saved, const 
         if (load_spine(recovery, relation, &saved->spines.items[i], err)) continue;
         error_detail(err, "It belongs to %s \"%s\".", object_kind_name(object->kind), object->name);
         if (!object_is_maintained(object)) return false;
-        log_error("\"%s\" is suspended: %s", object->name, err->message);
+        log_event(LOG_LEVEL_ERROR, LOG_FIELDS("suspended", LOG_OBJECT(object), .error = err),
+                  "\"%s\" is suspended: %s", object->name, err->message);
         relation_suspend(relation, err);
     }
     relation_open(relation, catalog);

@@ -1,6 +1,8 @@
 #include "engine/core/relation.h"
 
 #include "arrangements/cursor.h"
+#include "base/instrumentation.h"
+#include "dataflow/flow_meter.h"
 #include "sinks/sink.h"
 #include "sources/options.h"
 #include "values/quote.h"
@@ -56,6 +58,8 @@ Relation *relation_new(const Object *object, Storage *storage) {
         relation->held = state_spine(state, OWN_SPINES, SLOT_HELD, SPINE_WEIGHTED);
     }
     if (object->layout.chunked) spine_count_probes(relation->rows, 0); /* It is only scanned. */
+    if (INSTRUMENTED && object->layout.key.len && (object->upsert || is_plain_index(object)))
+        relation->hot_keys = hot_keys_new();
     relation->builder.spill = merger_store(storage->merger);
     return relation;
 }
@@ -77,6 +81,8 @@ void relation_free(Relation *relation) {
     builder_release(&relation->builder);
     history_release(&relation->history);
     state_release(&relation->state);
+    flow_meter_free(relation->meter);
+    hot_keys_free(relation->hot_keys);
     free(relation->floors);
     list_free(&relation->batches);
     list_free(&relation->consumers);
@@ -118,7 +124,8 @@ void relation_open_plan(Relation *relation, const Catalog *catalog, const Plan *
     add_inputs(relation, catalog, plan);
     if (relation->suspension) return;
     relation->env = *env;
-    FlowHost host = {relation, flow_input, &relation->env, &relation->state, .maintained = true};
+    FlowHost host = {relation,         flow_input,         &relation->env,
+                     &relation->state, .maintained = true, .meter = relation->meter};
     relation->flow = flow_open(plan, host, &err);
     if (!relation->flow) relation_suspend(relation, &err);
 }
@@ -153,6 +160,8 @@ void relation_open(Relation *relation, const Catalog *catalog) {
     if (!object_is_maintained(object)) return;
     close_plan(relation);
     const Plan *plan = maintained_plan(object, &relation->env, &relation->arena, &err);
+    if (INSTRUMENTED && plan && object->plan.len && !relation->meter)
+        relation->meter = flow_meter_new(plan);
     if (plan)
         relation_open_plan(relation, catalog, plan, &relation->env);
     else
@@ -170,8 +179,12 @@ static void run_flow(Relation *relation, bool is_first) {
     Batch batch;
     OpStatus status;
     flow_begin_step(relation->flow, is_first);
-    while ((status = flow_pull(relation->flow, &batch, &err)) == OP_BATCH)
-        builder_add_batch(&relation->builder, &relation->object->layout, &batch);
+    while ((status = flow_pull(relation->flow, &batch, &err)) == OP_BATCH) {
+        const Layout *layout = &relation->object->layout;
+        if (relation->hot_keys && !is_first)
+            hot_keys_add(relation->hot_keys, &batch, layout->key, relation->env.tick);
+        builder_add_batch(&relation->builder, layout, &batch);
+    }
     if (status == OP_FAILED) {
         relation_suspend(relation, &err);
         return;
@@ -223,6 +236,7 @@ void relation_publish(Relation *relation) {
     if (relation->change && stores_change(relation)) spine_push(relation->rows, relation->change);
     if (relation->has_advanced)
         memcpy(relation->floors, relation->next_floors, relation->floor_count * sizeof(int64_t));
+    if (relation->change) relation->changes += (int64_t)run_list_totals(relation->change).entries;
     spine_push(relation->errors, relation->error_change);
 }
 

@@ -7,6 +7,7 @@
 #include "catalog/catalog.h"
 #include "catalog/time_options.h"
 #include "dataflow/flow.h"
+#include "dataflow/hot_keys.h"
 #include "engine/core/history.h"
 
 #define NO_LETTER INT64_MAX
@@ -73,6 +74,9 @@ struct Relation {
     const Relation *blame; /* and whose failure reading it does report: its own or an input's. */
     _Atomic int64_t cpu_ns;
     _Atomic size_t cache_bytes;
+    int64_t changes;   /* Published so far. */
+    FlowMeter *meter;  /* If it has a plan of its own. */
+    HotKeys *hot_keys; /* Of an upsert source or a plain index. */
 };
 
 static inline bool object_is_maintained(const Object *object) {

@@ -4,6 +4,7 @@
 
 #include "engine/core/feed.h"
 #include "engine/core/presenter.h"
+#include "engine/core/sampler.h"
 #include "engine/core/txn_state.h"
 
 #include <inttypes.h>
@@ -19,6 +20,7 @@ struct Subscription {
     SubscriptionOptions options;
     Relation *relation;
     Feed *feed;
+    Sampler *sampler; /* In place of the feed, if it reads statistics. */
     Audience *audience;
     ShareGroup *group; /* NULL if it has state. */
 
@@ -39,7 +41,7 @@ static bool force_tick(Engine *engine, Error *err) {
 }
 
 static bool check_input(Txn *txn, const Object *object, Error *err) {
-    if (!object->stored)
+    if (!object->stored && object->schema != FRESHET_CATALOG_ID)
         return error_set(err, SQLSTATE_FEATURE_NOT_SUPPORTED,
                          "cannot subscribe to system relation \"%s\"", object->name);
     return !txn_created(txn, object->id) ||
@@ -160,6 +162,42 @@ static bool start(Subscription *subscription, const Plan *plan, Error *err) {
     return run_step(subscription, true, err);
 }
 
+static RowStatus take_sample(Subscription *subscription, int64_t deadline_ns, Error *err) {
+    const SubscriptionOptions *options = &subscription->options;
+    bool is_first = !subscription->tick;
+    RunList *change = NULL;
+    if (!cancel_check(subscription->env->cancel, err)) return ROW_FAILED;
+    RowStatus status =
+        sampler_next(subscription->sampler, MIN(deadline_ns, clock_monotonic_ns() + CANCEL_POLL_NS),
+                     &subscription->tick, &change, err);
+    if (status != ROW_READY) return status;
+    subscription->has_rows =
+        change && subscription->tick < options->up_to && (!is_first || options->snapshot);
+    if (subscription->has_rows) presenter_begin(&subscription->presenter, change);
+    run_list_release(change);
+    bool may_have_rows = subscription->has_rows || (is_first && options->snapshot);
+    subscription->unannounced = MIN(subscription->tick + !may_have_rows, options->up_to);
+    return status;
+}
+
+/* One of the statistics that it reads, or NULL. */
+static const Object *unstored_input(const Relation *relation) {
+    for (size_t i = 0; i < relation->inputs.len; i++)
+        if (!relation->inputs.items[i].object->stored) return relation->inputs.items[i].object;
+    return NULL;
+}
+
+static bool start_sampling(Subscription *subscription, Txn *txn, const Plan *plan, Error *err) {
+    const Relation *relation = subscription->relation;
+    for (size_t i = 0; i < relation->inputs.len; i++)
+        if (!check_input(txn, relation->inputs.items[i].object, err)) return false;
+    if (subscription->options.as_of)
+        return error_set(err, SQLSTATE_FEATURE_NOT_SUPPORTED,
+                         "system relation \"%s\" has no history", unstored_input(relation)->name);
+    subscription->sampler = sampler_open(txn->engine, relation, plan, subscription->env);
+    return take_sample(subscription, NO_DEADLINE, err) == ROW_READY;
+}
+
 Subscription *subscription_open(Txn *txn, const Plan *plan, const Env *env,
                                 SubscriptionOptions options, Error *err) {
     Subscription *subscription = mem_alloc(sizeof *subscription);
@@ -168,7 +206,11 @@ Subscription *subscription_open(Txn *txn, const Plan *plan, const Env *env,
     *subscription = (Subscription){txn->engine, env, options, relation};
     subscription->presenter = (Presenter){&subscription->options.presentation,
                                           &relation->object->layout, relation->builder.spill};
-    if (open_feed(subscription, txn, err) && start(subscription, plan, err)) return subscription;
+    txn->engine->vitals.subscribers++;
+    if (unstored_input(relation)
+            ? start_sampling(subscription, txn, plan, err)
+            : open_feed(subscription, txn, err) && start(subscription, plan, err))
+        return subscription;
     subscription_close(subscription);
     return NULL;
 }
@@ -245,7 +287,8 @@ bool subscription_next(Subscription *subscription, int64_t deadline_ns, Update *
             if (!take_progress(subscription, out)) *out = (Update){UPDATE_END};
             break;
         }
-        RowStatus status = advance(subscription, deadline_ns, err);
+        RowStatus status =
+            (subscription->sampler ? take_sample : advance)(subscription, deadline_ns, err);
         if (status == ROW_FAILED) return false;
         if (status == ROW_DONE && clock_monotonic_ns() >= deadline_ns) {
             *out = (Update){UPDATE_NONE};
@@ -262,6 +305,8 @@ void subscription_close(Subscription *subscription) {
     share_group_leave(subscription->group);
     audience_close(subscription->audience);
     feed_close(subscription->feed);
+    sampler_close(subscription->sampler);
+    subscription->engine->vitals.subscribers--;
     relation_free(subscription->relation);
     arena_release(&subscription->batch);
     free(subscription);

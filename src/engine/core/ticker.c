@@ -132,7 +132,9 @@ static void gather(Turn *turn) {
 static void log_record(Turn *turn) {
     Error err;
     for (int attempt = 0; !wal_commit(turn->engine->wal, &turn->record, &err); attempt++) {
-        if (attempt % 60 == 0) log_error("writes are waiting: %s", err.message);
+        if (attempt % 60 == 0)
+            log_event(LOG_LEVEL_ERROR, LOG_FIELDS("writes_waiting", .error = &err),
+                      "writes are waiting: %s", err.message);
         sleep(1);
     }
 }
@@ -181,6 +183,7 @@ static void release_parcel(Parcel *parcel) { parcel->delivery->release(parcel->d
 
 static void clean_up(Turn *turn) {
     graph_end_tick(&turn->engine->graph);
+    turn->engine->vitals.ticks++;
     checkpointer_count(turn->engine, &turn->tick, turn->record.len, turn->run_ns);
     tick_clear(&turn->tick);
     for (size_t i = 0; i < turn->parcels.len; i++) release_parcel(turn->parcels.items[i]);

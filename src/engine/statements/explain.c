@@ -1,7 +1,9 @@
 /* engine/statements/explain.c: EXPLAIN, which shows a statement's or a view's physical plan. */
+#include "planner/explain.h"
 #include "engine/row_builder.h"
 #include "engine/session_state.h"
 #include "engine/statements/options.h"
+#include "engine/statistics.h"
 
 #include <inttypes.h>
 
@@ -39,9 +41,28 @@ static void add_line(RowBuilder *lines, const char *text) {
     row_builder_add(lines, (Param[]){cell_text(text)});
 }
 
-static void add_plan(Command *command, RowBuilder *lines, const Plan *plan, bool maintained) {
-    StringList text = explain_plan(plan, maintained, command->catalog, command->arena);
+static void add_plan(Command *command, RowBuilder *lines, const Plan *plan, bool maintained,
+                     const char *const *notes) {
+    StringList text = explain_plan(plan, maintained, notes, command->catalog, command->arena);
     for (size_t i = 0; i < text.len; i++) add_line(lines, text.items[i]);
+}
+
+/* NULL unless the view is running. */
+static const char *const *operator_notes(Command *command, const Object *view) {
+    Arena *arena = command->arena;
+    if (!view->plan.len) return NULL;
+    OperatorStatsList operators = engine_operator_stats(txn_engine(command->txn), view, arena);
+    StringList notes = {0};
+    for (size_t i = 0; i < operators.len; i++) {
+        const OperatorStats *op = &operators.items[i];
+        list_push(arena, &notes,
+                  arena_printf(arena,
+                               "  (rows in=%" PRId64 " out=%" PRId64 " time=%.3f ms state=%" PRId64
+                               " bytes)",
+                               op->rows_in, op->rows_out, op->busy_seconds * 1000,
+                               op->state_bytes));
+    }
+    return notes.items;
 }
 
 static bool explain_view(Command *command, bool analyze, RowBuilder *lines, Error *err) {
@@ -55,7 +76,8 @@ static bool explain_view(Command *command, bool analyze, RowBuilder *lines, Erro
     if (view->plan.len ? !query.compiled.plan
                        : !plan_definition(&planner, view, PLAN_USE_ONCE, &query, err))
         return false;
-    add_plan(command, lines, query.compiled.plan, view->plan.len);
+    add_plan(command, lines, query.compiled.plan, view->plan.len,
+             analyze ? operator_notes(command, view) : NULL);
     RelationStats stats;
     if (!analyze || !engine_relation_stats(txn_engine(command->txn), view->id, &stats)) return true;
     add_line(lines, arena_printf(arena, "Rows: %" PRId64, stats.rows));
@@ -97,7 +119,7 @@ static bool explain_statement(Command *command, bool analyze, RowBuilder *lines,
     if (analyze && prepared->statement->kind == STATEMENT_SUBSCRIBE)
         return error_set(err, SQLSTATE_FEATURE_NOT_SUPPORTED,
                          "cannot analyze a subscription, which does not end");
-    add_plan(command, lines, plan, prepared->statement->kind == STATEMENT_SUBSCRIBE);
+    add_plan(command, lines, plan, prepared->statement->kind == STATEMENT_SUBSCRIBE, NULL);
     return !analyze || run_and_measure(command, portal, lines, err);
 }
 

@@ -40,7 +40,7 @@ Param cell_parsed(SystemScan *scan, TypeId type, const char *text) {
 
 Param cell_char(char c) { return (Param){.value.bytes = char_of_byte((uint8_t)c)}; }
 
-static Param cell_array(ArrayBuilder *builder, int32_t lower) {
+Param cell_array(ArrayBuilder *builder, int32_t lower) {
     Param cell = {0};
     Error unused;
     cell.is_null = !array_finish(builder, &(ArrayShape){1, {(int32_t)builder->count}, {lower}},

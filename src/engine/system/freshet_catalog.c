@@ -1,175 +1,241 @@
-/* engine/system/freshet_catalog.c: the relations that show how sources, views and sinks are doing.
- */
-#include "engine/access.h"
-#include "engine/query.h"
-#include "engine/system/relation.h"
-#include "sources/event_time.h"
-#include "sources/options.h"
+/* engine/system/freshet_catalog.c: the definitions of the relations in freshet_catalog. /metrics
+ * and docs/metrics.md come from this table too: after changing it, run scripts/metrics-docs.
+ * A new column goes last. */
+#include "engine/system/statistics.h"
 
-#define OBJECT_COLUMNS                                                                             \
-    {"id", TYPE_INT8}, {"schema", TYPE_TEXT}, { "name", TYPE_TEXT }
-#define OBJECT_CELLS(scan, object)                                                                 \
-    cell_int((object)->id), schema_cell(scan, object), cell_text((object)->name)
+#define COLUMN(name, type, text, ...)                                                              \
+    { name, TYPE_##type, .doc = text, __VA_ARGS__ }
+#define LABEL(name, type, label_name, text) COLUMN(name, type, text, .label = label_name)
+#define METRIC(name, type, metric_name, text, ...)                                                 \
+    COLUMN(name, type, text, .metric = "freshet_" metric_name, __VA_ARGS__)
+#define STATES(...) .states = ((const char *const[]){__VA_ARGS__, NULL})
 
-static Param schema_cell(const SystemScan *scan, const Object *object) {
-    const Object *schema = catalog_get(scan->catalog, object->schema);
-    return cell_text(schema ? schema->name : NULL);
-}
+#define OBJECT_COLUMNS(id, name)                                                                   \
+    COLUMN(id, INT8, "The object's OID, which never changes."),                                    \
+        LABEL("schema", TEXT, "schema", "The object's schema."),                                   \
+        LABEL(name, TEXT, "name", "The object's name.")
 
-static Param known_cell(int64_t value) { return value < 0 ? cell_null() : cell_int(value); }
-
-/* A subsource shares its source's state, but is not counted again. */
-static SourceStatus status_of(SystemScan *scan, const Object *source) {
-    SourceStatus status;
-    if (engine_source_status(txn_engine(scan->txn), source->id, scan->arena, &status))
-        return source->parent ? (SourceStatus){status.status, status.error} : status;
-    return (SourceStatus){"starting"};
-}
-
-/* -1 if not known. */
-static int64_t lag_of(const PartitionStatus *partition) {
-    if (partition->next_offset < 0 || partition->end_offset < 0) return -1;
-    return MAX(partition->end_offset - partition->next_offset, 0);
-}
-
-static Param watermark_cell(const SystemScan *scan, const Object *source) {
-    RelationStats stats;
-    bool has_one = engine_relation_stats(txn_engine(scan->txn), source->id, &stats) &&
-                   stats.watermark != NO_EVENT_TIME;
-    return has_one ? cell_int(stats.watermark) : cell_null();
-}
-
-static bool describe_source(SystemScan *scan, const Object *source, Error *err) {
-    SourceStatus status = status_of(scan, source);
-    bool is_owner =
-        role_owns(scan->catalog, scan->viewer.role, source); /* An error quotes input. */
-    int64_t lag = status.partitions.len ? 0 : -1;
-    for (size_t i = 0; lag >= 0 && i < status.partitions.len; i++) {
-        int64_t part = lag_of(&status.partitions.items[i]);
-        lag = part < 0 ? -1 : lag + part;
-    }
-    SYSTEM_ROW(scan, OBJECT_CELLS(scan, source),
-               cell_text(object_option(source, SOURCE_CONNECTOR)->value), cell_text(status.status),
-               cell_text(is_owner ? status.error : NULL), cell_int(status.messages),
-               cell_int(status.dead_letters), known_cell(lag), watermark_cell(scan, source),
-               cell_int(status.late), cell_int(status.future));
-    return true;
-}
-
-static bool describe_sink(SystemScan *scan, const Object *sink, Error *err) {
-    SinkStatus status;
-    if (!engine_sink_status(txn_engine(scan->txn), sink->id, scan->arena, &status))
-        status = (SinkStatus){"starting"};
-    bool sees_error = role_owns(scan->catalog, scan->viewer.role, sink) && /* It quotes rows. */
-                      access_reads_inputs(scan->catalog, scan->viewer.role, sink->id);
-    SYSTEM_ROW(scan, OBJECT_CELLS(scan, sink),
-               cell_text(object_option(sink, SINK_CONNECTOR)->value), cell_text(status.status),
-               cell_text(sees_error ? status.error : NULL), cell_int(status.messages),
-               cell_int(status.lag_ms), cell_int(status.retries), cell_int(status.backlog_bytes));
-    return true;
-}
-
-static bool describe_partitions(SystemScan *scan, const Object *source, Error *err) {
-    SourceStatus status = status_of(scan, source);
-    for (size_t i = 0; i < status.partitions.len; i++) {
-        const PartitionStatus *partition = &status.partitions.items[i];
-        SYSTEM_ROW(scan, cell_text(source->name), cell_int(partition->partition),
-                   known_cell(partition->next_offset), known_cell(partition->end_offset),
-                   known_cell(lag_of(partition)), cell_int(source->id));
-    }
-    return true;
-}
-
-enum { VIEW_ERROR_SQLSTATE, VIEW_ERROR_MESSAGE, VIEW_ERROR_INPUT };
-
-static bool may_see_errors(const SystemScan *scan, const Object *view) {
-    return access_reads_inputs(scan->catalog, scan->viewer.role, view->id);
-}
-
-static void add_backfilling(SystemScan *scan, const Object *view) {
-    SYSTEM_ROW(scan, OBJECT_CELLS(scan, view), cell_text("backfilling"), cell_null(), cell_null(),
-               cell_null(), cell_null());
-}
-
-static bool describe_view(SystemScan *scan, const Object *view, Error *err) {
-    RelationStats stats;
-    if (!engine_relation_stats(txn_engine(scan->txn), view->id, &stats))
-        return add_backfilling(scan, view), true;
-    const char *status = stats.suspended ? "suspended" : stats.failing ? "error" : "running";
-    Param failure = stats.failing && may_see_errors(scan, view)
-                        ? cell_text(arena_strdup(scan->arena, stats.failure.message))
-                        : cell_null();
-    SYSTEM_ROW(scan, OBJECT_CELLS(scan, view), cell_text(status), failure, cell_int(stats.rows),
-               cell_int(stats.state_bytes), cell_float(stats.cpu_seconds));
-    return true;
-}
-
-static bool list_backfilling(SystemScan *scan, Error *err) {
-    ObjectList views = engine_backfilling(txn_engine(scan->txn), scan->arena);
-    for (size_t i = 0; i < views.len; i++)
-        if (!catalog_get(scan->catalog, views.items[i]->id) &&
-            viewer_may_use(&scan->viewer, views.items[i]))
-            add_backfilling(scan, views.items[i]);
-    return true;
-}
-
-static bool describe_view_errors(SystemScan *scan, const Object *view, Error *err) {
-    BatchList errors = {0};
-    if (!may_see_errors(scan, view)) return true;
-    if (!query_view_errors(scan->txn, view->id, scan->arena, &errors, err)) return false;
-    for (size_t b = 0; b < errors.len; b++) {
-        const Batch *batch = &errors.items[b];
-        for (size_t i = 0; i < batch->len; i++)
-            SYSTEM_ROW(scan, cell_text(view->name), cell_at(batch, VIEW_ERROR_SQLSTATE, i),
-                       cell_at(batch, VIEW_ERROR_MESSAGE, i), cell_at(batch, VIEW_ERROR_INPUT, i),
-                       cell_int(view->id));
-    }
-    return true;
-}
-
+// clang-format off
 static const SystemRelation relations[] = {
-    {DEAD_LETTERS_ID, "dead_letters",
-     SYSTEM_COLUMNS(
-         [DEAD_LETTER_SOURCE] = {"source", TYPE_TEXT},
-         [DEAD_LETTER_RECEIVED_AT] = {"received_at", TYPE_TIMESTAMPTZ},
-         [DEAD_LETTER_PARTITION] = {"kafka_partition", TYPE_INT4},
-         [DEAD_LETTER_OFFSET] = {"kafka_offset", TYPE_INT8},
-         [DEAD_LETTER_KEY] = {"key", TYPE_BYTEA}, [DEAD_LETTER_VALUE] = {"value", TYPE_BYTEA},
-         [DEAD_LETTER_REASON] = {"reason", TYPE_TEXT}, [DEAD_LETTER_ERROR] = {"error", TYPE_TEXT},
-         [DEAD_LETTER_SOURCE_ID] = {"source_id", TYPE_INT8}),
-     .stored = true, .key = DEAD_LETTER_SOURCE_ID, .order = DEAD_LETTER_RECEIVED_AT},
-    {15001, "sources",
-     SYSTEM_COLUMNS(OBJECT_COLUMNS, {"type", TYPE_TEXT}, {"status", TYPE_TEXT},
-                    {"error", TYPE_TEXT}, {"messages", TYPE_INT8}, {"dead_letters", TYPE_INT8},
-                    {"lag_messages", TYPE_INT8}, {"watermark", TYPE_TIMESTAMPTZ},
-                    {"late_messages", TYPE_INT8}, {"future_messages", TYPE_INT8}),
-     OBJECT_SOURCE, describe_source, .filtered = true},
-    {15002, "partitions",
-     SYSTEM_COLUMNS({"source", TYPE_TEXT}, {"kafka_partition", TYPE_INT4},
-                    {"next_offset", TYPE_INT8}, {"end_offset", TYPE_INT8},
-                    {"lag_messages", TYPE_INT8}, {"source_id", TYPE_INT8}),
-     OBJECT_SOURCE, describe_partitions, .filtered = true},
-    {15003, "views",
-     SYSTEM_COLUMNS(OBJECT_COLUMNS, {"status", TYPE_TEXT}, {"error", TYPE_TEXT},
-                    {"rows", TYPE_INT8}, {"state_bytes", TYPE_INT8}, {"cpu_seconds", TYPE_FLOAT8}),
-     OBJECT_MATERIALIZED_VIEW, describe_view, list_backfilling, .filtered = true},
-    {15004, "view_errors",
-     SYSTEM_COLUMNS({"view", TYPE_TEXT}, {"sqlstate", TYPE_TEXT}, {"error", TYPE_TEXT},
-                    {"input", TYPE_TEXT}, {"view_id", TYPE_INT8}),
-     OBJECT_MATERIALIZED_VIEW, describe_view_errors, .filtered = true},
-    {15005, "functions",
-     SYSTEM_COLUMNS({"name", TYPE_TEXT}, {"kind", TYPE_TEXT}, {"signature", TYPE_TEXT},
-                    {"argument_types", TYPE_TEXT_ARRAY}, {"is_variadic", TYPE_BOOL},
-                    {"result_type", TYPE_TEXT}, {"is_repeatable", TYPE_BOOL},
-                    {"description", TYPE_TEXT}, {"example", TYPE_TEXT},
-                    {"example_result", TYPE_TEXT}),
-     .fill = system_list_functions, .filtered = true},
-    {15012, "sinks",
-     SYSTEM_COLUMNS(OBJECT_COLUMNS, {"type", TYPE_TEXT}, {"status", TYPE_TEXT},
-                    {"error", TYPE_TEXT}, {"messages", TYPE_INT8}, {"lag_ms", TYPE_INT8},
-                    {"retries", TYPE_INT8}, {"backlog_bytes", TYPE_INT8}),
-     OBJECT_SINK, describe_sink, .filtered = true},
+    {DEAD_LETTERS_ID, "dead_letters", SYSTEM_COLUMNS(
+        [DEAD_LETTER_SOURCE] = COLUMN("source", TEXT, "The source's name."),
+        [DEAD_LETTER_RECEIVED_AT] = COLUMN("received_at", TIMESTAMPTZ, "When it arrived."),
+        [DEAD_LETTER_PARTITION] = COLUMN("kafka_partition", INT4, "Its partition."),
+        [DEAD_LETTER_OFFSET] = COLUMN("kafka_offset", INT8, "Its offset."),
+        [DEAD_LETTER_KEY] = COLUMN("key", BYTEA, "Its key, as it came."),
+        [DEAD_LETTER_VALUE] = COLUMN("value", BYTEA, "Its value, as it came."),
+        [DEAD_LETTER_REASON] = COLUMN("reason", TEXT, "`decode`, `late` or `future`."),
+        [DEAD_LETTER_ERROR] = COLUMN("error", TEXT, "What was wrong with it."),
+        [DEAD_LETTER_SOURCE_ID] = COLUMN("source_id", INT8, "The source's OID.")),
+     .stored = true, .key = DEAD_LETTER_SOURCE_ID, .order = DEAD_LETTER_RECEIVED_AT,
+     .doc = "A row for each record that a source could not use."},
+
+    {15001, "sources", SYSTEM_COLUMNS(
+        OBJECT_COLUMNS("id", "name"),
+        LABEL("type", TEXT, "type", "Its connector, such as `kafka`."),
+        METRIC("status", TEXT, "source_status", "What the source is doing.",
+               STATES("starting", "running", "paused", "stalled")),
+        COLUMN("error", TEXT, "Why it is stalled. Only its owner sees this."),
+        METRIC("messages", INT8, "source_messages_total", "Messages read."),
+        METRIC("dead_letters", INT8, "source_dead_letters_total",
+               "Messages that became dead letters."),
+        METRIC("lag_messages", INT8, "source_lag_messages",
+               "Offsets upstream that are not read yet; for PostgreSQL, bytes of its log."),
+        METRIC("watermark", TIMESTAMPTZ, "source_watermark_timestamp_seconds",
+               "The watermark, if it has one."),
+        METRIC("late_messages", INT8, "source_late_messages_total",
+               "Dead letters that were behind the watermark."),
+        METRIC("future_messages", INT8, "source_future_messages_total",
+               "Dead letters that were too far ahead of the clock."),
+        METRIC("watermark_lag_ms", INT8, "source_watermark_lag_seconds",
+               "How far the watermark is behind the clock."),
+        METRIC("partition_skew", FLOAT8, "source_partition_skew_ratio",
+               "The greatest end offset of a partition, over their mean. 1 is even."),
+        METRIC("stalls", INT8, "source_stalls_total",
+               "Times that it has stalled since it last started."),
+        METRIC("state_bytes", INT8, "source_state_bytes", "The size of the rows that it keeps.")),
+     OBJECT_SOURCE, describe_source, .filtered = true, .doc = "A row for each source."},
+
+    {15002, "partitions", SYSTEM_COLUMNS(
+        LABEL("source", TEXT, "name", "The source's name."),
+        LABEL("kafka_partition", INT4, "partition", "The partition's number."),
+        METRIC("next_offset", INT8, "partition_next_offset", "The next offset to read."),
+        METRIC("end_offset", INT8, "partition_end_offset", "The offset after the last upstream."),
+        METRIC("lag_messages", INT8, "partition_lag_messages", "Offsets that are not read yet."),
+        COLUMN("source_id", INT8, "The source's OID."),
+        LABEL("schema", TEXT, "schema", "The source's schema.")),
+     OBJECT_SOURCE, describe_partitions, .filtered = true,
+     .doc = "A row for each partition that a source reads."},
+
+    {15003, "views", SYSTEM_COLUMNS(
+        OBJECT_COLUMNS("id", "name"),
+        METRIC("status", TEXT, "view_status", "What the view is doing.",
+               STATES("backfilling", "running", "error", "suspended")),
+        COLUMN("error", TEXT, "What reading it reports, for those who may read all its inputs."),
+        METRIC("rows", INT8, "view_rows", "Rows in the view."),
+        METRIC("state_bytes", INT8, "view_state_bytes",
+               "The size of its rows, its history and its operators' state."),
+        METRIC("cpu_seconds", FLOAT8, "view_cpu_seconds_total", "CPU time spent maintaining it."),
+        METRIC("changes", INT8, "view_changes_total",
+               "Rows added or removed. An update is one of each."),
+        METRIC("error_rows", INT8, "view_error_rows",
+               "Rows that raise an error now, whether they fail the view or are skipped.")),
+     OBJECT_MATERIALIZED_VIEW, describe_view, list_backfilling, .filtered = true,
+     .doc = "A row for each materialized view."},
+
+    {15004, "view_errors", SYSTEM_COLUMNS(
+        COLUMN("view", TEXT, "The view's name."),
+        COLUMN("sqlstate", TEXT, "The error's code."),
+        COLUMN("error", TEXT, "The error's message."),
+        COLUMN("input", TEXT, "The row that raises it."),
+        COLUMN("view_id", INT8, "The view's OID.")),
+     OBJECT_MATERIALIZED_VIEW, describe_view_errors, .filtered = true,
+     .doc = "A row for each row that raises an error in a view, for those who may read all its "
+            "inputs."},
+
+    {15012, "sinks", SYSTEM_COLUMNS(
+        OBJECT_COLUMNS("id", "name"),
+        LABEL("type", TEXT, "type", "Its connector, such as `kafka`."),
+        METRIC("status", TEXT, "sink_status", "What the sink is doing.",
+               STATES("starting", "running", "paused", "stalled")),
+        COLUMN("error", TEXT, "Why it is not running. Only its owner sees this."),
+        METRIC("messages", INT8, "sink_messages_total", "Messages committed."),
+        METRIC("lag_ms", INT8, "sink_lag_seconds",
+               "The age of the oldest change that is not committed; 0 for none."),
+        METRIC("retries", INT8, "sink_retries_total", "Attempts that failed and were repeated."),
+        METRIC("backlog_bytes", INT8, "sink_backlog_bytes",
+               "The size of the changes that are not committed.")),
+     OBJECT_SINK, describe_sink, .filtered = true, .doc = "A row for each sink."},
+
+    {15020, "latency", SYSTEM_COLUMNS(
+        OBJECT_COLUMNS("id", "object"),
+        LABEL("kind", TEXT, "kind", "The object's kind, such as `materialized view`."),
+        LABEL("stage", TEXT, "stage", "A [stage](latency.md), or `total`."),
+        COLUMN("records", INT8, "Records measured."),
+        COLUMN("p50_ms", FLOAT8, "Their median."),
+        COLUMN("p95_ms", FLOAT8, "Their 95th percentile."),
+        COLUMN("p99_ms", FLOAT8, "Their 99th percentile."),
+        COLUMN("max_ms", FLOAT8, "The slowest."),
+        COLUMN("mean_ms", FLOAT8, "Their mean."),
+        COLUMN("budget_ms", FLOAT8, "The object's `LATENCY BUDGET`."),
+        METRIC("breaches", INT8, "latency_breaches_total",
+               "Records over budget in which this stage took most; for `total`, all of them."),
+        COLUMN("breach_stage", TEXT, "The stage that is most to blame for recent breaches.")),
+     ANY_KIND, describe_latency, .filtered = true,
+     .doc = "A row for each object and stage, over about the last minute."},
+
+    {15027, "latency_histograms", SYSTEM_COLUMNS(
+        OBJECT_COLUMNS("id", "object"),
+        LABEL("kind", TEXT, "kind", "The object's kind, such as `materialized view`."),
+        LABEL("stage", TEXT, "stage", "A [stage](latency.md), or `total`."),
+        METRIC("buckets", INT8_ARRAY, "latency_seconds",
+               "Records that took no longer than each bound."),
+        COLUMN("bounds_seconds", FLOAT8_ARRAY, "Those bounds. The last is infinite."),
+        COLUMN("sum_seconds", FLOAT8, "The sum of all the records' times."),
+        METRIC("budget_ms", FLOAT8, "latency_budget_seconds",
+               "The object's `LATENCY BUDGET`, for the stage `total`.")),
+     ANY_KIND, describe_latency_histograms, .filtered = true,
+     .doc = "A row for each object and each stage that has had records, since the server started."},
+
+    {15026, "operators", SYSTEM_COLUMNS(
+        OBJECT_COLUMNS("object_id", "object"),
+        LABEL("operator_id", INT4, "operator", "Its number in the plan. The last is the result."),
+        LABEL("kind", TEXT, "kind", "Such as `scan`, `map`, `join` or `aggregate`."),
+        COLUMN("description", TEXT, "Its line in `EXPLAIN`."),
+        COLUMN("inputs", INT4_ARRAY, "The numbers of the operators that feed it."),
+        COLUMN("line", INT4, "Which line of `EXPLAIN` that is, from 1."),
+        COLUMN("depth", INT4, "How many levels that line is indented."),
+        METRIC("rows_in", INT8, "operator_rows_in_total", "Changes given to the operator."),
+        METRIC("rows_out", INT8, "operator_rows_out_total", "Changes that the operator emitted."),
+        METRIC("busy_seconds", FLOAT8, "operator_busy_seconds_total",
+               "Time spent in the operator. Small steps are sampled."),
+        METRIC("state_bytes", INT8, "operator_state_bytes", "The size of the operator's state.")),
+     ANY_KIND, describe_operators, .filtered = true,
+     .doc = "A row for each operator of a materialized view, an indexed view or a sink."},
+
+    {15021, "hot_keys", SYSTEM_COLUMNS(
+        OBJECT_COLUMNS("object_id", "object"),
+        COLUMN("operator_id", INT4, "As in `operators`; NULL for a source's or an index's own key."),
+        COLUMN("key_columns", TEXT, "The key's columns, as `EXPLAIN` names them."),
+        COLUMN("key", TEXT, "Their values, between commas, cut at 200 bytes."),
+        COLUMN("share", FLOAT8, "The fraction of the changes that have this key.")),
+     ANY_KIND, describe_hot_keys, .filtered = true,
+     .doc = "A row for each of the commonest keys of the last 30 to 60 seconds, for those who may "
+            "read the object and all its inputs."},
+
+    {15022, "checkpoints", SYSTEM_COLUMNS(
+        COLUMN("number", INT8, "Counts from 1 when the server starts."),
+        COLUMN("started_at", TIMESTAMPTZ, "When it began."),
+        COLUMN("duration_ms", FLOAT8, "How long it took."),
+        COLUMN("pause_ms", FLOAT8, "How long it held up the ticks."),
+        COLUMN("written_bytes", INT8, "The size of the state that it stored."),
+        COLUMN("state_bytes", INT8, "The size of all the state, with what was stored before."),
+        COLUMN("log_bytes", INT8, "The size of the log records that it replaces."),
+        COLUMN("error", TEXT, "Why it failed, if it did.")),
+     .fill = list_checkpoints, .doc = "A row for each of the last 100 checkpoints."},
+
+    {15023, "dependencies", SYSTEM_COLUMNS(
+        OBJECT_COLUMNS("object_id", "object"),
+        COLUMN("kind", TEXT, "`source`, `view`, `materialized view`, `index` or `sink`."),
+        COLUMN("input_id", INT8, "The OID of what it reads."),
+        COLUMN("input_schema", TEXT, "That object's schema."),
+        COLUMN("input", TEXT, "That object's name."),
+        COLUMN("input_kind", TEXT, "As `kind`, or `table` or `system relation`.")),
+     ANY_KIND, describe_dependencies, .filtered = true,
+     .doc = "A row for each edge of the graph from sources and tables, through views, to sinks."},
+
+    {15024, "server", SYSTEM_COLUMNS(
+        METRIC("version", TEXT, "version_info", "The release of Freshet.", STATES(NULL)),
+        METRIC("started_at", TIMESTAMPTZ, "start_time_seconds", "When the server started."),
+        COLUMN("uptime_seconds", FLOAT8, "How long ago that was."),
+        METRIC("cpu_seconds", FLOAT8, "cpu_seconds_total", "CPU time of all its threads."),
+        METRIC("ticks", INT8, "ticks_total", "Ticks published."),
+        METRIC("log_bytes", INT8, "log_bytes", "Disk space taken by the log."),
+        METRIC("data_bytes", INT8, "data_bytes",
+               "Disk space taken by the rest of the data directory."),
+        METRIC("disk_free_bytes", INT8, "disk_free_bytes",
+               "Space left on the data directory's file system."),
+        METRIC("disk_size_bytes", INT8, "disk_size_bytes",
+               "The size of the data directory's file system."),
+        METRIC("memory_bytes", INT8, "memory_bytes",
+               "Resident memory, without the pages of files that the kernel caches."),
+        METRIC("memory_budget_bytes", INT8, "memory_budget_bytes", "The value of `--memory`."),
+        METRIC("connections", INT8, "connections", "Open sessions, of either protocol."),
+        METRIC("subscribers", INT8, "subscribers", "Open subscriptions."),
+        METRIC("checkpoints", INT8, "checkpoints_total", "Checkpoints tried."),
+        METRIC("failed_checkpoints", INT8, "checkpoint_failures_total", "Checkpoints that failed."),
+        METRIC("checkpoint_seconds", FLOAT8, "checkpoint_seconds_total",
+               "Time that checkpoints took."),
+        METRIC("checkpoint_pause_seconds", FLOAT8, "checkpoint_pause_seconds_total",
+               "Time that checkpoints held up the ticks."),
+        METRIC("logged_warnings", INT8, "logged_warnings_total", "Warnings in the server's log."),
+        METRIC("logged_errors", INT8, "logged_errors_total", "Errors in the server's log.")),
+     .fill = describe_server, .doc = "One row."},
+
+    {15025, "metrics", SYSTEM_COLUMNS(
+        COLUMN("name", TEXT, "Its name in Prometheus."),
+        COLUMN("type", TEXT, "`counter`, `gauge` or `histogram`."),
+        COLUMN("labels", TEXT_ARRAY, "The names of its labels."),
+        COLUMN("relation", TEXT, "The relation that it is read from."),
+        COLUMN("column_name", TEXT, "The column that it is read from."),
+        COLUMN("description", TEXT, "Its help text.")),
+     .fill = list_metrics, .filtered = true, .doc = "A row for each metric at `/metrics`."},
+
+    {15005, "functions", SYSTEM_COLUMNS(
+        COLUMN("name", TEXT, "The function's name, or the operator."),
+        COLUMN("kind", TEXT, "Such as `function`, `operator`, `aggregate` or `window`."),
+        COLUMN("signature", TEXT, "How it is called."),
+        COLUMN("argument_types", TEXT_ARRAY, "The types of its arguments."),
+        COLUMN("is_variadic", BOOL, "Whether the last argument may be repeated."),
+        COLUMN("result_type", TEXT, "The type of its result."),
+        COLUMN("is_repeatable", BOOL, "Whether the same arguments always give the same result."),
+        COLUMN("description", TEXT, "What it does."),
+        COLUMN("example", TEXT, "An expression that uses it."),
+        COLUMN("example_result", TEXT, "That expression's value.")),
+     .fill = system_list_functions, .filtered = true,
+     .doc = "A row for each signature of a built-in function or operator."},
 };
+// clang-format on
 
 const SystemSchema freshet_catalog_schema = {FRESHET_CATALOG_ID, "freshet_catalog", relations,
                                              COUNT_OF(relations)};

@@ -5,6 +5,7 @@
 
 #include "engine/row_builder.h"
 #include "engine/system/viewer.h"
+#include "values/array.h"
 
 enum { SYSTEM_COLUMNS_MAX = 64 };
 
@@ -12,7 +13,16 @@ typedef struct SystemColumn {
     const char *name;
     TypeId type;
     const char *otherwise; /* For SYSTEM_CELLS: its value's text in rows that give it none. */
+    const char *doc;       /* Its comment, and its metric's help. */
+    /* For /metrics, a column may be a metric or a label of its row's metrics. A metric is in
+     * seconds if the column is a time or ends in `_ms`. One whose name ends in `_total` counts. An
+     * array is a histogram's buckets; the next two columns are their bounds and the sum. */
+    const char *metric, *label;
+    /* For a metric of text, its values, up to a NULL. Each is a series, which is 1 or 0. */
+    const char *const *states;
 } SystemColumn;
+
+const char *system_metric_type(const SystemColumn *column); /* In Prometheus's words. */
 
 /* One read of one relation. */
 typedef struct SystemScan {
@@ -42,6 +52,7 @@ typedef struct SystemRelation {
     /* Those of freshet_catalog are restricted unless they have this. `describe` is then given only
      * the objects that the reader may use, and `fill` must be as careful. */
     bool filtered;
+    const char *doc;
 } SystemRelation;
 
 #define SYSTEM_COLUMNS(...) ((const SystemColumn[]){__VA_ARGS__, {NULL}})
@@ -69,6 +80,7 @@ void system_add_cells(SystemScan *scan, const NamedCell *cells, size_t count);
 
 Param cell_parsed(SystemScan *scan, TypeId type, const char *text); /* Valid text, or NULL. */
 Param cell_char(char c);
+Param cell_array(ArrayBuilder *builder, int32_t lower);
 Param cell_ints(SystemScan *scan, TypeId type, IntList values); /* An array or a vector. */
 Param cell_texts(SystemScan *scan, StringList values);          /* NULL for none. */
 Param cell_schema(SystemScan *scan, const Object *object);      /* Its schema's name. */
@@ -99,6 +111,5 @@ typedef struct SystemSchema {
 extern const SystemSchema freshet_catalog_schema, pg_class_relations, pg_index_relations,
     pg_type_relations, pg_server_relations, pg_empty_relations, information_schema_relations,
     information_key_relations, pg_role_relations, information_grant_relations, definition_relations;
-extern const SystemSchema freshet_latency_relations;
 
 MUST_USE bool system_list_functions(SystemScan *scan, Error *err);

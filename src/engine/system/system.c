@@ -12,7 +12,6 @@ static const SystemSchema *const schemas[] = {
     &information_key_relations,   &(const SystemSchema){PUBLIC_SCHEMA_ID, "public"},
     &freshet_catalog_schema,      &pg_role_relations,
     &information_grant_relations, &definition_relations,
-    &freshet_latency_relations,
 };
 
 static Object *relation_object(ObjectId schema, const SystemRelation *relation) {
@@ -22,9 +21,11 @@ static Object *relation_object(ObjectId schema, const SystemRelation *relation) 
     object->columns = (ColumnList){ARENA_ARRAY(&object->arena, Column, count), .cap = count};
     object->layout.types = (TypeList){ARENA_ARRAY(&object->arena, Type, count), .cap = count};
     for (const SystemColumn *column = relation->columns; column->name; column++) {
-        list_push(&object->arena, &object->columns, (Column){column->name, type_of(column->type)});
+        list_push(&object->arena, &object->columns,
+                  (Column){column->name, type_of(column->type), .comment = column->doc});
         list_push(&object->arena, &object->layout.types, type_of(column->type));
     }
+    object->comment = relation->doc;
     object->stored = relation->stored;
     if (object->stored) {
         list_push(&object->arena, &object->layout.key, (SortKey){relation->key});
