@@ -7,6 +7,8 @@
 #include <poll.h>
 #include <stdio.h>
 
+enum { CANCEL_INTERVAL_MS = 200 };
+
 typedef struct Exchange {
     PGconn *connection;
     const char *sql;
@@ -14,6 +16,7 @@ typedef struct Exchange {
     int64_t deadline_ns;
     Arena *arena;
     Reply reply;
+    bool (*wants_cancel)(void); /* If set, there is no deadline. */
 } Exchange;
 
 static void fill_libpq_error(const PGconn *connection, Error *err) {
@@ -43,7 +46,20 @@ static bool lose(Exchange *exchange) {
     return false;
 }
 
+/* A request that overtakes its statement is lost, so it is repeated. */
+static bool receive_or_cancel(Exchange *exchange) {
+    struct pollfd wanted = {PQsocket(exchange->connection), POLLIN};
+    while (poll(&wanted, 1, CANCEL_INTERVAL_MS) <= 0) {
+        char ignored[256];
+        PGcancel *cancel = exchange->wants_cancel() ? PQgetCancel(exchange->connection) : NULL;
+        if (cancel) PQcancel(cancel, ignored, sizeof ignored);
+        PQfreeCancel(cancel);
+    }
+    return PQconsumeInput(exchange->connection) || lose(exchange);
+}
+
 static bool receive_more(Exchange *exchange) {
+    if (exchange->wants_cancel) return receive_or_cancel(exchange);
     struct pollfd wanted = {PQsocket(exchange->connection), POLLIN};
     int64_t left_ms = (exchange->deadline_ns - clock_monotonic_ns()) / NS_PER_MS;
     if (left_ms <= 0 || !poll(&wanted, 1, (int)left_ms)) {
@@ -130,20 +146,30 @@ static bool take_result(Exchange *exchange, PGresult *result, const StringList *
     }
 }
 
-Reply sql_run(PGconn *connection, const char *sql, const StringList *copy_data, int timeout_seconds,
-              Arena *arena) {
-    Exchange exchange = {connection,      sql,
-                         timeout_seconds, clock_monotonic_ns() + timeout_seconds * NS_PER_SECOND,
-                         arena,           (Reply){.count = ""}};
-    bool going = PQsendQuery(connection, sql) || lose(&exchange);
+static Reply exchange_run(Exchange *exchange, const StringList *copy_data) {
+    PGconn *connection = exchange->connection;
+    bool going = PQsendQuery(connection, exchange->sql) || lose(exchange);
     while (going) {
         if (PQisBusy(connection)) {
-            going = receive_more(&exchange);
+            going = receive_more(exchange);
             continue;
         }
         PGresult *result = PQgetResult(connection);
-        going = result && take_result(&exchange, result, copy_data);
+        going = result && take_result(exchange, result, copy_data);
         PQclear(result);
     }
-    return exchange.reply;
+    return exchange->reply;
+}
+
+Reply sql_run(PGconn *connection, const char *sql, const StringList *copy_data, int timeout_seconds,
+              Arena *arena) {
+    int64_t deadline_ns = clock_monotonic_ns() + timeout_seconds * NS_PER_SECOND;
+    Exchange exchange = {connection, sql, timeout_seconds, deadline_ns, arena, {.count = ""}};
+    return exchange_run(&exchange, copy_data);
+}
+
+Reply sql_run_cancellable(PGconn *connection, const char *sql, bool (*wants_cancel)(void),
+                          Arena *arena) {
+    Exchange exchange = {connection, sql, .arena = arena, {.count = ""}, wants_cancel};
+    return exchange_run(&exchange, NULL);
 }

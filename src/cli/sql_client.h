@@ -28,3 +28,7 @@ MUST_USE PGconn *sql_connect(const char *url, const char *database, Error *err);
 /* `copy_data` holds the lines for COPY FROM STDIN, and may be NULL. */
 Reply sql_run(PGconn *connection, const char *sql, const StringList *copy_data, int timeout_seconds,
               Arena *arena);
+
+/* With no time limit. The statement is cancelled once `wants_cancel` returns true. */
+Reply sql_run_cancellable(PGconn *connection, const char *sql, bool (*wants_cancel)(void),
+                          Arena *arena);

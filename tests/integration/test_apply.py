@@ -11,6 +11,7 @@ from harness import BINARY, ROOT, TIMEOUT, SecureServer, Server, free_port, wait
 
 TABLE = "CREATE TABLE t (a int PRIMARY KEY, b text);\n"
 COUNTS = "CREATE MATERIALIZED VIEW counts AS SELECT b, count(*) AS n FROM t GROUP BY b;\n"
+ENDLESS = "CREATE MATERIALIZED VIEW slow AS SELECT count(*) FROM generate_series(1, 100000000000)"
 IDS = "SELECT name, id FROM freshet_catalog.definitions"
 
 
@@ -461,8 +462,7 @@ def waiting_applies(server):
 
 
 def test_an_interrupt_cancels_a_backfill(project, server):
-    endless = "SELECT count(*) FROM generate_series(1, 100000000000)"
-    project.write(f"{TABLE} CREATE MATERIALIZED VIEW slow AS {endless}")
+    project.write(TABLE + ENDLESS)
     process = project.start()
     wait_for(lambda: server.query("SELECT 1 FROM freshet_catalog.views"))
     process.send_signal(signal.SIGINT)
@@ -486,9 +486,25 @@ def test_watch_survives_errors_and_atomic_saves(project, server):
         wait_for(lambda: server.query("SELECT * FROM v") == [(2,)])
         project.write("CREATE VIEW w AS SELECT 3", "new/w.sql")
         wait_for(lambda: names(server) == {"v", "w"})
+        wait_for(lambda: project.output_path.read_text().count("applied") == 3)
+        server.stop()
+        save("CREATE VIEW v AS SELECT 4")
+        wait_for(lambda: "connection to server" in project.output_path.read_text())
+        server.start()
+        wait_for(lambda: server.query("SELECT * FROM v") == [(4,)])
     finally:
         process.send_signal(signal.SIGINT)
-        process.wait(TIMEOUT)
+        status = process.wait(TIMEOUT)
+    assert status == 0
+
+
+def test_sigterm_stops_init_cleanly(tmp_path, other_server):
+    (tmp_path / "init.sql").write_text(TABLE + ENDLESS)
+    other_server.launch("--init", tmp_path / "init.sql")
+    wait_for(lambda: "view slow" in other_server.log())
+    other_server.stop()
+    other_server.start()
+    assert names(other_server) == set()
 
 
 def test_init_applies_before_the_server_is_ready(tmp_path):

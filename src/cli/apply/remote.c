@@ -2,24 +2,13 @@
 
 #include "engine/statements/secret.h"
 
-#include <errno.h>
 #include <signal.h>
-#include <stdatomic.h>
 
-enum { PATIENCE_SECONDS = 20 * 24 * 60 * 60, ROLLBACK_SECONDS = 30 };
+enum { ROLLBACK_SECONDS = 30 };
 
 static volatile sig_atomic_t signalled;
-static _Atomic(PGcancel *) canceller;
 
-static void on_signal(int number) {
-    int saved = errno;
-    char ignored[256];
-    PGcancel *cancel = canceller;
-    signalled = true;
-    /* NOLINTNEXTLINE(bugprone-signal-handler): libpq documents it as safe here. */
-    if (cancel) PQcancel(cancel, ignored, sizeof ignored);
-    errno = saved;
-}
+static void on_signal(int number) { signalled = true; }
 
 void interrupts_catch(void) {
     struct sigaction action = {.sa_handler = on_signal};
@@ -46,12 +35,10 @@ bool remote_open(Remote *remote, const char *url, Error *err) {
     remote->lost = !remote->connection;
     if (remote->lost) return false;
     PQsetNoticeReceiver(remote->connection, on_notice, remote);
-    canceller = PQgetCancel(remote->connection);
     return true;
 }
 
 void remote_close(Remote *remote) {
-    PQfreeCancel(atomic_exchange(&canceller, NULL));
     PQfinish(remote->connection);
     remote->connection = NULL;
 }
@@ -59,7 +46,7 @@ void remote_close(Remote *remote) {
 bool remote_run(Remote *remote, const char *sql, Arena *arena, Reply *rows, Error *err) {
     if (signalled) return error_set(err, SQLSTATE_QUERY_CANCELED, "interrupted");
     remote->secret_unchanged = false;
-    Reply reply = sql_run(remote->connection, sql, NULL, PATIENCE_SECONDS, arena);
+    Reply reply = sql_run_cancellable(remote->connection, sql, interrupted, arena);
     remote->lost |= reply.lost;
     if (reply.failed) *err = reply.error;
     if (rows) *rows = reply;

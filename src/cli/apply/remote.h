@@ -1,5 +1,5 @@
 /* cli/apply/remote.h: the connection to the server that is applied to or dumped.
- * Threads: one connection at a time, on the thread that takes SIGINT and SIGTERM. */
+ * Threads: the one that takes SIGINT and SIGTERM. */
 #pragma once
 
 #include "cli/sql_client.h"

@@ -44,7 +44,8 @@ bool item_blame(const Item *item, Error *err) {
 static bool is_built_in(const State *state, const Definition *definition) {
     for (size_t i = 0; i < state->len; i++) {
         const Existing *existing = &state->items[i];
-        if (!existing->definition && !existing->parent && !strcmp(existing->name, definition->name) &&
+        if (!existing->definition && !existing->parent &&
+            !strcmp(existing->name, definition->name) &&
             !strcmp(existing->type, object_kind_name(definition->kind)))
             return true;
     }
