@@ -7,6 +7,7 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+
 from harness import BINARY, ROOT, TIMEOUT, SecureServer, Server, free_port, wait_for
 
 TABLE = "CREATE TABLE t (a int PRIMARY KEY, b text);\n"
@@ -98,7 +99,8 @@ def test_files_are_applied_in_order_of_dependency(project, server):
         """CREATE MATERIALIZED VIEW app.top AS
              WITH above AS (SELECT * FROM counts) SELECT twice(n) AS above FROM above;
            CREATE VIEW above AS SELECT * FROM app.top;
-           CREATE FUNCTION twice(n bigint) RETURNS bigint AS 'SELECT n * min(k) FROM two' LANGUAGE SQL;
+           CREATE FUNCTION twice(n bigint) RETURNS bigint
+             AS 'SELECT n * min(k) FROM two' LANGUAGE SQL;
            CREATE INDEX ON t (b);""",
         "b.sql",
     )
@@ -165,7 +167,8 @@ def test_a_table_is_altered_and_keeps_its_rows(project, server):
 def test_a_source_is_altered_and_stays_paused(project, server, kafka, topic):
     def files(columns, options, broker=""):
         return f"""CREATE CONNECTION k TO KAFKA (BROKER :'BROKER'{broker});
-          CREATE SOURCE s ({columns}) FROM KAFKA CONNECTION k (TOPIC '{topic}') FORMAT JSON {options}"""
+          CREATE SOURCE s ({columns}) FROM KAFKA CONNECTION k (TOPIC '{topic}')
+          FORMAT JSON {options}"""
 
     kafka.produce(topic, ['{"a": 1, "b": 2}'])
     project.apply(files("a int", "WITH (ON ERROR STOP)"), BROKER=kafka.address)
@@ -382,7 +385,8 @@ CREATE SOURCE s (a int, at timestamptz, WATERMARK FOR at AS at - INTERVAL '5 s')
 ALTER SOURCE s ADD COLUMN b text; ALTER SOURCE s SET (ON ERROR STOP);
 ALTER SOURCE s SET (EPOCH UNIT 's', ON ERROR = SKIP); ALTER SOURCE s RENAME TO events;
 CREATE SOURCE hook FROM WEBHOOK BODY FORMAT TEXT CHECK (WITH (BODY, SECRET key) body = key);
-CREATE SOURCE auction FROM LOAD GENERATOR AUCTION FOR ALL TABLES; ALTER SOURCE bids RENAME TO offers;
+CREATE SOURCE auction FROM LOAD GENERATOR AUCTION FOR ALL TABLES;
+ALTER SOURCE bids RENAME TO offers;
 CREATE SEQUENCE tickets AS int START 10;
 CREATE TABLE t (id int GENERATED ALWAYS AS IDENTITY (START WITH -3 MINVALUE -5) PRIMARY KEY,
   n bigserial, price numeric(8,2) CHECK (price > 0), tag text UNIQUE DEFAULT 'none',
@@ -405,7 +409,8 @@ COMMENT ON SOURCE events IS 'clicks'; COMMENT ON COLUMN v.paid IS 'net';
 CREATE TEMPORARY TABLE scratch (a int);
 """
 COLUMNS = """SELECT table_schema, table_name, ordinal_position, column_name, data_type, is_nullable
-             FROM information_schema.columns WHERE table_schema IN ('app', 'public') ORDER BY 1, 2, 3"""
+             FROM information_schema.columns
+             WHERE table_schema IN ('app', 'public') ORDER BY 1, 2, 3"""
 
 
 def test_a_dump_changes_nothing_and_makes_an_equal_server(
