@@ -16,7 +16,6 @@ static void edit_sequence(Respelling *r, const char *text, int offset, const Obj
     while (at < pieces.len && pieces.items[at].kind != PIECE_STRING) at++;
     if (at == pieces.len) return;
     const Piece *literal = &pieces.items[at];
-    if (sequence->id != r->old->id && !strchr(literal->text, '.')) return;
     Buf quoted = {.arena = r->arena};
     quote_literal(bytes_of_str(respell_full_name(r, sequence->id)), &quoted);
     replace(r, text, literal->range, buf_cstr(&quoted), edits);

@@ -4,6 +4,14 @@
 #include "parser/parser.h"
 #include "values/quote.h"
 
+/* A sequence's name stands in a string. */
+static const char *spelled_in_full(const Viewer *viewer, const Object *object) {
+    if (object->kind != OBJECT_SEQUENCE) return viewer_name(viewer, object);
+    Buf literal = {.arena = viewer->arena};
+    quote_literal(bytes_of_str(viewer_name(viewer, object)), &literal);
+    return buf_cstr(&literal);
+}
+
 const char *shown_sql(const Viewer *viewer, const Object *owner, const BoundSql *sql) {
     if (!sql->text || !viewer_may_use(viewer, owner)) return NULL;
     SqlEdits edits = {viewer->arena};
@@ -11,9 +19,8 @@ const char *shown_sql(const Viewer *viewer, const Object *owner, const BoundSql 
         const NameBinding *binding = &sql->names.items[i];
         const Object *object = catalog_get(viewer->catalog, binding->object);
         WrittenName written = parse_name_at(viewer->arena, sql->text, binding->offset);
-        if (object && object->kind != OBJECT_SEQUENCE && written.parts.len == 1 &&
-            !viewer_finds(viewer, object))
-            sql_replace(&edits, written.range, viewer_name(viewer, object));
+        if (!object || written.parts.len != 1 || viewer_finds(viewer, object)) continue;
+        sql_replace(&edits, written.range, spelled_in_full(viewer, object));
     }
     return sql_apply(&edits, sql).text;
 }
