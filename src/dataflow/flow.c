@@ -260,6 +260,8 @@ int64_t flow_floor(const Flow *flow, size_t column) {
     return timing ? floor_value(timing->nodes[flow->count - 1].floors[column]) : NO_FLOOR;
 }
 
+void flow_watch_scans(Flow *flow, ScanGauge *gauge) { flow->context.gauge = gauge; }
+
 void flow_flush(Flow *flow) {
     for (size_t i = 0; i < flow->context.tables.len; i++)
         key_table_flush(flow->context.tables.items[i]);

@@ -44,6 +44,14 @@ typedef struct Flow Flow;
 MUST_USE Flow *flow_open(const Plan *plan, FlowHost host, Error *err);
 void flow_close(Flow *flow); /* Accepts NULL; may interrupt a step. */
 
+/* How far a step's scans have come, for any thread to read. `done` and `total` count stored
+ * entries, which may each hold many rows. */
+typedef struct ScanGauge {
+    _Atomic uint64_t rows, done, total;
+} ScanGauge;
+
+void flow_watch_scans(Flow *flow, ScanGauge *gauge); /* A zeroed one before a step; NULL after. */
+
 /* `is_first` is true for the one step that starts from no state. */
 void flow_begin_step(Flow *flow, bool is_first);
 

@@ -36,6 +36,7 @@ typedef struct FlowContext {
     IntList table_owners; /* Beside `tables`: their operators' ids. */
     const Timing *timing; /* NULL if nothing has a floor. */
     LIST(Expiring *) expiring;
+    ScanGauge *gauge; /* May be NULL. */
 } FlowContext;
 
 struct Op {

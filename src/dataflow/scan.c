@@ -58,10 +58,30 @@ static bool set_range(Scan *scan, Error *err) {
            set_end(scan, buf_bytes(&prefix), key, plan->upper, key.descending, err);
 }
 
+static uint64_t entries_to_scan(const FlowContext *flow) {
+    uint64_t entries = 0;
+    for (size_t n = 0; n < flow->plan->nodes.len; n++) {
+        const PlanNode *node = &flow->plan->nodes.items[n];
+        if (node->kind != PLAN_SCAN || node->scan.arranged) continue;
+        entries += run_list_totals(flow->host.input(flow->host.context, node->scan.relation).change)
+                       .entries;
+    }
+    return entries;
+}
+
+static void count_read(const Scan *scan, size_t entries, size_t rows) {
+    ScanGauge *gauge = scan->op.flow->gauge;
+    if (!gauge) return;
+    gauge->done += entries;
+    gauge->rows += rows;
+}
+
 static bool scan_seal(Op *op, Error *err) {
     Scan *scan = (Scan *)op;
     const ScanPlan *plan = &op->node->scan;
     scan->input = op->flow->host.input(op->flow->host.context, plan->relation);
+    ScanGauge *gauge = op->flow->gauge;
+    if (gauge && !gauge->total) gauge->total = entries_to_scan(op->flow);
     scan->next_batch = 0;
     scan->rows_wanted = op->flow->host.maintained ? BATCH_ROWS : BATCH_ROWS / 16;
     scan->done = plan->arranged || (!scan->input.change && !scan->input.batches);
@@ -90,6 +110,7 @@ static OpStatus read_rows(Scan *scan, const IntList *columns, Batch *out) {
     while (len < scan->rows_wanted && cursor_next(&scan->cursor, &entries[len]) &&
            in_range(scan, &entries[len]))
         len++;
+    count_read(scan, len, len);
     scan->done = len < scan->rows_wanted;
     scan->rows_wanted = MIN(scan->rows_wanted * 4, (size_t)BATCH_ROWS);
     *out = layout_decode(scan->input.layout, entries, len, columns->items, columns->len,
@@ -113,6 +134,7 @@ static OpStatus scan_pull(Op *op, Batch *out, Error *err) {
     if (!cursor_next(&scan->cursor, &chunk)) return OP_DRAINED;
     *out = chunk_decode(entry_value(&chunk), scan->input.layout->types.items, columns->items,
                         columns->len, &op->scratch);
+    count_read(scan, 1, out->len);
     for (size_t i = 0; chunk.weight < 0 && i < out->len; i++) out->weights[i] = -out->weights[i];
     return OP_BATCH;
 }

@@ -51,8 +51,13 @@ void block_rollback(Session *session) {
     end_block(session);
 }
 
+static void report_progress(void *session, const char *line) {
+    session_notice(session, "%s", line);
+}
+
 static bool commit_block(Session *session, Error *err) {
     portal_close_unheld(session);
+    txn_set_reporter(session->block.txn, (TxnReporter){report_progress, session});
     if (!txn_commit(session->block.txn, err)) {
         access_redact(session, err);
         block_rollback(session);

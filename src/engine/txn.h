@@ -14,6 +14,14 @@ Txn *txn_begin(Engine *engine, const Cancel *cancel);
 Engine *txn_engine(const Txn *txn);
 void txn_set_isolation(Txn *txn, Isolation isolation); /* Before it reads anything. */
 
+/* Gets a line every few seconds of a long commit: on another thread, while txn_commit waits. */
+typedef struct TxnReporter {
+    void (*notice)(void *context, const char *line);
+    void *context;
+} TxnReporter;
+
+void txn_set_reporter(Txn *txn, TxnReporter reporter);
+
 /* Fills new views, then returns when the tick is durable and visible. A failure changes nothing. */
 MUST_USE bool txn_commit(Txn *txn, Error *err);
 void txn_end(Txn *txn); /* Rolls back unless committed, and frees it. Accepts NULL. */

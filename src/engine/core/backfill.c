@@ -11,6 +11,7 @@
 
 typedef struct Backfill {
     Engine *engine;
+    Progress *progress;
     RelationList relations, order;
     RelationList successors;
     RelationList echoes; /* A sink stores no rows, so its old plan runs once more to give them. */
@@ -78,10 +79,23 @@ static Delta backfill_delta(void *context, const Object *input) {
     return delta;
 }
 
+/* Tables and sources start empty, and have no flow. */
+static void announce(const Backfill *fill, const Relation *relation) {
+    size_t number = 0, count = 0;
+    for (size_t i = 0; i < fill->order.len; i++) {
+        count += object_is_maintained(fill->order.items[i]->object);
+        if (fill->order.items[i] == relation) number = count;
+    }
+    flow_watch_scans(relation->flow,
+                     progress_filling(fill->progress, relation->object, number, count));
+}
+
 static void step_relation(Backfill *fill, Relation *relation, int64_t tick) {
     fill->stepping = relation;
     fill->damage.sqlstate[0] = '\0';
+    if (!fill->started && relation->flow) announce(fill, relation);
     relation_step(relation, tick, !fill->started, backfill_delta, fill);
+    if (relation->flow) flow_watch_scans(relation->flow, NULL);
     if (is_damaged(&fill->damage)) relation_suspend(relation, &fill->damage);
 }
 
@@ -119,6 +133,7 @@ static bool run_step(Backfill *fill) {
  * it joins with a backlog, and the sources wait for it from then on. */
 static void catch_up(Backfill *fill) {
     run_step(fill);
+    progress_catching_up(fill->progress);
     for (size_t previous = SIZE_MAX;;) {
         Backlog backlog = feed_backlog(fill->feed);
         if (backlog.bytes <= CAUGHT_UP_BYTES || backlog.bytes >= previous) return;
@@ -138,8 +153,8 @@ static void set_filling(Engine *engine, const Catalog *catalog) {
     mutex_unlock(&engine->graph.mutex);
 }
 
-int64_t backfill(Engine *engine, const Catalog *catalog, const Cancel *cancel) {
-    Backfill fill = {engine};
+int64_t backfill(Engine *engine, const Catalog *catalog, const Cancel *cancel, Progress *progress) {
+    Backfill fill = {engine, progress};
     int64_t start = clock_thread_cpu_ns();
     add_new_relations(&fill, &engine->graph, catalog);
     if (!fill.relations.len) return 0;

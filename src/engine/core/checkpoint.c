@@ -178,25 +178,50 @@ void checkpointer_count(Engine *engine, const Tick *tick, size_t log_bytes, int6
         set_wanted(checkpointer, true);
 }
 
-/* Waits for a request or for the next round of chores. After a failure it only waits. */
-static bool wait_for_work(Checkpointer *checkpointer, bool failed, bool *wanted) {
+/* Waits for a request or for the next round of chores. After a failure only a commit wakes it. */
+static bool wait_for_work(Checkpointer *checkpointer, bool failed, bool *wanted, uint64_t *asked) {
     int64_t deadline = clock_monotonic_ns() + CHORE_INTERVAL_NS;
     mutex_lock(&checkpointer->mutex);
-    while (!checkpointer->stopping && (failed || !checkpointer->wanted) &&
+    while (!checkpointer->stopping && checkpointer->asked == checkpointer->answered &&
+           (failed || !checkpointer->wanted) &&
            cond_wait_until(&checkpointer->wake, &checkpointer->mutex, deadline)) {
     }
-    *wanted = failed || checkpointer->wanted;
+    *asked = checkpointer->asked;
+    *wanted = failed || checkpointer->wanted || *asked != checkpointer->answered;
     bool go = !checkpointer->stopping;
     mutex_unlock(&checkpointer->mutex);
     return go;
 }
 
+static void answer(Checkpointer *checkpointer, uint64_t asked, const Error *failure) {
+    mutex_lock(&checkpointer->mutex);
+    if (asked != checkpointer->answered) checkpointer->failure = failure ? *failure : (Error){0};
+    checkpointer->answered = asked;
+    cond_wake(&checkpointer->wake);
+    mutex_unlock(&checkpointer->mutex);
+}
+
+bool checkpointer_await(Checkpointer *checkpointer, const Cancel *cancel, Error *err) {
+    mutex_lock(&checkpointer->mutex);
+    assert(checkpointer->started);
+    checkpointer->asked++;
+    cond_wake(&checkpointer->wake);
+    bool ok = true;
+    while (ok && checkpointer->answered != checkpointer->asked)
+        ok = cancel_wait(cancel, &checkpointer->wake, &checkpointer->mutex, err);
+    if (ok && *checkpointer->failure.sqlstate) *err = checkpointer->failure, ok = false;
+    mutex_unlock(&checkpointer->mutex);
+    return ok;
+}
+
 static void *run_checkpoints(void *arg) {
     Engine *engine = arg;
     bool ok = true, wanted;
-    while (wait_for_work(&engine->checkpointer, !ok, &wanted)) {
+    uint64_t asked;
+    while (wait_for_work(&engine->checkpointer, !ok, &wanted, &asked)) {
         Error err;
         ok = wanted ? engine_checkpoint(engine, &err) : store_collect(engine->store, &err);
+        answer(&engine->checkpointer, asked, ok ? NULL : &err);
         if (!wanted) mem_trim();
         if (!ok)
             log_event(LOG_LEVEL_ERROR, LOG_FIELDS("checkpoint_failed", .error = &err),

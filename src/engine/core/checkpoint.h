@@ -24,10 +24,16 @@ typedef struct Checkpointer {
     Cond wake;
     bool wanted, stopping, started;
     Thread thread;
+    uint64_t asked, answered; /* Calls of checkpointer_await. */
+    Error failure;            /* The last answer; it has no SQLSTATE after a success. */
 } Checkpointer;
 
 MUST_USE bool checkpointer_start(Engine *engine, Error *err);
 void checkpointer_stop(Checkpointer *checkpointer); /* It need not have started. */
+
+/* Waits for the thread to do a whole checkpoint, which goes on if the wait is cancelled. One caller
+ * at a time. */
+MUST_USE bool checkpointer_await(Checkpointer *checkpointer, const Cancel *cancel, Error *err);
 
 /* Frees no blocks, so it leaves the store as the manifest describes it. */
 void checkpointer_release(Checkpointer *checkpointer);

@@ -99,7 +99,7 @@ static bool load_checkpoint(Recovery *recovery, Error *err) {
     if (!catalog_file_load(engine->catalog_file, manifest->catalog_version, catalog, err) ||
         !load_relations(recovery, err))
         return false;
-    backfill(engine, catalog, NULL); /* The built-in relations, in a new directory. */
+    backfill(engine, catalog, NULL, NULL); /* The built-in relations, in a new directory. */
     return store_discard_others(engine->store, recovery->runs.items, recovery->runs.len, err);
 }
 
@@ -125,7 +125,7 @@ static bool prepare_tick(Recovery *recovery, Bytes record, Tick *tick, Error *er
         return error_set(err, SQLSTATE_DATA_CORRUPTED, "the log does not follow the checkpoint");
     tick->catalog = next_catalog(engine, err);
     if (!tick->catalog) return false;
-    backfill(engine, tick->catalog, NULL);
+    backfill(engine, tick->catalog, NULL, NULL);
     suspend_view(recovery, tick->catalog);
     return true;
 }

@@ -64,18 +64,26 @@ static bool creates_unrecomputable_view(Txn *txn) {
     return false;
 }
 
+void txn_set_reporter(Txn *txn, TxnReporter reporter) { txn->reporter = reporter; }
+
+static bool fill(Txn *txn, Commit *commit, Progress *progress, Error *err) {
+    commit->replay_ns = backfill(txn->engine, txn->edit.catalog, txn->cancel, progress);
+    if (!cancel_check(txn->cancel, err)) return false;
+    if (commit->replay_ns <= CHEAP_BACKFILL_NS && !creates_unrecomputable_view(txn)) return true;
+    commit->replay_ns = 0;
+    progress_storing(progress);
+    return checkpointer_await(&txn->engine->checkpointer, txn->cancel, err);
+}
+
 static bool prepare_catalog(Txn *txn, Commit *commit, Error *err) {
     Engine *engine = txn->engine;
     commit->catalog = txn->edit.catalog;
     commit->guards = succession_guards(txn->edit.base, txn->edit.catalog, &txn->arena);
-    commit->replay_ns = backfill(engine, txn->edit.catalog, txn->cancel);
-    if (!cancel_check(txn->cancel, err)) return false;
-    if (commit->replay_ns > CHEAP_BACKFILL_NS || creates_unrecomputable_view(txn)) {
-        commit->replay_ns = 0;
-        if (!engine_checkpoint(engine, err)) return false;
-    }
-    return catalog_file_save(engine->catalog_file, engine->graph.catalog_version + 1,
-                             txn->edit.base, txn->edit.catalog, err);
+    Progress *progress = progress_start(txn->reporter);
+    bool filled = fill(txn, commit, progress, err);
+    progress_stop(progress);
+    return filled && catalog_file_save(engine->catalog_file, engine->graph.catalog_version + 1,
+                                       txn->edit.base, txn->edit.catalog, err);
 }
 
 bool txn_commit(Txn *txn, Error *err) {

@@ -22,6 +22,7 @@ typedef struct TxnSavepoint {
 struct Txn {
     Engine *engine;
     const Cancel *cancel;
+    TxnReporter reporter;
     Isolation isolation;
     Arena arena;
 
