@@ -30,7 +30,6 @@ FROM activity, LATERAL (
 ) verdict
 WHERE reason IS NOT NULL;
 
--- An alert is a message, and its end is a tombstone. An account has at most one.
+-- An alert is a message, and its end is a tombstone.
 CREATE SINK alerts_topic FROM alerts
-INTO KAFKA CONNECTION kafka (TOPIC 'fraud-alerts') KEY (account) NOT ENFORCED
-FORMAT JSON ENVELOPE UPSERT;
+INTO KAFKA CONNECTION kafka (TOPIC 'fraud-alerts') KEY (account) FORMAT JSON ENVELOPE UPSERT;

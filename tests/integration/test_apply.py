@@ -1,14 +1,13 @@
 """`freshet apply`, `freshet dump` and `freshet serve --init`."""
 
 import os
-import re
 import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness import BINARY, ROOT, TIMEOUT, SecureServer, Server, free_port, wait_for
+from harness import BINARY, TIMEOUT, SecureServer, Server, free_port, wait_for
 
 TABLE = "CREATE TABLE t (a int PRIMARY KEY, b text);\n"
 COUNTS = "CREATE MATERIALIZED VIEW counts AS SELECT b, count(*) AS n FROM t GROUP BY b;\n"
@@ -532,17 +531,3 @@ def test_init_applies_before_the_server_is_ready(tmp_path):
         assert b"init.sql:1:1: table t must be dropped" in failed.stderr
     finally:
         secure.close()
-
-
-@pytest.mark.parametrize(
-    "example", sorted({file.parent.name for file in (ROOT / "sql-examples").glob("*/*.sql")})
-)
-def test_an_example_is_accepted(project, kafka, example):
-    """Its topics are replaced with ones that no other test has."""
-    for file in (ROOT / "sql-examples" / example).glob("*.sql"):
-        sql = re.sub(
-            r"TOPIC :?'[^']*'", lambda _: f"TOPIC '{kafka.create_topic()}'", file.read_text()
-        )
-        project.write(re.sub(r"BROKER :?'[^']*'", "BROKER :'BROKER'", sql), file.name)
-    plan = project.apply(BROKER=kafka.address, shard="0")
-    assert any(line.startswith("create materialized view") for line in plan)

@@ -4,6 +4,7 @@ import subprocess
 from textwrap import dedent
 
 import pytest
+
 from harness import BINARY
 
 
