@@ -4,6 +4,7 @@ saying the same."""
 import random
 
 import pytest
+
 from window_sql import both_ways
 
 COLUMNS = (

@@ -12,6 +12,8 @@ from window_sql import both_ways
 COLUMNS = "id int, k int, n numeric, i int, at timestamptz"
 LATENESS = timedelta(hours=3)
 WATERMARK = "WATERMARK FOR at AS at - INTERVAL '3 hours'"
+# An idle partition would move the watermark in the middle of a check.
+NEVER_IDLE = "FORMAT JSON WITH (IDLE TIMEOUT = '1 day')"
 ZONE = "America/New_York"  # Its clocks go back during the run.
 START = datetime(2023, 11, 3, tzinfo=UTC)
 B = "window_start, window_end"
@@ -145,8 +147,8 @@ VIEWS = {
     ),
     "all_ids": over("cardinality(array_agg(id) OVER w)", is_bounded=False),
     "coarser": View(
-        """SELECT date_bin('12 hours', window_start, '1970-01-01 00:00+00') AS t, sum(count), min(min)
-            FROM tumble{variant} GROUP BY 1""",
+        """SELECT date_bin('12 hours', window_start, '1970-01-01 00:00+00') AS t,
+            sum(count), min(min) FROM tumble{variant} GROUP BY 1""",
         "t + INTERVAL '12 hours' <= {a}",
     ),
     "session_counts": View(
@@ -258,7 +260,7 @@ def run_over_kafka(server, postgres, kafka, create_source, seed, steps, checks):
     stopped or killed while it reads."""
     rng, topics = random.Random(seed), {name: kafka.create_topic(3) for name in "ab"}
     for name, topic in topics.items():
-        create_source(f"{name} ({COLUMNS}, {WATERMARK})", topic)
+        create_source(f"{name} ({COLUMNS}, {WATERMARK})", topic, NEVER_IDLE)
         postgres.execute(f"CREATE TABLE {name} ({COLUMNS})")
     create_views(server, postgres)
     for step in range(steps):

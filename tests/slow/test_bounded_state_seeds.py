@@ -3,6 +3,7 @@
 import os
 
 import pytest
+
 from windowed_views import run_over_kafka, run_over_tables
 
 SEEDS = range(2, 2 + int(os.environ.get("SEEDS", "2")))
