@@ -138,11 +138,11 @@ static uint64_t *find_merging(const Spine *spine, const Run *run) {
 }
 
 /* True when much of what the runs hold would cancel, or when probing them one by one has cost
- * what merging them would. */
+ * what merging them would. Removals in the oldest run have nothing left to cancel. */
 static bool all_are_due(const Spine *spine) {
     RunIndex totals = run_list_totals(spine->runs);
     return !spine->merging.len && spine->runs->len > 1 &&
-           (totals.negatives * 4 > totals.entries ||
+           ((totals.negatives - spine->runs->runs[0]->index->negatives) * 4 > totals.entries ||
             spine->wasted > totals.entries * PROBES_PER_MERGE);
 }
 

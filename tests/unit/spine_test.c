@@ -230,6 +230,22 @@ START_TEST(a_spine_stays_short_whatever_the_sizes_of_its_runs) {
     spine_release(spine);
 }
 
+START_TEST(removals_that_cancel_nothing_are_not_merged_again_and_again) {
+    Builder builder = {0};
+    Spine *spine = spine_new(SPINE_WEIGHTED, NULL);
+    int whole_merges = 0;
+    for (uint64_t n = 0; n < 1000; n++) {
+        builder_add(&builder, &(Entry){(const uint8_t *)&n, 0, sizeof n}, -1);
+        push(spine, builder_finish(&builder));
+        RunList *runs = spine_snapshot(spine);
+        whole_merges += runs->len == 1;
+        run_list_release(runs);
+    }
+    ck_assert_int_le(whole_merges, 30); /* Each makes the run a third larger. */
+    builder_release(&builder);
+    spine_release(spine);
+}
+
 /* In a SPINE_LATEST model, a key's one entry has weight 1. */
 START_TEST(a_spine_that_is_only_probed_becomes_one_run) {
     uint64_t seed = 1;
@@ -356,6 +372,7 @@ void unit_add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_run_counts_what_it_holds, 0, 4);
     tcase_add_loop_test(tests, merges_and_checkpoints_change_neither_contents_nor_snapshots, 0, 6);
     tcase_add_loop_test(tests, a_spine_stays_short_whatever_the_sizes_of_its_runs, 0, 2);
+    tcase_add_test(tests, removals_that_cancel_nothing_are_not_merged_again_and_again);
     tcase_add_test(tests, a_spine_that_is_only_probed_becomes_one_run);
     tcase_add_loop_test(tests, the_newest_entry_of_a_key_stands, 0, 6);
     tcase_add_test(tests, a_builder_spills_large_input_to_the_store);

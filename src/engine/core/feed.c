@@ -159,8 +159,8 @@ static Snapshot *take_snapshot(const Feed *feed) {
 }
 
 static bool open_past(Feed *feed, Snapshot *snapshot, Error *err) {
-    Store *spill = merger_store(feed->graph->storage.merger);
-    if (!(feed->past = past_open(snapshot, feed->options.as_of, spill, err))) return false;
+    Merger *merger = feed->graph->storage.merger;
+    if (!(feed->past = past_open(snapshot, feed->options.as_of, merger, err))) return false;
     for (size_t i = 0; i < feed->count; i++) {
         const Contents *contents = snapshot_find(snapshot, feed->objects[i]->id);
         if (!contents) return error_dropped(feed->objects[i], err);

@@ -11,16 +11,16 @@ struct Past {
     Track tracks[];
 };
 
-Past *past_open(Snapshot *snapshot, int64_t tick, Store *spill, Error *err) {
+Past *past_open(Snapshot *snapshot, int64_t tick, Merger *merger, Error *err) {
     Past *past = mem_zalloc(sizeof *past + snapshot->count * sizeof(Track));
     past->start = snapshot;
-    past->builder.spill = spill;
+    past->builder.spill = merger_store(merger);
     for (size_t i = 0; i < snapshot->count; i++) {
         history_open(&past->tracks[i].reader, run_list_retain(snapshot->contents[i].history),
                      tick + 1);
-        past->tracks[i].changes = spine_new(SPINE_WEIGHTED, NULL);
+        past->tracks[i].changes = spine_new(SPINE_WEIGHTED, merger);
     }
-    if (snapshot_rewind(snapshot, tick, spill, err)) return past;
+    if (snapshot_rewind(snapshot, tick, past->builder.spill, err)) return past;
     past_close(past);
     return NULL;
 }

@@ -7,7 +7,7 @@
 typedef struct Past Past;
 
 /* Rewinds the snapshot, which it takes, and fails as that does. */
-MUST_USE Past *past_open(Snapshot *snapshot, int64_t tick, Store *spill, Error *err);
+MUST_USE Past *past_open(Snapshot *snapshot, int64_t tick, Merger *merger, Error *err);
 void past_close(Past *past); /* Accepts NULL. */
 
 int64_t past_next_tick(const Past *past); /* The next in which anything changed, or NO_TICK. */
