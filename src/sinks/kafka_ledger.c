@@ -53,11 +53,12 @@ static Search search_for(const SinkHost *host) {
 static bool take_record(Search *search, const rd_kafka_message_t *message, Error *err) {
     if (!bytes_equal(bytes_of(message->key, message->key_len), search->key)) return true;
     json_t *json = json_loadb(message->len ? message->payload : "", message->len, 0, NULL);
-    json_int_t timestamp, position, messages, generation;
-    bool ok = json && !json_unpack(json, "{sIsIsIsI}", "timestamp", &timestamp, "position",
-                                   &position, "messages", &messages, "generation", &generation);
+    json_int_t timestamp, position, checksum, messages, generation;
+    bool ok = json &&
+              !json_unpack(json, "{sIsIsIsIsI}", "timestamp", &timestamp, "position", &position,
+                           "checksum", &checksum, "messages", &messages, "generation", &generation);
     json_decref(json);
-    if (ok) search->found = (KafkaLedger){{timestamp, position}, messages, generation};
+    if (ok) search->found = (KafkaLedger){{timestamp, position, checksum}, messages, generation};
     return ok || error_set(err, SQLSTATE_DATA_CORRUPTED,
                            "the record at offset %" PRId64 " of progress topic \"%s\" is damaged",
                            message->offset, search->name);
@@ -130,10 +131,6 @@ static bool find_last(Search *search, KafkaTopic *topic, KafkaTopic *asked, Erro
     return ok;
 }
 
-static bool is_before(SinkProgress a, SinkProgress b) {
-    return a.timestamp != b.timestamp ? a.timestamp < b.timestamp : a.position < b.position;
-}
-
 /* This look does not wait for open transactions, since our own may be among them. */
 bool kafka_ledger_check(KafkaTopic *topic, const SinkHost *host, SinkProgress known, Error *err) {
     static const KafkaSetting settings[] = {
@@ -146,7 +143,7 @@ bool kafka_ledger_check(KafkaTopic *topic, const SinkHost *host, SinkProgress kn
         return false;
     int64_t ours = note_claim(host->object, 0);
     if (!ours || search.found.generation <= ours)
-        return !is_before(known, search.found.progress) ||
+        return sink_progress_is_before(search.found.progress, known) ||
                host->accepts(host->context, search.found.progress, err);
     error_fill(err, SQLSTATE_OBJECT_IN_USE, "another server has taken over this sink");
     error_hint(err, "It runs on a copy of this data directory. Drop the sink on one of the two.");
@@ -169,7 +166,7 @@ bool kafka_ledger_claim(KafkaTopic *topic, const KafkaConfig *config, const Sink
     Search search = search_for(host);
     if (!find_very_last(&search, topic, config, err)) return false;
     *out = search.found;
-    if (is_before(out->progress, known)) {
+    if (sink_progress_is_before(out->progress, known)) {
         error_fill(err, SQLSTATE_OBJECT_NOT_IN_PREREQUISITE_STATE,
                    "progress topic \"%s\" has lost this sink's last record", search.name);
         error_hint(err, "Drop the sink and create it again.");
@@ -181,12 +178,12 @@ bool kafka_ledger_claim(KafkaTopic *topic, const KafkaConfig *config, const Sink
 
 bool kafka_ledger_commit(const KafkaLedger *ledger, const Object *sink, KafkaProducer *producer,
                          Error *err) {
-    char value[160];
+    char value[200];
     snprintf(value, sizeof value,
-             "{\"timestamp\":%" PRId64 ",\"position\":%" PRId64 ",\"messages\":%" PRId64
-             ",\"generation\":%" PRId64 "}",
-             ledger->progress.timestamp, ledger->progress.position, ledger->messages,
-             ledger->generation);
+             "{\"timestamp\":%" PRId64 ",\"position\":%" PRId64 ",\"checksum\":%" PRId64
+             ",\"messages\":%" PRId64 ",\"generation\":%" PRId64 "}",
+             ledger->progress.timestamp, ledger->progress.position, ledger->progress.checksum,
+             ledger->messages, ledger->generation);
     KafkaMessage record = {object_option(sink, KAFKA_SINK_PROGRESS_TOPIC)->value, 0,
                            bytes_of_str(object_option(sink, SINK_UUID)->value),
                            bytes_of_str(value)};

@@ -47,8 +47,8 @@ static bool create_progress_table(PostgresSink *sink, Error *err) {
         return false;
     const char *create = SQL(sink,
                              "CREATE TABLE %s (sink uuid PRIMARY KEY, target text NOT NULL UNIQUE, "
-                             "frontier bigint NOT NULL, last_change bigint NOT NULL, "
-                             "checksum bigint NOT NULL, row_count bigint NOT NULL); COMMIT",
+                             "frontier bigint NOT NULL, checksum bigint NOT NULL, "
+                             "row_count bigint NOT NULL); COMMIT",
                              sink->progress);
     return postgres_exec(sink->client, exists ? "COMMIT" : create, err);
 }
@@ -80,9 +80,9 @@ static bool pg_begin(TableSink *table, TableFacts *facts, Error *err) {
               err, table->uuid, sink->target);
     if (!result) return false;
     facts->has_state = !PQgetisnull(result, 0, 0);
-    facts->state = (TableState){integer_at(result, 0, 0), integer_at(result, 0, 1),
-                                integer_at(result, 0, 2), integer_at(result, 0, 3)};
-    facts->exists = !PQgetisnull(result, 0, 4);
+    facts->state =
+        (TableState){integer_at(result, 0, 0), integer_at(result, 0, 1), integer_at(result, 0, 2)};
+    facts->exists = !PQgetisnull(result, 0, 3);
     if (!facts->exists) return true;
     result = postgres_exec(sink->client, SQL(sink, "SELECT FROM %s LIMIT 1", sink->target), err);
     facts->has_rows = result && PQntuples(result);
@@ -151,7 +151,7 @@ static bool pg_claim(TableSink *table, Error *err) {
     PostgresSink *sink = (PostgresSink *)table;
     const char *sql = SQL(sink,
                           "INSERT INTO %s (sink, target, " PROGRESS_STATE_COLUMNS ") "
-                          "VALUES ($1, $2, 0, 0, 0, 0) "
+                          "VALUES ($1, $2, 0, 0, 0) "
                           "ON CONFLICT (target) DO UPDATE SET sink = excluded.sink",
                           sink->progress);
     return QUERY(sink, sql, err, table->uuid, table->table);
@@ -268,11 +268,10 @@ static bool pg_apply(TableSink *table, const TableEdit *edit, size_t *changed, E
 
 static bool store_state(PostgresSink *sink, const TableState *state, Error *err) {
     const char *sql =
-        SQL(sink, "UPDATE %s SET (" PROGRESS_STATE_COLUMNS ") = ($2, $3, $4, $5) WHERE sink = $1",
+        SQL(sink, "UPDATE %s SET (" PROGRESS_STATE_COLUMNS ") = ($2, $3, $4) WHERE sink = $1",
             sink->progress);
     return QUERY(sink, sql, err, sink->table.uuid, SQL(sink, "%" PRId64, state->frontier),
-                 SQL(sink, "%" PRId64, state->last_change), SQL(sink, "%" PRId64, state->checksum),
-                 SQL(sink, "%" PRId64, state->row_count));
+                 SQL(sink, "%" PRId64, state->checksum), SQL(sink, "%" PRId64, state->row_count));
 }
 
 static bool pg_commit(TableSink *table, const TableState *state, Error *err) {
@@ -295,5 +294,6 @@ static Sink *pg_open(SinkHost host, SinkProgress *progress, Error *err) {
     return table_sink_open(&driver, host, progress, err);
 }
 
-const SinkConnector postgres_sink_connector = {"postgres", pg_open, table_sink_write,
-                                               table_sink_commit, table_sink_close};
+const SinkConnector postgres_sink_connector = {"postgres",       pg_open,
+                                               table_sink_write, table_sink_commit,
+                                               table_sink_close, .merges_ticks = true};

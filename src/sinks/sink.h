@@ -1,8 +1,9 @@
 /* sinks/sink.h: what the engine asks of a sink's connector.
  * The engine gives each sink a thread, and on it reads the sink's history: open, then writes and
  * commits. After any failure it closes the sink, shows the error, waits and opens it again. The
- * same progress is always followed by the same rows in the same order, also after a crash. So a
- * connector that stores its progress in its target's transaction delivers exactly once. */
+ * same progress is always followed by the same changes, also after a crash, and unless ticks are
+ * merged in the same order. So a connector that stores its progress in its target's transaction
+ * delivers exactly once. */
 #pragma once
 
 #include "base/thread.h"
@@ -11,7 +12,14 @@
 /* All changes below `timestamp`, and the first `position` rows at it. Zeroed is the start. */
 typedef struct SinkProgress {
     int64_t timestamp, position;
+    /* Adds up the hashes of those rows' entries, each times its weight. Two copies of a server can
+     * have the same timestamps, and only this tells their changes apart. A stored format. */
+    int64_t checksum;
 } SinkProgress;
+
+static inline bool sink_progress_is_before(SinkProgress a, SinkProgress b) {
+    return a.timestamp != b.timestamp ? a.timestamp < b.timestamp : a.position < b.position;
+}
 
 /* Some of one tick's consolidated changes, in order of the sink's `layout.key`. Rows that share
  * that key, if there is one, are in one batch. It is valid until the call returns. */
@@ -53,6 +61,9 @@ typedef struct SinkConnector {
      * ready, or else some 100 ms after the last. The first may follow no write at all. */
     bool (*commit)(Sink *sink, SinkProgress progress, Error *err);
     void (*close)(Sink *sink); /* Abandons what is not committed. */
+    /* Its target keeps only the latest rows. All the ticks that are waiting then come as one, with
+     * a commit of its own, so a row that was corrected meanwhile is never written. */
+    bool merges_ticks;
 } SinkConnector;
 
 /* NULL, with `err` set, if this version has none for the object. */

@@ -21,7 +21,7 @@ static const char setup_sql[] =
     "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
     "CREATE TABLE IF NOT EXISTS " PROGRESS_TABLE " (sink TEXT PRIMARY KEY,"
     " target TEXT NOT NULL UNIQUE COLLATE NOCASE, frontier INTEGER NOT NULL,"
-    " last_change INTEGER NOT NULL, checksum INTEGER NOT NULL, row_count INTEGER NOT NULL)";
+    " checksum INTEGER NOT NULL, row_count INTEGER NOT NULL)";
 
 static bool failed(const SqliteSink *sink, Error *err) {
     int code = sqlite3_errcode(sink->db);
@@ -102,13 +102,13 @@ static bool lite_begin(TableSink *table, TableFacts *facts, Error *err) {
     if (moved)
         return error_set(err, SQLSTATE_UNDEFINED_FILE, "SQLite file \"%s\" was moved or deleted",
                          sink->path);
-    int64_t row[4] = {0};
+    int64_t row[3] = {0};
     if (!run_script(sink, "BEGIN IMMEDIATE", err) ||
         !run(sink, prepare_named(sink, state_sql, err), &facts->has_state, row, err) ||
         !run(sink, prepare_named(sink, "SELECT 1 FROM pragma_table_info(?1)", err), &facts->exists,
              NULL, err))
         return false;
-    facts->state = (TableState){row[0], row[1], row[2], row[3]};
+    facts->state = (TableState){row[0], row[1], row[2]};
     const char *any_row = arena_printf(&table->scratch, "SELECT 1 FROM %s LIMIT 1", sink->target);
     return !facts->exists ||
            run(sink, prepare(sink, any_row, &table->scratch, err), &facts->has_rows, NULL, err);
@@ -196,7 +196,7 @@ static bool lite_create(TableSink *table, Error *err) {
 static bool lite_claim(TableSink *table, Error *err) {
     static const char sql[] =
         "REPLACE INTO " PROGRESS_TABLE " (target, sink, " PROGRESS_STATE_COLUMNS
-        ") VALUES (?1, ?2, 0, 0, 0, 0)";
+        ") VALUES (?1, ?2, 0, 0, 0)";
     SqliteSink *sink = (SqliteSink *)table;
     return run(sink, prepare_named(sink, sql, err), NULL, NULL, err);
 }
@@ -279,9 +279,9 @@ static bool lite_apply(TableSink *table, const TableEdit *edit, size_t *changed,
 static bool store_state(SqliteSink *sink, const TableState *state, Error *err) {
     sqlite3_stmt *statement = prepare_named(sink,
                                             "UPDATE " PROGRESS_TABLE " SET (" PROGRESS_STATE_COLUMNS
-                                            ") = (?3, ?4, ?5, ?6) WHERE sink = ?2",
+                                            ") = (?3, ?4, ?5) WHERE sink = ?2",
                                             err);
-    int64_t values[] = {state->frontier, state->last_change, state->checksum, state->row_count};
+    int64_t values[] = {state->frontier, state->checksum, state->row_count};
     for (size_t i = 0; statement && i < COUNT_OF(values); i++)
         sqlite3_bind_int64(statement, (int)i + 3, values[i]);
     return run(sink, statement, NULL, NULL, err);
@@ -302,5 +302,6 @@ static Sink *lite_open(SinkHost host, SinkProgress *progress, Error *err) {
     return table_sink_open(&driver, host, progress, err);
 }
 
-const SinkConnector sqlite_sink_connector = {"sqlite", lite_open, table_sink_write,
-                                             table_sink_commit, table_sink_close};
+const SinkConnector sqlite_sink_connector = {"sqlite",         lite_open,
+                                             table_sink_write, table_sink_commit,
+                                             table_sink_close, .merges_ticks = true};

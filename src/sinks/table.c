@@ -1,5 +1,5 @@
-/* sinks/table.c: changes wait in memory, where those of many ticks cancel, and reach the target as
- * deletes, updates and inserts by key. So a distant target gets larger transactions, not more. */
+/* sinks/table.c: the net change of the ticks that were waiting reaches the target as deletes,
+ * updates and inserts by key. So a distant target gets larger transactions, not more. */
 #include "sinks/table.h"
 
 #include "connections/postgres.h"
@@ -43,14 +43,9 @@ static bool inspect(TableSink *sink, SinkProgress known, Error *err) {
     if (!driver->connect(sink, !known.timestamp, err) || !driver->begin(sink, facts, err) ||
         !check_facts(sink, facts, known.timestamp, err))
         return false;
-    if (facts->state.frontier < known.timestamp)
-        return refuse(sink, "has gone back to an earlier state", START_AGAIN, err);
     return (!facts->exists || driver->check_columns(sink, err)) && driver->commit(sink, NULL, err);
 }
 
-/* Progress beyond what the engine knows is ours from before a crash, or that of a server with a
- * copy of the data directory and other ticks since. Two busy servers share timestamps, so only the
- * contents of the last tick tell which. `progress` is left alone, to be given that tick again. */
 Sink *table_sink_open(const TableDriver *driver, SinkHost host, SinkProgress *progress,
                       Error *err) {
     TableSink *sink = mem_zalloc(driver->size);
@@ -68,7 +63,7 @@ Sink *table_sink_open(const TableDriver *driver, SinkHost host, SinkProgress *pr
         return NULL;
     }
     sink->state = sink->committed.state;
-    sink->is_verifying = sink->state.last_change && sink->state.last_change >= progress->timestamp;
+    *progress = (SinkProgress){sink->state.frontier, 0, sink->state.checksum};
     return &sink->sink;
 }
 
@@ -85,20 +80,6 @@ static bool begin(TableSink *sink, Error *err) {
     if (facts.has_state) return true;
     return (facts.exists ? driver->check_columns(sink, err) : driver->create(sink, err)) &&
            driver->claim(sink, err);
-}
-
-static int compare_entries(const void *a, const void *b) { return entry_compare(a, b); }
-
-/* Sorts, adds up the weights of equal entries and leaves out those that come to nothing. */
-static size_t consolidate(Entry *entries, size_t len) {
-    qsort(entries, len, sizeof *entries, compare_entries);
-    size_t kept = 0;
-    for (size_t i = 0; i < len;) {
-        Entry sum = entries[i++];
-        for (; i < len && !entry_compare(&sum, &entries[i]); i++) sum.weight += entries[i].weight;
-        if (sum.weight) entries[kept++] = sum;
-    }
-    return kept;
 }
 
 static Batch decode(TableSink *sink, const Entry *entries, size_t len) {
@@ -161,8 +142,7 @@ static bool apply(TableSink *sink, TableAction action, EntryList before, EntryLi
 static bool flush(TableSink *sink, Error *err) {
     if (!sink->pending.len) return true;
     Sorted sorted = {0};
-    size_t len = consolidate(sink->pending.items, sink->pending.len);
-    if (!sort_by_action(sink, sink->pending.items, len, &sorted, err)) return false;
+    if (!sort_by_action(sink, sink->pending.items, sink->pending.len, &sorted, err)) return false;
     for (TableAction action = TABLE_DELETE; action <= TABLE_INSERT; action++)
         if (!apply(sink, action, sorted.before[action], sorted.after[action], err)) return false;
     sink->pending.len = sink->pending_bytes = 0;
@@ -170,35 +150,9 @@ static bool flush(TableSink *sink, Error *err) {
     return true;
 }
 
-/* The same however the tick is cut into batches. */
-static uint64_t checksum_of(const Entry *entries, size_t len) {
-    uint64_t sum = 0;
-    for (size_t i = 0; i < len; i++)
-        sum += bytes_hash(entry_bytes(&entries[i])) * (uint64_t)entries[i].weight;
-    return sum;
-}
-
-static bool verify(TableSink *sink, const SinkBatch *batch, uint64_t checksum, Error *err) {
-    if (!sink->is_verifying || batch->at.timestamp != sink->state.last_change)
-        return foreign_writer(sink, err);
-    arena_reset(&sink->pending_arena);
-    sink->replayed_checksum += checksum;
-    sink->is_verifying = !batch->ends_tick;
-    return sink->is_verifying || sink->replayed_checksum == (uint64_t)sink->state.checksum ||
-           foreign_writer(sink, err);
-}
-
 bool table_sink_write(Sink *base, const SinkBatch *batch, Error *err) {
     TableSink *sink = (TableSink *)base;
-    TableState *state = &sink->state;
-    if (sink->is_verifying && batch->at.timestamp < state->last_change) return true;
     Entry *entries = layout_encode(&sink->host.object->layout, &batch->rows, &sink->pending_arena);
-    uint64_t checksum = checksum_of(entries, batch->rows.len);
-    if (sink->is_verifying || batch->at.timestamp < state->frontier)
-        return verify(sink, batch, checksum, err);
-    if (batch->at.timestamp == state->last_change) checksum += (uint64_t)state->checksum;
-    state->last_change = batch->at.timestamp;
-    state->checksum = (int64_t)checksum;
     for (size_t i = 0; i < batch->rows.len; i++) {
         list_push(NULL, &sink->pending, entries[i]);
         sink->pending_bytes += sizeof(Entry) + entries[i].len;
@@ -208,10 +162,8 @@ bool table_sink_write(Sink *base, const SinkBatch *batch, Error *err) {
 
 bool table_sink_commit(Sink *base, SinkProgress progress, Error *err) {
     TableSink *sink = (TableSink *)base;
-    if (sink->is_verifying && progress.timestamp > sink->state.last_change)
-        return foreign_writer(sink, err);
-    if (progress.timestamp <= sink->state.frontier) return true;
     sink->state.frontier = progress.timestamp;
+    sink->state.checksum = progress.checksum;
     if (!flush(sink, err) || !begin(sink, err) || !sink->driver->commit(sink, &sink->state, err))
         return false;
     sink->in_transaction = false;

@@ -12,12 +12,10 @@
 /* It stands beside the target, with a row for each sink: its uuid, its table's name, a TableState.
  */
 #define PROGRESS_TABLE "freshet_sink_progress"
-#define PROGRESS_STATE_COLUMNS "frontier, last_change, checksum, row_count"
+#define PROGRESS_STATE_COLUMNS "frontier, checksum, row_count"
 
 typedef struct TableState {
-    int64_t frontier;    /* The table holds every change below this timestamp. */
-    int64_t last_change; /* The last tick that had changes; 0 for none. */
-    int64_t checksum;    /* Of that tick's changes. */
+    int64_t frontier, checksum; /* A SinkProgress, which is never within a tick. */
     int64_t row_count;
 } TableState;
 
@@ -71,8 +69,6 @@ struct TableSink {
     TableFacts committed;
     TableState state; /* With what was written since. */
     bool in_transaction;
-    bool is_verifying; /* The last committed tick has yet to be read again, for its checksum. */
-    uint64_t replayed_checksum;
     Arena pending_arena;
     LIST(Entry) pending;
     size_t pending_bytes;

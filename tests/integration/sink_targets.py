@@ -89,7 +89,8 @@ class Handler(BaseHTTPRequestHandler):
         status = receiver.status
         receiver.requests.append((self.path, self.headers, body, status))
         self.send_response(status)
-        self.send_header("Location", "/elsewhere")
+        for name, value in receiver.headers.items():
+            self.send_header(name, value)
         self.send_header("Content-Length", "0")
         self.end_headers()
 
@@ -102,18 +103,21 @@ class Handler(BaseHTTPRequestHandler):
 
 
 class Receiver:
-    """Records every request, and answers with `status`."""
+    """Records every request, and answers with `status` and `headers`."""
 
     def __init__(self):
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}/hook?a=b"
         self.status = 200
+        self.headers = {"Location": "/elsewhere"}
         self.requests = []
 
     @contextlib.contextmanager
-    def listening(self):
+    def listening(self, tls=None):
         with ThreadingHTTPServer(("127.0.0.1", self.port), Handler) as http:
             http.receiver = self
+            if tls:
+                http.socket = tls.wrap_socket(http.socket, server_side=True)
             threading.Thread(target=http.serve_forever, args=[0.02], daemon=True).start()
             try:
                 yield self

@@ -105,3 +105,17 @@ def test_an_empty_snapshot_and_bad_subscriptions(server):
         assert failure(request(server, f"/api/subscribe/{name}")) == (404, "42P01")
     bad_id = {"Last-Event-ID": "1; DROP TABLE t"}
     assert failure(request(server, "/api/subscribe/t", headers=bad_id)) == (400, "22023")
+
+
+def test_a_stream_resumes_from_its_last_id(server):
+    server.execute("""
+        CREATE TABLE t (a int);
+        CREATE MATERIALIZED VIEW v WITH (RETAIN HISTORY FOR '1 hour') AS SELECT a FROM t""")
+    server.execute("INSERT INTO t VALUES (1)")
+    with events(server, "v") as stream:
+        last_id = next(stream)["id"]
+    server.execute("UPDATE t SET a = 2")
+    with events(server, "v", {"Last-Event-ID": last_id}) as stream:
+        event = next(stream)
+        assert "snapshot" not in event["data"] and changes(event) == [(-1, [1]), (1, [2])]
+    assert request(server, "/api/subscribe/v", headers={"Last-Event-ID": "1000"})[0] == 400

@@ -117,6 +117,23 @@ def test_copies_of_a_server_do_not_take_turns(server, kafka, progress, tmp_path)
     assert ids(kafka, topic) == [0, 1, 2, 3]
 
 
+def test_the_same_timestamp_with_other_changes_stalls(server, kafka, progress):
+    topic = create_sink(server, "t")
+    wait_until_written(server)
+    server.execute("INSERT INTO t VALUES (1, '')")
+    wait_until_written(server)
+    server.kill()
+    last = read_topic(kafka, progress)[-1]
+    record = json.loads(last.value())
+    kafka.produce(progress, [json.dumps(record | {"checksum": 1})], [last.key()])
+    server.start()
+    server.execute("INSERT INTO t VALUES (2, '')")
+    wait_for_trouble(server, "changes that this server does not have")
+    kafka.produce(progress, [last.value()], [last.key()])
+    wait_until_written(server)
+    assert ids(kafka, topic) == [0, 1, 2]
+
+
 def test_lost_topics_are_not_quietly_made_again(server, kafka, progress):
     topic = create_sink(server, "t")
     wait_until_written(server)

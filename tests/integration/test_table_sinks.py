@@ -83,6 +83,40 @@ def test_a_rejected_row_stalls_only_its_sink(server, target):
     target.wait_for_rows([(2, "b"), (3, "kind")])
 
 
+def test_correcting_a_row_heals_the_sink_whatever_came_between(server, target):
+    target.execute("CREATE TABLE out (id int, a text CONSTRAINT polite CHECK (a <> 'rude'))")
+    server.execute(f"""
+        CREATE VIEW v AS SELECT id, a FROM t WHERE 1 / id < 2;
+        CREATE SINK s FROM v {target.into()} KEY (id)""")
+    wait_until_idle(server, "s")
+    server.execute("INSERT INTO t VALUES (3, 'rude')")
+    wait_for_error(server, "s", "polite")
+    for change in [
+        "INSERT INTO t SELECT i, repeat('x', 50000) FROM generate_series(4, 100) i",
+        "INSERT INTO t VALUES (0, 'fails the view')",
+        "DELETE FROM t WHERE id = 0 OR id > 4",
+        "UPDATE t SET a = 'kind' WHERE id > 2; DELETE FROM t WHERE id = 1",
+    ]:
+        server.execute(change)
+    target.wait_for_rows([(2, "b"), (3, "kind"), (4, "kind")])
+
+
+def test_changes_from_before_an_error_are_not_held_back(server, target):
+    target.execute("CREATE TABLE out (id int, a text); INSERT INTO out VALUES (7, 'in the way')")
+    server.execute(f"""
+        CREATE VIEW v AS SELECT id, a FROM t WHERE 1 / id < 2;
+        CREATE SINK s FROM v {target.into()} KEY (id)""")
+    server.execute("DELETE FROM t WHERE id = 1")
+    server.execute("INSERT INTO t VALUES (0, 'fails the view'), (3, 'c')")
+    target.execute("DELETE FROM out")
+    target.wait_for_rows([(2, "b")])
+    server.execute("CHECKPOINT")
+    server.crash_and_restart()
+    wait_for_error(server, "s", "division by zero", "paused")
+    server.execute("DELETE FROM t WHERE id = 0")
+    target.wait_for_rows([(2, "b"), (3, "c")])
+
+
 def test_two_rows_with_one_key_stall(server, target):
     server.execute("UPDATE t SET a = NULL WHERE id = 2")
     server.execute(f"CREATE SINK s FROM t {target.into()} KEY (a) NOT ENFORCED")
@@ -103,7 +137,7 @@ def test_a_damaged_target_stalls(server, target):
         "lost": ("DELETE FROM freshet_sink_progress WHERE target = 'lost'", "has lost its row"),
         "restored": (
             "UPDATE freshet_sink_progress SET frontier = 1 WHERE target = 'restored'",
-            "has gone back",
+            "has lost changes",
         ),
     }
     for name, (damage, _) in damages.items():

@@ -1,10 +1,12 @@
 """Sinks into an HTTP server."""
 
 import json
+import ssl
+import time
 
 import pytest
 
-from harness import wait_for
+from harness import make_certificate, wait_for
 from sink_targets import Receiver, sink_row, wait_for_error, wait_until_idle
 
 
@@ -80,6 +82,26 @@ def test_a_refused_body_is_sent_again(server, receiver, status):
     assert len(set(tries)) == 1
     assert last[1] != tries[0][1]
     assert [change["row"]["id"] for change in receiver.changes()] == [1, 2]
+
+
+def test_retry_after_lengthens_the_pause(server, receiver):
+    receiver.status, receiver.headers = 429, {"Retry-After": "1"}
+    server.execute(f"CREATE SINK s FROM t INTO WEBHOOK (URL '{receiver.url}')")
+    start = time.monotonic()
+    server.execute("INSERT INTO t VALUES (1, 'a')")
+    wait_for(lambda: len(receiver.requests) > 1)
+    assert time.monotonic() - start >= 1
+
+
+def test_a_certificate_that_nobody_vouches_for_gets_nothing(server, tmp_path):
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(*make_certificate(tmp_path, "hook"))
+    with Receiver().listening(tls) as receiver:
+        server.execute(f"""
+            CREATE TABLE t (id int); INSERT INTO t VALUES (1);
+            CREATE SINK s FROM t INTO WEBHOOK (URL '{receiver.url.replace("http", "https")}')""")
+        wait_for_error(server, "s", "certificate")
+    assert not receiver.requests
 
 
 def test_a_sink_that_is_down_holds_nothing_up(server, receiver):

@@ -10,16 +10,23 @@
 typedef struct SinkBacklog {
     Graph *graph;
     const Object *object;
+    const Cancel *stop;
     Spine *snapshot, *history;
     int64_t born_at;
     Cond grown;
 
+    bool merges_ticks;
     SinkProgress progress; /* Of the next batch. */
     HistoryReader reader;
-    Builder gathered;
-    int64_t gathered_from, gathered_to; /* The ticks in it, from 0 for none, and up to. */
+
+    /* The ticks that are handed out as one. */
+    SinkProgress start;
+    int64_t gathered_from, gathered_to; /* From 0 for none, and up to. */
     bool is_failing;                    /* After those. */
-    RunList *rows;                      /* The tick that is being handed out. */
+    Spine *net;                         /* Their changes, but for the latest, */
+    Builder latest;                     /* which are here. */
+    bool is_whole;                      /* No more join them, and the rest is in use. */
+    RunList *rows;
     Cursor cursor;
     Entry next;
     bool has_next;
@@ -28,20 +35,19 @@ typedef struct SinkBacklog {
 } SinkBacklog;
 
 /* The sink must be in the published catalog. The backlog outlives its being dropped. */
-void backlog_open(SinkBacklog *backlog, Graph *graph, const Object *sink);
+void backlog_open(SinkBacklog *backlog, Graph *graph, const Object *sink, const Cancel *stop);
 void backlog_close(SinkBacklog *backlog);
 
-/* Fails if `progress`, from the target, is no point in the backlog from `confirmed` on. */
+/* Fails unless the changes from `confirmed` on lead to `progress`, which is from the target. */
 MUST_USE bool backlog_seek(SinkBacklog *backlog, SinkProgress progress, SinkProgress confirmed,
-                           Error *err);
+                           bool merges_ticks, Error *err);
 
 /* ROW_DONE if nothing is ready. A tick with no rows gives an empty batch. */
 MUST_USE RowStatus backlog_next(SinkBacklog *backlog, SinkBatch *out, Error *err);
 
 /* After ROW_DONE: returns when there may be more, or `stop` is set and backlog_interrupt called. */
-void backlog_wait(SinkBacklog *backlog, const Cancel *stop);
-void backlog_pause(SinkBacklog *backlog, const Cancel *stop,
-                   int64_t until_ns); /* Only for those. */
+void backlog_wait(SinkBacklog *backlog);
+void backlog_pause(SinkBacklog *backlog, int64_t until_ns); /* Ends early only for the latter. */
 void backlog_interrupt(SinkBacklog *backlog);
 
 /* These two may be called from any thread. */

@@ -53,6 +53,7 @@ static void confirm(Outlet *outlet, SinkProgress progress, int64_t messages) {
     Buf mark = {0};
     buf_put_int(&mark, progress.timestamp);
     buf_put_int(&mark, progress.position);
+    buf_put_int(&mark, progress.checksum);
     buf_put_int(&mark, outlet->messages + messages);
     marks_set(&outlet->engine->marks, (Mark){outlet->object->id, buf_bytes(&mark)});
     buf_free(&mark);
@@ -84,8 +85,8 @@ static RowStatus write_some(Outlet *outlet, Error *err) {
         if (batch.rows.len && !outlet->connector->write(outlet->sink, &batch, err)) break;
         rows += batch.rows.len;
         size_t limit = outlet->sink->commit_rows;
-        if ((limit && rows >= limit) || (batch.ends_tick && clock_monotonic_ns() >= deadline))
-            return ROW_READY;
+        bool is_due = outlet->connector->merges_ticks || clock_monotonic_ns() >= deadline;
+        if ((limit && rows >= limit) || (batch.ends_tick && is_due)) return ROW_READY;
     }
     return ROW_FAILED;
 }
@@ -95,13 +96,14 @@ static void pump(Outlet *outlet, Error *err) {
         if (status == ROW_READY && !commit(outlet, err)) return;
         if (status == ROW_READY) continue;
         report(outlet, NULL);
-        backlog_wait(&outlet->backlog, &outlet->stop);
+        backlog_wait(&outlet->backlog);
     }
 }
 
 static bool accepts(void *context, SinkProgress progress, Error *err) {
     Outlet *outlet = context;
-    return backlog_seek(&outlet->backlog, progress, outlet->confirmed, err);
+    return backlog_seek(&outlet->backlog, progress, outlet->confirmed,
+                        outlet->connector->merges_ticks, err);
 }
 
 /* Returns only on a failure, which being stopped is too. */
@@ -124,7 +126,7 @@ static void *run_outlet(void *arg) {
         Error err;
         attempt(outlet, &err);
         report(outlet, &err);
-        backlog_pause(&outlet->backlog, &outlet->stop, clock_monotonic_ns() + outlet->retry_ns);
+        backlog_pause(&outlet->backlog, clock_monotonic_ns() + outlet->retry_ns);
         outlet->retry_ns = MIN(2 * outlet->retry_ns, LAST_RETRY_NS);
     }
     return NULL;
@@ -138,9 +140,10 @@ static Outlet *start(Engine *engine, const Catalog *catalog, const Object *objec
     Reader mark = reader_of(marks_get(&engine->marks, object->id, &arena));
     outlet->confirmed.timestamp = reader_int(&mark);
     outlet->confirmed.position = reader_int(&mark);
+    outlet->confirmed.checksum = reader_int(&mark);
     outlet->messages = reader_int(&mark);
     arena_release(&arena);
-    backlog_open(&outlet->backlog, &engine->graph, object);
+    backlog_open(&outlet->backlog, &engine->graph, object, &outlet->stop);
     outlet->has_thread = thread_start(&outlet->thread, "sink", run_outlet, outlet, &err);
     if (!outlet->has_thread) report(outlet, &err);
     return outlet;
