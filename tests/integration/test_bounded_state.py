@@ -6,7 +6,8 @@ from window_sql import both_ways
 from windowed_views import COLUMNS, VIEWS, WATERMARK, run_over_kafka, run_over_tables
 
 TWO_DAYS = """SELECT g, g * g % 7, g % 5, g * g % 11,
-    '2023-01-01'::timestamptz + g * INTERVAL '1 hour' FROM generate_series(48 * {0}, 48 * {0} + 47) g"""
+    '2023-01-01'::timestamptz + g * INTERVAL '1 hour'
+    FROM generate_series(48 * {0}, 48 * {0} + 47) g"""
 
 
 def test_over_tables(server, postgres):
