@@ -4,6 +4,7 @@
 #pragma once
 
 #include "arrangements/spine.h"
+#include "base/pool.h"
 
 typedef struct NamedSpine {
     uint32_t owner, slot; /* An operator's number, and which of its spines. */
@@ -13,6 +14,7 @@ typedef struct NamedSpine {
 /* What all relations share. A zeroed one keeps everything in memory. */
 typedef struct Storage {
     Merger *merger;
+    Pool *pool;
     size_t cache_limit; /* For all key tables together; 0 for none. */
     _Atomic size_t cache_bytes;
 } Storage;

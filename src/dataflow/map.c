@@ -1,6 +1,21 @@
 /* dataflow/map.c: filters rows and computes columns. Outputs are evaluated for the rows that pass,
- * and only the results are compacted. */
+ * and only the results are compacted. A batch that takes long is sliced over the workers. */
 #include "dataflow/op.h"
+
+/* Several times what waking a worker costs. */
+#define SLICE_NS (100 * INT64_C(1000))
+
+enum { SLICES_MAX = 16, TIMED_ROWS = 64 };
+
+/* Some input rows, evaluated. */
+typedef struct Slice {
+    Arena own; /* Unless it is the only one. */
+    Batch input, output;
+    Eval eval;
+    const bool *live;
+    Vec repeat;
+    int64_t cpu_ns, borrowed_ns;
+} Slice;
 
 typedef struct Map {
     Op op;
@@ -8,17 +23,26 @@ typedef struct Map {
     bool is_volatile; /* Then each copy of a row is evaluated on its own. */
     size_t row;       /* The next pending row, */
     int64_t copies;   /* and how many copies of it are done. */
+    Pool *pool;       /* NULL if it needs its session's thread. */
+    Thread thread;
+    int64_t row_ns; /* What the last rows cost. */
+    Slice *slices;
+    size_t slice_count, next_slice;
 } Map;
 
-static bool any_volatile(const ExprList *exprs) {
-    for (size_t i = 0; i < exprs->len; i++)
-        if (expr_volatility(exprs->items[i]) == FUNC_VOLATILE) return true;
-    return false;
+static Volatility greatest_volatility(const ExprList *exprs) {
+    Volatility greatest = FUNC_IMMUTABLE;
+    for (size_t i = 0; i < exprs->len; i++) greatest = MAX(greatest, expr_volatility(exprs->items[i]));
+    return greatest;
 }
 
 static bool map_open(Op *op, Error *err) {
+    Map *map = (Map *)op;
     const MapPlan *plan = &op->node->map;
-    ((Map *)op)->is_volatile = any_volatile(&plan->filters) || any_volatile(&plan->outputs);
+    Volatility volatility = MAX(greatest_volatility(&plan->filters), greatest_volatility(&plan->outputs));
+    map->is_volatile = volatility == FUNC_VOLATILE;
+    if (volatility <= FUNC_ZONED && op->flow->host.state) map->pool = op->flow->host.state->storage->pool;
+    if (pool_workers(map->pool) == 1) map->pool = NULL;
     return true;
 }
 
@@ -26,10 +50,10 @@ static void map_push(Op *op, int input, const Batch *batch) { ((Map *)op)->pendi
 
 /* Which rows pass. Each filter also sees the rows on which an earlier one failed, and may excuse
  * them, so the order of the filters cannot make an error. */
-static bool *apply_filters(Op *op, Eval *all) {
+static bool *apply_filters(const Op *op, Eval *all) {
     const ExprList *filters = &op->node->map.filters;
     size_t len = all->batch->len;
-    bool *live = memset(arena_alloc(&op->scratch, len), true, len);
+    bool *live = memset(arena_alloc(all->arena, len), true, len);
     for (size_t f = 0; f < filters->len; f++) {
         Eval eval = eval_begin(all->env, all->batch, all->arena);
         Vec passed = expr_eval(&eval, filters->items[f], live);
@@ -99,23 +123,83 @@ static const Batch *next_input(Map *map) {
     return input;
 }
 
-static OpStatus map_pull(Op *op, Batch *out, Error *err) {
+static void evaluate(const Op *op, Slice *slice, Arena *arena) {
     const MapPlan *plan = &op->node->map;
-    const Batch *input = next_input((Map *)op);
-    if (!input) return OP_DRAINED;
-    Eval eval = eval_begin(op->flow->host.env, input, &op->scratch);
-    const bool *live = plan->filters.len ? apply_filters(op, &eval) : NULL;
-    *out = (Batch){input->len, plan->outputs.len, ARENA_ARRAY(&op->scratch, Vec, plan->outputs.len),
-                   input->weights};
+    Batch *out = &slice->output;
+    slice->eval = eval_begin(op->flow->host.env, &slice->input, arena);
+    slice->live = plan->filters.len ? apply_filters(op, &slice->eval) : NULL;
+    *out = (Batch){slice->input.len, plan->outputs.len, ARENA_ARRAY(arena, Vec, plan->outputs.len),
+                   slice->input.weights};
     for (size_t c = 0; c < out->width; c++) {
-        out->columns[c] = expr_eval(&eval, plan->outputs.items[c], live);
+        out->columns[c] = expr_eval(&slice->eval, plan->outputs.items[c], slice->live);
         out->columns[c].type = op->node->types.items[c];
     }
-    if (!live && !plan->repeat && !eval.has_faults) return OP_BATCH;
-    Vec repeat = plan->repeat ? expr_eval(&eval, plan->repeat, live) : (Vec){0};
-    return keep_rows(op, &eval, live, plan->repeat ? &repeat : NULL, out, err) ? OP_BATCH
-                                                                               : OP_FAILED;
+    if (plan->repeat) slice->repeat = expr_eval(&slice->eval, plan->repeat, slice->live);
+}
+
+static OpStatus emit(Op *op, const Slice *slice, Batch *out, Error *err) {
+    const Vec *repeat = op->node->map.repeat ? &slice->repeat : NULL;
+    *out = slice->output;
+    if (!slice->live && !repeat && !slice->eval.has_faults) return OP_BATCH;
+    return keep_rows(op, &slice->eval, slice->live, repeat, out, err) ? OP_BATCH : OP_FAILED;
+}
+
+static void evaluate_slice(void *context, size_t number) {
+    const Map *map = context;
+    Slice *slice = &map->slices[number];
+    int64_t start = clock_thread_cpu_ns();
+    evaluate(&map->op, slice, &slice->own);
+    slice->cpu_ns = clock_thread_cpu_ns() - start;
+    slice->borrowed_ns = pthread_equal(pthread_self(), map->thread) ? 0 : slice->cpu_ns;
+}
+
+static void evaluate_slices(Map *map, const Batch *input, size_t count) {
+    if (!map->slices) map->slices = ARENA_ARRAY(&map->op.flow->arena, Slice, SLICES_MAX);
+    for (size_t i = 0; i < count; i++) {
+        Slice *slice = &map->slices[i];
+        size_t start = input->len * i / count, end = input->len * (i + 1) / count;
+        arena_reset(&slice->own);
+        slice->input = batch_slice(&slice->own, input, start, end - start);
+    }
+    map->thread = pthread_self();
+    pool_run(map->pool, count, evaluate_slice, map);
+    int64_t total_ns = 0;
+    for (size_t i = 0; i < count; i++) {
+        total_ns += map->slices[i].cpu_ns;
+        map->op.flow->borrowed_ns += map->slices[i].borrowed_ns;
+    }
+    map->row_ns = total_ns / (int64_t)input->len;
+    map->slice_count = count;
+    map->next_slice = 0;
+}
+
+static size_t slices_for(const Map *map, size_t rows) {
+    size_t most = MIN(MIN((size_t)pool_workers(map->pool), rows), (size_t)SLICES_MAX);
+    return MIN((size_t)(map->row_ns * (int64_t)rows / SLICE_NS), most);
+}
+
+static OpStatus map_pull(Op *op, Batch *out, Error *err) {
+    Map *map = (Map *)op;
+    if (map->next_slice < map->slice_count) return emit(op, &map->slices[map->next_slice++], out, err);
+    const Batch *input = next_input(map);
+    if (!input) return OP_DRAINED;
+    size_t count = slices_for(map, input->len);
+    if (count > 1) {
+        evaluate_slices(map, input, count);
+        return emit(op, &map->slices[map->next_slice++], out, err);
+    }
+    bool is_timed = map->pool && input->len >= TIMED_ROWS;
+    int64_t start = is_timed ? clock_monotonic_ns() : 0;
+    Slice whole = {.input = *input};
+    evaluate(op, &whole, &op->scratch);
+    if (is_timed) map->row_ns = (clock_monotonic_ns() - start) / (int64_t)input->len;
+    return emit(op, &whole, out, err);
+}
+
+static void map_close(Op *op) {
+    Map *map = (Map *)op;
+    for (size_t i = 0; map->slices && i < SLICES_MAX; i++) arena_release(&map->slices[i].own);
 }
 
 const OpClass map_class = {
-    .size = sizeof(Map), .open = map_open, .push = map_push, .pull = map_pull};
+    .size = sizeof(Map), .open = map_open, .push = map_push, .pull = map_pull, .close = map_close};

@@ -32,6 +32,7 @@ typedef struct FlowContext {
     bool is_resealing; /* A loop is sealing its body again, within the step. */
     Error damage;      /* For cursors: the scheduler checks it after every call. */
     Builder faults;
+    int64_t borrowed_ns; /* The CPU time that workers have spent on this step. */
     LIST(KeyTable *) tables;
     IntList table_owners; /* Beside `tables`: their operators' ids. */
     const Timing *timing; /* NULL if nothing has a floor. */

@@ -56,7 +56,7 @@ Engine *engine_open(const EngineConfig *config, Error *err) {
     vitals_start(&engine->vitals, config->data_dir);
     engine->graph.wake_at = NO_WAKE;
     engine->graph.storage.cache_limit = config->memory / 2;
-    engine->pool = pool_open(config->workers, err);
+    engine->graph.storage.pool = engine->pool = pool_open(config->workers, err);
     bool ok = engine->pool && open_tracer(engine, config->traces, err) &&
               open_files(engine, config, &arena, err) &&
               (!config->suspend_view || engine_checkpoint(engine, err)) &&

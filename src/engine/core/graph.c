@@ -8,6 +8,9 @@
 #include "engine/core/retention.h"
 #include "engine/core/succession.h"
 
+/* With less input, a view's step takes less time than waking a worker. */
+#define PARALLEL_TICK_BYTES (32 * KB)
+
 const Catalog *graph_catalog(Graph *graph) {
     mutex_lock(&graph->mutex);
     const Catalog *catalog = catalog_retain(graph->catalog);
@@ -228,9 +231,46 @@ static void step(Graph *graph, Relation *relation, int64_t tick) {
             LOG_FIELDS("suspended", LOG_OBJECT(relation->object), .error = relation->suspension),
             "%s \"%s\" is suspended: %s", object_kind_name(relation->object->kind),
             relation->object->name, relation->suspension->message);
+}
+
+static void touch_consumers(Graph *graph, const Relation *relation) {
     bool has_news = relation->change || relation->has_advanced || relation->expired;
     for (size_t i = 0; has_news && i < relation->consumers.len; i++)
         touch(graph, relation->consumers.items[i]);
+}
+
+/* Touched relations of one depth, none of which reads another. */
+typedef struct Level {
+    Graph *graph;
+    const Tick *tick;
+    size_t first;
+} Level;
+
+static void step_in_level(void *context, size_t number) {
+    const Level *level = context;
+    const Tick *tick = level->tick;
+    Relation *relation = level->graph->touched.items[level->first + number];
+    if (!tick->catalog || catalog_get(tick->catalog, relation->object->id))
+        step(level->graph, relation, tick->stamp);
+}
+
+static bool is_large(const Tick *tick) {
+    size_t bytes = 0;
+    for (size_t i = 0; i < tick->changes.len; i++)
+        bytes += tick->changes.items[i].chunk.len + run_list_totals(tick->changes.items[i].runs).bytes;
+    return bytes >= PARALLEL_TICK_BYTES;
+}
+
+/* Those of depth 0 share the scratch arena and the dead letters, so they take turns. */
+static void step_touched(Graph *graph, const Tick *tick) {
+    const RelationList *touched = &graph->touched;
+    Pool *pool = is_large(tick) ? graph->storage.pool : NULL;
+    for (size_t first = 0, end = 0; first < touched->len; first = end) {
+        size_t depth = touched->items[first]->depth;
+        while (end < touched->len && touched->items[end]->depth == depth) end++;
+        pool_run(depth ? pool : NULL, end - first, step_in_level, &(Level){graph, tick, first});
+        for (size_t i = first; i < end; i++) touch_consumers(graph, touched->items[i]);
+    }
 }
 
 static void absorb(Graph *graph, const Change *change, int64_t stamp) {
@@ -251,11 +291,7 @@ void graph_run(Graph *graph, const Tick *tick) {
             touch(graph, graph->sleepers.items[i]);
     for (size_t i = 0; i < tick->changes.len; i++)
         absorb(graph, &tick->changes.items[i], tick->stamp);
-    for (size_t i = 0; i < graph->touched.len; i++) {
-        Relation *relation = graph->touched.items[i];
-        if (!tick->catalog || catalog_get(tick->catalog, relation->object->id))
-            step(graph, relation, tick->stamp);
-    }
+    step_touched(graph, tick);
     for (size_t i = 0; !tick->catalog && i < graph->replaced.len; i++)
         succession_follow(graph->replaced.items[i]->successor, graph->replaced.items[i]->change);
 }

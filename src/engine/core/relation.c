@@ -33,6 +33,7 @@ static void add_floors(Relation *relation) {
 void relation_read_options(Relation *relation) {
     const Object *object = relation->object;
     relation->retain_rows_ms = object_duration_ms(object, OPTION_RETAIN_ROWS, RETAIN_FOR_EVER);
+    relation->only_counts = object_option(object, SINK_ONLY_COUNTS);
     relation->history.retention_ms = object_duration_ms(object, OPTION_RETAIN_HISTORY, 0);
 }
 
@@ -174,16 +175,30 @@ void relation_raise_floor(Relation *relation, size_t column, int64_t floor) {
     relation->has_advanced = true;
 }
 
+/* One row of NULLs stands for them all, so that they are neither encoded nor sorted. */
+static void count_changes(Relation *relation, const Batch *batch) {
+    int64_t count = 0;
+    for (size_t i = 0; i < batch->len; i++) count += llabs(batch->weights[i]);
+    builder_add(&relation->builder, &(Entry){0}, count);
+}
+
+static void add_changes(Relation *relation, const Batch *batch, bool is_first) {
+    const Layout *layout = &relation->object->layout;
+    if (relation->hot_keys && !is_first)
+        hot_keys_add(relation->hot_keys, batch, layout->key, relation->env.tick);
+    builder_add_batch(&relation->builder, layout, batch);
+}
+
 static void run_flow(Relation *relation, bool is_first) {
     Error err;
     Batch batch;
     OpStatus status;
     flow_begin_step(relation->flow, is_first);
     while ((status = flow_pull(relation->flow, &batch, &err)) == OP_BATCH) {
-        const Layout *layout = &relation->object->layout;
-        if (relation->hot_keys && !is_first)
-            hot_keys_add(relation->hot_keys, &batch, layout->key, relation->env.tick);
-        builder_add_batch(&relation->builder, layout, &batch);
+        if (relation->only_counts)
+            count_changes(relation, &batch);
+        else
+            add_changes(relation, &batch, is_first);
     }
     if (status == OP_FAILED) {
         relation_suspend(relation, &err);
@@ -192,6 +207,7 @@ static void run_flow(Relation *relation, bool is_first) {
     relation->change = builder_finish(&relation->builder);
     relation->error_change = flow_take_faults(relation->flow);
     relation->cache_bytes = flow_cache_bytes(relation->flow);
+    relation->cpu_ns += flow_borrowed_ns(relation->flow);
     for (size_t c = 0; c < relation->floor_count; c++)
         relation_raise_floor(relation, c, flow_floor(relation->flow, c));
 }

@@ -44,6 +44,7 @@ struct Relation {
     Flow *flow; /* NULL for a table or a source, and while suspended. */
     LIST(RelationInput) inputs;
     RelationList consumers;
+    bool only_counts;
     size_t depth;        /* Greater than its inputs'. */
     Relation *successor; /* Its next version, while that is hidden (succession.h). */
 

@@ -11,6 +11,7 @@
 
 static bool define_discard(Command *command, Object *sink, const CreateSink *definition,
                            Error *err) {
+    object_add_option(sink, SINK_ONLY_COUNTS, "true", NO_OBJECT);
     return !definition->options.len ||
            error_set(err, SQLSTATE_SYNTAX_ERROR, "a discard sink takes no options");
 }

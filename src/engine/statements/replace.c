@@ -70,7 +70,7 @@ static bool check_dependants(Command *command, const Object *old, const Object *
 }
 
 static bool check_history(Command *command, const Object *old, const Object *object, Error *err) {
-    if (view_is_recomputable(command->catalog, old) ||
+    if (view_is_recomputable(command->catalog, old) || object_option(object, SINK_ONLY_COUNTS) ||
         object_option(object,
                       object->kind == OBJECT_SINK ? SINK_NO_SNAPSHOT : OPTION_PARTIAL_HISTORY))
         return true;
@@ -143,7 +143,8 @@ bool replace_maintained(Command *command, const Object *old, Object *object, Err
     object->id = old->id;
     if (object->kind == OBJECT_MATERIALIZED_VIEW) keep_layout(old, object);
     object_remove_option(object, SINK_CUTS_OVER);
-    if (object->kind == OBJECT_SINK && !view_is_recomputable(command->catalog, old))
+    if (object_option(object, SINK_ONLY_COUNTS) ||
+ (object->kind == OBJECT_SINK && !view_is_recomputable(command->catalog, old)))
         object_add_option(object, SINK_CUTS_OVER, "true", NO_OBJECT);
     if (old->append_only && !object->append_only) forget_append_only(command->edit, old->id);
     put_next_version(command, object);
