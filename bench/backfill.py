@@ -15,7 +15,8 @@ from harness import Server
 CHANGES_PER_SECOND = 200
 QUIET_SECONDS = 10
 GROUPS = 1_000_000
-BIG = "MATERIALIZED VIEW big AS SELECT n % {groups} AS g, sum(n) AS total FROM history {where} GROUP BY 1"
+BIG = """MATERIALIZED VIEW big AS
+SELECT n % {groups} AS g, sum(n) AS total FROM history {where} GROUP BY 1"""
 
 
 def delays_during(server: Server, work: Callable[[], object]) -> tuple[list[float], float]:
@@ -57,7 +58,8 @@ def main() -> int:
     with freshet_server() as server:
         server.execute(f"""CREATE TABLE history AS SELECT generate_series(1, {rows})::bigint AS n;
                            CREATE TABLE change (n int);
-                           CREATE MATERIALIZED VIEW live AS SELECT count(*) AS changes FROM change""")
+                           CREATE MATERIALIZED VIEW live AS
+                           SELECT count(*) AS changes FROM change""")
         server.execute("CHECKPOINT")
         measure("alone", lambda: time.sleep(QUIET_SECONDS))
         create = BIG.format(groups=GROUPS, where="")

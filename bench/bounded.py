@@ -19,7 +19,8 @@ PER_SECOND = """
 SELECT window_start AS second, auction, count(*) AS bids, max(price) AS best
 FROM TUMBLE(bid, date_time, INTERVAL '1 second') WHERE {recent} GROUP BY 1, 2"""
 EARLY_BIDS = """
-SELECT date_trunc('second', bid.date_time) AS second, category, count(*) AS bids, sum(price) AS total
+SELECT date_trunc('second', bid.date_time) AS second, category, count(*) AS bids,
+  sum(price) AS total
 FROM auction JOIN bid ON bid.auction = auction.id
   AND bid.date_time BETWEEN auction.date_time AND auction.date_time + INTERVAL '2 seconds'
 WHERE {recent} GROUP BY 1, 2"""
@@ -35,7 +36,8 @@ def create(server: Server, events: int, rate: int) -> None:
     )
     server.execute(f"""
         CREATE SOURCE nexmark FROM LOAD GENERATOR NEXMARK
-          (TICK INTERVAL '{1000 // TICKS_PER_SECOND} ms', BATCH SIZE {batch}, UP TO {events // batch})
+          (TICK INTERVAL '{1000 // TICKS_PER_SECOND} ms', BATCH SIZE {batch},
+           UP TO {events // batch})
           FOR ALL TABLES WITH (RETAIN ROWS FOR '20 seconds');
         {";".join(views)}""")
 

@@ -138,13 +138,35 @@ double binary_sum_center(const BinarySum *products, const BinarySum *a, const Bi
     return dyadic_round(&total, TYPE_FLOAT8);
 }
 
+static void save_window(Int128 window, int exponent, bool has_rest, Buf *out) {
+    for (; window && !(window & 1); window /= 2) exponent++;
+    int128_save(window, out);
+    buf_put_int(out, window ? exponent : 0);
+    buf_byte(out, has_rest);
+}
+
+/* Equal sums give equal bytes, since a pane's is a value in a row: an odd mantissa, which is in
+ * the window if it has at most WINDOW_BITS. */
 void binary_sum_save(const BinarySum *sum, Buf *out) {
-    int128_save(sum->window, out);
-    buf_put_int(out, sum->exponent);
-    buf_byte(out, sum->rest != NULL);
-    if (!sum->rest) return;
-    buf_put_int(out, sum->rest->exponent);
-    bigint_save(sum->rest->mantissa, out);
+    enum { WINDOW_BITS = 126 };
+    Int128 limit = (Int128)1 << WINDOW_BITS;
+    if (!sum->rest && sum->window > -limit && sum->window < limit) {
+        save_window(sum->window, sum->exponent, false, out);
+        return;
+    }
+    Dyadic total = total_of(sum);
+    int sign = mpz_sgn(total.mantissa), zeroes = sign ? (int)mpz_scan1(total.mantissa, 0) : 0;
+    mpz_tdiv_q_2exp(total.mantissa, total.mantissa, (unsigned)zeroes);
+    if (mpz_sizeinbase(total.mantissa, 2) <= WINDOW_BITS) {
+        Uint128 size =
+            (Uint128)mpz_getlimbn(total.mantissa, 1) << 64 | mpz_getlimbn(total.mantissa, 0);
+        save_window(sign * (Int128)size, total.exponent + zeroes, false, out);
+    } else {
+        save_window(0, 0, true, out);
+        buf_put_int(out, total.exponent + zeroes);
+        bigint_save(total.mantissa, out);
+    }
+    mpz_clear(total.mantissa);
 }
 
 void binary_sum_load(BinarySum *sum, Reader *in) {

@@ -53,7 +53,8 @@ def load(server, kafka, topic, create_source):
     server.execute(f"""CREATE MATERIALIZED VIEW positive AS SELECT * FROM events WHERE n > 0;
                        CREATE {middle(1)};
                        CREATE MATERIALIZED VIEW summary AS
-                       SELECT count(*) AS keys, min(factor) AS low, max(factor) AS high FROM totals""")
+                       SELECT count(*) AS keys, min(factor) AS low, max(factor) AS high
+                       FROM totals""")
     load = Load(kafka, topic)
     with ThreadPoolExecutor() as pool:
         load.running = pool.submit(load.run)
