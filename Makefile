@@ -66,6 +66,12 @@ $(BUILD)/gen/%.o: $(BUILD)/gen/%.c
 $(BUILD)/tests/unit/%_test: $(BUILD)/tests/unit/%_test.o $(BUILD)/tests/unit/main.o $(BUILD)/libfreshet.a
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell pkg-config --libs check) $(LINK_FLAGS)
 
+# The folders stand for files that have been removed.
+CONSOLE_FILES := $(wildcard console/*.html console/*.svg console/*.js console/*/*)
+CONSOLE_ROUTE := $(BUILD)/src/web/route_console
+$(CONSOLE_ROUTE).o: $(CONSOLE_FILES) $(sort $(dir $(CONSOLE_FILES)))
+$(CONSOLE_ROUTE).o $(CONSOLE_ROUTE).tidy: private COMPILE_FLAGS += -DCONSOLE_FILES='"$(CONSOLE_FILES:console/%=%)"'
+
 $(BUILD)/src/cli/demo.o: sql-examples/shop/sources.sql sql-examples/shop/views.sql
 
 .PHONY: demo
@@ -179,11 +185,11 @@ $(BUILD)/bench/decode: $(patsubst %.c,$(BUILD)/%.o,$(FORMATS_SOURCES)) $(BUILD)/
 $(BUILD)/bench/shop: $(patsubst %.c,$(BUILD)/%.o,$(SHOP_SOURCES))
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK_FLAGS)
 
-.PHONY: lint lint-text lint-clients lint-c format
+.PHONY: lint lint-text lint-clients lint-console lint-c format
 
 lint:
 	scripts/install-deps lint
-	@$(MAKE) --keep-going --output-sync lint-text lint-clients lint-c STRICT=1
+	@$(MAKE) --keep-going --output-sync lint-text lint-clients lint-console lint-c STRICT=1
 
 lint-text:
 	@clang-format --dry-run --Werror $(C_FILES) $(JAVA_FILES)
@@ -197,6 +203,15 @@ lint-clients:
 	$(BIOME) check --error-on-warnings
 	@! gofmt -d $(GO_MODULES) | grep ''
 	for module in $(GO_MODULES); do (cd $$module && $(CURDIR)/scripts/with-drivers go vet) || exit; done
+
+UPLOT := $(dir $(VENV))node/node_modules/uplot
+
+# Biome has checked it with the clients. The chart library must be just as it was published.
+lint-console:
+	scripts/with-drivers tsc --noEmit --checkJs --strict --target esnext --allowUmdGlobalAccess \
+	    $(UPLOT)/dist/uPlot.d.ts console/main.js
+	cmp $(UPLOT)/dist/uPlot.iife.min.js console/vendor/uPlot.iife.min.js
+	cmp $(UPLOT)/LICENSE console/vendor/uPlot.LICENSE
 
 lint-c: $(patsubst %.c,$(BUILD)/%.tidy,$(SOURCES) $(wildcard bench/*/*.c tests/unit/*.c tests/fuzz/*.c))
 

@@ -3,6 +3,7 @@
 #include "cli/server.h"
 #include "cli/shop.h"
 #include "cli/sql_client.h"
+#include "sources/kafka_source.h"
 
 #include <stdio.h>
 
@@ -54,7 +55,8 @@ static bool show_revenue(Demo *demo, Error *err) {
         "  " SHOWN_QUERY ";\n\n",
         shop_broker(demo->shop));
     Reply reply;
-    if (!run_sql(demo, "SET real_time_recency = true", &reply, err)) return false;
+    /* The query waits for the sources, so that the first orders do not. */
+    if (!run_sql(demo, "SET real_time_recency = true; " SHOWN_QUERY, &reply, err)) return false;
     for (int look = 0; look < LOOKS && !demo->stopped; look++) {
         trade_until(demo, clock_monotonic_ns() + LOOK_INTERVAL_NS);
         if (!run_sql(demo, SHOWN_QUERY, &reply, err)) return false;
@@ -83,6 +85,8 @@ static bool present(Demo *demo, Error *err) {
 
 static bool run_with_shop(Demo *demo, Error *err) {
     if (!(demo->shop = shop_open(err))) return false;
+    /* A real broker ends the wait when a record comes. The mock sits it out. */
+    kafka_fetch_wait_ms = "3";
     bool ok = server_start(&demo->server, err);
     if (ok) {
         ok = present(demo, err);

@@ -129,7 +129,8 @@ bool server_start(Server *server, Error *err) {
 
 void server_announce(const Server *server) {
     if (server->web)
-        printf("HTTP is at %s://%s\n", server->tls ? "https" : "http", server->http_socket.address);
+        printf("The console is at %s://%s\n", server->tls ? "https" : "http",
+               server->http_socket.address);
     printf("Freshet is ready. Connect with:\n" READY_LINE_PREFIX "%s\n", server->url);
 }
 

@@ -6,11 +6,12 @@
 
 typedef struct Shop Shop;
 
-/* Starts the broker on a free loopback port and registers the customers. */
+/* Starts the broker on a free loopback port. */
 MUST_USE Shop *shop_open(Error *err);
 void shop_close(Shop *shop);
 
 const char *shop_broker(const Shop *shop); /* HOST:PORT */
 
-/* Places one order. Now and then a customer also moves to another region. */
+/* Places a few orders, more in a rush; the first call registers the customers. Now and then a
+ * customer moves, or an order is malformed. */
 void shop_trade(Shop *shop);

@@ -12,6 +12,8 @@ enum { DELIVERY_RECORDS = 16 * BATCH_ROWS, POLL_MS = 5000 };
 /* How long a check of the topic's identity lasts: less than fetch.error.backoff.ms (README.md). */
 #define IDENTITY_LEASE_NS (400 * NS_PER_MS)
 
+const char *kafka_fetch_wait_ms = "100";
+
 typedef struct PartitionEnd {
     int32_t partition;
     int64_t offset;
@@ -57,7 +59,7 @@ static bool open_consumer(KafkaReader *reader) {
     const KafkaSetting settings[] = {
         {"group.id", kafka_group_id(source->object, &reader->stall.arena)},
         /* The end of a partition, past any transaction marker, is known after one empty fetch. */
-        {"fetch.wait.max.ms", "100"},
+        {"fetch.wait.max.ms", kafka_fetch_wait_ms},
         {"fetch.error.backoff.ms", "500"},
         {"queued.min.messages", queue_limit(reader, QUEUE_RECORDS)},
         {"queued.max.messages.kbytes", queue_limit(reader, QUEUE_KB)},

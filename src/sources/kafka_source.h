@@ -45,3 +45,6 @@ void kafka_source_publish(KafkaSource *source);     /* `position` has been deliv
 void kafka_source_begin_check(KafkaSource *source); /* One of the next two must follow. */
 void kafka_source_running(KafkaSource *source);
 void kafka_source_stall(KafkaSource *source, Stall stall); /* Takes it, and waits to try again. */
+
+/* How long a broker may hold a fetch while it has no records. Set it before any source starts. */
+extern const char *kafka_fetch_wait_ms;

@@ -2,8 +2,9 @@
 
 #include "values/utf8.h"
 
-static const Route *const routes[] = {&health_route, &ready_route,     &metrics_route,
-                                      &sql_route,    &subscribe_route, &webhook_route};
+static const Route *const routes[] = {&health_route,  &ready_route,       &metrics_route,
+                                      &sql_route,     &subscribe_route,   &webhook_route,
+                                      &console_route, &console_file_route};
 
 /* What follows the route's own part of `path`; NULL if it is not the route's. */
 static const char *match(const Route *route, const char *path) {

@@ -19,6 +19,7 @@ struct Route {
 
 extern const Route health_route, ready_route, metrics_route, sql_route, subscribe_route,
     webhook_route;
+extern const Route console_route, console_file_route;
 
 /* Sets the request's `route` and `rest`, or refuses it. */
 MUST_USE bool route_find(Request *request, const char *method, const char *path);

@@ -2,17 +2,14 @@
 
 import contextlib
 import json
-import os
-import shutil
 import socket
 
-from playwright.sync_api import sync_playwright
 from tools import HERE, TIMEOUT, Tool
 
+from browser import chromium
 from harness import free_port, wait_for
 
 USER = PASSWORD = "admin"
-CHROMIUM_FLAGS = ["--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 
 
 @contextlib.contextmanager
@@ -43,16 +40,12 @@ def running_superset(directory):
 
 @contextlib.contextmanager
 def logged_in(url):
-    chromium = os.environ.get("CHROMIUM") or shutil.which("chromium")
-    assert chromium, "Chromium is missing: run scripts/install-deps bi, or set CHROMIUM"
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
+    with chromium() as browser:
         context = browser.new_context(base_url=url, viewport={"width": 960, "height": 490})
         context.set_default_timeout(TIMEOUT * 1000)
         page = context.new_page()
         page.request.post("/login/", form={"username": USER, "password": PASSWORD})
         yield Site(page)
-        browser.close()
 
 
 class Refused(Exception):

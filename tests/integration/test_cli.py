@@ -266,7 +266,8 @@ def test_demo(tmp_path, capfd):
             for view in ("revenue", "product_sales", "top_customers", "revenue_share"):
                 assert database.query(f"SELECT * FROM {view}") != []
                 assert database.query(f"VERIFY MATERIALIZED VIEW {view}") == []
-            assert database.query("SELECT * FROM freshet_catalog.dead_letters") == []
+            letters = "SELECT DISTINCT source, reason FROM freshet_catalog.dead_letters"
+            assert wait_for(lambda: database.query(letters)) == [("orders", "decode")]
         finally:
             demo.send_signal(signal.SIGINT)
         assert demo.wait(TIMEOUT) == 0
