@@ -221,19 +221,34 @@ const Object *command_lock_named(Command *command, const AstName *name, Privileg
     }
 }
 
+static bool is_unfilled(Engine *engine, const Object *source) {
+    RelationStats stats;
+    return engine_relation_stats(engine, source->id, &stats) && stats.unfilled;
+}
+
+/* What goes wrong upstream once the snapshot has landed is no reason not to read it. */
+static bool await_snapshot(Session *session, const Object *source, Error *err) {
+    if (!is_unfilled(session->engine, source)) return true;
+    session_notice(session, "waiting for the snapshot of source \"%s\"", source->name);
+    if (engine_catch_up(session->engine, source->id, &session->cancel, err)) return true;
+    return !is_unfilled(session->engine, source) && cancel_check(&session->cancel, err);
+}
+
 bool command_catch_up(Command *command, const IdList *relations, Error *err) {
     Session *session = command->session;
-    if (settings_is(&session->settings, SETTING_REAL_TIME_RECENCY, "off")) return true;
+    bool is_recent = !settings_is(&session->settings, SETTING_REAL_TIME_RECENCY, "off");
+    if (!is_recent && !engine_awaits_snapshots(session->engine)) return true;
     IdList upstream = {0};
     for (size_t i = 0; i < relations->len; i++)
         catalog_upstream(command->catalog, relations->items[i], command->arena, &upstream);
     /* Every source feeds the dead letters. */
-    bool all = id_list_has(&upstream, DEAD_LETTERS_ID);
+    bool all = is_recent && id_list_has(&upstream, DEAD_LETTERS_ID);
     for (size_t i = 0; i < (all ? catalog_count(command->catalog) : upstream.len); i++) {
         const Object *object = all ? catalog_at(command->catalog, i)
                                    : catalog_get(command->catalog, upstream.items[i]);
-        if (object && object->kind == OBJECT_SOURCE &&
-            !engine_catch_up(session->engine, object->id, &session->cancel, err))
+        if (!object || object->kind != OBJECT_SOURCE) continue;
+        if (is_recent ? !engine_catch_up(session->engine, object->id, &session->cancel, err)
+                      : !await_snapshot(session, object, err))
             return false;
     }
     return true;

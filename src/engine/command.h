@@ -133,7 +133,8 @@ MUST_USE bool command_replan(Command *command, Error *err);
  * snapshot. True if that is what `err` is about, and there is now a plan to start again with. */
 MUST_USE bool command_replan_after_drop(Command *command, Error *err);
 
-/* With real_time_recency, waits for every source upstream of `relations`. */
+/* Waits for the sources upstream of `relations`: for their snapshots or, with real_time_recency,
+ * for all that they have to read. */
 MUST_USE bool command_catch_up(Command *command, const IdList *relations, Error *err);
 
 /* Runs a one-off plan to its end, and copies its rows into the command's arena. */

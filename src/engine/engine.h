@@ -43,6 +43,7 @@ typedef struct RelationStats {
     int64_t changes;    /* Published since the server started. */
     int64_t error_rows; /* Its own. */
     bool failing, suspended;
+    bool unfilled;     /* It is failing only until a source's snapshot lands. */
     int64_t watermark; /* Of a source or a table; otherwise NO_EVENT_TIME. */
     Error failure;     /* What reading it reports, if it is failing: its own error or an input's. */
 } RelationStats;
@@ -57,6 +58,8 @@ bool engine_is_followed(Engine *engine, ObjectId relation); /* By a subscription
 /* The materialized views that are being filled, retained until `arena` is reset. */
 typedef LIST(const Object *) ObjectList;
 ObjectList engine_backfilling(Engine *engine, Arena *arena);
+
+bool engine_awaits_snapshots(Engine *engine); /* Cheap. False if no relation is `unfilled`. */
 
 /* Returns when reads will see all that the source's upstream holds right now. */
 MUST_USE bool engine_catch_up(Engine *engine, ObjectId source, const Cancel *cancel, Error *err);

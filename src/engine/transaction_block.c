@@ -63,6 +63,9 @@ static bool commit_block(Session *session, Error *err) {
         block_rollback(session);
         return false;
     }
+    const Warnings *warnings = txn_warnings(session->block.txn);
+    for (size_t i = 0; i < warnings->len; i++)
+        session_report(session, "WARNING", &warnings->items[i]);
     settings_commit(&session->settings);
     end_block(session);
     return true;

@@ -26,6 +26,9 @@ void txn_set_reporter(Txn *txn, TxnReporter reporter);
 MUST_USE bool txn_commit(Txn *txn, Error *err);
 void txn_end(Txn *txn); /* Rolls back unless committed, and frees it. Accepts NULL. */
 
+typedef LIST(Error) Warnings;
+const Warnings *txn_warnings(const Txn *txn); /* What its commit could not clear up elsewhere. */
+
 /* Savepoints are numbered from 0. Rolling back to one keeps it and forgets the later ones. */
 size_t txn_savepoint(Txn *txn);
 void txn_rollback_to(Txn *txn, size_t savepoint);

@@ -12,7 +12,7 @@ typedef struct Connector {
     void (*close)(Source *source);
     SourceStatus (*status)(Source *source, Arena *arena);
     bool (*catch_up)(Source *source, const Cancel *cancel, Error *err);
-    void (*retire)(Source *source); /* May be NULL. */
+    bool (*retire)(Source *source, Error *err); /* May be NULL. */
 } Connector;
 
 /* The first member of a connector's own struct. */

@@ -60,18 +60,22 @@ void postgres_source_answer(PostgresSource *source, uint64_t question, Lsn targe
     mutex_unlock(&source->mutex);
 }
 
+static bool identify(const PostgresSource *source, PostgresClient *client, PostgresSystem *system,
+                     Error *err) {
+    if (!postgres_identify(client, system, err)) return false;
+    if (!strcmp(system->identifier, object_option(source->object, SOURCE_SYSTEM)->value))
+        return true;
+    postgres_broken(err, "the connection leads to a server with another system identifier");
+    error_hint(err, "Point the connection at the first server again, or drop the source and "
+                    "create it again.");
+    return false;
+}
+
 /* After a failover or a restore, a position may name other changes than it did. */
 static bool check_system(PostgresSession *session, Error *err) {
     PostgresSystem system;
     PostgresPosition *position = &session->position;
-    if (!postgres_identify(session->replication, &system, err)) return false;
-    const char *expected = object_option(session->source->object, SOURCE_SYSTEM)->value;
-    if (strcmp(system.identifier, expected) != 0) {
-        postgres_broken(err, "the connection leads to a server with another system identifier");
-        error_hint(err, "Point the connection at the first server again, or drop the source and "
-                        "create it again.");
-        return false;
-    }
+    if (!identify(session->source, session->replication, &system, err)) return false;
     if (!position->lsn) position->timeline = system.timeline;
     session->is_final = system.timeline != position->timeline || system.end < position->lsn;
     return !session->is_final ||
@@ -191,19 +195,25 @@ static void end_thread(PostgresSource *source) {
     source->has_thread = false;
 }
 
-static void postgres_retire(Source *base) {
+static bool postgres_retire(Source *base, Error *err) {
     PostgresSource *source = (PostgresSource *)base;
     end_thread(source);
     Cancel limit = {.deadline_ns = clock_monotonic_ns() + RETIRE_TIMEOUT_NS};
-    Error err;
-    PostgresClient *client = postgres_source_connect(&source->config, POSTGRES_SQL, &limit, &err);
-    if (!client || !postgres_slot_drop(client, source->slot, &err))
-        log_event(LOG_LEVEL_WARNING, LOG_FIELDS("cleanup_failed", LOG_OBJECT(source->object)),
-                  "source \"%s\" may have left its replication slot, which keeps PostgreSQL's log "
-                  "from being removed: run SELECT pg_drop_replication_slot('%s') on %s:%s (%s)",
-                  source->object->name, source->slot, source->config.host, source->config.port,
-                  err.message);
+    Error cause;
+    PostgresSystem system;
+    PostgresClient *client =
+        postgres_source_connect(&source->config, POSTGRES_REPLICATION, &limit, &cause);
+    bool ok = client && identify(source, client, &system, &cause) &&
+              postgres_slot_drop(client, source->slot, &cause);
     postgres_close(client);
+    if (ok) return true;
+    error_fill(err, SQLSTATE_WARNING,
+               "source \"%s\" may have left its replication slot, which keeps PostgreSQL's log "
+               "from being removed",
+               source->object->name);
+    error_detail(err, "%s", cause.message);
+    error_hint(err, "Run SELECT pg_drop_replication_slot('%s') upstream.", source->slot);
+    return false;
 }
 
 static void postgres_free(Source *base) {

@@ -26,13 +26,19 @@ enum {
     AT_NUMBER,
     AT_TYPE,
     AT_MOD,
-    AT_KEY_PLACE
+    AT_KEY_PLACE,
+    AT_BASE_TYPE,
+    AT_BASE_MOD
 };
 
 /* A row for each column. A key that may be checked late is none: changes pass through states that
  * break it. */
 static const char tables_query[] =
-    "WITH t AS MATERIALIZED (SELECT c.oid, t.schemaname, t.tablename, c.relkind = 'p' AS parted, "
+    "WITH RECURSIVE domains (domain, base, basemod) AS ("
+    "  SELECT oid, typbasetype, typtypmod FROM pg_type WHERE typtype = 'd' UNION ALL "
+    "  SELECT domain, typbasetype, typtypmod FROM domains JOIN pg_type ON oid = base AND typtype = "
+    "'d'), "
+    "t AS MATERIALIZED (SELECT c.oid, t.schemaname, t.tablename, c.relkind = 'p' AS parted, "
     "  t.rowfilter, t.attnames, i.indnkeyatts, (i.indkey::int2[])[0:i.indnkeyatts - 1] AS key, "
     "  (SELECT string_agg(',' || m.oid, '' ORDER BY m.oid) || ',' FROM ("
     "    SELECT p.oid WHERE p.puballtables UNION ALL "
@@ -50,9 +56,11 @@ static const char tables_query[] =
     "    CASE c.relreplident WHEN 'i' THEN i.indisreplident ELSE i.indisprimary END "
     "  WHERE p.pubname = %s) "
     "SELECT t.oid, schemaname, tablename, parted, rowfilter, membership, indnkeyatts, "
-    "  attname, attnum, atttypid, atttypmod, array_position(key, attnum) "
+    "  attname, attnum, atttypid, atttypmod, array_position(key, attnum), base, basemod "
     "FROM t LEFT JOIN pg_attribute ON attrelid = t.oid AND attnum > 0 AND NOT attisdropped AND "
-    "  attgenerated = '' AND attname = ANY (attnames) ORDER BY t.oid, attnum";
+    "  attgenerated = '' AND attname = ANY (attnames) "
+    "LEFT JOIN domains ON domain = atttypid AND base NOT IN (SELECT domain FROM domains) "
+    "ORDER BY t.oid, attnum";
 
 bool postgres_broken(Error *err, const char *format, ...) {
     char message[sizeof err->message * 2];
@@ -71,6 +79,28 @@ static long long number_at(const PGresult *result, int row, int column) {
 
 static const char *text_at(const PGresult *result, int row, int column, Arena *arena) {
     return arena_strdup(arena, PQgetvalue(result, row, column));
+}
+
+static Type shared_type(uint32_t oid, int32_t mod) {
+    static const TypeId shared[] = {
+        TYPE_BOOL,    TYPE_BYTEA,  TYPE_NAME,   TYPE_INT2,      TYPE_INT4,        TYPE_INT8,
+        TYPE_OID,     TYPE_FLOAT4, TYPE_FLOAT8, TYPE_NUMERIC,   TYPE_TEXT,        TYPE_BPCHAR,
+        TYPE_VARCHAR, TYPE_DATE,   TYPE_TIME,   TYPE_TIMESTAMP, TYPE_TIMESTAMPTZ, TYPE_INTERVAL,
+        TYPE_UUID,    TYPE_JSON,   TYPE_JSONB};
+    for (size_t i = 0; i < COUNT_OF(shared); i++)
+        if (oid == shared[i] || oid == type_info(shared[i])->array) return (Type){(TypeId)oid, mod};
+    return type_of(TYPE_TEXT);
+}
+
+static PostgresColumn read_column(const PGresult *result, int row, Arena *arena) {
+    PostgresColumn column = {
+        text_at(result, row, AT_COLUMN, arena), (int)number_at(result, row, AT_NUMBER),
+        (uint32_t)number_at(result, row, AT_TYPE), (int32_t)number_at(result, row, AT_MOD)};
+    column.local = PQgetisnull(result, row, AT_BASE_TYPE)
+                       ? shared_type(column.type, column.mod)
+                       : shared_type((uint32_t)number_at(result, row, AT_BASE_TYPE),
+                                     (int32_t)number_at(result, row, AT_BASE_MOD));
+    return column;
 }
 
 /* Reads the table whose first row is `*row`, and moves on to the next one's. */
@@ -94,11 +124,7 @@ static PostgresTable read_table(const PGresult *result, int *row, Arena *arena) 
             key[place - 1] = (int)table.columns.len;
             key_found++;
         }
-        list_push(arena, &table.columns,
-                  (PostgresColumn){text_at(result, at, AT_COLUMN, arena),
-                                   (int)number_at(result, at, AT_NUMBER),
-                                   (uint32_t)number_at(result, at, AT_TYPE),
-                                   (int32_t)number_at(result, at, AT_MOD)});
+        list_push(arena, &table.columns, read_column(result, at, arena));
     }
     if (key_found == key_width) table.key = (IntList){key, key_width, key_width};
     *row = at;
@@ -145,18 +171,6 @@ const PostgresTable *postgres_tables_find(const PostgresTableList *tables, uint3
     PostgresTable wanted = {.oid = oid};
     if (!tables->len) return NULL;
     return bsearch(&wanted, tables->items, tables->len, sizeof wanted, compare_oids);
-}
-
-Type postgres_column_type(const PostgresColumn *column) {
-    static const TypeId shared[] = {
-        TYPE_BOOL,    TYPE_BYTEA,  TYPE_NAME,   TYPE_INT2,      TYPE_INT4,        TYPE_INT8,
-        TYPE_OID,     TYPE_FLOAT4, TYPE_FLOAT8, TYPE_NUMERIC,   TYPE_TEXT,        TYPE_BPCHAR,
-        TYPE_VARCHAR, TYPE_DATE,   TYPE_TIME,   TYPE_TIMESTAMP, TYPE_TIMESTAMPTZ, TYPE_INTERVAL,
-        TYPE_UUID,    TYPE_JSON,   TYPE_JSONB};
-    for (size_t i = 0; i < COUNT_OF(shared); i++)
-        if (column->type == shared[i] || column->type == type_info(shared[i])->array)
-            return (Type){(TypeId)column->type, column->mod};
-    return type_of(TYPE_TEXT);
 }
 
 const char *postgres_table_query(const PostgresTable *table, const PostgresTable *wanted,

@@ -15,6 +15,7 @@ typedef struct PostgresColumn {
     int number; /* Tells it from a dropped one of the same name. */
     uint32_t type;
     int32_t mod;
+    Type local; /* A domain's base, and text for one that we do not have. Not remembered. */
 } PostgresColumn;
 
 typedef struct PostgresTable {
@@ -41,8 +42,6 @@ MUST_USE bool postgres_tables_describe(PostgresClient *client, const char *publi
                                        Arena *arena, PostgresTableList *out, Error *err);
 
 const PostgresTable *postgres_tables_find(const PostgresTableList *tables, uint32_t oid);
-
-Type postgres_column_type(const PostgresColumn *column); /* text, for one that we do not have. */
 
 /* A SELECT of the columns of `wanted` and the published rows of `table`. */
 const char *postgres_table_query(const PostgresTable *table, const PostgresTable *wanted,

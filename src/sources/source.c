@@ -16,8 +16,8 @@ Source *source_start(const Catalog *catalog, const Object *object, Bytes positio
 
 void source_interrupt(Source *source) { source->connector->interrupt(source); }
 
-void source_retire(Source *source) {
-    if (source->connector->retire) source->connector->retire(source);
+bool source_retire(Source *source, Error *err) {
+    return !source->connector->retire || source->connector->retire(source, err);
 }
 
 void source_close(Source *source) { source->connector->close(source); }

@@ -89,8 +89,8 @@ MUST_USE Source *source_start(const Catalog *catalog, const Object *object, Byte
 
 /* Asks it to stop, without waiting. Calls in source_catch_up fail promptly. */
 void source_interrupt(Source *source);
-/* Before closing one that was dropped: removes what it keeps upstream, or logs what is left. */
-void source_retire(Source *source);
+/* Before closing one that was dropped: removes what it keeps upstream, or says what is left. */
+MUST_USE bool source_retire(Source *source, Error *err);
 void source_close(Source *source); /* Waits for its threads; no other call may be under way. */
 
 /* These two may be called from any threads at once. */

@@ -40,6 +40,15 @@ def assert_same(server, upstream, *queries):
         assert sorted(server.query_recent(sql), key=repr) == expected, sql
 
 
+def process_status(pid):
+    """Its state's letter and its parent."""
+    try:
+        state, parent, *_ = Path(f"/proc/{pid}/stat").read_text().rsplit(")", 1)[1].split()
+    except OSError:
+        return "X", 0
+    return state, int(parent)
+
+
 class OwnPostgres(Database):
     """A server that a test may crash."""
 
@@ -54,10 +63,17 @@ class OwnPostgres(Database):
         run_script("postgres", "stop", "--dir", self.directory)
 
     def crash_and_restart(self):
-        """Every process ends at once, with no checkpoint."""
+        """Kills every process. The postmaster is stopped first, so that it starts no more."""
         pid_file = self.directory / "postmaster.pid"
-        os.kill(int(pid_file.read_text().split()[0]), signal.SIGQUIT)
-        wait_for(lambda: not pid_file.exists())
+        postmaster = int(pid_file.read_text().split()[0])
+        os.kill(postmaster, signal.SIGSTOP)
+        wait_for(lambda: process_status(postmaster)[0] == "T")
+        running = [int(path.name) for path in Path("/proc").glob("[0-9]*")]
+        family = [pid for pid in running if process_status(pid)[1] == postmaster] + [postmaster]
+        for pid in family:
+            os.kill(pid, signal.SIGKILL)
+        wait_for(lambda: all(process_status(pid)[0] in "ZX" for pid in family))
+        pid_file.unlink()  # PostgreSQL would take a zombie for a running server.
         self.start()
 
 
@@ -133,7 +149,8 @@ def transfer_through_crashes(server, upstream, directory, rounds):
         with contextlib.suppress(psycopg.Error), server.connect() as connection:
             with connection.cursor().copy(subscribe) as copy:
                 for row in copy.rows():
-                    seen.add(row[-2:])
+                    if row[1] == "f":
+                        seen.add(row[-2:])
                     if done.is_set():
                         break
 
@@ -153,7 +170,6 @@ def transfer_through_crashes(server, upstream, directory, rounds):
                     server.execute("CHECKPOINT")
                 victim.crash_and_restart()
         wait_for_transfers()
-    # Before the snapshot, and in progress rows, both are NULL.
-    assert seen - {(None, None)} == {(str(ACCOUNTS * OPENING_BALANCE), "0")}
+    assert seen == {(str(ACCOUNTS * OPENING_BALANCE), "0")}
     tables = ("checking", "savings", "transfers")
     assert_same(server, upstream, *(f"SELECT * FROM {table}" for table in tables))

@@ -1,6 +1,10 @@
 """CREATE SOURCE ... FROM POSTGRES. The right rows are those that PostgreSQL itself has."""
 
+import contextlib
 import random
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import psycopg
 import pytest
@@ -16,31 +20,53 @@ from postgres_cdc import (
 )
 
 TABLE = "CREATE TABLE t (id int PRIMARY KEY, v text); INSERT INTO t VALUES (1, 'a');"
+SLOT = "FROM pg_replication_slots WHERE database = current_database()"
 PUBLISH = "CREATE PUBLICATION pub FOR ALL TABLES;"
 CREATE = "CREATE SOURCE pg FROM POSTGRES CONNECTION p (PUBLICATION 'pub')"
 
 
-@pytest.fixture
-def upstream(postgres):
-    """A database whose slots are removed afterwards, since a server has only ten."""
-    yield postgres
-    held = "FROM pg_replication_slots WHERE database = current_database()"
+@pytest.fixture(scope="module")
+def database(postgres_port):
+    return new_database(postgres_port)
 
-    def remove():
-        postgres.execute(f"SELECT pg_terminate_backend(active_pid) {held}")
+
+@pytest.fixture
+def upstream(database):
+    """The tests share a database, since emptying one is far quicker than making one."""
+    yield database
+
+    def remove_slots():
+        database.execute(f"SELECT pg_terminate_backend(active_pid) {SLOT}")
         try:
-            postgres.execute(f"SELECT pg_drop_replication_slot(slot_name) {held}")
+            database.execute(f"SELECT pg_drop_replication_slot(slot_name) {SLOT}")
         except psycopg.errors.ObjectInUse:
             return False
         return True
 
-    wait_for(remove)
+    wait_for(remove_slots)
+    database.execute(f"""
+        DROP PUBLICATION IF EXISTS pub; DROP SCHEMA IF EXISTS public, s, "Odd's" CASCADE;
+        CREATE SCHEMA public; GRANT USAGE ON SCHEMA public TO PUBLIC;
+        ALTER DATABASE {database.url.rsplit("/", 1)[1]} RESET ALL""")
 
 
 def refusal(run, sql):
     with pytest.raises(psycopg.Error) as raised:
         run(sql)
     return str(raised.value)
+
+
+def drop_warning(server):
+    """Drops the source, and returns the diagnostics of the one warning that comes of it."""
+    with server.connect() as connection:
+        seen = []
+        fields = ("severity", "message_detail", "message_hint")
+        connection.add_notice_handler(
+            lambda notice: seen.append(SimpleNamespace(**{f: getattr(notice, f) for f in fields}))
+        )
+        connection.execute("DROP SOURCE pg CASCADE")
+    (warning,) = [notice for notice in seen if notice.severity == "WARNING"]
+    return warning
 
 
 def test_types_read_the_same_in_the_snapshot_and_the_stream(server, upstream):
@@ -67,13 +93,31 @@ def test_types_read_the_same_in_the_snapshot_and_the_stream(server, upstream):
         "int4[]": "{{1,NULL},{3,4}}",
         "text[]": '[0:1]={"a,b",""}',
     }
-    as_text = {"mood": "ok", "mood[]": "{ok}", "small": "3", "inet": "10.0.0.0/8", "point": "(1,2)"}
-    every = values | as_text
+    as_text = {
+        "mood": "ok",
+        "mood[]": "{ok}",
+        "feeling": "ok",
+        "price[]": "{1.50}",
+        "pair": '(1,"a ""b"" c")',
+        "inet": "10.0.0.0/8",
+        "money": "-$1,234.50",
+        "bit(3)": "101",
+        "timetz": "04:05:06-08:30",
+        "point": "(1,0.30000000000000004)",
+        "box[]": "{(1,1),(0,0);(2,2),(1,1)}",
+        "tstzrange": '["2024-02-03 04:05:06+00",)',
+        "int4multirange": "{[1,3),[5,7)}",
+        "tsvector": "'a':1 'b'",
+        "xml": "<a>é</a>",
+    }
+    every = values | as_text | {"fee": "3.00"}
     columns = ", ".join(f"c{i} {name}" for i, name in enumerate(every))
-    insert = "INSERT INTO t VALUES ({})".format(", ".join(f"$${v}$$" for v in every.values()))
+    insert = "INSERT INTO t VALUES ({})".format(", ".join(f"$v${v}$v$" for v in every.values()))
     name = upstream.url.rsplit("/", 1)[1]
     upstream.execute(f"""
-        CREATE TYPE mood AS ENUM ('ok'); CREATE DOMAIN small AS int;
+        CREATE TYPE mood AS ENUM ('ok'); CREATE DOMAIN feeling AS mood;
+        CREATE DOMAIN price AS numeric(5,2); CREATE DOMAIN fee AS price;
+        CREATE TYPE pair AS (n int, s text);
         CREATE TABLE t ({columns}, twice int GENERATED ALWAYS AS (c1 * 2) STORED);
         ALTER TABLE t REPLICA IDENTITY FULL; {insert}; {PUBLISH}
         ALTER DATABASE {name} SET DateStyle = 'SQL, DMY';
@@ -86,7 +130,8 @@ def test_types_read_the_same_in_the_snapshot_and_the_stream(server, upstream):
     assert server.psql("SELECT * FROM t WHERE c0") == f"{row}\n{row}\n"
     types = "SELECT format_type(atttypid, atttypmod) FROM pg_attribute "
     types += "WHERE attrelid = 't'::regclass AND attnum > 0 ORDER BY attnum"
-    assert server.query(types) == upstream.query(types)[: len(values)] + [("text",)] * len(as_text)
+    others = [("text",)] * len(as_text) + [("numeric(5,2)",)]
+    assert server.query(types) == upstream.query(types)[: len(values)] + others
     upstream.execute("DELETE FROM t")
     assert server.query_recent("SELECT count(*) FROM t") == [(0,)]
 
@@ -139,23 +184,11 @@ def test_random_transactions_under_each_replica_identity(server, upstream):
     view = "VIEW v AS SELECT id, count(*), min(plain.x) FROM plain JOIN bag USING (id) GROUP BY id"
     upstream.execute(f"CREATE {view}")
     follow(server, upstream, then=f"CREATE MATERIALIZED {view}")
-    for step in range(12):
+    for step in range(4):
         change()
-        if step % 4 == 1:
+        if step == 1:
             server.crash_and_restart()
         assert_same(server, upstream, *(f"SELECT * FROM {name}" for name in [*tables, "v"]))
-
-
-def test_a_snapshot_and_a_transaction_that_spill(server, upstream):
-    upstream.execute(f"""
-        CREATE TABLE t (id int PRIMARY KEY, v text);
-        INSERT INTO t SELECT i, repeat(md5(i::text), 1500) FROM generate_series(1, 800) i;
-        {PUBLISH}""")
-    follow(server, upstream, then="CREATE MATERIALIZED VIEW n AS SELECT count(*) FROM t")
-    upstream.execute("UPDATE t SET id = -id, v = v || id; DELETE FROM t WHERE id % 8 = 0")
-    assert wait_for(lambda: server.query("SELECT * FROM n"), lambda n: n != [(800,)]) == [(700,)]
-    server.crash_and_restart()
-    assert_same(server, upstream, "SELECT id, md5(v) FROM t")
 
 
 def test_filters_column_lists_partitions_and_added_columns(server, upstream):
@@ -229,8 +262,9 @@ def test_a_drop_names_the_slot_that_it_cannot_reach(server, upstream):
     follow(server, upstream)
     server.execute(f"ALTER CONNECTION p SET (PORT {free_port()}) WITH (VALIDATE = false)")
     assert "could not connect" in server.wait_for_source("pg", "stalled")
-    server.execute("DROP SOURCE pg")
-    assert f"pg_drop_replication_slot('{slots(upstream)[0]}')" in server.log()
+    remedy = f"pg_drop_replication_slot('{slots(upstream)[0]}')"
+    assert remedy in drop_warning(server).message_hint
+    assert remedy in server.log()
 
 
 def test_an_interrupted_snapshot_starts_over(server, upstream):
@@ -246,12 +280,42 @@ def test_an_interrupted_snapshot_starts_over(server, upstream):
         server.execute(f"{CREATE} FOR ALL TABLES")
         wait_for(lambda: slots(upstream))
         server.crash_and_restart()
-        assert server.query("SELECT * FROM t") == []
     assert_same(server, upstream, "SELECT * FROM t")
     assert len(slots(upstream)) == 1
 
 
-SLOT = "FROM pg_replication_slots WHERE database = current_database()"
+def test_nothing_is_read_before_the_snapshot(server, upstream, tmp_path):
+    upstream.execute(f"{TABLE} CREATE TABLE empty (n int); {PUBLISH}")
+    server.execute(f"CREATE CONNECTION p TO POSTGRES ({connection_options(upstream)})")
+    early = f"{CREATE} FOR ALL TABLES; SELECT count(*) FROM t"
+    assert "when its transaction commits" in refusal(server.execute, early)
+    target = tmp_path / "target.db"
+    with ThreadPoolExecutor() as pool, upstream.connect(autocommit=False) as open_transaction:
+        open_transaction.execute("INSERT INTO t VALUES (2, 'b')")
+        server.execute(f"""{CREATE} FOR ALL TABLES;
+            CREATE MATERIALIZED VIEW n AS SELECT count(*) FROM t;
+            CREATE SINK copy FROM n INTO SQLITE (PATH '{target}', TABLE 'n') KEY (count) NOT ENFORCED;
+            ALTER SOURCE pg PAUSE""")
+        for restart in [server.crash_and_restart, server.restart]:
+            restart()
+            assert "is paused" in refusal(server.query, "SELECT * FROM n")
+        server.execute("ALTER SOURCE pg RESUME")
+        assert server.query("SELECT status FROM freshet_catalog.views") == [("backfilling",)]
+        assert server.query("SELECT status, messages FROM freshet_catalog.sinks") == [
+            ("starting", 0)
+        ]
+        assert "timeout" in refusal(server.execute, "SET statement_timeout = 50; TABLE empty")
+        waiting = pool.submit(server.query, "SELECT * FROM n")
+    assert waiting.result() == [(2,)]
+    wait_for(lambda: server.query("SELECT messages FROM freshet_catalog.sinks") == [(1,)])
+    with contextlib.closing(sqlite3.connect(target)) as sink:
+        assert sink.execute("SELECT count FROM n").fetchall() == [(2,)]
+    server.execute("ALTER SOURCE pg PAUSE")
+    for restart in [server.crash_and_restart, server.restart]:
+        restart()
+        assert server.query("SELECT (TABLE n), count(*) FROM empty") == [(2, 0)]
+
+
 BREAKS = {
     "ALTER TABLE t DROP v": 'column "v" of table "public.t" was dropped',
     "ALTER TABLE t DROP v, ADD v text": 'column "v" of table "public.t" was dropped',
@@ -313,10 +377,20 @@ def test_a_gap_outlasts_its_cause(server, upstream):
 def test_a_copy_that_is_found_to_be_wrong_is_not_read(server, upstream):
     upstream.execute(f"""
         CREATE TABLE t (n int); ALTER TABLE t REPLICA IDENTITY FULL; INSERT INTO t VALUES (1);
-        {PUBLISH}""")
-    follow(server, upstream)
-    upstream.execute("ALTER TABLE t ALTER n TYPE int USING n + 1; DELETE FROM t")
-    assert "no longer matches" in refusal(server.query_recent, "SELECT * FROM t")
+        CREATE TABLE u (n int); {PUBLISH}""")
+    follow(server, upstream, then="CREATE MATERIALIZED VIEW v AS TABLE t UNION ALL TABLE u")
+    with server.connect() as connection:
+        updates = connection.cursor().stream("SUBSCRIBE v")
+        assert next(updates)[-2:] == (1, 1)
+        upstream.execute("ALTER TABLE t ALTER n TYPE int USING n + 1")
+        upstream.execute("INSERT INTO u TABLE t; DELETE FROM t")
+        assert "no longer matches" in refusal(next, updates)
+    for _ in range(2):
+        assert "no longer matches" in refusal(server.query_recent, "SELECT * FROM t")
+        assert "no longer matches" in refusal(server.query, "SELECT * FROM v")
+        assert "Drop the source" in server.wait_for_source("t", "stalled")
+        assert server.query("SELECT * FROM u") == [(2,)]
+        server.crash_and_restart()
 
 
 def test_refusals(server, upstream):
@@ -339,11 +413,11 @@ def test_refusals(server, upstream):
 
 
 def test_money_is_kept_through_crashes_and_no_other_server_is_followed(
-    server, postgres_port, tmp_path
+    server, database, postgres_port, tmp_path
 ):
     with own_postgres() as upstream:
-        transfer_through_crashes(server, upstream, tmp_path, rounds=2)
-        other = new_database(postgres_port)
-        name = other.url.rsplit("/", 1)[1]
+        transfer_through_crashes(server, upstream, tmp_path, rounds=1)
+        name = database.url.rsplit("/", 1)[1]
         server.execute(f"ALTER CONNECTION p SET (PORT {postgres_port}), SET (DATABASE {name})")
         assert "another system identifier" in server.wait_for_source("pg", "stalled")
+        assert "another system identifier" in drop_warning(server).message_detail

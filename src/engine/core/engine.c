@@ -67,7 +67,7 @@ Engine *engine_open(const EngineConfig *config, Error *err) {
         engine_close(engine, false);
         return NULL;
     }
-    intakes_follow_catalog(engine);
+    intakes_follow_catalog(engine, NULL);
     outlets_follow_catalog(engine);
     return engine;
 }
@@ -111,6 +111,8 @@ bool engine_is_followed(Engine *engine, ObjectId relation) {
     return is_followed;
 }
 
+bool engine_awaits_snapshots(Engine *engine) { return engine->graph.has_unfilled; }
+
 bool engine_relation_stats(Engine *engine, ObjectId id, RelationStats *out) {
     mutex_lock(&engine->graph.mutex);
     const Relation *relation = graph_find(&engine->graph, id);
@@ -123,6 +125,7 @@ bool engine_relation_stats(Engine *engine, ObjectId id, RelationStats *out) {
         out->watermark = column < 0 ? NO_EVENT_TIME : relation->floors[column];
         out->failing = relation->blame;
         out->suspended = relation->failure && relation->suspension;
+        out->unfilled = out->failing && relation->blame->is_unfilled;
         if (out->failing) out->failure = *relation->blame->failure;
         for (size_t i = 0; i < relation->state.spines.len; i++)
             out->state_bytes += (int64_t)spine_totals(relation->state.spines.items[i].spine).bytes;

@@ -76,6 +76,7 @@ void graph_add(Graph *graph, const RelationList *relations) {
     reassign_blame(graph);
     for (size_t r = 0; r < relations->len; r++) {
         Relation *relation = relations->items[r];
+        if (relation->is_unfilled) graph->has_unfilled = true;
         if (relation->born_at && relation->blame)
             relation->history.failure = error_copy(relation->blame->failure);
     }
@@ -296,6 +297,26 @@ void graph_run(Graph *graph, const Tick *tick) {
         succession_follow(graph->replaced.items[i]->successor, graph->replaced.items[i]->change);
 }
 
+static bool has_mark(const Tick *tick, ObjectId id) {
+    for (size_t i = 0; i < tick->marks.len; i++)
+        if (tick->marks.items[i].id == id) return tick->marks.items[i].value.len;
+    return false;
+}
+
+/* A source's first position comes with its snapshot. True if the tick has one. */
+static bool note_snapshots(Graph *graph, const Tick *tick) {
+    bool any_landed = false, any_left = false;
+    for (size_t i = 0; i < graph->relations.len; i++) {
+        Relation *relation = graph->relations.items[i];
+        if (!relation->is_unfilled) continue;
+        relation->is_unfilled = !has_mark(tick, relation->object->parent);
+        any_left |= relation->is_unfilled;
+        if (!relation->is_unfilled) any_landed |= relation_update_failure(relation);
+    }
+    graph->has_unfilled = any_left;
+    return any_landed;
+}
+
 static void finish_handovers(Graph *graph, RelationList *gone) {
     for (size_t i = 0; i < graph->replaced.len; i++) {
         Relation *old = graph->replaced.items[i];
@@ -308,8 +329,9 @@ static void finish_handovers(Graph *graph, RelationList *gone) {
     settle(graph);
 }
 
-static void publish_relations(Graph *graph, bool redefined, RelationList *gone) {
-    bool blame_moves = redefined && graph->replaced.len;
+static void publish_relations(Graph *graph, const Tick *tick, RelationList *gone) {
+    bool redefined = tick->catalog, blame_moves = redefined && graph->replaced.len;
+    if (graph->has_unfilled) blame_moves |= note_snapshots(graph, tick);
     for (size_t i = 0; i < graph->touched.len; i++) {
         Relation *relation = graph->touched.items[i];
         relation_publish(relation);
@@ -335,7 +357,7 @@ void graph_publish(Graph *graph, const Tick *tick) {
         unlink_outdated(graph, &gone);
     }
     for (size_t i = 0; i < graph->feeds.len; i++) feed_add_tick(graph->feeds.items[i]);
-    publish_relations(graph, tick->catalog, &gone);
+    publish_relations(graph, tick, &gone);
     for (size_t i = 0; i < graph->feeds.len; i++) feed_check_inputs(graph->feeds.items[i]);
     mutex_unlock(&graph->mutex);
     free_relations(&gone);

@@ -21,8 +21,9 @@ typedef struct Graph {
     RelationList order;    /* The same, by depth. */
     RelationList replaced; /* Those that have a successor. */
     LIST(Feed *) feeds;
-    RelationList sleepers;   /* Those that have a `wake_at`, */
-    _Atomic int64_t wake_at; /* and the least of those. */
+    RelationList sleepers;     /* Those that have a `wake_at`, */
+    _Atomic int64_t wake_at;   /* and the least of those. */
+    _Atomic bool has_unfilled; /* Some relation may be. */
 
     /* The tick in progress. */
     RelationList touched; /* By depth. */

@@ -83,14 +83,22 @@ static Intake *start(Engine *engine, const Catalog *catalog, const Object *objec
     return intake;
 }
 
-static void stop(Intake *intake, const Catalog *catalog) {
+static void retire(const Intake *intake, Warnings *warnings) {
+    Error left;
+    if (source_retire(intake->source, &left)) return;
+    log_event(LOG_LEVEL_WARNING, LOG_FIELDS("cleanup_failed", LOG_OBJECT(intake->inbox.object)),
+              "%s (%s). %s", left.message, left.detail, left.hint);
+    if (warnings) list_push(NULL, warnings, left);
+}
+
+static void stop(Intake *intake, const Catalog *catalog, Warnings *warnings) {
     Intakes *intakes = &intake->engine->intakes;
     ticker_close_inbox(&intake->engine->ticker, &intake->inbox);
     mutex_lock(&intakes->mutex);
     while (intake->users) cond_wait(&intakes->changed, &intakes->mutex);
     mutex_unlock(&intakes->mutex);
     if (intake->source && catalog && !catalog_get(catalog, intake->inbox.object->id))
-        source_retire(intake->source);
+        retire(intake, warnings);
     if (intake->source) source_close(intake->source);
     uses_release(&intake->uses);
     inbox_release(&intake->inbox);
@@ -98,7 +106,7 @@ static void stop(Intake *intake, const Catalog *catalog) {
 }
 
 /* Stops those that `catalog`, which may be NULL, does not define as they were started. */
-static void stop_outdated(Intakes *intakes, const Catalog *catalog) {
+static void stop_outdated(Intakes *intakes, const Catalog *catalog, Warnings *warnings) {
     LIST(Intake *) outdated = {0};
     mutex_lock(&intakes->mutex);
     for (size_t i = intakes->running.len; i--;) {
@@ -110,7 +118,7 @@ static void stop_outdated(Intakes *intakes, const Catalog *catalog) {
     }
     cond_wake(&intakes->changed);
     mutex_unlock(&intakes->mutex);
-    for (size_t i = 0; i < outdated.len; i++) stop(outdated.items[i], catalog);
+    for (size_t i = 0; i < outdated.len; i++) stop(outdated.items[i], catalog, warnings);
     list_free(&outdated);
 }
 
@@ -129,10 +137,10 @@ static void set_settling(Intakes *intakes, bool settling) {
 
 void intakes_expect_change(Intakes *intakes) { set_settling(intakes, true); }
 
-void intakes_follow_catalog(Engine *engine) {
+void intakes_follow_catalog(Engine *engine, Warnings *warnings) {
     Intakes *intakes = &engine->intakes;
     const Catalog *catalog = graph_catalog(&engine->graph);
-    stop_outdated(intakes, catalog);
+    stop_outdated(intakes, catalog, warnings);
     for (size_t i = 0; i < catalog_count(catalog); i++) {
         const Object *object = catalog_at(catalog, i);
         if (object->kind != OBJECT_SOURCE || object->parent || find(intakes, object->id)) continue;
@@ -146,7 +154,7 @@ void intakes_follow_catalog(Engine *engine) {
 }
 
 void intakes_stop(Engine *engine) {
-    stop_outdated(&engine->intakes, NULL);
+    stop_outdated(&engine->intakes, NULL, NULL);
     list_free(&engine->intakes.running);
 }
 

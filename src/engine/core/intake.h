@@ -2,7 +2,7 @@
  * Threads: any may ask for a status or a catch-up; the other calls take turns, as DDL does. */
 #pragma once
 
-#include "engine/engine.h"
+#include "engine/txn.h"
 
 typedef struct Intake Intake;
 
@@ -15,8 +15,9 @@ typedef struct Intakes {
 
 /* Call the first before a commit that changes the catalog, and the second after it either way. It
  * starts each source that is new or redefined, or whose connections or secrets are, from its
- * logged position, and stops those that are gone. */
+ * logged position, and stops those that are gone. What they leave upstream is added to `warnings`,
+ * if given. */
 void intakes_expect_change(Intakes *intakes);
-void intakes_follow_catalog(Engine *engine);
+void intakes_follow_catalog(Engine *engine, Warnings *warnings);
 
 void intakes_stop(Engine *engine);

@@ -226,7 +226,7 @@ bool engine_sink_status(Engine *engine, ObjectId sink, Arena *arena, SinkStatus 
     }
     mutex_unlock(&engine->outlets.mutex);
     if (stats.failing && !out->error) {
-        out->status = "paused";
+        out->status = stats.unfilled ? "starting" : "paused";
         out->error = arena_strdup(arena, stats.failure.message);
     }
     return true;

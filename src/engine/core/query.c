@@ -6,6 +6,7 @@
 #include "engine/core/txn_state.h"
 #include "engine/system.h"
 #include "planner/recomputable.h"
+#include "sources/options.h"
 #include "values/datetime.h"
 
 typedef struct QueryInput {
@@ -38,6 +39,11 @@ static bool read_stored(const Reading *reading, const Object *object, RunList **
     const Contents *contents = snapshot_find(reading->snapshot, object->id);
     RunList *pending;
     if (!contents && !txn_created(reading->txn, object->id)) return error_dropped(object, err);
+    if (!contents && object_option(object, SOURCE_REPLICA)) {
+        error_unfilled(object, err);
+        error_hint(err, "A source starts when its transaction commits.");
+        return false;
+    }
     if (contents && contents->failure && (!reading->tolerant || contents->suspended)) {
         *err = *contents->failure;
         return false;

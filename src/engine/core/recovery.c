@@ -48,6 +48,8 @@ static bool load_relation(Recovery *recovery, const SavedRelation *saved, const 
     Relation *relation = relation_new(object, &recovery->engine->graph.storage);
     list_push(NULL, loaded, relation);
     relation->born_at = saved->born_at;
+    relation->is_unfilled &=
+        !marks_get(&recovery->engine->marks, object->parent, &recovery->arena).len;
     relation->since = saved->since;
     relation->history.from = saved->history_from;
     for (size_t c = 0; c < saved->floors.len; c++)

@@ -52,6 +52,7 @@ Relation *relation_new(const Object *object, Storage *storage) {
     add_floors(relation);
     relation->errors = state_spine(&relation->state, OWN_SPINES, SLOT_ERRORS, SPINE_WEIGHTED);
     relation->is_replica = object->kind == OBJECT_SOURCE && object_option(object, SOURCE_REPLICA);
+    relation->is_unfilled = relation->is_replica;
     if (object->kind == OBJECT_SOURCE && object_option(object, SOURCE_DEBEZIUM)) {
         State *state = &relation->state;
         relation->positions = state_spine(state, OWN_SPINES, SLOT_POSITIONS, SPINE_WEIGHTED);
@@ -297,8 +298,15 @@ static bool describe_suspension(const Relation *relation, Error *err) {
               object_kind_name(relation->object->kind), relation->object->name, reason->message);
     error_hint(err, relation->object->kind == OBJECT_MATERIALIZED_VIEW
                         ? "Replace it, or drop it and create it again."
+                    : object_is_subsource(relation->object)
+                        ? "Drop the source that it belongs to, and create that again."
                         : "Drop it and create it again.");
     return true;
+}
+
+bool error_unfilled(const Object *replica, Error *err) {
+    return error_set(err, SQLSTATE_OBJECT_NOT_IN_PREREQUISITE_STATE,
+                     "source \"%s\" is waiting for its snapshot", replica->name);
 }
 
 static bool describe_errors(const Relation *relation, Error *err) {
@@ -330,6 +338,7 @@ bool relation_update_failure(Relation *relation) {
     Error err;
     bool was_failing = relation->failure;
     bool failing = describe_suspension(relation, &err) || describe_errors(relation, &err);
+    if (!failing && relation->is_unfilled) failing = !error_unfilled(relation->object, &err);
     free(relation->failure);
     relation->failure = failing ? error_copy(&err) : NULL;
     return failing != was_failing;

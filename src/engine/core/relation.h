@@ -38,6 +38,7 @@ struct Relation {
     Spine *rows, *errors;
     Spine *positions, *truncation, *held; /* Only a Debezium source has them: see capture.c. */
     bool is_replica;                      /* See replica.h. */
+    bool is_unfilled; /* A replica before its source's first delivery, which cannot be read. */
 
     Arena arena; /* The plan and the inputs. */
     Env env;
@@ -115,6 +116,8 @@ int64_t *relation_copy_floors(const Relation *relation, const int64_t *floors); 
 Delta relation_delta(Relation *relation); /* For its consumers, before it is published. */
 void relation_publish(Relation *relation);
 void relation_end_step(Relation *relation);
+
+bool error_unfilled(const Object *replica, Error *err); /* Returns false. */
 
 /* Brings `failure` up to date with what is published. True if it came or went. */
 bool relation_update_failure(Relation *relation);

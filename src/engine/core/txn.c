@@ -27,6 +27,7 @@ void txn_end(Txn *txn) {
     snapshot_release(txn->kept);
     catalog_release(txn->catalog);
     edit_release(txn->edit);
+    list_free(&txn->warnings);
     arena_release(&txn->arena);
     free(txn);
 }

@@ -86,6 +86,8 @@ static bool prepare_catalog(Txn *txn, Commit *commit, Error *err) {
                                        txn->edit.base, txn->edit.catalog, err);
 }
 
+const Warnings *txn_warnings(const Txn *txn) { return &txn->warnings; }
+
 bool txn_commit(Txn *txn, Error *err) {
     Engine *engine = txn->engine;
     Commit commit = {0};
@@ -104,7 +106,7 @@ bool txn_commit(Txn *txn, Error *err) {
         graph_drop_hidden(&engine->graph);
         ticker_resume(&engine->ticker);
     }
-    intakes_follow_catalog(engine);
+    intakes_follow_catalog(engine, &txn->warnings);
     outlets_follow_catalog(engine);
     return ok;
 }

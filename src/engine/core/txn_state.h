@@ -34,6 +34,7 @@ struct Txn {
     Overlay overlay;
     bool has_locks, has_marks;
     LIST(TxnSavepoint) savepoints;
+    Warnings warnings;
 };
 
 const Object *txn_object(Txn *txn, ObjectId id); /* As the statement planned with it. */

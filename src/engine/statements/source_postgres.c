@@ -51,8 +51,7 @@ static bool add_table(Command *command, const Object *source, PostgresClient *cl
     if (!subsource) return false;
     for (size_t c = 0; c < table->columns.len; c++) {
         const PostgresColumn *column = &table->columns.items[c];
-        if (!ddl_add_column(subsource, column->name, postgres_column_type(column), err))
-            return false;
+        if (!ddl_add_column(subsource, column->name, column->local, err)) return false;
     }
     for (size_t k = 0; k < table->key.len; k++) {
         int column = table->key.items[k];

@@ -46,6 +46,11 @@ bool describe_source(SystemScan *scan, const Object *source, Error *err) {
     RelationStats stats;
     if (!engine_relation_stats(txn_engine(scan->txn), source->id, &stats))
         stats = (RelationStats){.state_bytes = -1, .watermark = NO_EVENT_TIME};
+    if (stats.suspended) {
+        status.status = "stalled";
+        status.error =
+            arena_printf(scan->arena, "%s. %s", stats.failure.message, stats.failure.hint);
+    }
     Param watermark = cell_null(), watermark_lag = cell_null();
     if (stats.watermark != NO_EVENT_TIME) {
         watermark = cell_int(stats.watermark);
@@ -99,7 +104,10 @@ bool describe_view(SystemScan *scan, const Object *view, Error *err) {
     RelationStats stats;
     if (!engine_relation_stats(txn_engine(scan->txn), view->id, &stats))
         return add_backfilling(scan, view), true;
-    const char *status = stats.suspended ? "suspended" : stats.failing ? "error" : "running";
+    const char *status = stats.suspended  ? "suspended"
+                         : stats.unfilled ? "backfilling"
+                         : stats.failing  ? "error"
+                                          : "running";
     Param failure = stats.failing && may_see_errors(scan, view)
                         ? cell_text(arena_strdup(scan->arena, stats.failure.message))
                         : cell_null();
