@@ -131,18 +131,13 @@ static bool select_all(Request *request, const SystemRelation *relation, BatchLi
     return status == PORTAL_DONE && session_sync(request->session, err);
 }
 
-/* A relation that the role may not read is left out. */
 static bool write_relation(Request *request, const SystemRelation *relation, Error *err) {
     const SystemColumn *columns = relation->columns;
     size_t c = 0;
     while (columns[c].name && !columns[c].metric) c++;
     if (!columns[c].name) return true;
     BatchList rows = {0};
-    if (!select_all(request, relation, &rows, err)) {
-        session_abort(request->session);
-        return error_is(err, SQLSTATE_INSUFFICIENT_PRIVILEGE) &&
-               session_sync(request->session, err);
-    }
+    if (!select_all(request, relation, &rows, err)) return false;
     for (; columns[c].name; c++)
         if (columns[c].metric) write_family(columns, c, &rows, &request->answer.body);
     return true;
@@ -152,6 +147,7 @@ static void answer_metrics(Request *request) {
     Error err;
     for (size_t r = 0; r < freshet_catalog_schema.relation_count; r++) {
         if (write_relation(request, &freshet_catalog_schema.relations[r], &err)) continue;
+        session_abort(request->session);
         request_fail(request, &err, NULL);
         return;
     }

@@ -18,7 +18,9 @@
 
 #define PORT "1" /* libpq names the socket after it. */
 
-static void log_line(const char *line) { log_info("--init: %s", line); }
+static void log_line(const char *line) {
+    log_event(LOG_LEVEL_INFO, LOG_FIELDS("init"), "--init: %s", line);
+}
 
 static bool listen_in(const char *directory, ListenSocket *out, Error *err) {
     struct sockaddr_un address = {AF_UNIX};

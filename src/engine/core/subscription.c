@@ -172,11 +172,10 @@ static RowStatus take_sample(Subscription *subscription, int64_t deadline_ns, Er
                      &subscription->tick, &change, err);
     if (status != ROW_READY) return status;
     subscription->has_rows =
-        change && subscription->tick < options->up_to && (!is_first || options->snapshot);
+        subscription->tick < options->up_to && (is_first ? options->snapshot : change != NULL);
     if (subscription->has_rows) presenter_begin(&subscription->presenter, change);
     run_list_release(change);
-    bool may_have_rows = subscription->has_rows || (is_first && options->snapshot);
-    subscription->unannounced = MIN(subscription->tick + !may_have_rows, options->up_to);
+    subscription->unannounced = MIN(subscription->tick + !subscription->has_rows, options->up_to);
     return status;
 }
 

@@ -53,11 +53,13 @@ static void export(Tracer *tracer, const SpanList *spans) {
     if (failed == tracer->is_failing) return;
     tracer->is_failing = failed;
     if (!failed)
-        log_info("the collector is taking traces again");
+        log_event(LOG_LEVEL_INFO, LOG_FIELDS("traces"), "the collector is taking traces again");
     else if (answer.failure)
-        log_warning("traces are being dropped: %s", answer.failure);
+        log_event(LOG_LEVEL_WARNING, LOG_FIELDS("traces"), "traces are being dropped: %s",
+                  answer.failure);
     else
-        log_warning("traces are being dropped: the collector answered %d", answer.status);
+        log_event(LOG_LEVEL_WARNING, LOG_FIELDS("traces"),
+                  "traces are being dropped: the collector answered %d", answer.status);
 }
 
 static bool take_spans(Tracer *tracer, SpanList *out) {

@@ -1,6 +1,7 @@
 /* engine/system/freshet_catalog.c: the definitions of the relations in freshet_catalog. /metrics
  * and docs/metrics.md come from this table too: after changing it, run scripts/metrics-docs.
  * A new column goes last. */
+#include "engine/system/restate.h"
 #include "engine/system/statistics.h"
 
 #define COLUMN(name, type, text, ...)                                                              \
@@ -28,7 +29,8 @@ static const SystemRelation relations[] = {
         [DEAD_LETTER_ERROR] = COLUMN("error", TEXT, "What was wrong with it."),
         [DEAD_LETTER_SOURCE_ID] = COLUMN("source_id", INT8, "The source's OID.")),
      .stored = true, .key = DEAD_LETTER_SOURCE_ID, .order = DEAD_LETTER_RECEIVED_AT,
-     .doc = "A row for each record that a source could not use."},
+     .doc = "A row for each record that a source could not use, and each late "
+            "or future row of a table."},
 
     {15001, "sources", SYSTEM_COLUMNS(
         OBJECT_COLUMNS("id", "name"),
@@ -110,7 +112,7 @@ static const SystemRelation relations[] = {
     {15020, "latency", SYSTEM_COLUMNS(
         OBJECT_COLUMNS("id", "object"),
         LABEL("kind", TEXT, "kind", "The object's kind, such as `materialized view`."),
-        LABEL("stage", TEXT, "stage", "A [stage](latency.md), or `total`."),
+        LABEL("stage", TEXT, "stage", "A stage of a record's way, or `total`."),
         COLUMN("records", INT8, "Records measured."),
         COLUMN("p50_ms", FLOAT8, "Their median."),
         COLUMN("p95_ms", FLOAT8, "Their 95th percentile."),
@@ -127,7 +129,7 @@ static const SystemRelation relations[] = {
     {15027, "latency_histograms", SYSTEM_COLUMNS(
         OBJECT_COLUMNS("id", "object"),
         LABEL("kind", TEXT, "kind", "The object's kind, such as `materialized view`."),
-        LABEL("stage", TEXT, "stage", "A [stage](latency.md), or `total`."),
+        LABEL("stage", TEXT, "stage", "A stage of a record's way, or `total`."),
         METRIC("buckets", INT8_ARRAY, "latency_seconds",
                "Records that took no longer than each bound."),
         COLUMN("bounds_seconds", FLOAT8_ARRAY, "Those bounds. The last is infinite."),
@@ -210,7 +212,7 @@ static const SystemRelation relations[] = {
                "Time that checkpoints held up the ticks."),
         METRIC("logged_warnings", INT8, "logged_warnings_total", "Warnings in the server's log."),
         METRIC("logged_errors", INT8, "logged_errors_total", "Errors in the server's log.")),
-     .fill = describe_server, .doc = "One row."},
+     .fill = describe_server, .filtered = true, .doc = "One row."},
 
     {15025, "metrics", SYSTEM_COLUMNS(
         COLUMN("name", TEXT, "Its name in Prometheus."),
@@ -220,6 +222,17 @@ static const SystemRelation relations[] = {
         COLUMN("column_name", TEXT, "The column that it is read from."),
         COLUMN("description", TEXT, "Its help text.")),
      .fill = list_metrics, .filtered = true, .doc = "A row for each metric at `/metrics`."},
+
+    {DEFINITIONS_ID, "definitions", SYSTEM_COLUMNS(
+        OBJECT_COLUMNS("id", "name"),
+        COLUMN("type", TEXT, "Its kind, such as `materialized view`."),
+        COLUMN("parent_id", INT8, "The OID of the object that it is dropped with."),
+        COLUMN("depends_on", OID_ARRAY, "The objects that it needs."),
+        COLUMN("is_recomputable", BOOL, "Whether a view's inputs still hold all that it absorbed."),
+        COLUMN("create_sql", TEXT, "The statement that would create it as it now is."),
+        COLUMN("properties_sql", TEXT, "The statements for its comments, owner and grants.")),
+     ANY_KIND, describe_definition, .filtered = true,
+     .doc = "A row for each object, schema and role. `freshet apply` and `freshet dump` read it."},
 
     {15005, "functions", SYSTEM_COLUMNS(
         COLUMN("name", TEXT, "The function's name, or the operator."),

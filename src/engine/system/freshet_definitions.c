@@ -1,10 +1,10 @@
 /* engine/system/freshet_definitions.c: freshet_catalog.definitions, which `freshet apply` and
  * `freshet dump` read. */
-#include "engine/system/relation.h"
 #include "engine/system/restate.h"
+#include "engine/system/statistics.h"
 #include "planner/recomputable.h"
 
-static bool describe(SystemScan *scan, const Object *object, Error *err) {
+bool describe_definition(SystemScan *scan, const Object *object, Error *err) {
     bool is_built_in =
         object->id < FIRST_USER_ID && object->id != PUBLIC_SCHEMA_ID && object->id != SUPERUSER_ID;
     if (is_built_in || catalog_is_temporary(scan->catalog, object)) return true;
@@ -25,15 +25,3 @@ static bool describe(SystemScan *scan, const Object *object, Error *err) {
         cell_text(restate_object(&viewer, object)), cell_text(restate_properties(&viewer, object)));
     return true;
 }
-
-static const SystemRelation relations[] = {
-    {DEFINITIONS_ID, "definitions",
-     SYSTEM_COLUMNS({"id", TYPE_INT8}, {"schema", TYPE_TEXT}, {"name", TYPE_TEXT},
-                    {"type", TYPE_TEXT}, {"parent_id", TYPE_INT8}, {"depends_on", TYPE_OID_ARRAY},
-                    {"is_recomputable", TYPE_BOOL}, {"create_sql", TYPE_TEXT},
-                    {"properties_sql", TYPE_TEXT}),
-     ANY_KIND, describe, .filtered = true},
-};
-
-const SystemSchema definition_relations = {FRESHET_CATALOG_ID, "freshet_catalog", relations,
-                                           COUNT_OF(relations)};

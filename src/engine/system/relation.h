@@ -110,6 +110,6 @@ typedef struct SystemSchema {
 
 extern const SystemSchema freshet_catalog_schema, pg_class_relations, pg_index_relations,
     pg_type_relations, pg_server_relations, pg_empty_relations, information_schema_relations,
-    information_key_relations, pg_role_relations, information_grant_relations, definition_relations;
+    information_key_relations, pg_role_relations, information_grant_relations;
 
 MUST_USE bool system_list_functions(SystemScan *scan, Error *err);

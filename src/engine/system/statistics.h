@@ -1,4 +1,4 @@
-/* engine/system/statistics.h: where the rows of freshet_catalog's statistics come from.
+/* engine/system/statistics.h: where the rows of freshet_catalog's relations come from.
  * freshet_catalog.c defines their columns. */
 #pragma once
 
@@ -22,6 +22,9 @@ typedef bool SystemFill(SystemScan *scan, Error *err);
 SystemDescribe describe_source, describe_partitions, describe_view, describe_view_errors,
     describe_sink, describe_dependencies;
 SystemFill list_backfilling;
+
+/* freshet_definitions.c */
+SystemDescribe describe_definition;
 
 /* latency_statistics.c */
 SystemDescribe describe_latency, describe_latency_histograms;

@@ -11,7 +11,7 @@ static const SystemSchema *const schemas[] = {
     &pg_empty_relations,          &information_schema_relations,
     &information_key_relations,   &(const SystemSchema){PUBLIC_SCHEMA_ID, "public"},
     &freshet_catalog_schema,      &pg_role_relations,
-    &information_grant_relations, &definition_relations,
+    &information_grant_relations,
 };
 
 static Object *relation_object(ObjectId schema, const SystemRelation *relation) {
