@@ -327,7 +327,7 @@ bool postgres_table_parse(const PostgresTable *table, size_t column, const Bytes
     error_fill(err, SQLSTATE_DATA_EXCEPTION,
                "column \"%s\" of table \"%s\" has a value that Freshet's %s cannot hold",
                table->columns.items[column].name, table->display, type_display(arena, vec->type));
-    error_hint(err, "Change the value upstream, or leave the column out of the publication. Then "
-                    "drop the source and create it again.");
+    error_hint(err, "Drop the source, and create it again with that column in TEXT COLUMNS or "
+                    "EXCLUDE COLUMNS.");
     return false;
 }

@@ -2,6 +2,7 @@
 and confluent-kafka's serializers use. It checks no compatibility."""
 
 import base64
+import contextlib
 import json
 import ssl
 import threading
@@ -49,6 +50,7 @@ class Registry:
         self.credentials = None  # "user:password"
         self.fault = None  # A status and a body to answer everything with.
         self._tls = self._server = None
+        self._holds = {}
 
     def use_tls(self, cert, key, client_cert):
         self.stop()
@@ -72,6 +74,15 @@ class Registry:
             self._server.server_close()
             self._server = None
 
+    @contextlib.contextmanager
+    def holding(self, path):
+        """Keeps requests for `path` waiting. Yields an event that the first of them sets."""
+        asked, released = self._holds[path] = threading.Event(), threading.Event()
+        try:
+            yield asked
+        finally:
+            released.set()
+
     def register(self, subject, schema, **members):
         """Returns the id. `members` are the API's: schemaType and references."""
         text = schema if isinstance(schema, str) else json.dumps(schema)
@@ -88,6 +99,10 @@ class Registry:
     def handle(self, target, headers, body):
         path = urlsplit(target).path
         self.requests.append(path)
+        if path in self._holds:
+            asked, released = self._holds[path]
+            asked.set()
+            released.wait()
         if self.fault:
             return self.fault
         if self.credentials:

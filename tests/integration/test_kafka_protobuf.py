@@ -307,6 +307,34 @@ def test_registry(server, kafka, topic, registry, create_source, schema):
         assert cause in error
 
 
+def test_add_column(server, kafka, topic, registry, create_source, schema):
+    """`inline` has the field in its schema already, and `s` has to ask the registry again."""
+
+    def produce(**fields):
+        message = schema["shop.Order"](**fields)
+        serializer = ProtobufSerializer(type(message), SchemaRegistryClient({"url": registry.url}))
+        kafka.produce(topic, [serializer(message, SerializationContext(topic, "value"))])
+        kafka.produce(bare, [message.SerializeToString()])
+
+    bare, older = kafka.create_topic(), descriptor_pb2.FileDescriptorProto(syntax="proto3")
+    older.name, older.package = "shop.proto", "shop"
+    older.message_type.add(name="Order").field.add(name="id", number=1, type=Field.TYPE_INT64)
+    text = b64encode(older.SerializeToString()).decode()
+    registry.register(f"{topic}-value", text, schemaType="PROTOBUF")
+    create_source("s", topic, "FORMAT PROTOBUF USING CONFLUENT SCHEMA REGISTRY CONNECTION r")
+    create_source("inline (id bigint)", bare, schema.format("shop.Order"))
+    produce(id=1, total="1.5")
+    for name in ("s", "inline"):
+        assert server.query_recent(f"SELECT * FROM {name}") == [(1,)]
+        with pytest.raises(psycopg.Error, match='"missing"'):
+            server.execute(f"ALTER SOURCE {name} ADD COLUMN missing text")
+        server.execute(f"ALTER SOURCE {name} ADD COLUMN total numeric")
+    server.crash_and_restart()
+    produce(id=2, total="2.5")
+    for name in ("s", "inline"):
+        assert server.query_recent(f"SELECT * FROM {name} ORDER BY id") == [(1, None), (2, 2.5)]
+
+
 def test_bad_definitions(create_source, topic, schema):
     order = schema.format("shop.Order")
     for columns, clause, cause in [

@@ -7,6 +7,7 @@ import psycopg
 import pytest
 
 from avro_records import FROM_REGISTRY, encode, record
+from harness import TIMEOUT
 from registry import framed
 
 RETRY = "ALTER SOURCE s RETRY DEAD LETTERS"
@@ -107,6 +108,30 @@ def test_retry_moves_each_letter_once(server, kafka, topic, create_source):
     assert still == received
     assert '"b"' in error
     assert server.query("SELECT count(*) FROM freshet_catalog.dead_letters") == [(count + 6,)]
+
+
+def test_a_crash_in_the_middle_of_a_retry(server, kafka, topic, registry, create_source):
+    """The registry holds up the last letter's round, so the earlier rounds have committed."""
+    count, schemas = 3000, [record(n="int", a="string"), record(n="int", b="string")]
+    first = registry.register(f"{topic}-value", record(n="int")) + 1
+    values = [framed(first, encode(schemas[0], {"n": n, "a": ""})) for n in range(count - 1)]
+    kafka.produce(
+        topic, [*values, framed(first + 1, encode(schemas[1], {"n": count - 1, "b": ""}))]
+    )
+    create_source("s", topic, FROM_REGISTRY)
+    assert len(server.query_recent(LETTERS)) == count
+    assert [registry.register(f"{topic}-value", schema) for schema in schemas] == [first, first + 1]
+    with registry.holding(f"/schemas/ids/{first + 1}") as held, ThreadPoolExecutor() as pool:
+        retry = pool.submit(server.execute, RETRY)
+        assert held.wait(TIMEOUT)
+        server.crash_and_restart()
+        assert isinstance(retry.exception(), psycopg.OperationalError)
+    rows = server.query("SELECT n FROM s")
+    assert 0 < len(rows) < count
+    assert sorted(rows + server.query(LETTERS)) == [(n,) for n in range(count)]
+    server.execute(RETRY)
+    assert server.query("SELECT n FROM s ORDER BY n") == [(n,) for n in range(count)]
+    assert server.query(LETTERS) == []
 
 
 def test_retry_asks_the_registry_again(server, kafka, topic, registry, create_source):

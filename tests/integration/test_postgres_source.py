@@ -212,6 +212,22 @@ def test_filters_column_lists_partitions_and_added_columns(server, upstream):
     assert server.query("SELECT (SELECT count(*) FROM one), * FROM two") == [(0, 2)]
 
 
+def test_text_columns_excluded_columns_and_history(server, upstream):
+    upstream.execute(f"""
+        CREATE TABLE t (hidden int, id int PRIMARY KEY, n int); INSERT INTO t VALUES (0, 1, 10);
+        {PUBLISH}""")
+    server.execute(f"CREATE CONNECTION p TO POSTGRES ({connection_options(upstream)})")
+    server.execute(f"""{CREATE[:-1]}, TEXT COLUMNS (t.n), EXCLUDE COLUMNS (public.t.hidden))
+        FOR ALL TABLES WITH (RETAIN HISTORY FOR '1 hour')""")
+    with server.connect() as connection:
+        with contextlib.closing(connection.cursor().stream("SUBSCRIBE t")) as updates:
+            first, *row = next(updates)
+    assert row == [1, 1, "10"]
+    upstream.execute("UPDATE t SET id = 2; ALTER TABLE t DROP hidden; INSERT INTO t VALUES (1, 5)")
+    assert server.query_recent("SELECT * FROM t ORDER BY n") == [(2, "10"), (1, "5")]
+    assert server.query(f"SELECT * FROM t AS OF {first}") == [(1, "10")]
+
+
 def test_recency_covers_commits_that_are_not_flushed_yet(server, upstream):
     upstream.execute(TABLE + PUBLISH)
     follow(server, upstream)
@@ -404,6 +420,11 @@ def test_refusals(server, upstream):
         f"{CREATE} FOR TABLES (t)": "Write public.t or s.t",
         f"{CREATE} FOR TABLES (public.t, s.t)": "already exists",
         f"{CREATE} FOR TABLES (s.t, s.t AS u)": "named twice",
+        f"{CREATE[:-1]}, TEXT COLUMNS (v)) FOR TABLES (s.t)": "table.column",
+        f"{CREATE[:-1]}, TEXT COLUMNS (s.t.v)) FOR TABLES (s.t)": 'column "v" of table "s.t"',
+        f"{CREATE[:-1]}, EXCLUDE COLUMNS (public.t.id)) FOR TABLES (public.t)": "in the key",
+        f"{CREATE[:-1]}, EXCLUDE COLUMNS (s.t.id)) FOR TABLES (s.t)": "has no columns",
+        f"{CREATE} FOR TABLES (s.t) WITH (ON ERROR = SKIP)": "only WITH option",
         f"{CREATE} FOR TABLES (missing)": "is not in the publication",
         f"{CREATE} FOR TABLES (parts)": "publish_via_partition_root",
         f"{CREATE.replace('pub', 'none')} FOR ALL TABLES": 'publication "none" does not exist',

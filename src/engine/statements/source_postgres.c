@@ -1,5 +1,6 @@
 /* engine/statements/source_postgres.c: CREATE SOURCE … FROM POSTGRES. It only reads upstream's
  * catalog. The connector makes the slot, so a transaction that rolls back leaves none. */
+#include "catalog/time_options.h"
 #include "engine/statements/source_format.h"
 #include "engine/statements/source_kinds.h"
 #include "engine/statements/subsource.h"
@@ -8,7 +9,23 @@
 #include <inttypes.h>
 #include <openssl/rand.h>
 
-static const OptionRule postgres_rules[] = {{SOURCE_PUBLICATION, option_store_string}};
+#define TEXT_COLUMNS "text columns"
+#define EXCLUDE_COLUMNS "exclude columns"
+
+/* These are applied by choose_columns, once the tables are known. */
+static bool check_column_list(Command *command, Object *source, const char *name,
+                              const OptionValue *value, Error *err) {
+    bool ok = value->kind == OPTION_LIST;
+    for (size_t i = 0; ok && i < value->items.len; i++)
+        ok = value->items.items[i].kind == OPTION_NAME && value->items.items[i].name.schema;
+    return ok || option_invalid(name, "a list of [schema.]table.column", err);
+}
+
+static const OptionRule postgres_rules[] = {
+    {SOURCE_PUBLICATION, option_store_string},
+    {TEXT_COLUMNS, check_column_list},
+    {EXCLUDE_COLUMNS, check_column_list},
+};
 
 /* Unique among all the servers that may read one database. */
 static bool name_slot(Object *source, Arena *arena, Error *err) {
@@ -65,11 +82,10 @@ static bool add_table(Command *command, const Object *source, PostgresClient *cl
     return true;
 }
 
-static const PostgresTable *find_table(const PostgresTableList *tables, const AstName *name,
-                                       Error *err) {
-    const PostgresTable *found = NULL;
+static PostgresTable *find_table(const PostgresTableList *tables, const AstName *name, Error *err) {
+    PostgresTable *found = NULL;
     for (size_t i = 0; i < tables->len; i++) {
-        const PostgresTable *table = &tables->items[i];
+        PostgresTable *table = &tables->items[i];
         if (strcmp(table->name, name->name) != 0 ||
             (name->schema && strcmp(table->schema, name->schema) != 0))
             continue;
@@ -85,6 +101,47 @@ static const PostgresTable *find_table(const PostgresTableList *tables, const As
     error_hint(err, "Add it with ALTER PUBLICATION upstream. For a partitioned table, name its "
                     "partitions.");
     return NULL;
+}
+
+static bool exclude_column(PostgresTable *table, size_t at, Error *err) {
+    PostgresColumn *column = &table->columns.items[at];
+    for (size_t k = 0; k < table->key.len; k++) {
+        int *key = &table->key.items[k];
+        if ((size_t)*key == at)
+            return error_set(err, SQLSTATE_INVALID_OBJECT_DEFINITION,
+                             "cannot exclude \"%s\", which is in the key of table \"%s\"",
+                             column->name, table->display);
+        *key -= (size_t)*key > at;
+    }
+    memmove(column, column + 1, (--table->columns.len - at) * sizeof *column);
+    return true;
+}
+
+static bool choose_column(PostgresTableList *tables, const AstName *name, bool as_text,
+                          Error *err) {
+    PostgresTable *table =
+        find_table(tables, &(AstName){.schema = name->database, .name = name->schema}, err);
+    if (!table) return false;
+    for (size_t c = 0; c < table->columns.len; c++) {
+        if (strcmp(table->columns.items[c].name, name->name) != 0) continue;
+        if (!as_text) return exclude_column(table, c, err);
+        table->columns.items[c].local = type_of(TYPE_TEXT);
+        return true;
+    }
+    return error_set(err, SQLSTATE_UNDEFINED_COLUMN,
+                     "column \"%s\" of table \"%s\" is not in the publication, or is excluded",
+                     name->name, table->display);
+}
+
+static bool choose_columns(const OptionList *options, PostgresTableList *tables, Error *err) {
+    for (size_t i = 0; i < options->len; i++) {
+        OptionValue list;
+        bool as_text = option_named(&options->items[i], TEXT_COLUMNS, &list);
+        if (!as_text && !option_named(&options->items[i], EXCLUDE_COLUMNS, &list)) continue;
+        for (size_t c = 0; c < list.items.len; c++)
+            if (!choose_column(tables, &list.items.items[c].name, as_text, err)) return false;
+    }
+    return true;
 }
 
 static bool add_tables(Command *command, const Object *source, PostgresClient *client,
@@ -117,7 +174,8 @@ static bool read_upstream(Command *command, Object *source, PostgresClient *clie
                                   command->arena, &tables, err))
         return false;
     object_add_option(source, SOURCE_SYSTEM, system.identifier, NO_OBJECT);
-    return add_tables(command, source, client, &tables, err);
+    return choose_columns(&command->statement->source.options, &tables, err) &&
+           add_tables(command, source, client, &tables, err);
 }
 
 static bool define(Command *command, Object *source, Error *err) {
@@ -132,9 +190,9 @@ static bool define(Command *command, Object *source, Error *err) {
         return error_set(
             err, SQLSTATE_INVALID_OBJECT_DEFINITION,
             "a PostgreSQL source needs a PUBLICATION, and FOR ALL TABLES or FOR TABLES");
-    if (definition->with.len)
+    if (definition->with.len > (object_option(source, OPTION_RETAIN_HISTORY) ? 1 : 0))
         return error_set(err, SQLSTATE_FEATURE_NOT_SUPPORTED,
-                         "a PostgreSQL source takes no WITH options");
+                         "a PostgreSQL source's only WITH option is RETAIN HISTORY");
     PostgresConfig config = postgres_config(command->catalog, connection, command->arena);
     PostgresClient *client =
         postgres_source_connect(&config, POSTGRES_REPLICATION, command->env.cancel, err);
