@@ -172,6 +172,14 @@ bench-tpch bench-scaling bench-subscribers bench-bounded bench-backfill: bench-%
 	@$(MAKE) all
 	$(PYTHON) bench/$*.py
 
+.PHONY: bench-instrumentation
+
+bench-instrumentation:
+	scripts/install-deps test valgrind
+	@$(MAKE) all
+	@$(MAKE) all BUILD=$(BUILD)/bare CFLAGS="$(CFLAGS) -DNO_INSTRUMENTATION"
+	$(PYTHON) bench/instrumentation.py $(BUILD)/bare/freshet
+
 FORMATS_SOURCES := $(wildcard bench/formats/*.c)
 
 bench-formats:
