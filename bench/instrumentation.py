@@ -84,6 +84,7 @@ def fill_topic(kafka: Kafka, events: int) -> None:
         order = json.dumps({"id": n, "customer": n * 7 % 1000, "amount": n % 10_000 / 100})
         producer.produce(f"orders-{events}", order, timestamp=int(now_ms - (events - n) / 10))
     producer.flush()
+    producer.close()
 
 
 def topic(kafka: Kafka, server: Server, events: int) -> None:

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-static void cover(Histogram *histogram, uint32_t bucket) {
+void histogram_cover(Histogram *histogram, uint32_t bucket) {
     uint32_t first = bucket / HISTOGRAM_ROW * HISTOGRAM_ROW, end = first + HISTOGRAM_ROW;
     if (histogram->len) {
         first = MIN(first, histogram->first);
@@ -20,30 +20,17 @@ static void cover(Histogram *histogram, uint32_t bucket) {
     histogram->len = end - first;
 }
 
-static ALWAYS_INLINE int64_t *counter(Histogram *histogram, uint32_t bucket) {
-    if (UNLIKELY(bucket - histogram->first >= histogram->len)) cover(histogram, bucket);
-    return &histogram->counts[bucket - histogram->first];
-}
-
-void histogram_add(Histogram *histogram, int64_t value, int64_t count) {
-    *counter(histogram, histogram_bucket(value)) += count;
-    if (!histogram->count || value < histogram->min) histogram->min = value;
-    histogram->max = MAX(histogram->max, value);
-    histogram->count += count;
-    histogram->sum += (double)value * (double)count;
-}
-
 void histogram_merge(Histogram *into, const Histogram *from) {
     if (!from->count) return;
     for (uint32_t i = 0; i < from->len; i++)
-        if (from->counts[i]) *counter(into, from->first + i) += from->counts[i];
+        if (from->counts[i]) *histogram_counter(into, from->first + i) += from->counts[i];
     if (!into->count || from->min < into->min) into->min = from->min;
     into->max = MAX(into->max, from->max);
     into->count += from->count;
     into->sum += from->sum;
 }
 
-static int64_t middle_of(uint32_t bucket) {
+int64_t histogram_middle(uint32_t bucket) {
     if (bucket < 2 * HISTOGRAM_ROW) return bucket;
     uint32_t shift = bucket / HISTOGRAM_ROW - 1;
     return (int64_t)(2 * (bucket - shift * HISTOGRAM_ROW) + 1) << (shift - 1);
@@ -54,7 +41,7 @@ int64_t histogram_quantile(const Histogram *histogram, double fraction) {
     for (uint32_t i = 0; i < histogram->len; i++) {
         left -= histogram->counts[i];
         if (left > 0) continue;
-        int64_t middle = middle_of(histogram->first + i);
+        int64_t middle = histogram_middle(histogram->first + i);
         return MAX(histogram->min, MIN(middle, histogram->max));
     }
     return histogram->max;

@@ -8,7 +8,7 @@
 
 typedef struct Histogram {
     int64_t count, min, max;
-    double sum;
+    Uint128 sum;
     uint32_t first, len; /* The buckets that `counts` covers. */
     int64_t *counts;
 } Histogram;
@@ -20,7 +20,24 @@ static inline uint32_t histogram_bucket(int64_t value) {
     return (uint32_t)shift * HISTOGRAM_ROW + (uint32_t)(value >> shift);
 }
 
-void histogram_add(Histogram *histogram, int64_t value, int64_t count); /* `count` is positive. */
+int64_t histogram_middle(uint32_t bucket); /* The value that stands for all in it. */
+
+void histogram_cover(Histogram *histogram, uint32_t bucket);
+
+static ALWAYS_INLINE int64_t *histogram_counter(Histogram *histogram, uint32_t bucket) {
+    if (UNLIKELY(bucket - histogram->first >= histogram->len)) histogram_cover(histogram, bucket);
+    return &histogram->counts[bucket - histogram->first];
+}
+
+/* `count` is positive. */
+static ALWAYS_INLINE void histogram_add(Histogram *histogram, int64_t value, int64_t count) {
+    *histogram_counter(histogram, histogram_bucket(value)) += count;
+    if (!histogram->count || value < histogram->min) histogram->min = value;
+    if (value > histogram->max) histogram->max = value;
+    histogram->count += count;
+    histogram->sum += (Uint128)(uint64_t)value * (uint64_t)count;
+}
+
 void histogram_merge(Histogram *into, const Histogram *from);
 
 /* The least value that `fraction` of the values do not exceed. 0 if there are none. */

@@ -91,7 +91,7 @@ static LatencyReport report_at(Meter *meter, int64_t second) {
 
 START_TEST(the_window_slides_and_the_totals_stay) {
     Meter meter = {.budget_us = 1000};
-    meter_count_published(&meter, &(Passage){1, 105 * NS_PER_SECOND, 7, {[STAGE_SYNC] = 1001}});
+    meter_count_published(&meter, &(Passage){1, 105 * NS_PER_SECOND, 7, {[STAGE_SYNC] = 1050}});
     meter_count_published(&meter, &(Passage){2, 125 * NS_PER_SECOND, 2, {600, 500}});
     meter_count_published(&meter, &(Passage){3, 125 * NS_PER_SECOND, 1, {500, 500}});
     LatencyReport report = report_at(&meter, 159);
@@ -100,13 +100,15 @@ START_TEST(the_window_slides_and_the_totals_stay) {
     report = report_at(&meter, 160);
     ck_assert_int_eq(report.stages[STAGE_TOTAL].records, 3);
     ck_assert_int_eq(report.stages[STAGE_SYNC].max_us, 0);
+    ck_assert_int_eq(report.stages[STAGE_TOTAL].lifetime.records, 10);
+    ck_assert_int_eq(report.stages[STAGE_TOTAL].lifetime.buckets[4], 9);
     ck_assert_str_eq(report.breach_stage, "receive");
     report = report_at(&meter, 180);
     const StageTotals *totals = &report.stages[STAGE_TOTAL].lifetime;
     ck_assert_int_eq(report.stages[STAGE_TOTAL].records, 0);
     ck_assert_int_eq(totals->breaches, 9);
     ck_assert_int_eq(report.stages[STAGE_SYNC].lifetime.breaches, 7);
-    ck_assert_double_eq(totals->sum_us, 7 * 1001 + 2 * 1100 + 1000);
+    ck_assert_double_eq(totals->sum_us, 7 * 1050 + 2 * 1100 + 1000);
     ck_assert_int_eq(latency_bounds_us[3], 1000);
     ck_assert_int_eq(totals->buckets[3], 1);
     ck_assert_int_eq(totals->buckets[4], 9);

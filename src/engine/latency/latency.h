@@ -23,7 +23,7 @@ typedef enum Stage {
 
 extern const char *const stage_names[STAGE_COUNT];
 
-/* The upper bounds, inclusive, of the buckets for Prometheus. */
+/* The upper bounds of the buckets for Prometheus. A time very near one may fall on either side. */
 enum { LATENCY_BOUNDS = 19 };
 extern const int64_t latency_bounds_us[LATENCY_BOUNDS];
 

@@ -16,9 +16,24 @@ struct MeterSlice {
     int64_t breaches[STAGE_TOTAL];
 };
 
-static void free_slice(MeterSlice **slice) {
-    for (int stage = 0; *slice && stage < STAGE_COUNT; stage++)
-        histogram_release(&(*slice)->stages[stage]);
+static void add_to_totals(StageTotals *totals, const Histogram *histogram) {
+    int bound = 0;
+    for (uint32_t i = 0; i < histogram->len; i++) {
+        if (!histogram->counts[i]) continue;
+        int64_t us = histogram_middle(histogram->first + i);
+        while (bound < LATENCY_BOUNDS && us > latency_bounds_us[bound]) bound++;
+        totals->buckets[bound] += histogram->counts[i];
+    }
+    totals->records += histogram->count;
+}
+
+static void retire(Meter *meter, MeterSlice **slice) {
+    for (int stage = 0; *slice && stage < STAGE_COUNT; stage++) {
+        Histogram *histogram = &(*slice)->stages[stage];
+        add_to_totals(&meter->totals[stage], histogram);
+        meter->sums_us[stage] += histogram->sum;
+        histogram_release(histogram);
+    }
     free(*slice);
     *slice = NULL;
 }
@@ -27,20 +42,10 @@ static MeterSlice *slice_at(Meter *meter, int64_t now_ns) {
     int64_t number = now_ns / METER_SLICE_NS;
     MeterSlice **slice = &meter->slices[number % METER_SLICES];
     if (*slice && (*slice)->number >= number) return *slice;
-    free_slice(slice);
+    retire(meter, slice);
     *slice = mem_zalloc(sizeof **slice);
     (*slice)->number = number;
     return *slice;
-}
-
-static void count(Meter *meter, MeterSlice *slice, Stage stage, int64_t us, int64_t records) {
-    StageTotals *totals = &meter->totals[stage];
-    int bucket = 0;
-    while (bucket < LATENCY_BOUNDS && us > latency_bounds_us[bucket]) bucket++;
-    totals->buckets[bucket] += records;
-    totals->records += records;
-    totals->sum_us += (double)us * (double)records;
-    histogram_add(&slice->stages[stage], us, records);
 }
 
 static Stage greatest(const int64_t *by_stage, Stage end) {
@@ -63,9 +68,9 @@ static void count_breach(Meter *meter, MeterSlice *slice, const Passage *passage
 static void count_passage(Meter *meter, MeterSlice *slice, const Passage *passage,
                           int64_t deliver_us) {
     for (Stage stage = 0; stage < STAGE_DELIVER; stage++)
-        count(meter, slice, stage, passage->us[stage], passage->records);
+        histogram_add(&slice->stages[stage], passage->us[stage], passage->records);
     int64_t total_us = passage_total_us(passage) + deliver_us;
-    count(meter, slice, STAGE_TOTAL, total_us, passage->records);
+    histogram_add(&slice->stages[STAGE_TOTAL], total_us, passage->records);
     if (meter->budget_us && total_us > meter->budget_us)
         count_breach(meter, slice, passage, deliver_us);
 }
@@ -77,22 +82,22 @@ void meter_count_published(Meter *meter, const Passage *passage) {
 void meter_count_sunk(Meter *meter, const Passage *passage, int64_t now_ns) {
     MeterSlice *slice = slice_at(meter, now_ns);
     int64_t deliver_us = elapsed_us(passage->published_ns, now_ns);
-    count(meter, slice, STAGE_DELIVER, deliver_us, passage->records);
+    histogram_add(&slice->stages[STAGE_DELIVER], deliver_us, passage->records);
     count_passage(meter, slice, passage, deliver_us);
 }
 
 void meter_count_sent(Meter *meter, const Passage *passage, int64_t now_ns) {
     MeterSlice *slice = slice_at(meter, now_ns);
     int64_t deliver_us = elapsed_us(passage->published_ns, now_ns);
-    count(meter, slice, STAGE_DELIVER, deliver_us, passage->records);
-    count(meter, slice, STAGE_SUBSCRIBER_TOTAL, passage_total_us(passage) + deliver_us,
-          passage->records);
+    histogram_add(&slice->stages[STAGE_DELIVER], deliver_us, passage->records);
+    histogram_add(&slice->stages[STAGE_SUBSCRIBER_TOTAL], passage_total_us(passage) + deliver_us,
+                  passage->records);
 }
 
 void meter_expire(Meter *meter, int64_t now_ns) {
     for (int i = 0; i < METER_SLICES; i++)
         if (meter->slices[i] && meter->slices[i]->number <= now_ns / METER_SLICE_NS - METER_SLICES)
-            free_slice(&meter->slices[i]);
+            retire(meter, &meter->slices[i]);
 }
 
 static StageReport report_stage(const Meter *meter, Stage stage) {
@@ -104,8 +109,10 @@ static StageReport report_stage(const Meter *meter, Stage stage) {
                           histogram_quantile(&all, 0.95),
                           histogram_quantile(&all, 0.99),
                           all.max,
-                          all.count ? all.sum / (double)all.count : 0,
+                          all.count ? (double)all.sum / (double)all.count : 0,
                           meter->totals[stage]};
+    add_to_totals(&report.lifetime, &all);
+    report.lifetime.sum_us = (double)(meter->sums_us[stage] + all.sum);
     histogram_release(&all);
     return report;
 }
@@ -128,5 +135,5 @@ void meter_report(Meter *meter, int64_t now_ns, LatencyReport *out) {
 }
 
 void meter_release(Meter *meter) {
-    for (int i = 0; i < METER_SLICES; i++) free_slice(&meter->slices[i]);
+    for (int i = 0; i < METER_SLICES; i++) retire(meter, &meter->slices[i]);
 }

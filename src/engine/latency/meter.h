@@ -14,7 +14,9 @@ typedef struct MeterSlice MeterSlice;
 typedef struct Meter {
     int64_t budget_us; /* 0 for none. */
     MeterSlice *slices[METER_SLICES];
+    /* Breaches are counted here at once, and the rest when a slice leaves the window. */
     StageTotals totals[STAGE_COUNT];
+    Uint128 sums_us[STAGE_COUNT]; /* Exact, so that no report has less than an earlier one. */
     Stage last_breach;
 } Meter;
 
