@@ -234,6 +234,14 @@ static bool await_snapshot(Session *session, const Object *source, Error *err) {
     return !is_unfilled(session->engine, source) && cancel_check(&session->cancel, err);
 }
 
+static bool await_upstream(Session *session, const Object *source, Error *err) {
+    if (engine_catch_up(session->engine, source->id, &session->cancel, err)) return true;
+    if (error_is(err, SQLSTATE_OBJECT_NOT_IN_PREREQUISITE_STATE) && !*err->detail &&
+        !is_unfilled(session->engine, source))
+        error_detail(err, "With real_time_recency off, a statement reads what the source has.");
+    return false;
+}
+
 bool command_catch_up(Command *command, const IdList *relations, Error *err) {
     Session *session = command->session;
     bool is_recent = !settings_is(&session->settings, SETTING_REAL_TIME_RECENCY, "off");
@@ -247,9 +255,7 @@ bool command_catch_up(Command *command, const IdList *relations, Error *err) {
         const Object *object = all ? catalog_at(command->catalog, i)
                                    : catalog_get(command->catalog, upstream.items[i]);
         if (!object || object->kind != OBJECT_SOURCE) continue;
-        if (is_recent ? !engine_catch_up(session->engine, object->id, &session->cancel, err)
-                      : !await_snapshot(session, object, err))
-            return false;
+        if (!(is_recent ? await_upstream : await_snapshot)(session, object, err)) return false;
     }
     return true;
 }

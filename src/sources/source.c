@@ -33,15 +33,14 @@ bool source_catch_up(Source *source, const Cancel *cancel, Error *err) {
 bool source_paused_error(const Object *object, Error *err) {
     error_fill(err, SQLSTATE_OBJECT_NOT_IN_PREREQUISITE_STATE, "source \"%s\" is paused",
                object->name);
-    error_hint(err, "Use ALTER SOURCE ... RESUME, or SET real_time_recency = false.");
+    error_hint(err, "Use ALTER SOURCE ... RESUME.");
     return false;
 }
 
 bool source_stalled_error(const Object *object, Error cause, Error *err) {
     error_fill(err, SQLSTATE_OBJECT_NOT_IN_PREREQUISITE_STATE, "source \"%s\" is stalled: %s",
                object->name, cause.message);
-    error_hint(err, "%s",
-               *cause.hint ? cause.hint : "SET real_time_recency = false to read what it has.");
+    error_hint(err, "%s", cause.hint);
     return false;
 }
 

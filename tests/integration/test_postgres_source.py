@@ -251,7 +251,8 @@ def test_the_slot_follows_the_source(server, upstream):
     server.execute("ALTER SOURCE pg PAUSE")
     upstream.execute("INSERT INTO t VALUES (2, 'b')")
     server.crash_and_restart()
-    assert "is paused" in refusal(server.query_recent, "SELECT * FROM t")
+    paused = refusal(server.query_recent, "SELECT * FROM t")
+    assert "is paused" in paused and "real_time_recency off" in paused
     assert server.query("SELECT * FROM t") == [(1, "a")]
     server.execute("ALTER SOURCE pg RESUME")
     assert_same(server, upstream, "SELECT * FROM t")
@@ -315,6 +316,7 @@ def test_nothing_is_read_before_the_snapshot(server, upstream, tmp_path):
         for restart in [server.crash_and_restart, server.restart]:
             restart()
             assert "is paused" in refusal(server.query, "SELECT * FROM n")
+        assert "real_time_recency" not in refusal(server.query_recent, "SELECT * FROM n")
         server.execute("ALTER SOURCE pg RESUME")
         assert server.query("SELECT status FROM freshet_catalog.views") == [("backfilling",)]
         assert server.query("SELECT status, messages FROM freshet_catalog.sinks") == [

@@ -258,7 +258,8 @@ static void step_in_level(void *context, size_t number) {
 static bool is_large(const Tick *tick) {
     size_t bytes = 0;
     for (size_t i = 0; i < tick->changes.len; i++)
-        bytes += tick->changes.items[i].chunk.len + run_list_totals(tick->changes.items[i].runs).bytes;
+        bytes +=
+            tick->changes.items[i].chunk.len + run_list_totals(tick->changes.items[i].runs).bytes;
     return bytes >= PARALLEL_TICK_BYTES;
 }
 

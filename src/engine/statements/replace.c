@@ -144,7 +144,7 @@ bool replace_maintained(Command *command, const Object *old, Object *object, Err
     if (object->kind == OBJECT_MATERIALIZED_VIEW) keep_layout(old, object);
     object_remove_option(object, SINK_CUTS_OVER);
     if (object_option(object, SINK_ONLY_COUNTS) ||
- (object->kind == OBJECT_SINK && !view_is_recomputable(command->catalog, old)))
+        (object->kind == OBJECT_SINK && !view_is_recomputable(command->catalog, old)))
         object_add_option(object, SINK_CUTS_OVER, "true", NO_OBJECT);
     if (old->append_only && !object->append_only) forget_append_only(command->edit, old->id);
     put_next_version(command, object);
