@@ -32,6 +32,8 @@ import { readRecords } from "./api.js";
  * @property {number | null} rate Of those, a second.
  * @property {number} planId Of the object that runs its plan: a plain view's index, or else itself.
  * @property {Map<string, Stage>} stages
+ * @property {boolean} [hasSubsources] It then has no rows of its own.
+ * @property {boolean} [isSubsource] Its messages are then counted by its source.
  */
 
 /** @typedef {{time: number, role: string, isSuperuser: boolean, items: Map<number, Item>, edges: Edge[]}} Pipeline */
@@ -74,8 +76,12 @@ export async function readPipeline(signal) {
   for (const row of sample.dependencies) {
     add(row.kind, { id: row.object_id, schema: row.schema, name: row.object });
     add(row.input_kind, { id: row.input_id, schema: row.input_schema, name: row.input });
-    if (items.has(row.input_id) && items.has(row.object_id))
-      edges.push({ from: row.input_id, to: row.object_id });
+    const [input, reader] = [items.get(row.input_id), items.get(row.object_id)];
+    if (!input || !reader) continue;
+    edges.push({ from: input.id, to: reader.id });
+    if (reader.kind !== "source") continue;
+    input.hasSubsources = reader.isSubsource = true;
+    reader.count = null;
   }
   const indexed = indexedViews(sample.dependencies, items);
   for (const row of sample.latency) {

@@ -13,7 +13,7 @@ import { lineageOf } from "./lineage.js";
 const FULL = { width: 220, height: 58, across: 280, down: 72 };
 const COMPACT = { width: 180, height: 26, across: 220, down: 32 };
 const MAX_FULL_ROWS = 9;
-const [MIN_ZOOM, MAX_ZOOM] = [0.7, 1.35];
+const [MIN_ZOOM, MAX_ZOOM, MAX_STRETCH] = [0.7, 1.35, 1.4];
 
 /**
  * @param {Slot[]} slots
@@ -30,6 +30,14 @@ function curve([first, ...rest], { width, across, down }) {
     if (slot !== rest.at(-1)) path += `H${x}`;
   }
   return path;
+}
+
+/**
+ * Without a rate, it is enough that records have reached it lately.
+ * @param {Item | undefined} item
+ */
+function isBusy(item) {
+  return item && (item.rate ?? p99Of(item));
 }
 
 /** @param {Item} item */
@@ -100,31 +108,32 @@ export class Graph {
     this.#draw();
   }
 
-  /** Zooms to fit while names stay legible, and spreads the columns over any width that is left. */
+  /** Zooms to fit while names stay legible, and stretches into any width that is left. */
   #fit() {
     const { columns, height } = this.#layout;
     const size = height > MAX_FULL_ROWS ? COMPACT : FULL;
+    this.element.style.minHeight = `${height * size.down * MIN_ZOOM + 30}px`;
     // Scroll bars are not counted, or each would change the zoom that brought it.
     const [roomX, roomY] = [this.element.offsetWidth - 48, this.element.offsetHeight - 24];
     const needed = (columns - 1) * size.across + size.width;
     const fitting = Math.min(roomX / needed, roomY / (height * size.down));
     const zoom = Math.max(MIN_ZOOM, Math.min(fitting, MAX_ZOOM));
-    const spread = (roomX / zoom - size.width) / Math.max(columns - 1, 1);
-    const across = Math.floor(Math.max(size.across, Math.min(spread, 1.7 * size.across)));
+    const stretch = Math.max(1, Math.min(roomX / zoom / needed, MAX_STRETCH));
+    const [width, across] = [size.width, size.across].map((x) => Math.floor(x * stretch));
     this.#canvas.classList.toggle("compact", size === COMPACT);
     Object.assign(this.#canvas.style, {
       zoom,
-      width: `${(columns - 1) * across + size.width}px`,
+      width: `${(columns - 1) * across + width}px`,
       height: `${height * size.down}px`,
     });
-    return { ...size, across };
+    return { ...size, width, across };
   }
 
   #draw() {
     const size = this.#fit();
     const lit = this.#picked ? lineageOf([Number(this.#picked)], this.#edges) : this.#items;
     const edges = this.#layout.paths.map(({ from, to, slots }) => {
-      const isFlowing = this.#items.get(from)?.rate && this.#items.get(to)?.status !== "stalled";
+      const isFlowing = isBusy(this.#items.get(from)) && this.#items.get(to)?.status !== "stalled";
       const style = lit.has(from) && lit.has(to) ? isFlowing && "flowing" : "faded";
       return svg("path", { d: curve(slots, size), class: style || null });
     });

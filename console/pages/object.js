@@ -39,15 +39,21 @@ function ownTiles(item) {
   const { figures } = item;
   const flow = tile("Messages", rate(item.rate), `${count(item.count)} so far`);
   const state = tile("State", bytes(figures.state_bytes));
+  if (item.isSubsource) return [state];
   if (item.kind === "source") {
     const letters = el("a", { href: addressOf("dead-letters", item) }, "See why");
     const behind = `${duration(figures.watermark_lag_ms)} behind the clock`;
     return [
       flow,
-      tile("Lag", (item.type === "postgres" ? bytes : count)(figures.lag_messages), "not read yet"),
+      figures.lag_messages != null &&
+        tile(
+          "Lag",
+          (item.type === "postgres" ? bytes : count)(figures.lag_messages),
+          "not read yet",
+        ),
       tile("Dead letters", count(figures.dead_letters), figures.dead_letters ? letters : null),
       item.watermark && tile("Watermark", moment(item.watermark), behind),
-      state,
+      !item.hasSubsources && state,
     ];
   }
   if (item.kind === "sink")
@@ -69,10 +75,11 @@ function ownTiles(item) {
 function latencyTiles(item) {
   const total = item.stages.get("total");
   if (!total) return [];
-  const { p50_ms, p99_ms, budget_ms, breaches, breach_stage } = total;
+  const { p50_ms, p99_ms, max_ms, budget_ms, breaches, breach_stage } = total;
   const note = `${plural(breaches, "record")} over${breach_stage ? `, mostly in ${breach_stage}` : ""}`;
   return [
-    tile("p99 latency", duration(p99_ms), `p50 ${duration(p50_ms)}`),
+    tile("p50 latency", duration(p50_ms)),
+    tile("p99 latency", duration(p99_ms), `at most ${duration(max_ms)}`),
     budget_ms !== null &&
       tile("Budget", duration(budget_ms), note, isOverBudget(item) ? "warn" : "good"),
   ];

@@ -48,6 +48,8 @@ function extent(length, isStreamed) {
  * @param {Item} item
  */
 function rowsCard({ monitor, signal }, item) {
+  if (item.kind === "view" && item.planId === item.id)
+    return card("Rows", empty("A plain view keeps no rows", "Query it, or give it an index."));
   const grid = new Grid(false);
   const [note, message] = [el("span", { class: "aside" }), el("div")];
   const step = followRows(item, (result, isStreamed) => {
@@ -152,18 +154,14 @@ function partitionsCard(visit, item) {
  */
 export function objectCards(visit, item, [latency, stages]) {
   if (item.status === "backfilling") return [empty("The view is being filled")];
-  const { items, edges = [] } = visit.monitor.pipeline ?? {};
-  const between = edges.filter(({ to }) => items?.get(to)?.kind === "source");
-  const hasSubsources = between.some(({ from }) => from === item.id);
-  const isSubsource = between.some(({ to }) => to === item.id);
   const wide = [
     item.kind === "materialized view" && errorsCard(visit, item),
-    item.kind !== "sink" && !hasSubsources && rowsCard(visit, item),
+    item.kind !== "sink" && !item.hasSubsources && rowsCard(visit, item),
     latency,
     planCard(visit, item),
   ];
   const narrow = [
-    !isSubsource && item.kind !== "system relation" && definitionCard(visit, item),
+    !item.isSubsource && item.kind !== "system relation" && definitionCard(visit, item),
     stages,
     item.kind === "source" && partitionsCard(visit, item),
     hotKeysCard(visit, item),

@@ -19,7 +19,7 @@ const SERVER_QUERY = `SELECT s.*, (SELECT duration_ms FROM freshet_catalog.check
 /** @param {Pipeline} pipeline */
 function tiles(pipeline) {
   const items = [...pipeline.items.values()];
-  const sources = items.filter((item) => item.kind === "source");
+  const sources = items.filter((item) => item.kind === "source" && !item.isSubsource);
   const total = (/** @type {string} */ column) => sum(items.map((item) => item.figures[column]));
   const slowest = slowestOf(pipeline);
   const budgeted = items.filter((item) => item.stages.get("total")?.budget_ms);
@@ -45,7 +45,7 @@ function tiles(pipeline) {
           `${plural(breaches, "record")} over so far`,
           over ? "warn" : "good",
         ),
-    tile("Kafka lag", count(lag), "records not read yet"),
+    tile("Kafka lag", count(lag), lag === null ? null : "records not read yet"),
     tile("Dead letters", count(dead), dead ? el("a", { href: "#/dead-letters" }, "See why") : null),
     tile("State", bytes(total("state_bytes")), `${plural(total("rows") ?? 0, "row")} in views`),
   ];
@@ -53,7 +53,7 @@ function tiles(pipeline) {
 
 /** @param {Pipeline} pipeline */
 function problems({ items }) {
-  const all = [...items.values()].filter((item) => toneOf(item) === "bad");
+  const all = [...items.values()].filter((item) => item.error || toneOf(item) === "bad");
   const lines = all
     .slice(0, SHOWN_PROBLEMS)
     .map((item) =>

@@ -13,6 +13,7 @@ import { ResultChart } from "../ui/result_chart.js";
 const EXAMPLE = "SELECT name, rows, state_bytes\nFROM freshet_catalog.views\nORDER BY name";
 // A text that ends in a query may begin with a write, which must not be repeated.
 const READ_ONLY = "SET default_transaction_read_only = on; SET TRANSACTION READ ONLY; ";
+const READ_ONLY_VIOLATION = "25006";
 
 /**
  * @param {string} label
@@ -122,7 +123,15 @@ class SqlPage {
       patch(this.#status, describe(result));
       redraw();
     };
-    this.#monitor.poll(signal, refresh, (error) => patch(this.#message, failure(error)));
+    this.#monitor.poll(signal, refresh, (error) => this.#showLiveError(error));
+  }
+
+  /** @param {ServerError} error */
+  #showLiveError(error) {
+    if (error.fault.code !== READ_ONLY_VIOLATION) return patch(this.#message, failure(error));
+    this.#live.input.checked = false;
+    const text = "This ran once. It writes, so it is not repeated.";
+    patch(this.#message, el("div", { class: "notice warn", role: "alert" }, text));
   }
 }
 

@@ -37,6 +37,15 @@ function axes(format) {
 }
 
 /**
+ * No line would show these.
+ * @type {(plot: uPlot, series: number) => number[]}
+ */
+function lonePoints({ data }, series) {
+  const has = (/** @type {number} */ i) => data[series][i] != null;
+  return [...data[0].keys()].filter((i) => has(i) && !has(i - 1) && !has(i + 1));
+}
+
+/**
  * @param {number} index
  * @param {boolean} isFilled
  * @returns {uPlot.Series}
@@ -44,7 +53,7 @@ function axes(format) {
 function line(index, isFilled) {
   const stroke = () => cssValue(SERIES_COLORS[index]);
   const fill = isFilled ? () => `${stroke()}22` : undefined;
-  return { stroke, fill, width: 2, points: { show: (plot) => plot.data[0].length === 1 } };
+  return { stroke, fill, width: 2, points: { show: false, filter: lonePoints } };
 }
 
 export class Chart {
@@ -56,12 +65,15 @@ export class Chart {
   /** @type {string[]} */
   #labels = [];
   #format;
+  #axisFormat;
 
   /**
    * @param {Format} format
    * @param {AbortSignal} signal
+   * @param {Format} axisFormat
    */
-  constructor(format, signal) {
+  constructor(format, signal, axisFormat = format) {
+    this.#axisFormat = axisFormat;
     this.#format = format;
     const observer = new ResizeObserver(() => this.#plot?.setSize(this.#size()));
     observer.observe(this.#area);
@@ -101,7 +113,7 @@ export class Chart {
       legend: { show: false },
       cursor: { y: false, drag: { x: false }, points: { show: false } },
       series: [{}, ...labels.map((_, i) => line(i, i === 0 && labels.length <= 3))],
-      axes: axes(this.#format),
+      axes: axes(this.#axisFormat),
       scales: {
         x: { range: (_, min, max) => [Math.min(min, max - MIN_SPAN_SECONDS), max] },
         y: { range: (_, min, max) => [Math.min(min * 1.15, 0), max > 0 ? max * 1.15 : 1] },

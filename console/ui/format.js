@@ -4,6 +4,7 @@ const UNKNOWN = "–";
 const whole = new Intl.NumberFormat("en");
 const short = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 const threeDigits = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
+const twelveDigits = new Intl.NumberFormat("en", { maximumSignificantDigits: 12 });
 const NUMBER_TYPES = /^(smallint|integer|bigint|numeric|real|double precision)(\(.*\))?$/;
 
 /** @typedef {(value: number | null | undefined) => string} Format */
@@ -12,6 +13,16 @@ const NUMBER_TYPES = /^(smallint|integer|bigint|numeric|real|double precision)(\
 export function count(value) {
   if (value == null) return UNKNOWN;
   return Math.abs(value) < 1e5 ? whole.format(value) : short.format(value);
+}
+
+/** @type {Format} */
+export function precise(value) {
+  return value == null ? UNKNOWN : twelveDigits.format(value);
+}
+
+/** @type {Format} */
+export function brief(value) {
+  return value == null ? UNKNOWN : short.format(value);
 }
 
 /** @type {Format} */

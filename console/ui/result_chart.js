@@ -2,7 +2,7 @@
 import { History } from "../data/history.js";
 import { Chart, SERIES_COLORS } from "./chart.js";
 import { el, patch } from "./dom.js";
-import { count, isNumberType, valueText } from "./format.js";
+import { brief, isNumberType, precise, valueText } from "./format.js";
 import { empty, meter, table } from "./parts.js";
 
 /** @import {Result} from "../data/api.js" */
@@ -82,7 +82,7 @@ export class ResultChart {
 
   /** @param {AbortSignal} signal */
   constructor(signal) {
-    this.#chart = new Chart(count, signal);
+    this.#chart = new Chart(precise, signal, brief);
     this.element = el("div", { class: "result-chart" }, this.#chart.element, this.#other);
   }
 

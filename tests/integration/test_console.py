@@ -191,7 +191,7 @@ def test_the_editor(page, demo):
 
     demo.execute("CREATE TABLE once (n int)")
     run(page, "INSERT INTO once VALUES (1); SELECT count(*) FROM once")
-    expect(page.get_by_role("alert")).to_contain_text("read-only transaction")
+    expect(page.get_by_role("alert")).to_contain_text("This ran once")
     assert demo.query("SELECT * FROM once") == [(1,)]
 
 
