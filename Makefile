@@ -30,7 +30,7 @@ CLI_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter src/cli/%,$(SOURCES)))
 LIB_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out src/cli/%,$(SOURCES))) $(GRAMMAR:.c=.o)
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
 C_FILES = $(shell find $(wildcard src tests bench) -name '*.[ch]')
-JAVA_FILES = $(shell find sql-examples tests -name '*.java')
+JAVA_FILES = $(shell find sql-examples tests bench -name '*.java')
 GO_MODULES = $(dir $(shell find sql-examples tests -name go.mod))
 BIOME := scripts/with-drivers biome
 
@@ -180,6 +180,16 @@ bench-instrumentation:
 	@$(MAKE) all BUILD=$(BUILD)/bare CFLAGS="$(CFLAGS) -DNO_INSTRUMENTATION"
 	$(PYTHON) bench/instrumentation.py $(BUILD)/bare/freshet
 
+.PHONY: bench-nexmark
+
+bench-nexmark:
+	scripts/install-deps test bench
+	@$(MAKE) all $(BUILD)/bench/shop $(BUILD)/bench/nexmark-produce
+	$(PYTHON) bench/nexmark.py $(OPTIONS)
+
+$(BUILD)/bench/nexmark-produce: $(patsubst %.c,$(BUILD)/%.o,$(wildcard bench/nexmark/*.c) bench/ingest/shop.c)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK_FLAGS)
+
 FORMATS_SOURCES := $(wildcard bench/formats/*.c)
 
 bench-formats:
@@ -205,9 +215,9 @@ lint-text:
 	$(VENV)/bin/ruff format -q --diff
 	shellcheck -x -P SCRIPTDIR $$(grep -rlE '^#!/bin/(ba)?sh' scripts .ci sql-examples)
 
-# The Java in tests/slow needs jars that only `make test-slow` fetches.
+# The Java in tests/slow and bench needs jars that only their own targets fetch.
 lint-clients:
-	scripts/with-drivers javac -Xlint:all,-path -Werror -d $(BUILD)/java $(filter-out tests/slow/%,$(JAVA_FILES))
+	scripts/with-drivers javac -Xlint:all,-path -Werror -d $(BUILD)/java $(filter-out tests/slow/% bench/%,$(JAVA_FILES))
 	$(BIOME) check --error-on-warnings
 	@! gofmt -d $(GO_MODULES) | grep ''
 	for module in $(GO_MODULES); do (cd $$module && $(CURDIR)/scripts/with-drivers go vet) || exit; done

@@ -3,7 +3,6 @@
 import argparse
 import json
 import os
-import resource
 import statistics
 import subprocess
 import sys
@@ -14,6 +13,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from processes import children_cpu_seconds, cpu_seconds, memory_mb
 from report import Report
 
 from harness import BINARY, Kafka, Server
@@ -80,21 +80,6 @@ def open_shop() -> Iterator[Setting]:
             kafka.stop()
 
 
-def cpu_seconds(server: Server) -> float:
-    fields = Path(f"/proc/{server.process.pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
-
-def memory_mb(server: Server, field: str) -> float:
-    lines = Path(f"/proc/{server.process.pid}/status").read_text().splitlines()
-    return next(int(line.split()[1]) for line in lines if line.startswith(field + ":")) / 1024
-
-
-def children_cpu_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
 def check_revenue(server: Server, cents: dict[str, int]) -> None:
     found = dict(server.query_recent("SELECT region, total * 100 FROM revenue"))
     if found != cents:
@@ -103,11 +88,11 @@ def check_revenue(server: Server, cents: dict[str, int]) -> None:
 
 def load_orders(server: Server, topic: str, cents: dict[str, int]) -> tuple[float, float]:
     """The server's CPU and wall seconds until all is checkpointed."""
-    cpu, start = cpu_seconds(server), time.monotonic()
+    cpu, start = cpu_seconds(server.process.pid), time.monotonic()
     server.execute(ORDERS.format(orders=topic))
     check_revenue(server, cents)
     server.execute("CHECKPOINT")
-    return cpu_seconds(server) - cpu, time.monotonic() - start
+    return cpu_seconds(server.process.pid) - cpu, time.monotonic() - start
 
 
 def ingest(setting: Setting, topic: str, cents: dict[str, int]) -> tuple[float, float, float]:
@@ -161,10 +146,12 @@ def idle_and_latency(setting: Setting, report: Report) -> None:
     with setting.server() as server:
         server.execute(ORDERS.format(orders=topic))
         server.query_recent("SELECT * FROM revenue")
-        before = cpu_seconds(server)
+        before = cpu_seconds(server.process.pid)
         time.sleep(IDLE_SECONDS)
-        report.at_most("idle CPU", (cpu_seconds(server) - before) / IDLE_SECONDS * 100, "%", 1)
-        report.at_most("idle resident memory", memory_mb(server, "VmRSS"), "MB", 50)
+        report.at_most(
+            "idle CPU", (cpu_seconds(server.process.pid) - before) / IDLE_SECONDS * 100, "%", 1
+        )
+        report.at_most("idle resident memory", memory_mb(server.process.pid, "VmRSS"), "MB", 50)
         os.sync()
         delays = json.loads(
             setting.shop("latency", topic, server.url, RATE, RATE * LATENCY_SECONDS)

@@ -1,0 +1,4 @@
+-- Every bid, with the day and minute that it would be filed under.
+SELECT auction, bidder, price, date_time, extra,
+       date_format(date_time, 'yyyy-MM-dd') AS bid_day, date_format(date_time, 'HH:mm') AS bid_minute
+FROM bid

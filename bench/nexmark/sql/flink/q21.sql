@@ -1,0 +1,7 @@
+-- Bids with their channel's id, which is known or else is in the address.
+SELECT auction, bidder, price, channel,
+       CASE lower(channel) WHEN 'apple' THEN '0' WHEN 'google' THEN '1' WHEN 'facebook' THEN '2' WHEN 'baidu' THEN '3'
+            ELSE regexp_extract(url, '(?:&|^)channel_id=([^&]*)', 1) END AS channel_id
+FROM bid
+WHERE regexp_extract(url, '(?:&|^)channel_id=([^&]*)', 1) IS NOT NULL
+   OR lower(channel) IN ('apple', 'google', 'facebook', 'baidu')

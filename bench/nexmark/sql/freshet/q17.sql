@@ -1,0 +1,9 @@
+-- Each auction's bids and prices by day.
+SELECT auction, to_char(date_time, 'YYYY-MM-DD') AS bid_day,
+       count(*) AS bids,
+       count(*) FILTER (WHERE price < 10000) AS low_bids,
+       count(*) FILTER (WHERE price >= 10000 AND price < 1000000) AS middle_bids,
+       count(*) FILTER (WHERE price >= 1000000) AS high_bids,
+       min(price) AS lowest, max(price) AS highest, trunc(avg(price)) AS average, sum(price) AS total
+FROM bid
+GROUP BY auction, to_char(date_time, 'YYYY-MM-DD')

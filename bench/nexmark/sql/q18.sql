@@ -1,0 +1,4 @@
+-- Each bidder's last bid in each auction.
+SELECT auction, bidder, price, channel, url, date_time, extra
+FROM (SELECT *, row_number() OVER (PARTITION BY bidder, auction ORDER BY date_time DESC) AS place FROM bid) ranked
+WHERE place <= 1
