@@ -1,5 +1,6 @@
 #include "arrangements/merger.h"
 
+#include "arrangements/run.h"
 #include "base/thread.h"
 
 /* Two, so that one long merge does not leave the shorter ones piling up. */
@@ -13,6 +14,7 @@ typedef struct Job {
 
 struct Merger {
     Store *store;
+    size_t memory_limit;
     Mutex mutex;
     Cond work;
     LIST(Job) jobs;
@@ -47,9 +49,10 @@ static void *work(void *arg) {
     return NULL;
 }
 
-Merger *merger_open(Store *store, Error *err) {
+Merger *merger_open(Store *store, size_t memory_limit, Error *err) {
     Merger *merger = mem_zalloc(sizeof *merger);
     merger->store = store;
+    merger->memory_limit = memory_limit;
     for (; merger->thread_count < MERGE_THREADS; merger->thread_count++) {
         if (thread_start(&merger->threads[merger->thread_count], "merge", work, merger, err))
             continue;
@@ -71,6 +74,10 @@ void merger_close(Merger *merger) {
 }
 
 Store *merger_store(const Merger *merger) { return merger ? merger->store : NULL; }
+
+bool merger_is_short_of_memory(const Merger *merger) {
+    return merger && run_memory_bytes() > merger->memory_limit;
+}
 
 void merger_submit(Merger *merger, size_t bytes, MergeTask *task, void *arg) {
     mutex_lock(&merger->mutex);

@@ -8,9 +8,11 @@ typedef struct Merger Merger;
 /* Called exactly once. It should give up soon after `*stop` becomes true. */
 typedef void MergeTask(void *arg, const _Atomic bool *stop);
 
-MUST_USE Merger *merger_open(Store *store, Error *err);
+/* Memory is short while runs hold more than `memory_limit` of it. */
+MUST_USE Merger *merger_open(Store *store, size_t memory_limit, Error *err);
 void merger_close(Merger *merger);         /* Abandons the merges under way. Accepts NULL. */
 Store *merger_store(const Merger *merger); /* NULL for a NULL merger. */
+bool merger_is_short_of_memory(const Merger *merger); /* False for a NULL one. */
 
 /* Smaller tasks go first. */
 void merger_submit(Merger *merger, size_t bytes, MergeTask *task, void *arg);

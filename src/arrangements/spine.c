@@ -49,7 +49,9 @@ struct Spine {
 
 typedef struct Merge {
     Spine *spine;
-    RunList *inputs;
+    uint64_t first; /* The identity of the first of `count` runs. */
+    size_t count, bytes;
+    RunList *inputs; /* Only once it starts: a waiting merge must not keep stored runs in memory. */
     bool is_oldest, is_purge;
     Horizon horizon;
     Buf bound;
@@ -198,24 +200,33 @@ static bool claim_merge(Spine *spine, Merge *merge, bool *crowded) {
     if (spine->runs && (!spine->retry_at || clock_monotonic_ns() > spine->retry_at))
         count = choose_runs(spine, &first);
     if (count) {
-        *merge = (Merge){spine, run_list_new(spine->runs->runs + first, count), !first};
+        Run *const *runs = spine->runs->runs + first;
+        *merge = (Merge){spine, runs[0]->identity, count, .is_oldest = !first};
         *crowded = spine->runs->len > run_limit(spine, CROWDED_RUNS);
         merge->is_purge =
             horizon_move(&merge->horizon, &merge->bound, &spine->forgetting.horizon) &&
             count == spine->runs->len;
         spine->forgetting.has_moved &= !merge->is_purge;
-        for (size_t i = 0; i < count; i++)
-            list_push(NULL, &spine->merging, merge->inputs->runs[i]->identity);
+        for (size_t i = 0; i < count; i++) {
+            list_push(NULL, &spine->merging, runs[i]->identity);
+            merge->bytes += runs[i]->index->bytes;
+        }
     }
     mutex_unlock(&spine->mutex);
     return count;
+}
+
+/* A journal only grows, and nothing else stops that from outrunning the checkpoints. */
+static bool must_spill(const Spine *spine) {
+    return spine->kind == SPINE_JOURNAL && merger_is_short_of_memory(spine->merger);
 }
 
 static bool merge_runs(const Merge *merge, const _Atomic bool *stop, Run **merged,
                        Samples *samples) {
     Error err = {0};
     RunIndex totals = run_list_totals(merge->inputs);
-    Store *store = totals.bytes >= STORED_MERGE_BYTES ? merger_store(merge->spine->merger) : NULL;
+    size_t most_in_memory = must_spill(merge->spine) ? INLINE_MERGE_BYTES : STORED_MERGE_BYTES;
+    Store *store = totals.bytes > most_in_memory ? merger_store(merge->spine->merger) : NULL;
     RunWriter writer = run_writer_begin(totals.keys, store, &err);
     Cursor cursor = {.latest = merge->spine->kind == SPINE_LATEST};
     bool drops_deletions = cursor.latest && merge->is_oldest;
@@ -251,16 +262,30 @@ static void note_purge(Forgetting *forgetting, const Run *kept, Samples *samples
     if (kept) buf_add(&forgetting->kept_median, samples->values[samples->len / 2]);
 }
 
+/* False if the spine was cleared meanwhile. */
+static bool take_inputs(Merge *merge) {
+    Spine *spine = merge->spine;
+    mutex_lock(&spine->mutex);
+    for (size_t i = 0; !merge->inputs && i < run_list_len(spine->runs); i++)
+        if (spine->runs->runs[i]->identity == merge->first)
+            merge->inputs = run_list_new(spine->runs->runs + i, merge->count);
+    mutex_unlock(&spine->mutex);
+    return merge->inputs;
+}
+
 static void run_merge(Merge *merge, const _Atomic bool *stop) {
     Spine *spine = merge->spine;
+    if (!take_inputs(merge)) {
+        buf_free(&merge->bound);
+        return;
+    }
     Run *merged;
     Samples samples;
     samples.len = 0;
     bool ok = merge_runs(merge, stop, &merged, &samples);
     mutex_lock(&spine->mutex);
     if (ok && merge->is_purge) note_purge(&spine->forgetting, merged, &samples);
-    RunList *old =
-        ok ? splice(spine, merge->inputs->runs[0]->identity, merge->inputs->len, merged) : NULL;
+    RunList *old = ok ? splice(spine, merge->first, merge->count, merged) : NULL;
     spine->retry_at = ok ? 0 : clock_monotonic_ns() + RETRY_AFTER_NS;
     for (size_t i = 0; i < merge->inputs->len; i++) {
         uint64_t *mark = find_merging(spine, merge->inputs->runs[i]);
@@ -281,19 +306,33 @@ static void merge_in_background(void *arg, const _Atomic bool *stop) {
     free(merge);
 }
 
+/* If the store refuses a run it stays in memory, and a checkpoint reports the trouble. */
+static void spill(Spine *spine) {
+    RunList *runs = spine_snapshot(spine);
+    for (size_t i = 0; i < run_list_len(runs); i++) {
+        Run *run = runs->runs[i], *twin;
+        Error err;
+        if (run->store || run->index->bytes < INLINE_MERGE_BYTES) continue;
+        if (!runs_store(merger_store(spine->merger), &run, 1, &twin, &err)) break;
+        spine_adopt(spine, twin);
+        run_release(twin);
+    }
+    run_list_release(runs);
+}
+
 void spine_tidy(Spine *spine) {
     Merge merge;
     bool crowded;
     while (claim_merge(spine, &merge, &crowded)) {
-        size_t bytes = run_list_totals(merge.inputs).bytes;
-        if (!spine->merger || bytes <= (crowded ? STORED_MERGE_BYTES : INLINE_MERGE_BYTES)) {
+        if (!spine->merger || merge.bytes <= (crowded ? STORED_MERGE_BYTES : INLINE_MERGE_BYTES)) {
             run_merge(&merge, NULL);
             continue;
         }
         spine_retain(spine);
-        merger_submit(spine->merger, bytes, merge_in_background,
+        merger_submit(spine->merger, merge.bytes, merge_in_background,
                       memcpy(mem_alloc(sizeof merge), &merge, sizeof merge));
     }
+    if (must_spill(spine)) spill(spine);
 }
 
 /* Leaves out the runs at the start that hold nothing after the horizon. Returns the old list. */

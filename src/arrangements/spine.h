@@ -27,7 +27,8 @@ RunIndex spine_totals(Spine *spine);
 
 void spine_push(Spine *spine, RunList *runs); /* O(runs). Retains them. */
 
-/* Follows a push, outside any lock: runs the small merges that are due and hands off large ones. */
+/* Follows a push, outside any lock: runs the small merges that are due and hands off large ones.
+ * While memory is short it also stores a journal's runs. */
 void spine_tidy(Spine *spine);
 
 /* Lets merging follow use. A spine that is seldom probed merges more runs at a time, and one that

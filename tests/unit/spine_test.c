@@ -1,6 +1,7 @@
 /* Builders, cursors and spines, against an array of weights. */
 #include "arrangements/builder.h"
 #include "arrangements/cursor.h"
+#include "arrangements/journal.h"
 #include "arrangements/run_writer.h"
 #include "arrangements/spine.h"
 #include "unit.h"
@@ -192,7 +193,7 @@ START_TEST(merges_and_checkpoints_change_neither_contents_nor_snapshots) {
     Model model = {0}, held_model = {0};
     make_universe(&seed);
     open_store();
-    Merger *merger = _i % 2 ? merger_open(store, &err) : NULL;
+    Merger *merger = _i % 2 ? merger_open(store, SIZE_MAX, &err) : NULL;
     Spine *spine = spine_new(SPINE_WEIGHTED, merger);
     RunList *held = NULL;
     for (int step = 0; step < 100; step++) {
@@ -353,7 +354,7 @@ START_TEST(a_builder_spills_large_input_to_the_store) {
 
 START_TEST(a_large_merge_runs_in_the_background_into_the_store) {
     open_store();
-    Merger *merger = merger_open(store, &err);
+    Merger *merger = merger_open(store, SIZE_MAX, &err);
     Spine *spine = spine_new(SPINE_WEIGHTED, merger);
     for (uint32_t part = 0; part < 4; part++) push(spine, wide_rows(&(Builder){0}, part, 4));
     bool abandons = _i;
@@ -367,6 +368,32 @@ START_TEST(a_large_merge_runs_in_the_background_into_the_store) {
     store_close(store);
 }
 
+static void keep_busy(void *arg, const _Atomic bool *stop) {
+    while (!*stop) sched_yield();
+}
+
+START_TEST(a_journal_stays_within_memory_though_no_merge_or_checkpoint_runs) {
+    enum { TICKS = 24, MERGE_THREADS = 2 };
+    static uint8_t value[MB / 2];
+    open_store();
+    Merger *merger = merger_open(store, 2 * MB, &err);
+    for (int i = 0; i < MERGE_THREADS; i++) merger_submit(merger, 0, keep_busy, NULL);
+    Spine *spine = spine_new(SPINE_JOURNAL, merger);
+    Builder builder = {0};
+    for (int64_t tick = 1; tick <= TICKS; tick++) {
+        Entry entry = journal_entry(&arena, tick, 0, bytes_of(value, sizeof value));
+        builder_add(&builder, &entry, 1);
+        push(spine, builder_finish(&builder));
+        ck_assert_uint_le(run_memory_bytes(), 3 * MB);
+    }
+    for (int64_t tick = 1; tick <= TICKS; tick++)
+        ck_assert_int_eq(journal_first_tick(spine, tick), tick);
+    builder_release(&builder);
+    merger_close(merger);
+    spine_release(spine);
+    store_close(store);
+}
+
 void unit_add_tests(TCase *tests) {
     tcase_add_loop_test(tests, cursors_read_overlapping_runs_as_one_in_both_directions, 0, 24);
     tcase_add_loop_test(tests, a_run_counts_what_it_holds, 0, 4);
@@ -375,6 +402,7 @@ void unit_add_tests(TCase *tests) {
     tcase_add_test(tests, removals_that_cancel_nothing_are_not_merged_again_and_again);
     tcase_add_test(tests, a_spine_that_is_only_probed_becomes_one_run);
     tcase_add_loop_test(tests, the_newest_entry_of_a_key_stands, 0, 6);
+    tcase_add_test(tests, a_journal_stays_within_memory_though_no_merge_or_checkpoint_runs);
     tcase_add_test(tests, a_builder_spills_large_input_to_the_store);
     tcase_add_loop_test(tests, a_large_merge_runs_in_the_background_into_the_store, 0, 2);
 }

@@ -16,7 +16,7 @@ static bool open_files(Engine *engine, const EngineConfig *config, Arena *arena,
     if (!engine->store) return false;
     engine->catalog_file = catalog_file_open(arena_printf(arena, "%s/catalog.sqlite", dir), err);
     if (!engine->catalog_file || !file_sync_dir(dir, err)) return false;
-    engine->graph.storage.merger = merger_open(engine->store, err);
+    engine->graph.storage.merger = merger_open(engine->store, engine->memory / 2, err);
     return engine->graph.storage.merger &&
            engine_recover(engine, arena_printf(arena, "%s/log", dir), config->suspend_view, err);
 }
