@@ -32,16 +32,19 @@ typedef struct Map {
 
 static Volatility greatest_volatility(const ExprList *exprs) {
     Volatility greatest = FUNC_IMMUTABLE;
-    for (size_t i = 0; i < exprs->len; i++) greatest = MAX(greatest, expr_volatility(exprs->items[i]));
+    for (size_t i = 0; i < exprs->len; i++)
+        greatest = MAX(greatest, expr_volatility(exprs->items[i]));
     return greatest;
 }
 
 static bool map_open(Op *op, Error *err) {
     Map *map = (Map *)op;
     const MapPlan *plan = &op->node->map;
-    Volatility volatility = MAX(greatest_volatility(&plan->filters), greatest_volatility(&plan->outputs));
+    Volatility volatility =
+        MAX(greatest_volatility(&plan->filters), greatest_volatility(&plan->outputs));
     map->is_volatile = volatility == FUNC_VOLATILE;
-    if (volatility <= FUNC_ZONED && op->flow->host.state) map->pool = op->flow->host.state->storage->pool;
+    if (volatility <= FUNC_ZONED && op->flow->host.state)
+        map->pool = op->flow->host.state->storage->pool;
     if (pool_workers(map->pool) == 1) map->pool = NULL;
     return true;
 }
@@ -180,7 +183,8 @@ static size_t slices_for(const Map *map, size_t rows) {
 
 static OpStatus map_pull(Op *op, Batch *out, Error *err) {
     Map *map = (Map *)op;
-    if (map->next_slice < map->slice_count) return emit(op, &map->slices[map->next_slice++], out, err);
+    if (map->next_slice < map->slice_count)
+        return emit(op, &map->slices[map->next_slice++], out, err);
     const Batch *input = next_input(map);
     if (!input) return OP_DRAINED;
     size_t count = slices_for(map, input->len);
