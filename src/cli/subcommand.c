@@ -7,6 +7,7 @@
 enum { HELP_COLUMN = 24 };
 
 static const char *from_environment(const Flag *flag, Arena *arena) {
+    if (flag->ignores_environment) return NULL;
     char *name = arena_printf(arena, "FRESHET_%s", flag->name);
     for (char *c = name; *c; c++) *c = (char)(*c == '-' ? '_' : toupper(*c));
     const char *value = getenv(name);

@@ -12,6 +12,7 @@ typedef struct Flag {
     const char *placeholder; /* "DIR"; NULL for a switch, which needs no value. */
     const char *fallback;    /* NULL for none. */
     const char *help;
+    bool ignores_environment;
 } Flag;
 
 typedef struct Arguments Arguments;

@@ -12,8 +12,10 @@
 
 enum { JOBS_MAX = 64, TIMEOUT_MAX = 24 * 60 * 60 };
 
+/* FRESHET_URL names the server to apply to, and tests must not run on that. */
 static const Flag url_flag = {
-    "url", "URL", NULL, "A running Freshet or PostgreSQL (default: a new server for each file)"};
+    "url", "URL", NULL, "A running Freshet or PostgreSQL (default: a new server for each file)",
+    .ignores_environment = true};
 static const Flag jobs_flag = {"jobs", "N", NULL,
                                "Files to run at once (default: all cores, or 1 with --url)"};
 static const Flag timeout_flag = {"timeout", "SECONDS", "60", "How long one record may take"};

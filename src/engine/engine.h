@@ -43,7 +43,8 @@ typedef struct RelationStats {
     int64_t changes;    /* Published since the server started. */
     int64_t error_rows; /* Its own. */
     bool failing, suspended;
-    bool unfilled;     /* It is failing only until a source's snapshot lands. */
+    bool unfilled; /* It is failing only until a source's snapshot lands. */
+    bool is_being_replaced;
     int64_t watermark; /* Of a source or a table; otherwise NO_EVENT_TIME. */
     Error failure;     /* What reading it reports, if it is failing: its own error or an input's. */
 } RelationStats;

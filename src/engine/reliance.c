@@ -1,5 +1,6 @@
 #include "engine/reliance.h"
 
+#include "catalog/time_options.h"
 #include "dataflow/time/timing.h"
 #include "sinks/sink.h"
 
@@ -35,7 +36,9 @@ static Effect judge_append_only(const Object *reader, Plan *plan, ObjectId id, A
         node->append_only &= !loses[n];
     }
     if (!loses[plan->nodes.len - 1]) return EFFECT_NONE;
-    return object_option(reader, SINK_ADDS_ONLY) ? EFFECT_BREAKS : EFFECT_PASSES_ON;
+    bool only_adds =
+        object_option(reader, SINK_ADDS_ONLY) || object_option(reader, OPTION_EMIT_ON_CLOSE);
+    return only_adds ? EFFECT_BREAKS : EFFECT_PASSES_ON;
 }
 
 static bool has_floors(const Object *object) {
@@ -132,5 +135,18 @@ bool error_reliant(const Catalog *catalog, const Object *object, const Object *d
     error_hint(err,
                "Drop that and create it again in the same transaction, as freshet apply does.");
     catalog_blame(catalog, dependant->id, "", "", err);
+    return false;
+}
+
+bool error_partial_history(const Object *object, Error *err) {
+    error_fill(
+        err, SQLSTATE_OBJECT_NOT_IN_PREREQUISITE_STATE,
+        "cannot replace %s \"%s\": its inputs may no longer have all the rows that it absorbed",
+        object_kind_name(object->kind), object->name);
+    error_hint(
+        err,
+        object->kind == OBJECT_MATERIALIZED_VIEW
+            ? "To compute it from the rows that are left, give it the option ALLOW PARTIAL HISTORY."
+            : "Drop it and create it again.");
     return false;
 }

@@ -18,3 +18,6 @@ void forget_append_only(Catalog *catalog, ObjectId id);
 /* Fails with 2BP01, saying that `dependant` relies on `what` of `object`. */
 bool error_reliant(const Catalog *catalog, const Object *object, const Object *dependant,
                    const char *what, Error *err);
+
+/* Fails with 55000, saying that replacing `object` would lose what it has absorbed. */
+bool error_partial_history(const Object *object, Error *err);

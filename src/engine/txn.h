@@ -22,6 +22,12 @@ typedef struct TxnReporter {
 
 void txn_set_reporter(Txn *txn, TxnReporter reporter);
 
+bool txn_created(const Txn *txn, ObjectId id); /* Or replaced. */
+
+/* For a committed view that it replaces. Fails, now or at the commit, unless the view's inputs
+ * still have all the rows that it absorbed. */
+MUST_USE bool txn_require_history(Txn *txn, const Object *view, Error *err);
+
 /* Fills new views, then returns when the tick is durable and visible. A failure changes nothing. */
 MUST_USE bool txn_commit(Txn *txn, Error *err);
 void txn_end(Txn *txn); /* Rolls back unless committed, and frees it. Accepts NULL. */

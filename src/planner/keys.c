@@ -67,6 +67,7 @@ static void scan_keys(Optimizer *opt, Rel *rel, Facts *facts) {
         const Object *object = stored.items[i];
         /* An index can be dropped while a view that relied on it lives on. */
         if (!object->unique || (object != rel->object && opt->input->maintained)) continue;
+        if (object->plan.len && opt->input->is_subscription) continue;
         UniqueKey key = {.weak = !object->plan.len}; /* One that a plan proves covers NULLs too. */
         size_t done = 0;
         for (; done < object->layout.key.len; done++) {

@@ -26,6 +26,10 @@ static bool scans(const PlanNode *node, const void *relation) {
     return node->kind == PLAN_SCAN && node->scan.relation == *(const ObjectId *)relation;
 }
 
+static bool looks_up(const PlanNode *node, const void *unused) { return node->kind == PLAN_LOOKUP; }
+
+bool view_looks_up(const Object *view) { return any_node(view, looks_up, NULL); }
+
 bool view_scans(const Object *view, ObjectId relation) { return any_node(view, scans, &relation); }
 
 bool view_is_recomputable(const Catalog *catalog, const Object *view) {

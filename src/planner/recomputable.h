@@ -5,6 +5,7 @@
 #include "catalog/catalog.h"
 
 bool view_is_recomputable(const Catalog *catalog, const Object *view);
+bool view_looks_up(const Object *view);                 /* It has a look-up join, so it never is. */
 bool view_scans(const Object *view, ObjectId relation); /* In its own plan. */
 
 /* Fails with 0A000, saying that it cannot do `action`. */

@@ -257,12 +257,13 @@ def test_a_view_is_replaced_under_its_dependants(project, server):
     assert server.query(IDS) == ids
 
 
-def test_a_view_with_history_needs_leave_to_be_replaced(project):
-    files = """CREATE SOURCE s FROM LOAD GENERATOR COUNTER WITH (RETAIN ROWS FOR '1 hour');
+def test_a_view_with_history_needs_leave_to_be_replaced(project, server):
+    files = """CREATE SOURCE s FROM LOAD GENERATOR COUNTER WITH (RETAIN ROWS FOR '0');
                CREATE VIEW kept AS SELECT counter FROM s WHERE counter > {};
                CREATE MATERIALIZED VIEW v {} AS SELECT {} FROM kept"""
     allowed = "WITH (ALLOW PARTIAL HISTORY)"
     project.apply(files.format(0, "", "count(*)"))
+    wait_for(lambda: server.query("SELECT * FROM v") != [(0,)])
     assert "ALLOW PARTIAL" in project.refusal(files.format(1, "", "count(*)"), "--prune")
     assert project.apply(files.format(1, allowed, "count(*)"))[0] == "replace view kept"
     assert len(project.apply(files.format(1, "", "count(*)"))) == 1

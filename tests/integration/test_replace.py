@@ -13,6 +13,7 @@ import pytest
 
 from harness import wait_for
 from kafka_sinks import DEBEZIUM, create_sink, read_topic, replay_debezium, wait_until_written
+from random_replacements import run_replacements
 
 KEYS = 40
 
@@ -181,3 +182,58 @@ def test_a_sink_is_moved_to_another_relation(server, kafka):
         "later",
     ]
     assert "FROM public.b" in server.query("SHOW CREATE SINK out")[0][-1]
+
+
+@pytest.mark.parametrize("seed", [0, 4])
+def test_random_replacements(server, postgres, tmp_path, seed):
+    run_replacements(server, postgres, tmp_path, seed, steps=20)
+
+
+def test_subscribers_outlive_a_key_and_append_only_rows(server):
+    server.execute("""CREATE TABLE t (n int, at date, WATERMARK FOR at AS at);
+                      INSERT INTO t VALUES (1, '2024-01-01'), (2, '2024-01-01');
+                      CREATE MATERIALIZED VIEW v AS SELECT DISTINCT n FROM t""")
+    with server.connect() as subscriber:
+        subscriber.execute("BEGIN; DECLARE c CURSOR FOR SUBSCRIBE (SELECT DISTINCT n FROM v)")
+        assert len(subscriber.execute("FETCH ALL c").fetchall()) == 2
+        server.execute("""CREATE OR REPLACE MATERIALIZED VIEW v AS
+                          SELECT max(n) AS n FROM t UNION ALL SELECT 2""")
+        assert [row[1:] for row in subscriber.execute("FETCH ALL c")] == [(-1, 1)]
+
+
+def test_readers_and_grants_outlive_a_change_of_columns(server):
+    definition = "CREATE OR REPLACE MATERIALIZED VIEW v AS SELECT 1 AS a, 2 AS {}"
+    server.execute(definition.format("b") + "; CREATE ROLE r; GRANT SELECT ON v TO r")
+    with server.connect() as writer, server.connect() as reader, ThreadPoolExecutor() as pool:
+        reader.execute("SET ROLE r")
+        replacing = pool.submit(lambda: [writer.execute(definition.format(c)) for c in "cb" * 40])
+        while not replacing.done():
+            assert reader.execute("SELECT a FROM v").fetchall() == [(1,)]
+        replacing.result()
+
+
+def test_the_past_ends_with_a_version_that_retains_none(server):
+    server.execute("CREATE MATERIALIZED VIEW v WITH (RETAIN HISTORY FOR '1 hour') AS SELECT 1 AS n")
+    with server.connect() as subscriber:
+        subscriber.execute("BEGIN; DECLARE c CURSOR FOR SUBSCRIBE v")
+        tick = subscriber.execute("FETCH 1 c").fetchone()[0]
+    server.execute("CREATE OR REPLACE MATERIALIZED VIEW v AS SELECT 2 AS n")
+    with pytest.raises(psycopg.errors.SnapshotTooOld):
+        server.query(f"SELECT * FROM v AS OF {tick}")
+
+
+def test_a_view_shows_that_its_next_version_is_being_filled(server):
+    status = "SELECT status, rows FROM freshet_catalog.views"
+    definition = (
+        "CREATE OR REPLACE MATERIALIZED VIEW v AS SELECT count(*) FROM generate_series(1, {})"
+    )
+    server.execute(definition.format(3))
+    with server.connect() as writer, ThreadPoolExecutor() as pool:
+        replacing = pool.submit(writer.execute, definition.format(10**11))
+        try:
+            wait_for(lambda: server.query(status) == [("backfilling", 1)])
+            assert server.query("SELECT * FROM v") == [(3,)]
+        finally:
+            writer.cancel_safe()
+        assert isinstance(replacing.exception(), psycopg.errors.QueryCanceled)
+    assert server.query(status) == [("running", 1)]

@@ -44,6 +44,12 @@ def test_a_failed_load_says_where_and_ends_the_file(run, sql, complaints):
         assert complaint in done.stdout
 
 
+def test_the_server_in_the_environment_is_left_alone(run, server, monkeypatch):
+    monkeypatch.setenv("FRESHET_URL", server.url)
+    server.stop()
+    assert run("statement ok\nCREATE TABLE t (a int)\n").returncode == 0
+
+
 def test_a_diff_shows_what_differs_and_a_little_around_it(run):
     expected = "\n".join(str(n) for n in [*range(1, 10), 99, *range(11, 21)])
     done = run(f"query I\nSELECT generate_series(1, 20)\n----\n{expected}\n")

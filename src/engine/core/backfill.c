@@ -93,6 +93,7 @@ static void announce(const Backfill *fill, const Relation *relation) {
 static void step_relation(Backfill *fill, Relation *relation, int64_t tick) {
     fill->stepping = relation;
     fill->damage.sqlstate[0] = '\0';
+    if (!fill->started) relation->filled_at = tick;
     if (!fill->started && relation->flow) announce(fill, relation);
     relation_step(relation, tick, !fill->started, backfill_delta, fill);
     if (relation->flow) flow_watch_scans(relation->flow, NULL);
@@ -105,7 +106,9 @@ static void follow_old_version(Backfill *fill, Relation *successor, int64_t tick
     if (echo) relation_step(echo, tick, true, feed_delta, fill->feed);
     if (echo && echo->suspension) relation_suspend(successor, echo->suspension);
     Delta old = feed_delta(fill->feed, successor->object);
-    succession_follow(successor, echo ? echo->change : old.change);
+    const Graph *graph = &fill->engine->graph;
+    succession_follow(successor, catalog_get(graph->catalog, successor->object->id),
+                      echo ? echo->change : old.change);
     run_list_release(old.before);
     run_list_release(old.change);
 }

@@ -38,9 +38,13 @@ static void set_wanted(Checkpointer *checkpointer, bool wanted) {
 
 static void list_relation(Checkpoint *checkpoint, Relation *relation) {
     Arena *arena = &checkpoint->arena;
-    SavedRelation saved = {relation->object->id, relation->object->version,
-                           .born_at = relation->born_at, .since = relation->since,
-                           .history_from = relation->history.from};
+    SavedRelation saved = {relation->object->id,
+                           relation->object->version,
+                           .born_at = relation->born_at,
+                           .since = relation->since,
+                           .history_from = relation->history.from,
+                           .expired_at = relation->expired_at,
+                           .filled_at = relation->filled_at};
     for (size_t c = 0; c < relation->floor_count; c++)
         list_push(arena, &saved.floors, relation->floors[c]);
     if (relation->flow) flow_flush(relation->flow);

@@ -66,7 +66,7 @@ static void admit(Commit *commit, Graph *graph, Tick *tick) {
     for (size_t i = 0; ok && i < commit->writes.len; i++)
         ok = check_write(commit, &commit->writes.items[i], graph);
     for (size_t i = 0; ok && i < commit->guards.len; i++)
-        ok = succession_check(graph, commit->catalog, &commit->guards.items[i], commit->err);
+        ok = guard_check(graph, commit->catalog, &commit->guards.items[i], commit->err);
     commit->admitted = ok;
     if (ok && commit->catalog) {
         tick->catalog = catalog_retain(commit->catalog);

@@ -2,7 +2,7 @@
  * Ownership: a Commit borrows all its parts, and its transaction waits until it is finished. */
 #pragma once
 
-#include "engine/core/succession.h"
+#include "engine/core/guard.h"
 
 /* A change to a table, or the same change as a unique index on it would hold it. */
 typedef struct Write {

@@ -123,6 +123,9 @@ bool engine_relation_stats(Engine *engine, ObjectId id, RelationStats *out) {
         out->error_rows = spine_totals(relation->errors).weight;
         int column = event_time_of(relation->object).column;
         out->watermark = column < 0 ? NO_EVENT_TIME : relation->floors[column];
+        const Object *next = engine->filling ? catalog_get(engine->filling, id) : NULL;
+        out->is_being_replaced =
+            relation->successor || (next && next->version != relation->object->version);
         out->failing = relation->blame;
         out->suspended = relation->failure && relation->suspension;
         out->unfilled = out->failing && relation->blame->is_unfilled;

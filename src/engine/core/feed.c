@@ -114,9 +114,16 @@ void feed_add_tick(Feed *feed) {
     end_feed(feed, INT64_MIN, &err);
 }
 
-/* The reader's plan may rely on no row being retracted, and on a column having no NULL. */
-static bool check_promises(const Object *planned, const Object *now, Error *err) {
-    if (planned->append_only && !now->append_only) {
+static bool has_rows_of_view(const Catalog *catalog, const Object *object) {
+    return object->plan.len ||
+           (is_plain_index(object) && catalog_get(catalog, object->parent)->plan.len);
+}
+
+/* The reader's plan may rely on a table or source retracting no row, and on a column having no
+ * NULL. */
+static bool check_promises(const Catalog *catalog, const Object *planned, const Object *now,
+                           Error *err) {
+    if (planned->append_only && !now->append_only && !has_rows_of_view(catalog, now)) {
         error_set(err, SQLSTATE_OBJECT_NOT_IN_PREREQUISITE_STATE,
                   "the rows of \"%s\" have begun to expire", now->name);
         error_hint(err, "Subscribe again.");
@@ -144,7 +151,8 @@ void feed_check_inputs(Feed *feed) {
             continue;
         } else if (relation->blame) {
             end_feed(feed, feed->graph->tick, relation->blame->failure);
-        } else if (!check_promises(feed->objects[i], relation->object, &err)) {
+        } else if (!check_promises(feed->graph->catalog, feed->objects[i], relation->object,
+                                   &err)) {
             end_feed(feed, feed->graph->tick, &err);
         }
     }

@@ -215,17 +215,22 @@ static Delta index_delta(void *context, const Object *input) {
     return delta;
 }
 
-static void step(Graph *graph, Relation *relation, int64_t tick) {
-    bool was_running = !relation->suspension;
-    if (relation->is_handing_over)
-        succession_last_step(relation);
-    else if (object_is_maintained(relation->object))
+static void compute(Graph *graph, Relation *relation, int64_t tick) {
+    if (object_is_maintained(relation->object))
         relation_step(relation, tick, false,
                       is_plain_index(relation->object) ? index_delta : graph_delta, graph);
     else
         absorb_finish(relation, &graph->scratch);
     if (relation->object->id == DEAD_LETTERS_ID) dead_letters_expire(graph, tick);
     retention_step(relation, tick);
+}
+
+static void step(Graph *graph, Relation *relation, int64_t tick) {
+    bool was_running = !relation->suspension;
+    if (relation->is_handing_over)
+        succession_last_step(relation, tick);
+    else
+        compute(graph, relation, tick);
     if (was_running && relation->suspension)
         log_event(
             LOG_LEVEL_ERROR,
@@ -294,8 +299,10 @@ void graph_run(Graph *graph, const Tick *tick) {
     for (size_t i = 0; i < tick->changes.len; i++)
         absorb(graph, &tick->changes.items[i], tick->stamp);
     step_touched(graph, tick);
-    for (size_t i = 0; !tick->catalog && i < graph->replaced.len; i++)
-        succession_follow(graph->replaced.items[i]->successor, graph->replaced.items[i]->change);
+    for (size_t i = 0; !tick->catalog && i < graph->replaced.len; i++) {
+        const Relation *old = graph->replaced.items[i];
+        succession_follow(old->successor, old->object, old->change);
+    }
 }
 
 static bool has_mark(const Tick *tick, ObjectId id) {

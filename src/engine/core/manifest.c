@@ -28,6 +28,8 @@ static void put_relation(Buf *out, const SavedRelation *relation) {
     buf_put_int(out, relation->born_at);
     buf_put_int(out, relation->since);
     buf_put_int(out, relation->history_from);
+    buf_put_int(out, relation->expired_at);
+    buf_put_int(out, relation->filled_at);
     buf_put_uint(out, relation->floors.len);
     for (size_t i = 0; i < relation->floors.len; i++) buf_put_int(out, relation->floors.items[i]);
 }
@@ -47,6 +49,8 @@ static SavedRelation read_relation(Reader *in, Arena *arena) {
     relation.born_at = reader_int(in);
     relation.since = reader_int(in);
     relation.history_from = reader_int(in);
+    relation.expired_at = reader_int(in);
+    relation.filled_at = reader_int(in);
     for (size_t left = reader_count(in); left; left--)
         list_push(arena, &relation.floors, reader_int(in));
     return relation;

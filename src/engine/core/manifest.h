@@ -14,7 +14,7 @@ typedef struct SavedRelation {
     ObjectId id, version;
     const Error *suspension; /* NULL if it is running. */
     LIST(SavedSpine) spines;
-    int64_t born_at, since, history_from;
+    int64_t born_at, since, history_from, expired_at, filled_at;
     LIST(int64_t) floors;
 } SavedRelation;
 

@@ -34,11 +34,18 @@ typedef struct Reading {
 
 static bool recompute(const Reading *reading, const Object *object, RunList **rows, Error *err);
 
+/* Between planning and reading. It is reported as a drop, after which a query is planned again. */
+static bool has_lost_key(const Snapshot *snapshot, const Object *planned) {
+    return planned->plan.len && planned->unique &&
+           !catalog_get(snapshot->catalog, planned->id)->unique;
+}
+
 static bool read_stored(const Reading *reading, const Object *object, RunList **rows, Error *err) {
     if (txn_is_stale(reading->txn, object->id)) return recompute(reading, object, rows, err);
     const Contents *contents = snapshot_find(reading->snapshot, object->id);
     RunList *pending;
-    if (!contents && !txn_created(reading->txn, object->id)) return error_dropped(object, err);
+    if (contents ? has_lost_key(reading->snapshot, object) : !txn_created(reading->txn, object->id))
+        return error_dropped(object, err);
     if (!contents && object_option(object, SOURCE_REPLICA)) {
         error_unfilled(object, err);
         error_hint(err, "A source starts when its transaction commits.");

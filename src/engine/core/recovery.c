@@ -51,6 +51,8 @@ static bool load_relation(Recovery *recovery, const SavedRelation *saved, const 
     relation->is_unfilled &=
         !marks_get(&recovery->engine->marks, object->parent, &recovery->arena).len;
     relation->since = saved->since;
+    relation->expired_at = saved->expired_at;
+    relation->filled_at = saved->filled_at;
     relation->history.from = saved->history_from;
     for (size_t c = 0; c < saved->floors.len; c++)
         relation->floors[c] = relation->next_floors[c] = saved->floors.items[c];

@@ -282,10 +282,6 @@ void relation_inherit(Relation *relation, Relation *old) {
     relation->history.retention_ms = own.retention_ms;
     relation->history.spine = take_spine(relation, old, SLOT_HISTORY);
     old->history = own;
-    if (!is_sink && !own.retention_ms) {
-        old->history.packed = relation->history.packed;
-        relation->history.packed = NULL;
-    }
     if (is_sink) relation->rows = take_spine(relation, old, SLOT_ROWS);
     relation->born_at = old->born_at;
     relation->cpu_ns += old->cpu_ns;

@@ -56,7 +56,9 @@ struct Relation {
     int64_t retain_rows_ms; /* See retention.h for these three. */
     int64_t since;
     History history;
-    int64_t oldest_letter; /* When its first dead letter arrived, or NO_LETTER. */
+    _Atomic int64_t expired_at; /* The last tick in which it ceased to retain a row. */
+    int64_t filled_at;          /* The tick whose inputs this version started from. */
+    int64_t oldest_letter;      /* When its first dead letter arrived, or NO_LETTER. */
 
     /* The step in progress. */
     bool is_touched, is_handing_over;

@@ -41,11 +41,17 @@ static RunList *expiring_chunks(Relation *relation, Error *damage) {
     return chunks;
 }
 
+static bool loses_rows(const Relation *relation, int64_t tick) {
+    return (relation->change && tick < relation->next_since) ||
+           journal_first_tick(relation->rows, relation->since) < relation->next_since;
+}
+
 void retention_step(Relation *relation, int64_t tick) {
     Error damage = {0};
     relation->next_since = relation->since;
     if (relation->retain_rows_ms != RETAIN_FOR_EVER) {
         relation->next_since = MAX(relation->since, tick - relation->retain_rows_ms + 1);
+        if (loses_rows(relation, tick)) relation->expired_at = tick;
         if (has_index(relation)) relation->expired = expiring_chunks(relation, &damage);
     }
     if (relation->change && keeps_history(relation) && tick > relation->born_at)

@@ -66,9 +66,25 @@ static bool creates_unrecomputable_view(Txn *txn) {
 
 void txn_set_reporter(Txn *txn, TxnReporter reporter) { txn->reporter = reporter; }
 
+bool txn_require_history(Txn *txn, const Object *view, Error *err) {
+    if (!guard_history(&txn->engine->graph, view, err)) return false;
+    id_list_add(&txn->arena, &txn->whole, view->id);
+    return true;
+}
+
+static bool check_histories(Txn *txn, Error *err) {
+    for (size_t i = 0; i < txn->whole.len; i++) {
+        const Object *old = catalog_get(txn->edit.base, txn->whole.items[i]);
+        if (old && !catalog_has_version(txn->edit.catalog, old) &&
+            !guard_history(&txn->engine->graph, old, err))
+            return false;
+    }
+    return true;
+}
+
 static bool fill(Txn *txn, Commit *commit, Progress *progress, Error *err) {
     commit->replay_ns = backfill(txn->engine, txn->edit.catalog, txn->cancel, progress);
-    if (!cancel_check(txn->cancel, err)) return false;
+    if (!cancel_check(txn->cancel, err) || !check_histories(txn, err)) return false;
     if (commit->replay_ns <= CHEAP_BACKFILL_NS && !creates_unrecomputable_view(txn)) return true;
     commit->replay_ns = 0;
     progress_storing(progress);
@@ -78,7 +94,7 @@ static bool fill(Txn *txn, Commit *commit, Progress *progress, Error *err) {
 static bool prepare_catalog(Txn *txn, Commit *commit, Error *err) {
     Engine *engine = txn->engine;
     commit->catalog = txn->edit.catalog;
-    commit->guards = succession_guards(txn->edit.base, txn->edit.catalog, &txn->arena);
+    commit->guards = guards_between(txn->edit.base, txn->edit.catalog, &txn->arena);
     Progress *progress = progress_start(txn->reporter);
     bool filled = fill(txn, commit, progress, err);
     progress_stop(progress);

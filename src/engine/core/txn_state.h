@@ -31,6 +31,7 @@ struct Txn {
 
     Snapshot *kept; /* From its first read on, above READ COMMITTED. */
     IdList reads;   /* Under SERIALIZABLE. */
+    IdList whole;   /* See txn_require_history. */
     Overlay overlay;
     bool has_locks, has_marks;
     LIST(TxnSavepoint) savepoints;
@@ -38,8 +39,6 @@ struct Txn {
 };
 
 const Object *txn_object(Txn *txn, ObjectId id); /* As the statement planned with it. */
-
-bool txn_created(const Txn *txn, ObjectId id); /* Or replaced. */
 
 /* The committed contents that a statement reads, of `ids` at least. The caller releases it. */
 Snapshot *txn_snapshot(Txn *txn, const ObjectId *ids, size_t count);

@@ -7,11 +7,10 @@
 #include "engine/statements/materialized_view.h"
 #include "planner/recomputable.h"
 
-/* An index that merely copies the relation counts only if `with_copies`. */
-static const Object *first_dependant(const Catalog *catalog, ObjectId id, bool with_copies) {
+static const Object *first_dependant(const Catalog *catalog, ObjectId id) {
     for (size_t i = 0; i < catalog_count(catalog); i++) {
         const Object *other = catalog_at(catalog, i);
-        if (id_list_has(&other->depends_on, id) && (with_copies || other->plan.len)) return other;
+        if (id_list_has(&other->depends_on, id)) return other;
     }
     return NULL;
 }
@@ -39,9 +38,11 @@ static bool keeps_key(const Object *old, const Object *object) {
 static const Object *reliant_on_key(const Catalog *catalog, const Object *old) {
     for (size_t i = 0; i < catalog_count(catalog); i++) {
         const Object *other = catalog_at(catalog, i);
-        bool is_keyless = other->kind == OBJECT_SINK ? !other->layout.key.len : !other->plan.len;
-        if (id_list_has(&other->depends_on, old->id) && (other->unique || !is_keyless))
-            return other;
+        bool is_copy =
+            other->kind == OBJECT_SINK
+                ? !other->layout.key.len && object_option(other, SINK_RELATION)->object == old->id
+                : !other->plan.len;
+        if (id_list_has(&other->depends_on, old->id) && (other->unique || !is_copy)) return other;
     }
     return NULL;
 }
@@ -51,7 +52,7 @@ static bool check_dependants(Command *command, const Object *old, const Object *
     const Catalog *catalog = command->catalog;
     const Column *lost = lost_column(old, object);
     const Object *other;
-    if (lost && (other = first_dependant(catalog, old->id, true)))
+    if (lost && (other = first_dependant(catalog, old->id)))
         return error_reliant(catalog, old, other,
                              arena_printf(command->arena,
                                           "its column \"%s\" keeping its name, type and place",
@@ -69,32 +70,30 @@ static bool check_dependants(Command *command, const Object *old, const Object *
     return true;
 }
 
-static bool check_history(Command *command, const Object *old, const Object *object, Error *err) {
-    if (view_is_recomputable(command->catalog, old) || object_option(object, SINK_ONLY_COUNTS) ||
-        object_option(object,
-                      object->kind == OBJECT_SINK ? SINK_NO_SNAPSHOT : OPTION_PARTIAL_HISTORY))
-        return true;
-    error_fill(err, SQLSTATE_OBJECT_NOT_IN_PREREQUISITE_STATE,
-               "cannot replace %s: its inputs may no longer have all the rows that it absorbed",
-               ddl_describe(command, old));
-    if (object->kind == OBJECT_MATERIALIZED_VIEW)
-        error_hint(
-            err,
-            "To compute it from the rows that are left, give it the option ALLOW PARTIAL HISTORY.");
-    else
-        error_hint(err, "Drop it and create it again.");
-    return false;
+/* A sink stores no rows, so those that it has sent must be computed again, whenever it recovers. */
+static bool check_history(Command *command, const Object *old, Object *object, Error *err) {
+    if (txn_created(command->txn, old->id)) return true;
+    if (object->kind != OBJECT_SINK)
+        return object_option(object, OPTION_PARTIAL_HISTORY) ||
+               txn_require_history(command->txn, old, err);
+    object_remove_option(object, SINK_CUTS_OVER);
+    bool only_counts = object_option(object, SINK_ONLY_COUNTS);
+    if (!only_counts && view_is_recomputable(command->catalog, old)) return true;
+    object_add_option(object, SINK_CUTS_OVER, "true", NO_OBJECT);
+    return only_counts || object_option(object, SINK_NO_SNAPSHOT) ||
+           error_partial_history(old, err);
 }
 
 /* Rows stay in the order of the old key, so a new key is worth a new start if nobody would notice.
  */
 static bool is_better_anew(Command *command, const Object *old, const Object *object) {
-    if (old->kind != OBJECT_MATERIALIZED_VIEW || first_dependant(command->catalog, old->id, true))
+    if (old->kind != OBJECT_MATERIALIZED_VIEW || first_dependant(command->catalog, old->id))
         return false;
-    if (lost_column(old, object) || !keeps_key(old, object)) return true;
+    if (lost_column(old, object)) return true;
     bool gains_key =
         object->unique && (!old->unique || object->layout.key.len < old->layout.key.len);
-    return gains_key && !object_duration_ms(old, OPTION_RETAIN_HISTORY, 0) &&
+    return (gains_key || !keeps_key(old, object)) &&
+           !object_duration_ms(old, OPTION_RETAIN_HISTORY, 0) &&
            !engine_is_followed(txn_engine(command->txn), old->id);
 }
 
@@ -142,10 +141,6 @@ bool replace_maintained(Command *command, const Object *old, Object *object, Err
     }
     object->id = old->id;
     if (object->kind == OBJECT_MATERIALIZED_VIEW) keep_layout(old, object);
-    object_remove_option(object, SINK_CUTS_OVER);
-    if (object_option(object, SINK_ONLY_COUNTS) ||
-        (object->kind == OBJECT_SINK && !view_is_recomputable(command->catalog, old)))
-        object_add_option(object, SINK_CUTS_OVER, "true", NO_OBJECT);
     if (old->append_only && !object->append_only) forget_append_only(command->edit, old->id);
     put_next_version(command, object);
     renew_indexes(command, object);

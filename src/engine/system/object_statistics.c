@@ -104,10 +104,11 @@ bool describe_view(SystemScan *scan, const Object *view, Error *err) {
     RelationStats stats;
     if (!engine_relation_stats(txn_engine(scan->txn), view->id, &stats))
         return add_backfilling(scan, view), true;
-    const char *status = stats.suspended  ? "suspended"
-                         : stats.unfilled ? "backfilling"
-                         : stats.failing  ? "error"
-                                          : "running";
+    const char *status = stats.suspended           ? "suspended"
+                         : stats.unfilled          ? "backfilling"
+                         : stats.failing           ? "error"
+                         : stats.is_being_replaced ? "backfilling"
+                                                   : "running";
     Param failure = stats.failing && may_see_errors(scan, view)
                         ? cell_text(arena_strdup(scan->arena, stats.failure.message))
                         : cell_null();
