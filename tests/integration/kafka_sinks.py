@@ -18,6 +18,15 @@ def new_name():
     return f"t-{uuid.uuid4().hex[:12]}"
 
 
+def prepare_server(server, kafka):
+    """Gives it a table `t` and a connection `k`, whose progress topic this returns."""
+    name = new_name()
+    server.execute(f"""
+        CREATE CONNECTION k TO KAFKA (BROKER '{kafka.address}', PROGRESS TOPIC '{name}');
+        CREATE TABLE t (id int PRIMARY KEY, v text); INSERT INTO t VALUES (0, '')""")
+    return name
+
+
 def create_sink(server, relation, clauses=UPSERT, topic=None, options="", name="out"):
     """On the connection `k`. Returns the topic."""
     topic = topic or new_name()
@@ -76,6 +85,10 @@ def parsed(messages):
     parts = ((message.key(), message.value()) for message in messages)
     assert b"null" not in [message.value() for message in messages]
     return [tuple(None if part is None else json.loads(part) for part in pair) for pair in parts]
+
+
+def ids(kafka, topic):
+    return [key["id"] for key, _ in parsed(read_topic(kafka, topic))]
 
 
 def replay_debezium(messages):

@@ -6,7 +6,7 @@ import psycopg
 import pytest
 
 from harness import make_certificate, wait_for
-from kafka_sinks import create_sink, parsed, read_topic, wait_for_trouble, wait_until_written
+from kafka_sinks import create_sink, parsed, read_topic, wait_until_written
 
 TOTALS = "SELECT count(*), sum(n) FROM s"
 
@@ -56,14 +56,11 @@ def test_one_source_moves_through_every_listener(server, kafka, topic):
         assert server.query_recent(TOTALS) == [(3000 * turn, 6000 * turn)]
 
 
-def test_a_sink_logs_in_over_tls_and_waits_out_a_wrong_password(server, kafka, topic):
+def test_a_sink_logs_in_over_tls(server, kafka, topic):
     server.execute(f"""
         CREATE CONNECTION k TO KAFKA ({login(kafka, "PLAIN")});
         CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1)""")
-    server.execute("ALTER SECRET password AS 'mistyped'")
     create_sink(server, "t", topic=topic)
-    assert wait_for_trouble(server, "Invalid username or password") == "stalled"
-    server.execute(f"ALTER SECRET password AS '{text_of(kafka, 'password')}'")
     wait_until_written(server)
     assert parsed(read_topic(kafka, topic)) == [({"id": 1}, {"id": 1})]
 

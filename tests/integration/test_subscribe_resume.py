@@ -106,6 +106,18 @@ def test_one_that_stops_reading_is_cut_off_and_told_how_to_resume(server):
     assert numbers == list(range(count))
 
 
+def test_what_happens_after_up_to_does_not_concern_a_late_reader(server):
+    server.restart("--test-clock", "2031-03-01 00:00:00+00")
+    server.execute("CREATE TABLE t (n int); CREATE MATERIALIZED VIEW v AS SELECT 6 / n FROM t")
+    with server.connect() as reader:
+        reader.execute("BEGIN; DECLARE c CURSOR FOR SUBSCRIBE v UP TO now() + INTERVAL '1 hour'")
+        server.execute("INSERT INTO t VALUES (2)")
+        server.execute("SET test_clock = '+2 hours'")
+        server.execute("INSERT INTO t VALUES (0)")
+        assert [row[1:] for row in reader.execute("FETCH ALL c")] == [(1, 3)]
+        assert reader.execute("FETCH ALL c").fetchall() == []
+
+
 def test_a_sources_history_is_that_of_its_tables(server):
     server.execute(
         """CREATE SOURCE shop FROM LOAD GENERATOR AUCTION (TICK INTERVAL '10 ms') FOR ALL TABLES

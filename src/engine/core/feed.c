@@ -25,7 +25,8 @@ struct Feed {
     Cond ready;
     FeedStep *first, *last;
     Backlog backlog;
-    Error *end; /* Why there will be no steps after those that are queued. */
+    bool is_complete; /* It has all that its reader will take, whatever happens now. */
+    Error *end;       /* Why there will be no steps after those that are queued. */
 
     size_t count;
     const Object *objects[];
@@ -97,14 +98,19 @@ static void add_step(Feed *feed, bool is_first) {
 }
 
 void feed_add_tick(Feed *feed) {
-    bool changed = false;
-    for (size_t i = 0; !feed->end && i < feed->count; i++) {
+    if (feed->end || feed->is_complete) return;
+    bool changed = false, has_all = true;
+    for (size_t i = 0; i < feed->count; i++) {
         const Relation *relation = relation_at(feed, i);
+        has_all &= relation != NULL;
         changed |= relation && (relation->change || relation->has_advanced ||
                                 relation->next_since > relation->since);
     }
-    if (!changed) return;
-    if (!feed->options.byte_limit || feed->backlog.bytes <= feed->options.byte_limit) {
+    /* One step more keeps the contents for any quiet steps before it. */
+    feed->is_complete = has_all && feed->options.up_to && feed->graph->tick >= feed->options.up_to;
+    if (!changed && !feed->is_complete) return;
+    if (feed->is_complete || !feed->options.byte_limit ||
+        feed->backlog.bytes <= feed->options.byte_limit) {
         add_step(feed, false);
         return;
     }
@@ -141,7 +147,7 @@ static bool check_promises(const Catalog *catalog, const Object *planned, const 
 }
 
 void feed_check_inputs(Feed *feed) {
-    for (size_t i = 0; !feed->end && i < feed->count; i++) {
+    for (size_t i = 0; !feed->end && !feed->is_complete && i < feed->count; i++) {
         const Relation *relation = relation_at(feed, i);
         Error err;
         if (!relation) {

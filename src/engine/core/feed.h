@@ -10,6 +10,7 @@ typedef struct FeedOptions {
     bool ends_on_errors;   /* It ends when a relation cannot be read, or loses a guarantee. */
     _Atomic size_t *gauge; /* If set, kept equal to the bytes that it holds. */
     int64_t as_of;         /* If set, it starts at that earlier tick. */
+    int64_t up_to;         /* If set, the reader takes no step from this tick on. */
 } FeedOptions;
 
 /* The first step, which is ready at once, has the contents as its change. Fails only if there is

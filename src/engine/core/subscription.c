@@ -68,9 +68,11 @@ static bool open_feed(Subscription *subscription, Txn *txn, Error *err) {
     }
     if (!txn_check_edit(txn, err) || !force_tick(txn->engine, err)) return false;
     size_t limit = MIN(BACKLOG_BYTES, txn->engine->memory / 4);
-    subscription->feed = feed_open(
-        &txn->engine->graph, inputs, relation->inputs.len,
-        (FeedOptions){limit, .ends_on_errors = true, .as_of = subscription->options.as_of}, err);
+    subscription->feed =
+        feed_open(&txn->engine->graph, inputs, relation->inputs.len,
+                  (FeedOptions){limit, .ends_on_errors = true, .as_of = subscription->options.as_of,
+                                .up_to = subscription->options.up_to},
+                  err);
     subscription->audience = audience_open(&txn->engine->recorder, txn_planned_catalog(txn), inputs,
                                            relation->inputs.len);
     return subscription->feed;
