@@ -235,6 +235,7 @@ static bool decode_and_deliver(KafkaReader *reader) {
         list_push(&stall->arena, &stall->obstacles, record_obstacle(&records[done], &stall->arena));
     }
     if (done == reader->records.len) advance_to_ends(reader);
+    if (has_watermark(reader->source)) (void)pacer_survey(&reader->pacer);
     return deliver(reader) && done == reader->records.len;
 }
 

@@ -54,6 +54,7 @@ void kafka_source_publish(KafkaSource *source) {
     source->dead_letters = position->dead_letters;
     source->late = position->tracker.late;
     source->future = position->tracker.future;
+    source->greatest = tracker_greatest(&position->tracker);
     source->delivered.len = 0;
     for (size_t p = 0; p < position->partitions.len; p++)
         list_push(NULL, &source->delivered, position->partitions.items[p].next);
@@ -95,6 +96,7 @@ static bool watch_ends(KafkaSource *source, const Cancel *cancel, Arena *arena, 
     mutex_lock(&source->mutex);
     size_t count = source->delivered.len;
     const int64_t *before = arena_memdup(arena, source->delivered.items, count * sizeof *before);
+    int64_t greatest = source->greatest;
     mutex_unlock(&source->mutex);
     int64_t asked_at = wall_timestamp();
     if (!kafka_topic_ends(source->topic, cancel, arena, ends, err)) return false;
@@ -103,6 +105,8 @@ static bool watch_ends(KafkaSource *source, const Cancel *cancel, Arena *arena, 
     mutex_lock(&source->mutex);
     copy_offsets(&source->ends, ends);
     source->ends_at = asked_at;
+    source->greatest_at_ends = greatest;
+    source->wants_survey = false;
     if (has_watermark(source)) {
         source->surveys++;
         wake_reader(source);
@@ -126,9 +130,10 @@ static bool knows_its_topic(KafkaSource *source) {
     return known;
 }
 
-/* Idleness is only noticed when the ends are asked for. */
+/* Idleness is only noticed when the ends are asked for. Needs the mutex. */
 static int64_t watch_interval_ns(const KafkaSource *source) {
     if (!has_watermark(source)) return WATCH_INTERVAL_NS;
+    if (source->wants_survey && !source->is_unreachable) return WATCH_INTERVAL_MIN_NS;
     int64_t ms = MIN(source->time.idle_timeout_us / US_PER_MS / 4, WATCH_INTERVAL_NS / NS_PER_MS);
     return MAX(ms * NS_PER_MS, WATCH_INTERVAL_MIN_NS);
 }
@@ -145,7 +150,7 @@ static void *watch(void *arg) {
             kafka_progress_commit(progress,
                                   source->host.durable_position(source->host.context, &arena));
         arena_reset(&arena);
-        int64_t next = clock_monotonic_ns() + watch_interval_ns(source);
+        int64_t now = clock_monotonic_ns();
         mutex_lock(&source->mutex);
         if (!ok) {
             source->is_unreachable = true;
@@ -153,7 +158,8 @@ static void *watch(void *arg) {
             announce(source);
         }
         while (!is_stopping(source))
-            if (!cond_wait_until(&source->timer, &source->mutex, next)) break;
+            if (!cond_wait_until(&source->timer, &source->mutex, now + watch_interval_ns(source)))
+                break;
         mutex_unlock(&source->mutex);
     }
     arena_release(&arena);

@@ -24,7 +24,9 @@ typedef struct KafkaSource {
     rd_kafka_queue_t *queue; /* What the reader waits on, while it has a consumer. */
     int64_t messages, dead_letters, late, future;
     OffsetList delivered, ends;
-    int64_t ends_at;            /* The wall clock just before `ends` were asked for. */
+    int64_t greatest, greatest_at_ends; /* Event time delivered: now, and before `ends_at`. */
+    bool wants_survey;                  /* Idle partitions wait to be confirmed again. */
+    int64_t ends_at;                    /* The wall clock just before `ends` were asked for. */
     uint64_t surveys, surveyed; /* How often they were, and how often the watermark has followed. */
     _Atomic bool wants_check;   /* The reader should compare its position with the topic. */
     uint64_t checks_begun, last_check; /* `last_check` is the one that `is_stalled` comes from. */

@@ -15,20 +15,33 @@ void pacer_count(Pacer *pacer, const Record *records, size_t count) {
     for (size_t i = 0; i < count; i++) pacer->leads.items[records[i].partition].records++;
 }
 
-/* Marks the idle partitions. Returns the least time of those with a backlog. Needs the mutex. */
-static int64_t survey(KafkaSource *source) {
+/* An idle partition may have got records since the broker was asked. So it lets the watermark
+ * follow only the records that were there by then, and for later ones the broker is asked again. */
+int64_t pacer_survey(Pacer *pacer) {
+    KafkaSource *source = pacer->source;
     const KafkaPosition *position = &source->position;
-    bool knows_all = source->ends.len == position->partitions.len;
+    Tracker *tracker = &source->position.tracker;
+    mutex_lock(&source->mutex);
+    bool knows_all = source->ends.len == position->partitions.len, has_idle = false;
     int64_t slowest = TIMESTAMP_INFINITY;
+    tracker->idle_up_to = source->greatest_at_ends;
     for (size_t p = 0; p < position->partitions.len; p++) {
-        PartitionClock *clock = &position->tracker.partitions.items[p];
+        PartitionClock *clock = &tracker->partitions.items[p];
         if (clock->is_foreign) continue;
-        bool has_backlog =
-            p >= source->ends.len || position->partitions.items[p].next < source->ends.items[p];
-        clock->is_idle = knows_all && !has_backlog &&
+        int64_t unread =
+            p < source->ends.len ? source->ends.items[p] - position->partitions.items[p].next : 1;
+        clock->is_idle = knows_all && unread <= 0 &&
                          source->ends_at - clock->heard_at >= source->time.idle_timeout_us;
-        if (has_backlog) slowest = MIN(slowest, clock->greatest);
+        has_idle |= clock->is_idle;
+        if (unread >= 0) tracker->idle_up_to = MAX(tracker->idle_up_to, clock->greatest);
+        if (unread > 0) slowest = MIN(slowest, clock->greatest);
     }
+    if (has_idle && !source->wants_survey && tracker->idle_up_to < tracker_greatest(tracker)) {
+        source->wants_survey = true;
+        cond_wake(&source->timer);
+    }
+    pacer->survey = source->surveys;
+    mutex_unlock(&source->mutex);
     return slowest;
 }
 
@@ -49,10 +62,7 @@ static void set_held(Pacer *pacer, KafkaClient *client, size_t partition, bool i
 /* A mark is never above its partition's time, so the slowest is never held. */
 bool pacer_update(Pacer *pacer, KafkaClient *client) {
     KafkaSource *source = pacer->source;
-    mutex_lock(&source->mutex);
-    int64_t slowest = survey(source);
-    pacer->survey = source->surveys;
-    mutex_unlock(&source->mutex);
+    int64_t slowest = pacer_survey(pacer);
     bool lets_go = false;
     for (size_t p = 0; p < pacer->leads.len; p++) {
         Lead *lead = &pacer->leads.items[p];

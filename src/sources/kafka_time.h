@@ -20,7 +20,10 @@ typedef struct Pacer {
 void pacer_follow_partitions(Pacer *pacer); /* After the position may have gained some. */
 void pacer_count(Pacer *pacer, const Record *records, size_t count);
 
-/* Marks the partitions that are idle, and holds or lets go. True if it let one go. */
+/* Marks the partitions that are idle. Returns the least time of those with a backlog. */
+int64_t pacer_survey(Pacer *pacer);
+
+/* Surveys, and then holds partitions or lets them go. True if it let one go. */
 bool pacer_update(Pacer *pacer, KafkaClient *client);
 void pacer_publish(const Pacer *pacer); /* What follows from the update has been delivered. */
 

@@ -29,15 +29,21 @@ void tracker_grow(Tracker *tracker, size_t partitions) {
         list_push(NULL, &tracker->partitions, (PartitionClock){NO_EVENT_TIME, wall_timestamp()});
 }
 
+int64_t tracker_greatest(const Tracker *tracker) {
+    int64_t greatest = NO_EVENT_TIME;
+    for (size_t p = 0; p < tracker->partitions.len; p++)
+        greatest = MAX(greatest, tracker->partitions.items[p].greatest);
+    return greatest;
+}
+
 static int64_t candidate(const Tracker *tracker, const EventTime *time) {
-    int64_t least_active = TIMESTAMP_INFINITY, greatest = NO_EVENT_TIME;
+    int64_t least = tracker_greatest(tracker);
     for (size_t p = 0; p < tracker->partitions.len; p++) {
         const PartitionClock *clock = &tracker->partitions.items[p];
-        greatest = MAX(greatest, clock->greatest);
-        if (!clock->is_idle && !clock->is_foreign)
-            least_active = MIN(least_active, clock->greatest);
+        if (!clock->is_foreign)
+            least = MIN(least, clock->is_idle ? tracker->idle_up_to : clock->greatest);
     }
-    return event_time_watermark(time, MIN(least_active, greatest));
+    return event_time_watermark(time, least);
 }
 
 bool tracker_would_rise(const Tracker *tracker, const EventTime *time) {

@@ -20,6 +20,7 @@ typedef struct Tracker {
     int64_t watermark; /* Or NO_EVENT_TIME. */
     int64_t late, future;
     LIST(PartitionClock) partitions; /* On the heap. A source without a watermark has none. */
+    int64_t idle_up_to; /* The greatest time that came before the idle ones were last found so. */
 } Tracker;
 
 #define TRACKER_EMPTY ((Tracker){NO_EVENT_TIME})
@@ -38,6 +39,7 @@ static inline void tracker_hear(Tracker *tracker, int32_t partition, int64_t at,
     clock->is_idle = false;
 }
 
+int64_t tracker_greatest(const Tracker *tracker);
 bool tracker_would_rise(const Tracker *tracker, const EventTime *time);
 
 /* Raises the watermark if it can, and then adds it to the delivery, after the rows. */

@@ -2,6 +2,7 @@
 
 import json
 import random
+import signal
 from datetime import UTC, datetime, timedelta
 
 import psycopg
@@ -65,6 +66,26 @@ def test_idle_partition(server, kafka, create_source):
     server.execute("SET test_clock = '+1 minute'")
     assert watermark(server) == at("10:04:55")
     assert server.query("SELECT count FROM minutes ORDER BY window_start") == [(1,), (3,)]
+
+
+def test_a_backlog_in_idle_partitions(server, kafka, create_source):
+    """Each gets more than one delivery holds, so one is read while the other still seems idle."""
+    topic = kafka.create_topic(2)
+    kafka.produce(topic, [event("09:00:00")], partition=0)
+    create_source(COLUMNS, topic)
+    assert watermark(server) is None
+    server.execute("SET test_clock = '+1 minute'")
+    assert watermark(server) == at("08:59:55")
+    backlog = [event(at("10:00") + timedelta(seconds=i)) for i in range(18_001)]
+    server.process.send_signal(signal.SIGSTOP)
+    try:
+        for partition in range(2):
+            kafka.produce(topic, backlog, partition=partition)
+    finally:
+        server.process.send_signal(signal.SIGCONT)
+    wait_for(lambda: server.query("SELECT count(*) > 1 FROM s")[0][0])
+    assert watermark(server) == at("14:59:55")
+    assert server.query(STATUS)[0][1:] == (0, 0, 0)
 
 
 def test_late_and_future_rows_across_restarts(server, kafka, create_source):
