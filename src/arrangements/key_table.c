@@ -222,6 +222,15 @@ static size_t report_bytes(KeyTable *table) {
     return table->storage->cache_bytes;
 }
 
+Spine *key_table_unload(KeyTable *table) {
+    key_table_flush(table);
+    for (size_t i = 0; i <= table->mask; i++)
+        if (table->slots[i].item) table->slots[i].item->used = false;
+    evict(table);
+    report_bytes(table);
+    return table->spine;
+}
+
 static void sweep(KeyTable *table) {
     size_t dirty = 0;
     for (size_t i = 0; i < table->dirty.len; i++)

@@ -29,7 +29,8 @@ Bytes key_table_key(const KeyTable *table, const uint8_t *state);
 /* As spine_forget, for keys. Call it between steps. */
 void key_table_forget(KeyTable *table, const Horizon *horizon);
 
-void key_table_flush(KeyTable *table); /* Moves all changes into the spine. */
+void key_table_flush(KeyTable *table);    /* Moves all changes into the spine. */
+Spine *key_table_unload(KeyTable *table); /* And caches nothing, so the spine may be edited. */
 
 /* Call it between steps: flushes and evicts when the table, or the cache as a whole, is too full.
  */

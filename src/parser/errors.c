@@ -83,7 +83,12 @@ static const Unsupported unsupported[] = {
     {"create|alter", "deferrable|initially", "a deferred constraint",
      "Leave the clause out: constraints are checked by each statement."},
     {"create|alter", "always as (", "a generated column", "Compute it in a view."},
-    {"create", "inherits|partition by|partition of|( like|on commit|unlogged|exclude using",
+    {"create table", "append only", "APPEND ONLY",
+     "Leave it out. A table with a WATERMARK is append-only."},
+    {NULL, "cumulate ( table", "CUMULATE", "Use TUMBLE for the steps, and sum() OVER them."},
+    {NULL, "emit on window close", "EMIT ON WINDOW CLOSE in this place",
+     "Write it after the query of CREATE MATERIALIZED VIEW, and read that view."},
+    {"create", "inherits|) partition by|partition of|( like|on commit|unlogged|exclude using",
      "this form of CREATE TABLE", "Create a plain table, listing its columns."},
     {"create index|create unique index",
      "text_pattern_ops|varchar_pattern_ops|bpchar_pattern_ops|jsonb_path_ops|gin_trgm_ops",
@@ -194,6 +199,16 @@ static const char *slip_hint(const Parser *p) {
         return "Write LIMIT count OFFSET start.";
     if (*at == '`' || !strcmp(p->previous[0].text ? p->previous[0].text : "", "`"))
         return "Names are quoted with double quotes.";
+    if (lexer_match(p->lexer.text + p->previous[0].offset, "partition by") &&
+        p->previous[1].kind == TK_ID)
+        return "Write SESSION(relation, time, gap, key, ...).";
+    if (lexer_match(p->lexer.text + p->previous[1].offset, "interval") &&
+        lexer_match(at, "seconds|minutes|hours|days"))
+        return "Put the unit inside the quotes, as in INTERVAL '10 minutes'.";
+    if (kind == TK_AS && (p->previous[1].kind == TK_COMMA || p->previous[1].kind == TK_ID) &&
+        lexer_match(p->lexer.text + p->statement_start, "create source|create table"))
+        return "Compute a column in a view. A source's timestamptz column reads numbers since "
+               "1970 as they are, and INCLUDE TIMESTAMP gives Kafka's time.";
     if (lexer_match(p->lexer.text + p->statement_start, "create source") &&
         (before == TK_RP &&
          (!kind || kind == TK_SEMI || kind == TK_ENVELOPE || kind == TK_INCLUDE)))

@@ -91,7 +91,8 @@ static void refuse_emit(const Timing *timing, Error *err) {
                       : "EMIT ON WINDOW CLOSE needs a time column with a watermark");
     if (timing)
         error_hint(err, "Group by a window over the column that has the watermark. Join other "
-                        "relations FOR SYSTEM_TIME AS OF PROCTIME(), or in a view over this one.");
+                        "relations FOR SYSTEM_TIME AS OF PROCTIME(). Leave other joins, lead() and "
+                        "comparisons with the clock to a view over this one.");
     else
         error_hint(err, "Add WATERMARK FOR c AS c - INTERVAL '5 seconds' to the columns of the "
                         "source or table, and take the window over c.");

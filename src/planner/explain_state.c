@@ -39,6 +39,7 @@ static bool keeps_rows(const Bounds *bounds, const PlanNode *node) {
 
 static const char *bound_of_expiry(const Bounds *bounds, Expiry expiry, const char *column) {
     if (expiry.floor->kind == FLOOR_END) return "bounded by the query";
+    if (expiry.by_session) return "bounded by the open sessions";
     if (expiry.floor->coarseness == HELD_BY_SESSIONS) return "bounded by the oldest open session";
     return arena_printf(bounds->arena, "bounded by the watermark on %s%s", column,
                         expiry.spares_latest ? ", but for each key's latest rows" : "");

@@ -144,7 +144,8 @@ Stream lower_lookup(Lowering *lowering, Rel *rel, ColumnSet needed) {
     if (!node_at(lowering, node.inputs.items[0])->append_only)
         refuse_plan(opt, "the left side of a look-up join must be append-only",
                     "Read a source without an upsert envelope there, or leave out FOR SYSTEM_TIME "
-                    "to follow the changes of both sides.");
+                    "to follow the changes of both sides. Compare its rows with the clock in "
+                    "WHERE, after the join.");
     node.lookup.join.keys = key_positions(lowering, keys, sides[0].columns, sides[1].columns);
     IntList columns = ints_concat(opt->arena, sides[0].columns, sides[1].columns);
     Stream positions = stream_of(lowering, 0, columns);

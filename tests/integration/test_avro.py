@@ -146,3 +146,14 @@ def test_subjects_that_cannot_be_read(topic, registry, create_source):
     registry.register(f"{topic}-value", "{}", schemaType="JSON")
     with pytest.raises(psycopg.errors.WrongObjectType, match="of type JSON, not AVRO"):
         create_source("s", topic, FROM_REGISTRY)
+
+
+def test_a_watermark_on_a_column_from_the_registry(server, kafka, topic, create_source, write):
+    schema = record(at=["null", logical("long", "timestamp-millis")])
+    times = [datetime(2020, 1, 1, 10, minute, tzinfo=UTC) for minute in (0, 2)]
+    kafka.produce(topic, [write(schema, {"at": at}) for at in [*times, None]], partition=0)
+    create_source("s (WATERMARK FOR at AS at - INTERVAL '1' MINUTE)", topic, FROM_REGISTRY)
+    assert server.query_recent("SELECT at FROM s ORDER BY 1") == [(at,) for at in times]
+    assert server.query(DEAD) == [(2, 'field "at": it is null, but its column is NOT NULL')]
+    watermark = server.query("SELECT watermark FROM freshet_catalog.sources")
+    assert watermark == [(datetime(2020, 1, 1, 10, 1, tzinfo=UTC),)]

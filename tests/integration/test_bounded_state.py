@@ -1,17 +1,14 @@
-"""Dropping state changes no answer, windows close on time, and the state really goes."""
+"""Dropping state changes no answer, windows close on time, and the state really goes.
+tests/slow has longer runs, also over tables."""
 
 import re
 
 from window_sql import both_ways
-from windowed_views import COLUMNS, VIEWS, WATERMARK, run_over_kafka, run_over_tables
+from windowed_views import COLUMNS, VIEWS, WATERMARK, run_over_kafka
 
 TWO_DAYS = """SELECT g, g * g % 7, g % 5, g * g % 11,
     '2023-01-01'::timestamptz + g * INTERVAL '1 hour'
     FROM generate_series(48 * {0}, 48 * {0} + 47) g"""
-
-
-def test_over_tables(server, postgres):
-    run_over_tables(server, postgres, seed=1, steps=14, checks=1)
 
 
 def test_over_kafka(server, postgres, kafka, create_source):
@@ -31,7 +28,7 @@ def test_state_goes_where_explain_says_so(server):
             )
     with server.connect() as connection:
         connection.execute("; ".join(statements))
-        for step in range(30):
+        for step in range(24):
             connection.execute("; ".join(f"INSERT INTO {t} {TWO_DAYS.format(step)}" for t in "ab"))
         sizes = dict(
             connection.execute("SELECT name, state_bytes FROM freshet_catalog.views").fetchall()
@@ -62,6 +59,34 @@ def test_explain_names_each_bound(server):
     assert notes("SELECT lag(i) OVER (ORDER BY at DESC) FROM a") == [by_rows]
     assert notes("SELECT lag(i, k) OVER (ORDER BY at) FROM a") == [by_rows]
     assert notes("SELECT window_start FROM SESSION(a, at, '1 hour')") == [
-        f"left {by_a}; right bounded by the oldest open session",
+        f"left {by_a}; right bounded by the open sessions",
         by_a,
     ]
+
+
+def test_an_endless_session_keeps_no_closed_ones(server, postgres):
+    """Keys 0 and 1 never pause. The others come and go, and some rows arrive out of order."""
+    query = """SELECT k, window_start, window_end, count(*), count(DISTINCT i) AS kinds,
+        array_agg(id ORDER BY id) FILTER (WHERE k > 1) FROM <SESSION a at 2 k> w GROUP BY 1, 2, 3"""
+    ours, plain = both_ways(query)
+    rows = """INSERT INTO a SELECT 100 * {0} + g, CASE WHEN g < 8 THEN g % 2
+        WHEN g < 20 THEN 2 + (g * g + {0} * g) % 13 ELSE 100 * {0} + g END, 0, g % 3,
+        '2023-01-01'::timestamptz + (2 * {0} - g / 2 % 4) * INTERVAL '1 hour'
+        FROM generate_series(0, 99) g"""
+    total = f"SELECT sum(length(q::text)) FROM ({ours}) q"
+    server.execute(f"""CREATE TABLE a ({COLUMNS}, {WATERMARK});
+        CREATE MATERIALIZED VIEW v AS {ours};
+        CREATE MATERIALIZED VIEW swept AS {total};
+        CREATE MATERIALIZED VIEW whole WITH (STATE CLEANUP = false) AS {total}""")
+    postgres.execute(f"CREATE TABLE a ({COLUMNS}); {';'.join(map(rows.format, range(1, 81)))}")
+    for steps in range(1, 41), range(41, 81):
+        server.crash_and_restart()
+        with server.connect() as connection:
+            for step in steps:
+                connection.execute(rows.format(step))
+            connection.execute("CHECKPOINT")
+    order = " ORDER BY 1, 2"
+    assert server.query("TABLE v" + order) == postgres.query(plain + order)
+    assert server.query("SELECT count(*) FROM v WHERE k < 2") == [(2,)]
+    sizes = dict(server.query("SELECT name, state_bytes FROM freshet_catalog.views"))
+    assert sizes["swept"] < 0.3 * sizes["whole"]

@@ -3,6 +3,9 @@
 import json
 import random
 
+import psycopg
+import pytest
+
 from harness import wait_for
 from web_client import request
 
@@ -40,3 +43,23 @@ def test_space_is_reused(server):
         sizes.append(next(server.data_dir.rglob("blocks.lmdb")).stat().st_size)
     assert server.query("SELECT count(*) FROM s") == [(2000,)]
     assert sizes[-1] < 2 * sizes[len(sizes) // 3]
+
+
+def test_a_subscription_ends_when_its_index_begins_to_expire(server):
+    """Or else expiry would retract what it has absorbed."""
+    server.execute("""
+        CREATE SOURCE s (k int) FROM WEBHOOK BODY FORMAT JSON;
+        CREATE INDEX by_k ON s (k);
+        CREATE TABLE t (k int);
+        INSERT INTO t VALUES (1)""")
+    assert request(server, "/api/webhook/freshet/public/s", '{"k": 1}')[0] == 200
+    subscribe = "BEGIN; DECLARE c CURSOR FOR SUBSCRIBE (SELECT k FROM s JOIN t USING (k))"
+    with server.connect() as connection:
+        connection.execute(subscribe)
+        assert connection.execute("FETCH 1 c").fetchone()[1:] == (1, 1)
+        server.execute("ALTER SOURCE s SET (RETAIN ROWS FOR '1 day')")
+        with pytest.raises(psycopg.errors.ObjectNotInPrerequisiteState, match=r"by_k.*expire"):
+            connection.execute("FETCH 1 c")
+        connection.execute("ROLLBACK")
+        connection.execute(subscribe)
+        assert connection.execute("FETCH 1 c").fetchone()[1:] == (1, 1)

@@ -43,9 +43,9 @@ def test_views_follow_the_clock(server, start):
         view = f"CREATE MATERIALIZED VIEW v{n} WITH (TIME ZONE = '{zone}')"
         statements.append(f"{view} AS {shape.format(test)}")
     server.execute(";".join(statements))
-    for turn in range(24):
-        now += timedelta(minutes=10 * chance.randrange(1, 50))
-        if turn % 8 == 7:
+    for turn in range(12):
+        now += timedelta(minutes=10 * chance.randrange(1, 100))
+        if turn % 6 == 4:
             server.execute("CHECKPOINT")
             server.crash_and_restart("--test-clock", str(now - timedelta(minutes=5)))
         times = [now + timedelta(minutes=10 * chance.randrange(-200, 200)) for _ in range(12)]

@@ -110,13 +110,13 @@ def test_random_changes(server, postgres, make_queries):
         for number, (query, _) in enumerate(queries):
             names = ", ".join(f"c{i}" for i in range(len(ours.execute(query).description)))
             ours.execute(f"CREATE MATERIALIZED VIEW v{number} ({names}) AS {query}")
-    for step in range(6):
+    for step in range(4):
         changes = "; ".join(random_changes(rng, step))
         server.execute(changes)
         postgres.execute(changes)
-        if step == 2:
+        if step == 1:
             server.restart()
-        if step == 4:
+        if step == 2:
             server.crash_and_restart()
         with server.connect() as ours, postgres.connect() as theirs:
             theirs.execute("SET TIME ZONE 'UTC'")

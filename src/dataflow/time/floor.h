@@ -22,6 +22,13 @@ typedef enum FloorKind {
 /* The coarseness of a floor that the oldest open session holds back, for however long it lasts. */
 #define HELD_BY_SESSIONS INT64_MAX
 
+/* Of the starts of sessions below `limit`, only the `open` ones, in order, can still change. These
+ * are values of the column, not times. */
+typedef struct OpenStarts {
+    int64_t limit;
+    LIST(int64_t) open;
+} OpenStarts;
+
 typedef struct Floor Floor;
 struct Floor {
     FloorKind kind;
@@ -30,10 +37,11 @@ struct Floor {
     int column;
     const ClockPlan *clock;
     int64_t shift;
-    const Expr *function; /* For FLOOR_ROUND and FLOOR_OFFSET; over one column. */
-    int64_t coarseness;   /* Roughly how far it may lag what it is made from. */
-    bool empties;         /* A temporal filter retracts the rows before it passes them. */
-    int64_t value;        /* A time (gaps.h), or NO_FLOOR so far. */
+    const Expr *function;     /* For FLOOR_ROUND and FLOOR_OFFSET; over one column. */
+    int64_t coarseness;       /* Roughly how far it may lag what it is made from. */
+    bool empties;             /* A temporal filter retracts the rows before it passes them. */
+    int64_t value;            /* A time (gaps.h), or NO_FLOOR so far. */
+    const OpenStarts *starts; /* For FLOOR_PUBLISHED, in the steps in which a sweep would pay. */
 };
 
 typedef struct Formulas {

@@ -1,5 +1,6 @@
 /* dataflow/time/oldest_session.h: publishes the floor of sessions' first times, which is where the
- * oldest open session starts. It does nothing for times that have no floor. */
+ * oldest open session starts. When a long session holds that far back, it also lists the open
+ * ones, so that the others can be swept away. It does nothing for times that have no floor. */
 #pragma once
 
 #include "dataflow/time/expire.h"
@@ -12,6 +13,8 @@ typedef struct OldestSession {
     KeyTable *start; /* What was last published. */
     Builder changes;
     Buf bytes;
+    OpenStarts starts;
+    uint64_t notes, surveyed; /* Changes since the last survey, and the sessions that it read. */
 } OldestSession;
 
 void oldest_session_open(OldestSession *self, Op *op, uint32_t slot); /* And the next slot. */

@@ -68,7 +68,66 @@ bool derive_session_labels(Timing *timing, size_t id) {
     return true;
 }
 
-void derive_session_ends(Timing *timing, size_t id) {
+/* Whether an input's column is a session's start, in rows that change only while that is open. */
+static bool is_start(const Timing *timing, size_t consumer, int side, int column) {
+    const PlanNode *nodes = timing->plan->nodes.items;
+    size_t id = (size_t)nodes[consumer].inputs.items[side];
+    const PlanNode *node = &nodes[id];
     bool reads_last = false;
-    if (pairs_with_sessions(timing, id, &reads_last)) keep_right_floors(timing, id);
+    switch (node->kind) {
+    case PLAN_SESSIONS: return (size_t)column == node->sessions.key.len;
+    case PLAN_MAP: {
+        const Expr *output = node->map.outputs.items[column];
+        return output->kind == EXPR_COLUMN && is_start(timing, id, 0, output->index);
+    }
+    case PLAN_UNION:
+        for (size_t i = 0; i < node->inputs.len; i++)
+            if (!is_start(timing, id, (int)i, column)) return false;
+        return true;
+    case PLAN_AGGREGATE:
+        return (size_t)column < node->aggregate.group.len &&
+               is_start(timing, id, 0, node->aggregate.group.items[column].column);
+    case PLAN_ASOF:
+        column -= (int)nodes[node->inputs.items[LEFT]].types.len;
+        return column >= 0 && pairs_with_sessions(timing, id, &reads_last) &&
+               is_start(timing, id, RIGHT, column);
+    default: return false;
+    }
+}
+
+/* Whether a side's column is equated with the other side's start of the same sessions. */
+static bool joins_starts(const Timing *timing, size_t id, int side, int column) {
+    const JoinKeyList *keys = &timing->plan->nodes.items[id].join.keys;
+    for (size_t k = 0; k < keys->len; k++) {
+        int columns[] = {keys->items[k].left, keys->items[k].right};
+        if (columns[side] == column && is_start(timing, id, !side, columns[!side]) &&
+            timing_input(timing, id, !side)->floors[columns[!side]] ==
+                timing_input(timing, id, side)->floors[column])
+            return true;
+    }
+    return false;
+}
+
+/* A filter by the clock below the groups changes closed sessions too, and then nothing is known. */
+void derive_session_ends(Timing *timing, size_t id) {
+    const JoinKeyList *keys = &timing->plan->nodes.items[id].join.keys;
+    bool reads_last = false;
+    if (!pairs_with_sessions(timing, id, &reads_last)) return;
+    for (size_t k = 0; k < keys->len; k++)
+        if (joins_starts(timing, id, RIGHT, keys->items[k].right)) keep_right_floors(timing, id);
+}
+
+void mark_session_expiries(Timing *timing, size_t id) {
+    PlanKind kind = timing->plan->nodes.items[id].kind;
+    for (int side = LEFT; side <= RIGHT; side++) {
+        Expiry *expiry = &timing->nodes[id].expiries[side];
+        bool reads_last = false;
+        expiry->by_session =
+            expiry->floor && expiry->floor->kind == FLOOR_PUBLISHED &&
+            expiry->floor == timing_input(timing, id, side)->floors[expiry->column] &&
+            is_start(timing, id, side, expiry->column) &&
+            (kind == PLAN_AGGREGATE ||
+             (kind == PLAN_JOIN && joins_starts(timing, id, side, expiry->column)) ||
+             (kind == PLAN_ASOF && side == RIGHT && pairs_with_sessions(timing, id, &reads_last)));
+    }
 }

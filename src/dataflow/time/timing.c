@@ -245,6 +245,7 @@ void timing_derive(Timing *timing, size_t id) {
     for (size_t i = 0; i < node->inputs.len; i++)
         out->is_constant &= timing_input(timing, id, (int)i)->is_constant;
     apply_rule(timing, id);
+    mark_session_expiries(timing, id);
     timing_spread(timing, out->floors, &out->gaps, node->types.len);
     for (size_t i = 0; i < out->gaps.len; i++)
         out->may_be_null[out->gaps.items[i].later] |= out->may_be_null[out->gaps.items[i].earlier];

@@ -11,6 +11,7 @@ typedef struct Expiry {
     const Floor *floor; /* NULL if every row may be. */
     bool spares_latest; /* Except a few of each key's last, so the operator retracts the rest
                            itself. */
+    bool by_session;    /* The column is a session's start, and only open sessions are looked at. */
 } Expiry;
 
 typedef struct NodeTiming {
@@ -48,3 +49,4 @@ void derive_asof(Timing *timing, size_t node, const ThresholdPlan *asof);
 void derive_sessions(Timing *timing, size_t node, const SessionsPlan *sessions);
 bool derive_session_labels(Timing *timing, size_t node); /* False for any other ASOF join. */
 void derive_session_ends(Timing *timing, size_t node);   /* Adds to a join's rule. */
+void mark_session_expiries(Timing *timing, size_t node); /* After any rule. */

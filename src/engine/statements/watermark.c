@@ -64,10 +64,12 @@ static bool mark_column(Object *relation, const char *name, Error *err) {
     Column *column = &relation->columns.items[at];
     TypeId type = column->type.id;
     column->has_floor = column->not_null = true;
-    return type == TYPE_TIMESTAMP || type == TYPE_TIMESTAMPTZ || type == TYPE_DATE ||
-           error_set(err, SQLSTATE_DATATYPE_MISMATCH,
-                     "watermark column \"%s\" must be of type timestamp, timestamptz or date",
-                     name);
+    if (type == TYPE_TIMESTAMP || type == TYPE_TIMESTAMPTZ || type == TYPE_DATE) return true;
+    error_fill(err, SQLSTATE_DATATYPE_MISMATCH,
+               "watermark column \"%s\" must be of type timestamp, timestamptz or date", name);
+    if (relation->kind == OBJECT_SOURCE)
+        error_hint(err, "Declare it as timestamptz, which also reads numbers since 1970.");
+    return false;
 }
 
 static bool check_append_only(const Object *relation, Error *err) {
