@@ -132,8 +132,7 @@ bool error_reliant(const Catalog *catalog, const Object *object, const Object *d
     error_fill(err, SQLSTATE_DEPENDENT_OBJECTS_STILL_EXIST,
                "cannot replace %s \"%s\": %s \"%s\" relies on %s", object_kind_name(object->kind),
                object->name, object_kind_name(dependant->kind), dependant->name, what);
-    error_hint(err,
-               "Drop that and create it again in the same transaction, as freshet apply does.");
+    error_hint(err, "Drop that and create it again in the same transaction, or use freshet apply.");
     catalog_blame(catalog, dependant->id, "", "", err);
     return false;
 }

@@ -5,16 +5,18 @@ only the tables, and is given the views as a WITH clause."""
 
 import contextlib
 import random
+import re
 import sqlite3
+import subprocess
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from graphlib import TopologicalSorter
+from graphlib import CycleError, TopologicalSorter
 
 import psycopg
 from psycopg import errors
 
-from harness import wait_for
+from harness import BINARY, wait_for
 
 TABLES = {
     "t0": "k int PRIMARY KEY, v int, at timestamp",
@@ -55,6 +57,10 @@ REFUSALS = (
 )
 
 
+def create_table(name):
+    return f"CREATE TABLE {name} ({TABLES[name]}{WATERMARK * (name[0] == 'e')})"
+
+
 @dataclass(frozen=True)
 class View:
     shape: str
@@ -64,6 +70,7 @@ class View:
     materialized: bool
     retains: bool
     extras: int = 0
+    indexed: bool = False  # Only in a file.
 
     @property
     def kind(self):
@@ -126,7 +133,7 @@ class Run:
         self.writer.execute("CREATE TABLE done (n int)")
         for name, columns in TABLES.items():
             self.oracle.execute(f"CREATE TABLE {name} ({columns})")
-            self.writer.execute(f"CREATE TABLE {name} ({columns}{WATERMARK * (name[0] == 'e')})")
+            self.writer.execute(create_table(name))
         for name in list(TABLES) * 3:
             self.write(self.random_write(name))
 
@@ -198,16 +205,18 @@ class Run:
     def create_index(self, draft, name):
         draft.add(f"CREATE INDEX ON {name} ({self.rng.choice(['k', 'v', 'k, at'])})")
 
+    def into(self, sink):
+        return f"SQLITE (PATH '{self.target}', TABLE '{sink}') KEY (k, v)"
+
     def move_sink(self, draft, relation):
         name = self.rng.choice(["s0", "s1"])
         counted = f"{name}_{self.rng.randrange(2)}"
         draft.add(f"CREATE OR REPLACE VIEW {counted} AS {COUNTED.format(relation)}", True)
-        into = f"SQLITE (PATH '{self.target}', TABLE '{name}') KEY (k, v)"
         if name in draft.sinks:
             draft.add(f"ALTER SINK {name} SET FROM {counted}")
             draft.add(f"DROP VIEW IF EXISTS {name}_{1 - int(counted[-1])}")
         else:
-            draft.add(f"CREATE SINK {name} FROM {counted} INTO {into}")
+            draft.add(f"CREATE SINK {name} FROM {counted} INTO {self.into(name)}")
         draft.sinks[name] = relation
 
     def random_draft(self):
@@ -356,8 +365,55 @@ class Run:
         self.check_sinks()
 
 
-def run_replacements(server, postgres, directory, seed, steps):
-    run = Run(server, postgres, directory, seed)
+class RunByApply(Run):
+    """Makes the same changes by editing a file. `freshet apply` must get past every refusal."""
+
+    def move_sink(self, draft, relation):
+        draft.sinks[self.rng.choice(["s0", "s1"])] = relation
+
+    def create_index(self, draft, name):
+        draft.views[name] = replace(draft.views[name], indexed=not draft.views[name].indexed)
+
+    def write_file(self, draft):
+        lines = [view.define(name) for name, view in draft.views.items()]
+        lines += [f"CREATE INDEX ON {n} (k)" for n, view in draft.views.items() if view.indexed]
+        lines += [create_table(name) for name in TABLES] + ["CREATE TABLE done (n int)"]
+        for name, relation in draft.sinks.items():
+            lines.append(f"CREATE VIEW {name}_rows AS {COUNTED.format(relation)}")
+            lines.append(f"CREATE SINK {name} FROM {name}_rows INTO {self.into(name)}")
+        path = self.target.with_name("views.sql")
+        path.write_text(";\n".join(self.rng.sample(lines, len(lines))))
+        return path
+
+    def apply(self, path):
+        command = [BINARY, "apply", "--prune", "--url", self.server.url, path]
+        result = subprocess.run(command, capture_output=True, text=True, check=False)
+        print(result.stdout)
+        assert result.returncode == 0, result.stderr + path.read_text()
+        return result.stdout
+
+    def transact(self):
+        draft = self.random_draft()
+        try:
+            TopologicalSorter({name: view.inputs for name, view in draft.views.items()}).prepare()
+        except CycleError:
+            return Draft(self.views, self.sinks)
+        path = self.write_file(draft)
+        plan = self.apply(path)
+        assert self.apply(path) == "no changes\n"
+        assert "rebuild  sink" not in plan or "drop     index" in plan
+        draft.narrowed = set(re.findall(r"rebuild +materialized view (\w+)", plan)) | {
+            name
+            for name, view in draft.views.items()
+            if name in self.views and view.extras < self.views[name].extras
+        }
+        self.views, self.sinks = draft.views, draft.sinks
+        self.outcomes["commit"] += 1
+        return draft
+
+
+def run_replacements(server, postgres, directory, seed, steps, kind=Run):
+    run = kind(server, postgres, directory, seed)
     try:
         for _ in range(steps):
             run.step()

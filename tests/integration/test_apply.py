@@ -1,5 +1,6 @@
 """`freshet apply`, `freshet dump` and `freshet serve --init`."""
 
+import json
 import os
 import signal
 import subprocess
@@ -8,6 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from harness import BINARY, TIMEOUT, SecureServer, Server, free_port, wait_for
+from postgres_cdc import connection_options
+from random_replacements import RunByApply, run_replacements
 
 TABLE = "CREATE TABLE t (a int PRIMARY KEY, b text);\n"
 COUNTS = "CREATE MATERIALIZED VIEW counts AS SELECT b, count(*) AS n FROM t GROUP BY b;\n"
@@ -53,10 +56,11 @@ class Project:
     def refusal(self, sql, *flags, **variables):
         """Standard error. The server must be left as it was."""
         self.write(sql)
-        before = dump(self.server), self.server.query(IDS)
+        definitions = "SELECT * FROM freshet_catalog.definitions ORDER BY id"
+        before = self.server.query(definitions)
         result = self.run(*flags, **variables)
         assert result.returncode == 1, result.stdout
-        assert (dump(self.server), self.server.query(IDS)) == before
+        assert self.server.query(definitions) == before
         return result.stderr
 
     def start(self, *flags):
@@ -73,6 +77,10 @@ class Project:
 def dump(server):
     command = [BINARY, "dump", "--url", server.url]
     return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+
+
+def actions(plan):
+    return [line.split(":")[0] for line in plan]
 
 
 def names(server):
@@ -156,7 +164,7 @@ def test_a_table_is_altered_and_keeps_its_rows(project, server):
         """CREATE TABLE t (a int CONSTRAINT pk PRIMARY KEY, b text NOT NULL UNIQUE,
                            c int DEFAULT 5 CHECK (c < 9), d serial)"""
     )
-    assert [line.split(":")[0] for line in plan] == ["alter table t"]
+    assert actions(plan) == ["alter table t"]
     server.execute("INSERT INTO t VALUES (-1, 'y')")
     assert server.query("SELECT * FROM t ORDER BY a") == [(-1, "y", 5, 2), (1, "x", 5, 1)]
     constraints = server.query("SELECT conname FROM pg_constraint ORDER BY 1")
@@ -267,8 +275,13 @@ def test_a_view_with_history_needs_leave_to_be_replaced(project, server):
     assert "ALLOW PARTIAL" in project.refusal(files.format(1, "", "count(*)"), "--prune")
     assert project.apply(files.format(1, allowed, "count(*)"))[0] == "replace view kept"
     assert len(project.apply(files.format(1, "", "count(*)"))) == 1
-    renamed = files.replace("SELECT counter", "SELECT counter AS n").format(1, allowed, "count(*)")
-    assert "rows that cannot be recomputed" in project.refusal(renamed)
+    renamed = files.replace("SELECT counter", "SELECT counter AS n")
+    assert actions(project.apply(renamed.format(1, allowed, "count(*)"))) == [
+        "rebuild view kept",
+        "replace materialized view v",
+    ]
+    plain = renamed.replace("MATERIALIZED ", "").format(1, "", "count(*)")
+    assert "rows that cannot be recomputed" in project.refusal(plain)
 
 
 def test_options_are_set_and_unset_in_place(project, server):
@@ -283,19 +296,78 @@ def test_options_are_set_and_unset_in_place(project, server):
     assert [line.split()[0] for line in project.apply(files.format("", ""))] == ["alter"] * 3
 
 
-def test_a_broken_dependant_is_rebuilt_with_its_grants(project, server):
-    total = "CREATE MATERIALIZED VIEW total AS SELECT sum(n) AS n FROM counts;"
+def test_a_view_that_loses_a_column_is_rebuilt_under_its_dependants(project, server):
+    total = """CREATE MATERIALIZED VIEW total AS SELECT sum(n) AS n FROM counts;
+               CREATE MATERIALIZED VIEW pairs AS SELECT a FROM t JOIN counts ON n = a;
+               CREATE INDEX ON counts (n); CREATE SINK feed FROM total INTO DISCARD;"""
     project.apply(TABLE + COUNTS + total)
     server.execute(
         """INSERT INTO t VALUES (1, 'x'), (2, 'y'); CREATE ROLE reader;
-           CREATE VIEW by_hand AS SELECT n FROM total; GRANT SELECT ON by_hand, total TO reader"""
+           CREATE VIEW by_hand AS SELECT n FROM counts; GRANT SELECT ON by_hand, counts TO reader"""
     )
     narrower = COUNTS.replace("b, count(*)", "2 * count(*)")
-    plan = [line.split(":")[0] for line in project.apply(TABLE + narrower + total)]
-    assert "rebuild materialized view total" in plan
-    assert server.query("SELECT * FROM by_hand") == [(4,)]
+    with server.connect() as subscriber:
+        subscriber.execute("BEGIN; DECLARE c CURSOR FOR SUBSCRIBE total; FETCH 1 c")
+        assert sorted(actions(project.apply(TABLE + narrower + total))) == [
+            "rebuild index on counts",
+            "rebuild materialized view counts",
+            "replace materialized view pairs",
+            "replace materialized view total",
+            "replace view by_hand",
+        ]
+        assert [row[1:] for row in subscriber.execute("FETCH 2 c")] == [(-1, 2), (1, 4)]
+    assert server.query("SELECT * FROM by_hand, pairs") == [(2, 2)] * 4
     may_read = "SELECT has_table_privilege('reader', %s, 'SELECT')"
-    assert [server.query(may_read, [name]) for name in ("total", "by_hand")] == [[(True,)]] * 2
+    assert [server.query(may_read, [name]) for name in ("counts", "by_hand")] == [[(True,)]] * 2
+
+
+def test_a_sink_follows_a_rebuilt_view(project):
+    files = f"""{TABLE} CREATE MATERIALIZED VIEW v AS SELECT {{}} FROM t;
+        CREATE MATERIALIZED VIEW w AS SELECT DISTINCT a FROM v; CREATE SINK feed FROM v INTO DISCARD"""
+    project.apply(files.format("a"))
+    assert sorted(actions(project.apply(files.format("a % 2 AS a")))) == [
+        "alter sink feed",
+        "rebuild materialized view v",
+        "replace materialized view w",
+    ]
+
+
+def test_a_dependant_that_only_the_commit_finds_broken_is_replaced(project, server):
+    files = """CREATE TABLE e (n int, at date, WATERMARK FOR at AS at);
+               CREATE MATERIALIZED VIEW big AS SELECT n FROM e WHERE n > {};
+               CREATE MATERIALIZED VIEW copy AS SELECT n FROM big;
+               CREATE MATERIALIZED VIEW least AS SELECT min(n) FROM copy;
+               CREATE SINK feed FROM least INTO DISCARD"""
+    project.apply(files.format(0))
+    server.execute("INSERT INTO e VALUES (1, '2024-01-01'), (2, '2024-01-01')")
+    ids = server.query(IDS)
+    project.write(files.format(1))
+    result = project.run()
+    assert "never being removed; planning again" in result.stderr
+    assert result.stdout.endswith("applied 3 changes\n")
+    assert server.query("SELECT * FROM least") == [(2,)]
+    assert server.query(IDS) == ids
+
+
+def test_a_star_takes_in_new_columns(project, server):
+    views = """CREATE VIEW v AS SELECT * FROM t; CREATE MATERIALIZED VIEW m AS TABLE v;
+               CREATE MATERIALIZED VIEW tagged AS SELECT *, 0 AS z FROM m;
+               CREATE MATERIALIZED VIEW n AS SELECT count(*) FROM tagged"""
+    project.apply(TABLE + views)
+    project.apply(TABLE.replace("b text", "b text, c int") + views)
+    server.execute("INSERT INTO t VALUES (1, 'x', 2)")
+    assert server.query("SELECT * FROM tagged, n") == [(1, "x", 2, 0, 1)]
+
+
+def test_a_star_stays_as_it_is_rather_than_lose_history(project, server):
+    files = """CREATE TABLE t (a int{}); CREATE TABLE e (n int, at date, WATERMARK FOR at AS at);
+               CREATE MATERIALIZED VIEW v AS
+               SELECT * FROM e JOIN t FOR SYSTEM_TIME AS OF PROCTIME() ON a = n"""
+    project.apply(files.format(""))
+    project.write(files.format(", b int"))
+    result = project.run()
+    assert result.stdout.endswith("applied 1 change\n")
+    assert "view v keeps its columns" in result.stderr
 
 
 def test_a_sink_is_rebuilt_only_with_prune(project):
@@ -318,30 +390,32 @@ def test_a_function_is_replaced_under_views_and_tables(project, server):
     assert "table t uses function f(integer)" in project.refusal(retyped, "--prune")
 
 
-@pytest.mark.parametrize(
-    ("sql", "message"),
-    [
-        ("CREATE VIEW v AS\n  SELECT 'é', FROM t", "2:15: syntax error"),
-        ("CREATE VIEW v AS\n  SELECT 'é', :'WORD', nope FROM t", '2:24: column "nope"'),
-        ("CREATE VIEW v AS SELECT :'NO_SUCH_VARIABLE'", "1:25: environment variable NO_SUCH_"),
-        ("CREATE VIEW v AS SELECT :WORD", "1:25: environment variable WORD is not a whole"),
-        ("\nINSERT INTO t VALUES (1)", "2:1: this statement is not a definition"),
-        ("\n\n CREATE VIEW t AS SELECT 1", "3:2: t is defined twice"),
-        (
-            "CREATE VIEW v AS SELECT * FROM w; CREATE VIEW w AS SELECT * FROM w2, v",
-            "1:1: view v depends on itself",
-        ),
-        ("GRANT SELECT ON t TO nobody", '1:1: role "nobody" does not exist'),
-        ("CREATE SECRET s AS 'hunter2'", "1:20: a secret must not be written in a file"),
-        ("CREATE USER u PASSWORD 'hunter2'", "1:24: a secret must not be written in a file"),
-        ("CREATE SECRET s AS :'NO_SUCH_VARIABLE'", "1:1: environment variable NO_SUCH_"),
-    ],
-)
-def test_an_error_names_its_place_and_changes_nothing(project, sql, message):
+MISTAKES = [
+    ("CREATE VIEW v AS\n  SELECT 'é', FROM t", "2:15: syntax error"),
+    ("CREATE VIEW v AS\n  SELECT 'é', :'WORD', nope FROM t", '2:24: column "nope"'),
+    ("CREATE VIEW v AS SELECT :'NO_SUCH_VARIABLE'", "1:25: environment variable NO_SUCH_"),
+    ("CREATE VIEW v AS SELECT :WORD", "1:25: environment variable WORD is not a whole"),
+    ("\nINSERT INTO t VALUES (1)", "2:1: this statement is not a definition"),
+    ("\n\n CREATE VIEW t AS SELECT 1", "3:2: t is defined twice"),
+    (
+        "CREATE VIEW v AS SELECT * FROM w; CREATE VIEW w AS SELECT * FROM w2, v",
+        "1:1: view v depends on itself",
+    ),
+    ("GRANT SELECT ON t TO nobody", '1:1: role "nobody" does not exist'),
+    ("CREATE SECRET s AS 'hunter2'", "1:20: a secret must not be written in a file"),
+    ("CREATE USER u PASSWORD 'hunter2'", "1:24: a secret must not be written in a file"),
+    ("CREATE SECRET s AS :'NO_SUCH_VARIABLE'", "1:1: environment variable NO_SUCH_"),
+]
+
+
+def test_an_error_names_its_place_and_changes_nothing(project, server):
     project.write(TABLE, "a.sql")
-    error = project.refusal(sql, WORD="a rather long word")
-    assert f"./main.sql:{message}" in error
-    assert "hunter2" not in error
+    for sql, message in MISTAKES:
+        project.write(sql)
+        result = project.run(WORD="a rather long word")
+        assert (result.returncode, names(server)) == (1, set()), sql
+        assert f"./main.sql:{message}" in result.stderr
+        assert "hunter2" not in result.stderr
 
 
 def test_secrets_come_from_the_environment(project, server):
@@ -430,6 +504,77 @@ def test_a_dump_changes_nothing_and_makes_an_equal_server(
     assert added == [(-3, 1, 1, None, 10)]
 
 
+CONNECTORS = """
+CREATE SECRET token AS :'TOKEN';
+CREATE CONNECTION k TO KAFKA (BROKER '{broker}');
+CREATE CONNECTION r TO CONFLUENT SCHEMA REGISTRY (URL '{registry}');
+CREATE CONNECTION p TO POSTGRES ({postgres}, PASSWORD SECRET token);
+CREATE SOURCE registered FROM KAFKA CONNECTION k (TOPIC '{topic}')
+  FORMAT AVRO USING CONFLUENT SCHEMA REGISTRY CONNECTION r INCLUDE PARTITION AS part;
+CREATE SOURCE bare FROM KAFKA CONNECTION k (TOPIC '{topic}', START OFFSET (0))
+  FORMAT AVRO USING SCHEMA '{avro}';
+CREATE SOURCE proto FROM KAFKA CONNECTION k (TOPIC '{topic}')
+  KEY FORMAT TEXT VALUE FORMAT PROTOBUF MESSAGE 'M' USING SCHEMA '\\x{descriptors}' ENVELOPE UPSERT;
+CREATE SOURCE pg FROM POSTGRES CONNECTION p (PUBLICATION 'pub') FOR TABLES (up AS replica);
+CREATE SOURCE hook (id int, at date, WATERMARK FOR at AS at) FROM WEBHOOK BODY FORMAT JSON
+  INCLUDE HEADER 'x-from' AS sender CHECK (WITH (HEADERS, SECRET token) headers->>'x-token' = token);
+CREATE MATERIALIZED VIEW v AS SELECT id, count(*) AS n FROM (
+  SELECT id FROM registered UNION ALL SELECT id FROM bare UNION ALL SELECT id FROM proto
+  UNION ALL SELECT id + {shift} FROM replica UNION ALL SELECT id FROM hook) ids GROUP BY id;
+CREATE SINK to_json FROM v INTO KAFKA CONNECTION k (TOPIC '{topic}-json') KEY (id)
+  FORMAT JSON ENVELOPE DEBEZIUM;
+CREATE SINK to_avro FROM v INTO KAFKA CONNECTION k (TOPIC '{topic}-avro') KEY (id)
+  FORMAT AVRO USING CONFLUENT SCHEMA REGISTRY CONNECTION r ENVELOPE UPSERT;
+CREATE SINK to_postgres FROM v INTO POSTGRES CONNECTION p (TABLE 'down') KEY (id);
+CREATE SINK to_sqlite FROM v INTO SQLITE (PATH '{file}', TABLE 'v') KEY (id) NOT ENFORCED;
+CREATE SINK to_hook FROM v INTO WEBHOOK (URL '{registry}/hook', HEADER 'a' = SECRET token,
+  HEADER 'b' = 'text') WITH (SNAPSHOT = false);
+"""
+AVRO = {"type": "record", "name": "R", "fields": [{"name": "id", "type": "int"}]}
+# The FileDescriptorSet of m.proto: message M { optional int32 id = 1; }
+DESCRIPTORS = "0a1a0a076d2e70726f746f220f0a014d120a0a026964180120012805"
+
+
+def test_every_kind_of_source_and_sink_is_applied_and_dumped(
+    project, server, other_server, kafka, topic, registry, postgres
+):
+    postgres.execute("""CREATE TABLE up (id int PRIMARY KEY); ALTER TABLE up REPLICA IDENTITY FULL;
+                        INSERT INTO up VALUES (1); CREATE PUBLICATION pub FOR TABLE up""")
+    registry.register(f"{topic}-value", AVRO)
+    server.execute("DROP CONNECTION r")
+
+    def files(shift):
+        return CONNECTORS.format(
+            broker=kafka.address,
+            topic=topic,
+            registry=registry.url,
+            postgres=connection_options(postgres),
+            avro=json.dumps(AVRO),
+            descriptors=DESCRIPTORS,
+            file=project.folder.parent / "sink.db",
+            shift=shift,
+        )
+
+    assert len(project.apply(files(0), TOKEN="hunter2")) == CONNECTORS.count("CREATE")
+    server.wait_for_source("pg", "running")
+    assert project.apply(files(10), "--prune") == ["replace materialized view v"]
+    wait_for(lambda: postgres.query("SELECT 1 FROM pg_tables WHERE tablename = 'down'"))
+    wait_for(lambda: postgres.query("SELECT * FROM down") == [(11, 1)])
+    dumped = dump(server)
+    assert "hunter2" not in dumped
+    assert project.apply(dumped, "--prune") == []
+    server.execute("DROP CONNECTION p CASCADE")
+    other_server.start()
+    project.server = other_server
+    project.apply(TOKEN="hunter2")
+    assert sorted(dump(other_server).splitlines()) == sorted(dumped.splitlines())
+    other_server.execute("DROP CONNECTION p CASCADE")
+
+
+def test_random_edits_are_applied(server, postgres, tmp_path):
+    run_replacements(server, postgres, tmp_path, seed=0, steps=12, kind=RunByApply)
+
+
 def test_a_dump_follows_moves_and_swaps(project, server, other_server):
     server.execute(
         f"""{TABLE}{COUNTS} CREATE SCHEMA blue; CREATE TABLE blue.t (blue int);
@@ -501,6 +646,21 @@ def test_watch_survives_errors_and_atomic_saves(project, server):
         process.send_signal(signal.SIGINT)
         status = process.wait(TIMEOUT)
     assert status == 0
+
+
+def test_watch_prunes_no_data_when_a_file_is_emptied(project, server):
+    project.write("CREATE VIEW v AS SELECT 1", "other.sql")
+    project.apply(TABLE + COUNTS)
+    process = project.start("--watch", "--prune")
+    try:
+        project.write("")
+        wait_for(lambda: "table t is in no file" in project.output_path.read_text())
+        assert names(server) == {"t", "counts", "v"}
+        project.write(TABLE)
+        wait_for(lambda: names(server) == {"t", "v"})
+    finally:
+        process.send_signal(signal.SIGINT)
+        process.wait(TIMEOUT)
 
 
 def test_sigterm_stops_init_cleanly(tmp_path, other_server):

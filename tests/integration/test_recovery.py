@@ -150,6 +150,24 @@ def test_a_damaged_block_is_reported_and_never_served(server):
     assert server.query("SELECT * FROM other") == [(1,)]
 
 
+def test_a_damaged_view_is_replaced_only_with_its_readers(server):
+    """Their state may rest on rows that are lost, and so cannot be taken back."""
+    view = f"MATERIALIZED VIEW v AS SELECT count(DISTINCT n || reverse('{MARKER[::-1]}')) FROM t"
+    reader = "MATERIALIZED VIEW w AS SELECT sum(count) FROM v"
+    server.execute("CREATE TABLE t AS SELECT generate_series(1, 100) AS n")
+    server.execute(f"CREATE {view}; CREATE {reader}")
+    server.stop()
+    damage_marker(server.data_dir / "blocks.lmdb")
+    server.start()
+    server.execute("INSERT INTO t SELECT generate_series(1, 101)")
+    with pytest.raises(psycopg.errors.DataCorrupted):
+        server.query("SELECT * FROM v")
+    with pytest.raises(psycopg.errors.DependentObjectsStillExist, match="damaged rows"):
+        server.execute(f"CREATE OR REPLACE {view}")
+    server.execute(f"CREATE OR REPLACE {view}; CREATE OR REPLACE {reader}")
+    assert server.query("SELECT * FROM v, w") == [(101, 101)]
+
+
 def test_a_damaged_log_stops_the_start(server):
     server.execute(f"CREATE TABLE t AS SELECT '{MARKER}'")
     server.execute("INSERT INTO t VALUES ('later')")

@@ -13,12 +13,12 @@ bool attempt_step(Attempt *attempt, Step step, Error *err) {
                         step.offset + (is_quoted ? err->position - 1 - step.quoted : 0), err);
 }
 
-static bool run_steps(Attempt *attempt, Item *item, StepList steps, Error *err) {
+bool attempt_steps(Attempt *attempt, Item *item, StepList steps, Error *err) {
     for (size_t i = 0; i < steps.len; i++) {
         if (attempt_step(attempt, steps.items[i], err)) continue;
         attempt->failed = item;
-        if (!item->in_files && item->change.action == ACTION_REBUILD)
-            error_detail(err, "That is in %s, which is in no file, and is rebuilt because %s.",
+        if (!item->in_files && item->change.action >= ACTION_REPLACE)
+            error_detail(err, "That is in %s, which is in no file, and is made again because %s.",
                          definition_title(attempt->arena, item->definition), item->change.note);
         return false;
     }
@@ -41,10 +41,24 @@ static void note_item(Attempt *attempt, const Item *item) {
     attempt_note(attempt, verbs[change->action], buf_cstr(&text));
 }
 
+static const char *name_aside(Arena *arena, const Item *item) {
+    return arena_printf(arena, "freshet_old_%u", item->existing->id);
+}
+
+static bool set_aside(Attempt *attempt, const Item *item, Error *err) {
+    Arena *arena = attempt->arena;
+    return attempt_step(attempt,
+                        step_to_rename(arena, item->existing->definition, name_aside(arena, item)),
+                        err) ||
+           item_blame(item, err);
+}
+
 static bool drop_all(Attempt *attempt, const ItemList *items, Error *err) {
     for (size_t i = 0; i < items->len; i++) {
         Item *item = items->items[i];
-        if (!attempt_step(attempt, step_to_drop(attempt->arena, item->existing->definition), err)) {
+        Definition old = *item->existing->definition;
+        if (item->steps_aside) old.name = name_aside(attempt->arena, item);
+        if (!attempt_step(attempt, step_to_drop(attempt->arena, &old), err)) {
             if (*err->detail) *err->hint = '\0'; /* It would offer CASCADE. */
             return item_blame(item, err);
         }
@@ -57,11 +71,11 @@ static bool define(Attempt *attempt, Item *item, Error *err) {
     const Definition *definition = item->definition;
     Action action = item->change.action;
     if (action != ACTION_CREATE && action != ACTION_REBUILD)
-        return run_steps(attempt, item, item->change.steps, err) &&
+        return change_in_place(attempt, item, err) &&
                (!definition->variable || secret_update(attempt, item, err));
     return definition->variable
                ? secret_create(attempt, item, err)
-               : run_steps(attempt, item, steps_to_create(attempt->arena, definition), err);
+               : attempt_steps(attempt, item, steps_to_create(attempt->arena, definition), err);
 }
 
 static bool prepare(Attempt *attempt, const Item *item, Error *err) {
@@ -76,6 +90,10 @@ bool attempt_run(Attempt *attempt, Error *err) {
     if (!drop_all(attempt, &rollout->first_drops, err)) return false;
     for (size_t i = 0; i < rollout->definitions.len; i++)
         if (!prepare(attempt, rollout->definitions.items[i], err)) return false;
+    for (size_t i = 0; i < rollout->last_drops.len; i++)
+        if (rollout->last_drops.items[i]->steps_aside &&
+            !set_aside(attempt, rollout->last_drops.items[i], err))
+            return false;
     for (size_t i = 0; i < rollout->definitions.len; i++) {
         if (!define(attempt, rollout->definitions.items[i], err)) return false;
         note_item(attempt, rollout->definitions.items[i]);

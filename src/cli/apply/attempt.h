@@ -19,9 +19,13 @@ typedef struct Attempt {
 /* Runs every statement but COMMIT. */
 MUST_USE bool attempt_run(Attempt *attempt, Error *err);
 
-/* The rest is shared by attempt.c, secrets.c and properties.c. */
+/* The rest is shared by attempt.c, widen.c, secrets.c and properties.c. */
 MUST_USE bool attempt_step(Attempt *attempt, Step step, Error *err);
+MUST_USE bool attempt_steps(Attempt *attempt, Item *item, StepList steps, Error *err);
 void attempt_note(Attempt *attempt, const char *verb, const char *text);
+
+/* Runs the item's own steps, or replaces it if it is a view whose `*` has come to mean more. */
+MUST_USE bool change_in_place(Attempt *attempt, Item *item, Error *err);
 
 /* For a definition that has a `variable`, these two read it, and so send the only SQL that holds a
  * secret. The second leaves the item's action as it is unless the value differs. */

@@ -44,6 +44,12 @@ Step step_to_drop(Arena *arena, const Definition *definition) {
                   definition->script, definition->statement->range.start, -1};
 }
 
+Step step_to_rename(Arena *arena, const Definition *definition, const char *name) {
+    return (Step){arena_printf(arena, "ALTER %s %s RENAME TO %s", kind_of(arena, definition),
+                               definition_name(arena, definition), name),
+                  definition->script, definition->statement->range.start, -1};
+}
+
 /* On one line, for the plan. */
 static const char *squeezed(Arena *arena, const char *sql) {
     PieceList pieces = pieces_of(arena, sql, (TextRange){0, INT32_MAX});
@@ -78,10 +84,24 @@ static void alter(Comparison *c, const char *action) {
     comparison_alter(c, action, "", c->definition->script, c->definition->statement->name.offset);
 }
 
-static void replace(Comparison *c) {
-    c->change = (Change){ACTION_REPLACE};
-    list_push(c->arena, &c->change.steps,
-              step_to_define(c->arena, c->definition, "CREATE OR REPLACE"));
+Change change_to_replace(Arena *arena, const Definition *definition, const char *reason) {
+    Change change = {ACTION_REPLACE, reason};
+    list_push(arena, &change.steps, step_to_define(arena, definition, "CREATE OR REPLACE"));
+    return change;
+}
+
+static void replace(Comparison *c) { c->change = change_to_replace(c->arena, c->definition, NULL); }
+
+static void set_from(Comparison *c) {
+    const char *action = arena_printf(c->arena, "SET FROM %s", c->wanted.relation);
+    if (!c->change.note || !strstr(c->change.note, "SET FROM")) alter(c, action);
+}
+
+void change_follow_name(Arena *arena, const Definition *sink, const Definition *relation,
+                        Change *change) {
+    Comparison c = {arena, sink, .wanted = shape_of(arena, sink), .change = *change};
+    if (same(c.wanted.relation, definition_name(arena, relation))) set_from(&c);
+    *change = c.change;
 }
 
 /* Each is a list with commas, and "" if it is empty. */
@@ -122,6 +142,11 @@ static bool allows_partial_history(const Shape *shape) {
     return setting && same(setting->value, "true");
 }
 
+bool definition_allows_partial_history(Arena *arena, const Definition *definition) {
+    Shape shape = shape_of(arena, definition);
+    return allows_partial_history(&shape);
+}
+
 static bool differs_in(const Comparison *c, const char *option) {
     const Setting *old = setting_find(&c->old.with, option),
                   *wanted = setting_find(&c->wanted.with, option);
@@ -151,15 +176,14 @@ static bool compare_holder(Comparison *c) {
         return comparison_rebuild(c, arena_printf(c->arena, "it lost %s", changes.reset));
     if (!compare_columns(c)) return false;
     if (*changes.set) alter(c, arena_printf(c->arena, "SET (%s)", changes.set));
-    if (!same(c->old.relation, c->wanted.relation))
-        alter(c, arena_printf(c->arena, "SET FROM %s", c->wanted.relation));
+    if (!same(c->old.relation, c->wanted.relation)) set_from(c);
     return true;
 }
 
 static void compare(Comparison *c) {
     ObjectKind kind = c->definition->kind;
     bool same_body = same(c->old.body, c->wanted.body);
-    if (kind == OBJECT_VIEW || kind == OBJECT_MATERIALIZED_VIEW)
+    if (definition_is_view(c->definition))
         compare_view(c);
     else if (!same_body && kind == OBJECT_FUNCTION)
         replace(c);

@@ -33,6 +33,16 @@ Change change_between(Arena *arena, const Definition *existing, const Definition
 
 StepList steps_to_create(Arena *arena, const Definition *definition);
 Step step_to_drop(Arena *arena, const Definition *definition);
+Step step_to_rename(Arena *arena, const Definition *definition, const char *name);
+
+/* For a view or function whose definition is the same, but whose inputs are not. */
+Change change_to_replace(Arena *arena, const Definition *definition, const char *reason);
+
+/* Adds to a sink's change that it reads `relation`'s name afresh, if that is what it names. */
+void change_follow_name(Arena *arena, const Definition *sink, const Definition *relation,
+                        Change *change);
+
+bool definition_allows_partial_history(Arena *arena, const Definition *definition);
 
 /* Shared by change.c and change_columns.c. */
 typedef struct Comparison {

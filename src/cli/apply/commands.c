@@ -19,14 +19,14 @@ static void print_notice(const char *line) { fprintf(stderr, "notice: %s\n", lin
 static int apply(const Arguments *arguments) {
     ConvergeOptions options = {flag_text(arguments, &url_flag), arguments->operands,
                                .report = print_line, print_notice};
-    bool watch = false;
     Error err;
     if (!flag_switch(arguments, &dry_run_flag, &options.dry_run, &err) ||
         !flag_switch(arguments, &prune_flag, &options.prune, &err) ||
-        !flag_switch(arguments, &watch_flag, &watch, &err))
+        !flag_switch(arguments, &watch_flag, &options.watch, &err))
         return report_error(&err, EXIT_USAGE);
     interrupts_catch();
-    bool ok = watch ? converge_on_save(&options, &err) : converge(&options, &err) == CONVERGED;
+    bool ok =
+        options.watch ? converge_on_save(&options, &err) : converge(&options, &err) == CONVERGED;
     return ok ? EXIT_SUCCESS : report_error(&err, EXIT_FAILURE);
 }
 

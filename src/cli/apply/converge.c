@@ -20,17 +20,33 @@ typedef struct Converging {
     bool committing;
 } Converging;
 
-static bool learn(Converging *c, const Existing *existing, bool only_dependants,
-                  const Error *refusal) {
+static bool learn(Converging *c, const Existing *existing, Remedy remedy, const Error *refusal) {
     if (!existing || !existing->definition || existing->definition->kind == OBJECT_TABLE)
         return false;
-    for (size_t i = 0; i < c->lessons.rebuilds.len; i++) {
-        const Lesson *lesson = &c->lessons.rebuilds.items[i];
-        if (lesson->id == existing->id && lesson->only_dependants <= only_dependants) return false;
+    for (size_t i = 0; i < c->lessons.learned.len; i++) {
+        const Lesson *lesson = &c->lessons.learned.items[i];
+        if (lesson->id == existing->id && lesson->remedy == remedy) return false;
     }
-    list_push(&c->arena, &c->lessons.rebuilds,
-              {existing->id, arena_strdup(&c->arena, refusal->message), only_dependants});
+    list_push(&c->arena, &c->lessons.learned,
+              {existing->id, remedy, arena_strdup(&c->arena, refusal->message)});
     return true;
+}
+
+/* A statement checks the dependants that a view has, so the view must make way for a new one. The
+ * commit passes over those that are replaced as well. Dropping the dependant is the last resort. */
+static bool learn_from_dependant(Converging *c, const Attempt *attempt, const Error *refusal) {
+    const Existing *broken =
+        state_find(&attempt->state, refusal->subject.schema, refusal->subject.table);
+    const Item *cause = attempt->failed;
+    const Item *item = broken ? rollout_item(&attempt->rollout, &attempt->state, broken) : NULL;
+    if (item && item->change.action != ACTION_DROP) {
+        if (c->committing && learn(c, broken, REMEDY_REPLACE_INPUTS, refusal)) return true;
+        if (cause && cause->change.action == ACTION_REPLACE &&
+            definition_is_view(cause->definition) &&
+            learn(c, cause->existing, REMEDY_REBUILD, refusal))
+            return true;
+    }
+    return learn(c, broken, REMEDY_DROP_FIRST, refusal);
 }
 
 /* A view that is refused with 0A000 is never itself rebuilt: it may lack ALLOW PARTIAL HISTORY. */
@@ -42,13 +58,16 @@ static bool learn_from_item(Converging *c, const Attempt *attempt, const Error *
                   error_is(refusal, SQLSTATE_INVALID_FUNCTION_DEFINITION) ||
                   error_is(refusal, SQLSTATE_DEPENDENT_OBJECTS_STILL_EXIST);
     if (item->change.action == ACTION_REPLACE)
-        return (misfit || unsupported) && learn(c, item->existing, unsupported, refusal);
+        return (misfit || unsupported) &&
+               learn(c, item->existing, unsupported ? REMEDY_DROP_USERS_FIRST : REMEDY_REBUILD,
+                     refusal);
+    if (kind == OBJECT_SINK) misfit |= error_is(refusal, SQLSTATE_OBJECT_NOT_IN_PREREQUISITE_STATE);
     if (item->change.action == ACTION_ALTER)
         return (misfit || unsupported) && (kind == OBJECT_SOURCE || kind == OBJECT_SINK) &&
-               learn(c, item->existing, false, refusal);
+               learn(c, item->existing, REMEDY_REBUILD, refusal);
     bool taken =
         error_is(refusal, SQLSTATE_DUPLICATE_TABLE) || error_is(refusal, SQLSTATE_DUPLICATE_OBJECT);
-    if (!taken || !attempt->rollout.last_drops.len) return false;
+    if (!taken || !attempt->rollout.last_drops.len || c->lessons.prune_first) return false;
     c->lessons.prune_first = true;
     return true;
 }
@@ -60,9 +79,7 @@ static bool is_worth_retrying(Converging *c, const Attempt *attempt, const Error
         return ++c->conflicts < CONFLICTS_MAX;
     if (!attempt->failed && !c->committing) return false;
     if (error_is(refusal, SQLSTATE_DEPENDENT_OBJECTS_STILL_EXIST) && *refusal->subject.table)
-        return learn(c,
-                     state_find(&attempt->state, refusal->subject.schema, refusal->subject.table),
-                     false, refusal);
+        return learn_from_dependant(c, attempt, refusal);
     return attempt->failed && learn_from_item(c, attempt, refusal);
 }
 
@@ -79,6 +96,20 @@ static bool check_losses(const Attempt *attempt, Error *err) {
                    definition_title(attempt->arena, item->existing->definition), item_loss(item));
         error_hint(err, "Nothing was changed. Run freshet apply with --prune to allow it.");
         return item_blame(item->in_files || !blamed ? item : blamed, err);
+    }
+    return true;
+}
+
+static bool check_spared(const Attempt *attempt, Error *err) {
+    for (size_t i = 0; i < attempt->state.len; i++) {
+        const Item *item = attempt->rollout.items[i];
+        if (!item || item->change.action != ACTION_DROP || !item_loss(item)) continue;
+        error_fill(err, SQLSTATE_OBJECT_NOT_IN_PREREQUISITE_STATE,
+                   "%s is in no file, and --watch drops nothing that holds data",
+                   definition_title(attempt->arena, item->definition));
+        error_hint(err,
+                   "Nothing was changed. To drop it, run freshet apply --prune without --watch.");
+        return false;
     }
     return true;
 }
@@ -124,7 +155,8 @@ static bool finish(Converging *c, Attempt *attempt, Error *err) {
     for (size_t i = 0; i < count; i++) options->report(attempt->plan.items[i]);
     report_strays(c, attempt);
     if (!count) return options->report("no changes"), true;
-    if (!check_losses(attempt, err) || (!options->dry_run && !commit(c, attempt, err)))
+    if (!check_losses(attempt, err) || (options->watch && !check_spared(attempt, err)) ||
+        (!options->dry_run && !commit(c, attempt, err)))
         return false;
     options->report(arena_printf(attempt->arena, "%s %zu change%s",
                                  options->dry_run ? "would apply" : "applied", count,

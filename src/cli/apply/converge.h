@@ -8,6 +8,7 @@ typedef struct ConvergeOptions {
     const char *url;
     StringList paths;
     bool dry_run, prune;
+    bool watch; /* A file may then be caught empty, so nothing that holds data is pruned. */
     void (*report)(const char *line); /* Given the plan and the outcome. */
     void (*notice)(const char *line); /* Given remarks, and the server's progress. */
 } ConvergeOptions;

@@ -41,6 +41,10 @@ MUST_USE bool project_of_script(Arena *arena, const Script *script, Project *out
 /* Sorts by dependency. Fails if there is a cycle. */
 MUST_USE bool definitions_order(Arena *arena, DefinitionList *definitions, Error *err);
 
+static inline bool definition_is_view(const Definition *definition) {
+    return definition->kind == OBJECT_VIEW || definition->kind == OBJECT_MATERIALIZED_VIEW;
+}
+
 bool definition_same_name(const Definition *a, const Definition *b); /* Their kinds may differ. */
 const char *definition_name(Arena *arena,
                             const Definition *definition); /* As SQL: s."V", f(text) */

@@ -26,6 +26,8 @@ static bool goes(const Item *item) {
     return item->change.action == ACTION_REBUILD || item->change.action == ACTION_DROP;
 }
 
+static bool steps_aside(const Item *item) { return item && item->steps_aside; }
+
 const char *item_loss(const Item *item) {
     switch (item->existing->definition->kind) {
     case OBJECT_TABLE: return "loses its rows";
@@ -33,8 +35,21 @@ const char *item_loss(const Item *item) {
     case OBJECT_SINK: return "sends its snapshot again";
     case OBJECT_SEQUENCE: return "loses its position";
     case OBJECT_SECRET: return "loses its value";
-    default: return item->existing->has_history ? "loses rows that cannot be recomputed" : NULL;
+    default:
+        return item->existing->has_history && !item->may_lose_history
+                   ? "loses rows that cannot be recomputed"
+                   : NULL;
     }
+}
+
+void item_replace(Arena *arena, Item *item, const char *reason) {
+    const Definition *definition = item->definition;
+    if (item->change.action >= ACTION_REPLACE ||
+        (!definition_is_view(definition) && definition->kind != OBJECT_FUNCTION))
+        return;
+    const char *preparation = item->change.preparation;
+    item->change = change_to_replace(arena, definition, reason);
+    item->change.preparation = preparation;
 }
 
 bool item_blame(const Item *item, Error *err) {
@@ -120,6 +135,11 @@ static bool refuse_user(Planning *p, const Item *user, const Item *used, const c
     return item_blame(user->in_files ? user : used, p->err);
 }
 
+static const char *because_of(const Planning *p, const Item *used) {
+    return arena_printf(p->arena, "it uses %s",
+                        definition_title(p->arena, used->existing->definition));
+}
+
 static bool drop_first(Planning *p, const Existing *existing);
 
 /* A table is never rebuilt for the sake of a default or a check. */
@@ -134,11 +154,7 @@ static bool drop_users_first(Planning *p, const Existing *used, bool spare_table
             return refuse_user(p, item, cause, "must be rebuilt",
                                "First apply the table without that default or check.");
         }
-        if (item && !goes(item))
-            item->change =
-                (Change){ACTION_REBUILD,
-                         arena_printf(p->arena, "it uses %s",
-                                      definition_title(p->arena, cause->existing->definition))};
+        if (item && !goes(item)) item->change = (Change){ACTION_REBUILD, because_of(p, cause)};
         if (!drop_first(p, user)) return false;
     }
     return true;
@@ -161,12 +177,11 @@ static bool drop_last(Planning *p, const Existing *existing) {
     for (size_t i = 0; i < p->state->len; i++) {
         const Item *item = p->rollout->items[i];
         if (!existing_uses(&p->state->items[i], existing)) continue;
-        if (item && item->change.action == ACTION_NONE)
+        if (item && item->change.action == ACTION_NONE && !steps_aside(own_item(p, existing)))
             return refuse_user(p, item, rollout_item(p->rollout, p->state, existing),
                                "is in no file, so --prune would drop it",
                                "Define it in a file, or stop using it.");
-        if ((!item || item->change.action == ACTION_DROP) && !drop_last(p, &p->state->items[i]))
-            return false;
+        if ((!item || goes(item)) && !drop_last(p, &p->state->items[i])) return false;
     }
     if (existing->definition) list_push(p->arena, &p->rollout->last_drops, own_item(p, existing));
     return true;
@@ -187,47 +202,89 @@ static bool has_table_in_use(const Planning *p, const Existing *source) {
     return false;
 }
 
-/* An index goes before a new view could come to read it. */
+/* An index goes before a new view could come to read it, unless it goes with its relation. */
 static bool goes_first(const Planning *p, const Item *item, const Lessons *lessons) {
-    if (item->change.action != ACTION_DROP) return item->change.action == ACTION_REBUILD;
+    if (!goes(item)) return false;
+    if (item->change.action == ACTION_DROP && lessons->prune_first) return true;
     const Existing *relation = state_get(p->state, item->existing->parent);
     const Item *indexed = relation ? rollout_item(p->rollout, p->state, relation) : NULL;
-    return lessons->prune_first || has_table_in_use(p, item->existing) ||
-           (indexed && indexed->change.action != ACTION_DROP);
+    if (indexed && indexed->change.action == ACTION_DROP) return item->change.action != ACTION_DROP;
+    if (indexed) return !goes(indexed);
+    return item->change.action == ACTION_DROP ? has_table_in_use(p, item->existing)
+                                              : !definition_is_view(item->existing->definition);
+}
+
+static void step_aside(Planning *p, Item *item) {
+    if (item->steps_aside || p->dropped[position(p->state, item->existing)]) return;
+    item->steps_aside = true;
+    item->may_lose_history = definition_allows_partial_history(p->arena, item->definition);
+    for (size_t i = 0; i < p->state->len; i++) {
+        Item *user = p->rollout->items[i];
+        if (!user || !existing_uses(user->existing, item->existing) || p->dropped[i]) continue;
+        if (user->definition->kind == OBJECT_INDEX &&
+            user->existing->parent == item->existing->id) {
+            if (!goes(user)) user->change = (Change){ACTION_REBUILD, because_of(p, item)};
+            step_aside(p, user);
+        } else if (user->definition->kind == OBJECT_SINK && !goes(user)) {
+            change_follow_name(p->arena, user->definition, item->definition, &user->change);
+        } else {
+            item_replace(p->arena, user, because_of(p, item));
+        }
+    }
+}
+
+/* True if the object changes, or anything that it is computed from. */
+static bool replace_inputs(Planning *p, const Existing *existing, const char *reason) {
+    Item *item = own_item(p, existing);
+    bool is_affected = false;
+    for (size_t i = 0; i < p->state->len; i++)
+        if (existing_uses(existing, &p->state->items[i]))
+            is_affected |= replace_inputs(p, &p->state->items[i], reason);
+    if (item && is_affected) item_replace(p->arena, item, reason);
+    return is_affected || (item && item->change.action >= ACTION_REPLACE);
+}
+
+static bool heed(Planning *p, const Lesson *lesson, const Existing *existing) {
+    Item *item = own_item(p, existing);
+    if (lesson->remedy == REMEDY_DROP_USERS_FIRST) return drop_users_first(p, existing, true);
+    if (lesson->remedy == REMEDY_REPLACE_INPUTS)
+        return replace_inputs(p, existing, lesson->reason), true;
+    if (!goes(item)) item->change = (Change){ACTION_REBUILD, lesson->reason};
+    return lesson->remedy == REMEDY_REBUILD || drop_first(p, existing);
+}
+
+static bool heed_all(Planning *p, const Lessons *lessons, Remedy remedy) {
+    for (size_t i = 0; i < lessons->learned.len; i++) {
+        const Lesson *lesson = &lessons->learned.items[i];
+        const Existing *existing = state_get(p->state, lesson->id);
+        if (lesson->remedy == remedy && existing && !heed(p, lesson, existing)) return false;
+    }
+    return true;
 }
 
 static bool order_drops(Planning *p, const Lessons *lessons) {
-    for (int only_dependants = 0; only_dependants < 2; only_dependants++) {
-        for (size_t i = 0; i < lessons->rebuilds.len; i++) {
-            const Lesson *lesson = &lessons->rebuilds.items[i];
-            const Existing *existing = state_get(p->state, lesson->id);
-            Item *item = existing ? own_item(p, existing) : NULL;
-            if (!item || lesson->only_dependants != only_dependants) continue;
-            if (only_dependants && !drop_users_first(p, existing, true)) return false;
-            if (!only_dependants && !goes(item))
-                item->change = (Change){ACTION_REBUILD, lesson->reason};
-            /* What is pruned may be in the way too. */
-            if (!only_dependants && item->change.action == ACTION_DROP && !drop_first(p, existing))
-                return false;
-        }
-    }
-    for (size_t i = 0; i < p->state->len; i++) {
-        const Item *item = p->rollout->items[i];
-        if (item && goes_first(p, item, lessons) && !drop_first(p, item->existing)) return false;
-    }
-    for (size_t i = 0; i < p->state->len; i++) {
-        const Item *item = p->rollout->items[i];
-        if (item && item->change.action == ACTION_DROP && !drop_last(p, item->existing))
+    Item **items = p->rollout->items;
+    for (Remedy remedy = REMEDY_REBUILD; remedy <= REMEDY_DROP_USERS_FIRST; remedy++)
+        if (!heed_all(p, lessons, remedy)) return false;
+    for (size_t i = 0; i < p->state->len; i++)
+        if (items[i] && goes_first(p, items[i], lessons) && !drop_first(p, items[i]->existing))
             return false;
-    }
+    for (size_t i = 0; i < p->state->len; i++)
+        if (items[i] && items[i]->change.action == ACTION_REBUILD &&
+            definition_is_view(items[i]->existing->definition))
+            step_aside(p, items[i]);
+    if (!heed_all(p, lessons, REMEDY_REPLACE_INPUTS)) return false;
+    for (size_t i = 0; i < p->state->len; i++)
+        if (items[i] && goes(items[i]) && !drop_last(p, items[i]->existing)) return false;
     return true;
 }
 
 static bool order_definitions(Planning *p) {
     ItemList *items = &p->wanted;
-    for (size_t i = 0; i < p->rollout->first_drops.len; i++) {
-        Item *item = p->rollout->first_drops.items[i];
-        if (!item->in_files && item->change.action == ACTION_REBUILD)
+    for (size_t i = 0; i < p->state->len; i++) {
+        Item *item = p->rollout->items[i];
+        if (item && !item->in_files && item->change.action != ACTION_NONE &&
+            item->change.action != ACTION_DROP)
             list_push(p->arena, items, item);
     }
     p->rollout->definitions = *items;

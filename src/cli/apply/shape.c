@@ -96,7 +96,9 @@ static void add_column(Shaping *s, const Script *script, const TableDef *table,
     ShapeColumn column = {written->name, type_text(arena, written->type), "", .script = script,
                           written,       {written->offset, end}};
     column.not_null = written->not_null || written->identity ||
-                      !strncmp(column.type, "serial", 6) || is_in_primary_key(table, written->name);
+                      !strncmp(column.type, "serial", 6) ||
+                      is_in_primary_key(table, written->name) ||
+                      (table->watermark && !strcmp(table->watermark->column, written->name));
     if (written->identity)
         column.type = sequence_text(
             arena, arena_printf(arena, "%s identity %d", column.type, written->identity),

@@ -93,8 +93,7 @@ bool guard_check(const Graph *graph, const Catalog *after, const Guard *guard, E
                    guard->object->name);
         return false;
     }
-    if (guard->needs_old_rows && old->suspension &&
-        error_is(old->suspension, SQLSTATE_DATA_CORRUPTED))
+    if (guard->needs_old_rows && relation_is_damaged(old))
         return error_reliant(after, guard->object, guard->needs_old_rows, "its damaged rows", err);
     for (size_t c = 0; guard->needs_floors && c < old->floor_count; c++)
         if (old->floors[c] > (c < successor->floor_count ? successor->floors[c] : NO_FLOOR))

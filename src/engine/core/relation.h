@@ -108,6 +108,10 @@ void relation_open_plan(Relation *relation, const Catalog *catalog, const Plan *
 void relation_read_options(Relation *relation); /* After its object has changed. */
 void relation_suspend(Relation *relation, const Error *reason);
 
+static inline bool relation_is_damaged(const Relation *relation) {
+    return relation->suspension && error_is(relation->suspension, SQLSTATE_DATA_CORRUPTED);
+}
+
 /* Runs the flow, if there is one, to `change` and `error_change`. A failure suspends it. */
 void relation_step(Relation *relation, int64_t tick, bool is_first, DeltaSource *source,
                    void *context);

@@ -64,7 +64,7 @@ void succession_follow(Relation *successor, const Object *old, RunList *old_chan
 static bool passes_on_history(const Relation *old) {
     if (old->object->kind == OBJECT_SINK) return true;
     return old->history.retention_ms && old->successor->history.retention_ms &&
-           !(old->suspension && error_is(old->suspension, SQLSTATE_DATA_CORRUPTED));
+           !relation_is_damaged(old);
 }
 
 /* The past is read by undoing changes to the new rows, so it needs all their columns. */
