@@ -15,7 +15,7 @@ static void skip(SltUpdate *update, SltSpan span) {
 
 const char *slt_types_for(const SltRecord *record, size_t width, Arena *arena) {
     if (width == strlen(record->types)) return record->types;
-    return memset(arena_alloc(arena, width + 1), 'T', width); /* Columns may have shifted. */
+    return memset(arena_zalloc(arena, width + 1), 'T', width); /* Columns may have shifted. */
 }
 
 bool slt_update_query(SltUpdate *update, const SltRecord *record, const char *types,

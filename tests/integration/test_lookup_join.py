@@ -67,9 +67,10 @@ def test_cannot_be_recomputed(server, order):
         "VERIFY MATERIALIZED VIEW in_place",
         "DELETE FROM customers; TABLE in_place",
         "DELETE FROM customers; TABLE total",
-        "ALTER MATERIALIZED VIEW padded SET (TIME ZONE = 'Asia/Tokyo')",
         "CREATE INDEX ON plain (id)",
     ]:
         with pytest.raises(psycopg.errors.FeatureNotSupported, match="cannot be recomputed"):
             server.execute(sql)
+    with pytest.raises(psycopg.errors.ObjectNotInPrerequisiteState, match="ALLOW PARTIAL HISTORY"):
+        server.execute("ALTER MATERIALIZED VIEW padded SET (TIME ZONE = 'Asia/Tokyo')")
     assert server.query("TABLE in_place") == [(1, "bronze")]

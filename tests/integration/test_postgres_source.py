@@ -311,7 +311,8 @@ def test_nothing_is_read_before_the_snapshot(server, upstream, tmp_path):
         open_transaction.execute("INSERT INTO t VALUES (2, 'b')")
         server.execute(f"""{CREATE} FOR ALL TABLES;
             CREATE MATERIALIZED VIEW n AS SELECT count(*) FROM t;
-            CREATE SINK copy FROM n INTO SQLITE (PATH '{target}', TABLE 'n') KEY (count) NOT ENFORCED;
+            CREATE SINK copy FROM n INTO SQLITE (PATH '{target}', TABLE 'n')
+              KEY (count) NOT ENFORCED;
             ALTER SOURCE pg PAUSE""")
         for restart in [server.crash_and_restart, server.restart]:
             restart()

@@ -161,3 +161,11 @@ def test_psql_prints_changes_as_they_come(server):
 def test_psql_is_pointed_to_copy(server):
     with w.connect(server, application_name="psql") as client:
         assert "COPY (SUBSCRIBE" in client.ask(w.query("SUBSCRIBE v"), until="D").report("N")["H"]
+
+
+def test_an_empty_snapshot_is_followed_at_once_by_progress(server):
+    sql = "SUBSCRIBE (SELECT * FROM v WHERE false) WITH (PROGRESS)"
+    with server.connect() as connection:
+        connection.execute(f"BEGIN; DECLARE c CURSOR FOR {sql}")
+        start, end = connection.execute("FETCH 2 c WITH (TIMEOUT = '1 minute')")
+        assert (end[0], end[1]) == (start[0] + 1, True)

@@ -83,7 +83,7 @@ static bool run_step(Subscription *subscription, bool is_first, Error *err) {
     relation_step(relation, subscription->tick, is_first, feed_delta, subscription->feed);
     if (relation->suspension) *err = *relation->suspension;
     if (relation->suspension || faults_describe(relation->error_change, err)) return false;
-    subscription->has_rows = relation->change && (!is_first || subscription->options.snapshot);
+    subscription->has_rows = is_first ? subscription->options.snapshot : relation->change != NULL;
     if (subscription->has_rows) presenter_begin(&subscription->presenter, relation->change);
     relation_end_step(relation);
     return true;
