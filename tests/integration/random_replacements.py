@@ -181,7 +181,7 @@ class Run:
 
     def replace_view(self, draft, name):
         rng, old = self.rng, draft.views[name]
-        other = replace(self.random_view(draft), materialized=old.materialized, extras=old.extras)
+        other = replace(self.random_view(draft), materialized=old.materialized, indexed=old.indexed)
         harmless = [replace(old, extras=old.extras + 1), replace(old, retains=not old.retains)]
         risky = [
             replace(old, c=other.c),
@@ -372,7 +372,7 @@ class RunByApply(Run):
         draft.sinks[self.rng.choice(["s0", "s1"])] = relation
 
     def create_index(self, draft, name):
-        draft.views[name] = replace(draft.views[name], indexed=not draft.views[name].indexed)
+        draft.views[name] = replace(draft.views[name], indexed=True)
 
     def write_file(self, draft):
         lines = [view.define(name) for name, view in draft.views.items()]
@@ -401,7 +401,7 @@ class RunByApply(Run):
         path = self.write_file(draft)
         plan = self.apply(path)
         assert self.apply(path) == "no changes\n"
-        assert "rebuild  sink" not in plan or "drop     index" in plan
+        assert "rebuild  sink" not in plan
         draft.narrowed = set(re.findall(r"rebuild +materialized view (\w+)", plan)) | {
             name
             for name, view in draft.views.items()

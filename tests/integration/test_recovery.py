@@ -157,7 +157,8 @@ def test_a_damaged_view_is_replaced_only_with_its_readers(server):
     server.execute("CREATE TABLE t AS SELECT generate_series(1, 100) AS n")
     server.execute(f"CREATE {view}; CREATE {reader}")
     server.stop()
-    damage_marker(server.data_dir / "blocks.lmdb")
+    store = server.data_dir / "blocks.lmdb"
+    store.write_bytes(store.read_bytes().replace(MARKER.encode(), MARKER.upper().encode()))
     server.start()
     server.execute("INSERT INTO t SELECT generate_series(1, 101)")
     with pytest.raises(psycopg.errors.DataCorrupted):
