@@ -233,22 +233,30 @@ static void step_aside(Planning *p, Item *item) {
     }
 }
 
+typedef enum Reach { REACH_UNKNOWN, REACH_SPARED, REACH_AFFECTED } Reach;
+
 /* True if the object changes, or anything that it is computed from. */
-static bool replace_inputs(Planning *p, const Existing *existing, const char *reason) {
+static bool replace_inputs(Planning *p, const Existing *existing, const char *reason,
+                           Reach *known) {
+    Reach *reach = &known[position(p->state, existing)];
+    if (*reach) return *reach == REACH_AFFECTED;
     Item *item = own_item(p, existing);
-    bool is_affected = false;
+    *reach = item && item->change.action >= ACTION_REPLACE ? REACH_AFFECTED : REACH_SPARED;
     for (size_t i = 0; i < p->state->len; i++)
-        if (existing_uses(existing, &p->state->items[i]))
-            is_affected |= replace_inputs(p, &p->state->items[i], reason);
-    if (item && is_affected) item_replace(p->arena, item, reason);
-    return is_affected || (item && item->change.action >= ACTION_REPLACE);
+        if (existing_uses(existing, &p->state->items[i]) &&
+            replace_inputs(p, &p->state->items[i], reason, known))
+            *reach = REACH_AFFECTED;
+    if (item && *reach == REACH_AFFECTED) item_replace(p->arena, item, reason);
+    return *reach == REACH_AFFECTED;
 }
 
 static bool heed(Planning *p, const Lesson *lesson, const Existing *existing) {
     Item *item = own_item(p, existing);
     if (lesson->remedy == REMEDY_DROP_USERS_FIRST) return drop_users_first(p, existing, true);
     if (lesson->remedy == REMEDY_REPLACE_INPUTS)
-        return replace_inputs(p, existing, lesson->reason), true;
+        return replace_inputs(p, existing, lesson->reason,
+                              ARENA_ARRAY(p->arena, Reach, p->state->len)),
+               true;
     if (!goes(item)) item->change = (Change){ACTION_REBUILD, lesson->reason};
     return lesson->remedy == REMEDY_REBUILD || drop_first(p, existing);
 }

@@ -103,17 +103,20 @@ bool guard_check(const Graph *graph, const Catalog *after, const Guard *guard, E
            check_difference(old, after, guard, err);
 }
 
-static bool has_outlived_input(Graph *graph, ObjectId id) {
+/* It asks the stored plan, since a view that is suspended may have no inputs open. */
+static bool has_outlived_input(Graph *graph, const Object *view) {
     bool found = false;
     mutex_lock(&graph->mutex);
-    const Relation *view = graph_find(graph, id);
-    for (size_t i = 0; view && i < view->inputs.len; i++)
-        found |= graph_find(graph, view->inputs.items[i].object->id)->expired_at > view->filled_at;
+    const Relation *running = graph_find(graph, view->id);
+    for (size_t i = 0; running && !found && i < graph->relations.len; i++) {
+        const Relation *input = graph->relations.items[i];
+        found = input->expired_at > running->filled_at && view_scans(view, input->object->id);
+    }
     mutex_unlock(&graph->mutex);
     return found;
 }
 
 bool guard_history(Graph *graph, const Object *view, Error *err) {
-    if (!view_looks_up(view) && !has_outlived_input(graph, view->id)) return true;
+    if (!view_looks_up(view) && !has_outlived_input(graph, view)) return true;
     return error_partial_history(view, err);
 }
