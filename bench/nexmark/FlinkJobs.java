@@ -5,11 +5,13 @@
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
+import java.lang.management.ManagementFactory;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Map;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.TaskManagerOptions;
 import org.apache.flink.runtime.execution.ExecutionState;
 import org.apache.flink.runtime.executiongraph.AccessExecutionGraph;
 import org.apache.flink.runtime.jobgraph.JobGraph;
@@ -26,7 +28,7 @@ public class FlinkJobs {
     public record Job(Map<String, String> settings, List<String> tables, String query,
                       List<String> digested) {}
 
-    public record Outcome(String backend, long checkpoints, String digest) {}
+    public record Outcome(String backend, long checkpoints, long jitMillis, String digest) {}
 
     static JobGraph plan(Job job) {
         var environment = StreamExecutionEnvironment.getExecutionEnvironment(
@@ -62,13 +64,16 @@ public class FlinkJobs {
         System.gc();
         JobID id = cluster.submitJob(plan).get().getJobID();
         while (!hasStarted(cluster.getExecutionGraph(id).get())) Thread.sleep(10);
+        var jit = ManagementFactory.getCompilationMXBean();
+        long jitBefore = jit.getTotalCompilationTime();
         System.out.println("running");
         // This throws if the job failed.
         cluster.requestJobResult(id).get().toJobExecutionResult(FlinkJobs.class.getClassLoader());
         AccessExecutionGraph graph = cluster.getExecutionGraph(id).get();
         var checkpoints = graph.getCheckpointStatsSnapshot().getCounts();
         return new Outcome(graph.getStateBackendName().orElseThrow(),
-                           checkpoints.getNumberOfCompletedCheckpoints(), Digest.take());
+                           checkpoints.getNumberOfCompletedCheckpoints(),
+                           jit.getTotalCompilationTime() - jitBefore, Digest.take());
     }
 
     static void serve(String[] settings) throws Exception {
@@ -77,8 +82,9 @@ public class FlinkJobs {
             String[] parts = setting.split("=", 2);
             configuration.setString(parts[0], parts[1]);
         }
-        var cluster = new MiniCluster(
-            new MiniClusterConfiguration.Builder().setConfiguration(configuration).build());
+        int slots = configuration.get(TaskManagerOptions.NUM_TASK_SLOTS);
+        var builder = new MiniClusterConfiguration.Builder().setConfiguration(configuration);
+        var cluster = new MiniCluster(builder.setNumSlotsPerTaskManager(slots).build());
         cluster.start();
         var json = new ObjectMapper();
         var input = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));

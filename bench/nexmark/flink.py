@@ -1,6 +1,7 @@
 """Flink's side: its settings, and the JVM that runs FlinkJobs.java."""
 
 import json
+import math
 import os
 import subprocess
 import tempfile
@@ -109,19 +110,26 @@ class Flink:
     setup: Setup
     directory: Path
 
-    def measure(self, topics: Topics, query: Query) -> Usage:
+    def warm_up(self, topics: Topics, query: Query) -> None:
+        """Every query gets as many records, so one over the small topics reads them repeatedly."""
         workload = topics.workload
-        self.start(topics, query, workload.time_ms(int(workload.events * WARM_UP_SHARE)))
-        self.finish()
+        share = workload.events * WARM_UP_SHARE / topics.read_by(query)
+        for _ in range(math.ceil(share)):
+            self.start(topics, query, workload.time_ms(int(workload.events * min(share, 1))))
+            self.finish()
+
+    def measure(self, topics: Topics, query: Query) -> Usage:
+        self.warm_up(topics, query)
         os.sync()
         self.start(topics, query, end_ms(topics, query))
         with metered(self.process.pid) as usage:
-            self.finish()
+            outcome = self.finish()
+        usage.jit_seconds = outcome["jitMillis"] / 1000
         return usage
 
     def untimed_digest(self, topics: Topics, query: Query) -> str:
         self.start(topics, query, end_ms(topics, query), *query.compared.split(", "))
-        return self.finish()
+        return self.finish()["digest"]
 
     def start(self, topics: Topics, query: Query, until_ms: int, *digested: str) -> None:
         job = {
@@ -134,8 +142,8 @@ class Flink:
         if (line := self.read()) != "running\n":
             raise FlinkError(line)
 
-    def finish(self) -> str:
-        """The job's digest."""
+    def finish(self) -> dict:
+        """The job's Outcome."""
         line = self.read()
         if not line.startswith("{"):  # The JVM says here that it is out of memory.
             raise FlinkError(line)
@@ -143,7 +151,7 @@ class Flink:
         on_rocksdb = "rocksdb" in outcome["backend"].lower()
         if not outcome["checkpoints"] or on_rocksdb != self.setup.on_rocksdb:
             raise FlinkError(f"the job did not run as {self.setup.engine} should: {outcome}")
-        return outcome["digest"]
+        return outcome
 
     def read(self) -> str:
         if line := self.process.stdout.readline():

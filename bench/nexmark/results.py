@@ -1,6 +1,7 @@
 """The measurements so far, in a JSON file that is written after each, and their tables."""
 
 import json
+import shlex
 import statistics
 import sys
 from dataclasses import asdict
@@ -14,6 +15,7 @@ from nexmark.workload import QUERIES, Workload
 
 FLINK = ("heap", "heap-minibatch", "rocksdb", "rocksdb-minibatch")
 ENGINES = ("freshet", "freshet-kept", "consumer", *FLINK)
+CLOCK_TICK_SECONDS = 0.01
 LARGE_STATE = ("q4", "q9", "q18", "q19", "q20")
 CONSUMER_LIMITS = {"q0": 2, "q4": 3}  # q4 is the join with an aggregate.
 
@@ -35,9 +37,10 @@ class Results:
         self.of(query)["runs"][engine] = run = {
             **asdict(usage),
             "events": events,
-            "per_cpu_second": events / usage.cpu_seconds,
+            "per_cpu_second": events / max(usage.cpu_seconds, CLOCK_TICK_SECONDS),
             "per_wall_second": events / usage.wall_seconds,
             "measured_at": datetime.now(UTC).isoformat(timespec="seconds"),
+            "options": shlex.join(sys.argv[1:]),
         }
         self.save()
         print(

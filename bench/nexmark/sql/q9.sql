@@ -1,6 +1,7 @@
 -- Each auction with its winning bid: the highest, and of those the first.
+-- Without `place` in the result, Flink 2.2 retracts no earlier winner (FLINK-40368).
 SELECT id, item_name, description, initial_bid, reserve, date_time, expires, seller, category, extra,
-       auction, bidder, price, bid_time, bid_extra
+       auction, bidder, price, bid_time, bid_extra, place
 FROM (SELECT a.*, b.auction, b.bidder, b.price, b.date_time AS bid_time, b.extra AS bid_extra,
              row_number() OVER (PARTITION BY a.id ORDER BY b.price DESC, b.date_time) AS place
       FROM auction a JOIN bid b ON b.auction = a.id AND b.date_time BETWEEN a.date_time AND a.expires) ranked
