@@ -155,10 +155,17 @@ bool command_edit_catalog(Command *command, Error *err) {
     return access_check_snapshot(command, err);
 }
 
+/* Planning a query twice over could find that a view has gained columns since it was described. */
+static bool keeps_plan(const Command *command) {
+    return command->is_just_planned && command->statement->kind == STATEMENT_SELECT &&
+           txn_planned_catalog(command->txn) == command->catalog;
+}
+
 bool command_run(Command *command, Error *err) {
     Session *session = command->session;
     const StatementClass *class = statement_class(command->statement->kind);
-    if (!command_replan(command, err) || !access_recheck(command, err)) return false;
+    if (!(keeps_plan(command) || command_replan(command, err)) || !access_recheck(command, err))
+        return false;
     if (class->access != ACCESS_DDL && class->access != ACCESS_ENDS) txn_rest(command->txn);
     command->search_path = session_search_path(session, command->catalog, command->arena);
     command->calls =

@@ -48,7 +48,8 @@ typedef struct Command {
     const Statement *statement;
     Prepared *prepared;
     const Planned *planned;
-    bool nested; /* It runs under DECLARE, COPY or EXECUTE. */
+    bool nested;          /* It runs under DECLARE, COPY or EXECUTE. */
+    bool is_just_planned; /* Nothing comes between planning it and running it. */
 
     const Catalog *catalog;
     Catalog *edit;         /* For DDL, the same catalog, to change, */

@@ -153,6 +153,7 @@ Portal *session_start(Session *session, size_t index, Error *err) {
     Portal *portal = portal_new(prepared, "", NULL, err);
     prepared_release(prepared);
     if (!portal || !portal_add(portal, err)) return NULL;
+    portal->command.is_just_planned = true;
     portal->commits = index + 1 == script->statements.len;
     portal_execute(portal, 0);
     return portal;

@@ -212,6 +212,25 @@ def test_readers_and_grants_outlive_a_change_of_columns(server):
         replacing.result()
 
 
+def test_a_star_is_read_while_its_view_gains_columns(server):
+    def widen():
+        with server.connect() as writer:
+            for width in range(1, 60):
+                columns = ", ".join(f"0 AS c{i}" for i in range(width))
+                writer.execute(f"CREATE OR REPLACE MATERIALIZED VIEW v AS SELECT {columns} FROM t")
+
+    # It takes long to plan, which is when the view must change.
+    query = "SELECT * FROM v WHERE " + " AND ".join(f"c0 <> {i}" for i in range(1, 300))
+    server.execute("""CREATE TABLE t AS SELECT 1;
+                      CREATE MATERIALIZED VIEW v AS SELECT 0 AS c0 FROM t;
+                      CREATE VIEW dependant AS TABLE v""")
+    with server.connect(prepare_threshold=None) as reader, ThreadPoolExecutor() as pool:
+        widening = pool.submit(widen)
+        while not widening.done():
+            assert set(reader.execute(query).fetchone()) == {0}
+        widening.result()
+
+
 def test_the_past_ends_with_a_version_that_retains_none(server):
     server.execute("CREATE MATERIALIZED VIEW v WITH (RETAIN HISTORY FOR '1 hour') AS SELECT 1 AS n")
     with server.connect() as subscriber:
