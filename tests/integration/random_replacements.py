@@ -203,7 +203,10 @@ class Run:
             draft.add(f"DROP {draft.views.pop(name).kind} {name}")
 
     def create_index(self, draft, name):
-        draft.add(f"CREATE INDEX ON {name} ({self.rng.choice(['k', 'v', 'k, at'])})")
+        key = self.rng.choice(["k", "k", "v", "k, at"])
+        relation = self.rng.choice([name, name, *TABLES])
+        draft.add(f"DROP INDEX IF EXISTS i{self.rng.randrange(3)}", may_be_refused=True)
+        draft.add(f"CREATE INDEX IF NOT EXISTS i{self.rng.randrange(3)} ON {relation} ({key})")
 
     def into(self, sink):
         return f"SQLITE (PATH '{self.target}', TABLE '{sink}') KEY (k, v)"
@@ -221,7 +224,7 @@ class Run:
 
     def random_draft(self):
         rng, draft = self.rng, Draft(dict(self.views), dict(self.sinks))
-        edits = [self.replace_view] * 7 + [self.drop_view, self.create_index, self.move_sink]
+        edits = [self.replace_view] * 7 + [self.create_index] * 2 + [self.drop_view, self.move_sink]
         for _ in range(rng.choice([1, 1, 2, 3, 5])):
             if len(draft.views) < rng.randint(4, 9):
                 self.create_view(draft)
@@ -372,7 +375,7 @@ class RunByApply(Run):
         draft.sinks[self.rng.choice(["s0", "s1"])] = relation
 
     def create_index(self, draft, name):
-        draft.views[name] = replace(draft.views[name], indexed=True)
+        draft.views[name] = replace(draft.views[name], indexed=not draft.views[name].indexed)
 
     def write_file(self, draft):
         lines = [view.define(name) for name, view in draft.views.items()]

@@ -323,7 +323,8 @@ def test_a_view_that_loses_a_column_is_rebuilt_under_its_dependants(project, ser
 
 def test_a_sink_follows_a_rebuilt_view(project):
     files = f"""{TABLE} CREATE MATERIALIZED VIEW v AS SELECT {{}} FROM t;
-        CREATE MATERIALIZED VIEW w AS SELECT DISTINCT a FROM v; CREATE SINK feed FROM v INTO DISCARD"""
+        CREATE MATERIALIZED VIEW w AS SELECT DISTINCT a FROM v;
+        CREATE SINK feed FROM v INTO DISCARD"""
     project.apply(files.format("a"))
     assert sorted(actions(project.apply(files.format("a % 2 AS a")))) == [
         "alter sink feed",
@@ -347,6 +348,21 @@ def test_a_dependant_that_only_the_commit_finds_broken_is_replaced(project, serv
     assert result.stdout.endswith("applied 3 changes\n")
     assert server.query("SELECT * FROM least") == [(2,)]
     assert server.query(IDS) == ids
+
+
+def test_an_index_is_pruned_from_under_its_readers(project, server):
+    files = f"""{TABLE} CREATE MATERIALIZED VIEW v AS SELECT x.a FROM t x JOIN t y USING (b);
+                CREATE SINK feed FROM v INTO DISCARD;"""
+    project.apply(files + "CREATE INDEX i ON t (b)")
+    assert "using i" in str(server.query("EXPLAIN MATERIALIZED VIEW v"))
+    assert project.apply(files, "--prune") == ["drop index i"]
+
+
+def test_what_a_plain_view_ceases_to_read_is_pruned(project):
+    files = "CREATE VIEW v AS SELECT b FROM {}; CREATE MATERIALIZED VIEW m AS TABLE v;" + TABLE
+    project.apply(files.format("counts") + COUNTS)
+    plan = project.apply(files.format("t"), "--prune")
+    assert plan == ["replace view v", "drop materialized view counts"]
 
 
 def test_a_star_takes_in_new_columns(project, server):
@@ -517,7 +533,8 @@ CREATE SOURCE proto FROM KAFKA CONNECTION k (TOPIC '{topic}')
   KEY FORMAT TEXT VALUE FORMAT PROTOBUF MESSAGE 'M' USING SCHEMA '\\x{descriptors}' ENVELOPE UPSERT;
 CREATE SOURCE pg FROM POSTGRES CONNECTION p (PUBLICATION 'pub') FOR TABLES (up AS replica);
 CREATE SOURCE hook (id int, at date, WATERMARK FOR at AS at) FROM WEBHOOK BODY FORMAT JSON
-  INCLUDE HEADER 'x-from' AS sender CHECK (WITH (HEADERS, SECRET token) headers->>'x-token' = token);
+  INCLUDE HEADER 'x-from' AS sender
+  CHECK (WITH (HEADERS, SECRET token) headers->>'x-token' = token);
 CREATE MATERIALIZED VIEW v AS SELECT id, count(*) AS n FROM (
   SELECT id FROM registered UNION ALL SELECT id FROM bare UNION ALL SELECT id FROM proto
   UNION ALL SELECT id + {shift} FROM replica UNION ALL SELECT id FROM hook) ids GROUP BY id;

@@ -59,6 +59,7 @@ static bool drop_all(Attempt *attempt, const ItemList *items, Error *err) {
         Definition old = *item->existing->definition;
         if (item->steps_aside) old.name = name_aside(attempt->arena, item);
         if (!attempt_step(attempt, step_to_drop(attempt->arena, &old), err)) {
+            if (old.kind == OBJECT_INDEX) attempt->failed = item;
             if (*err->detail) *err->hint = '\0'; /* It would offer CASCADE. */
             return item_blame(item, err);
         }
@@ -87,9 +88,9 @@ static bool prepare(Attempt *attempt, const Item *item, Error *err) {
 
 bool attempt_run(Attempt *attempt, Error *err) {
     const Rollout *rollout = &attempt->rollout;
-    if (!drop_all(attempt, &rollout->first_drops, err)) return false;
     for (size_t i = 0; i < rollout->definitions.len; i++)
         if (!prepare(attempt, rollout->definitions.items[i], err)) return false;
+    if (!drop_all(attempt, &rollout->first_drops, err)) return false;
     for (size_t i = 0; i < rollout->last_drops.len; i++)
         if (rollout->last_drops.items[i]->steps_aside &&
             !set_aside(attempt, rollout->last_drops.items[i], err))

@@ -57,6 +57,9 @@ static bool learn_from_item(Converging *c, const Attempt *attempt, const Error *
     bool misfit = error_is(refusal, SQLSTATE_INVALID_TABLE_DEFINITION) ||
                   error_is(refusal, SQLSTATE_INVALID_FUNCTION_DEFINITION) ||
                   error_is(refusal, SQLSTATE_DEPENDENT_OBJECTS_STILL_EXIST);
+    if (kind == OBJECT_INDEX &&
+        (misfit || error_is(refusal, SQLSTATE_OBJECT_NOT_IN_PREREQUISITE_STATE)))
+        return learn(c, item->existing, REMEDY_DROP_USERS_FIRST, refusal);
     if (item->change.action == ACTION_REPLACE)
         return (misfit || unsupported) &&
                learn(c, item->existing, unsupported ? REMEDY_DROP_USERS_FIRST : REMEDY_REBUILD,

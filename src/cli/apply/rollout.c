@@ -26,8 +26,6 @@ static bool goes(const Item *item) {
     return item->change.action == ACTION_REBUILD || item->change.action == ACTION_DROP;
 }
 
-static bool steps_aside(const Item *item) { return item && item->steps_aside; }
-
 const char *item_loss(const Item *item) {
     switch (item->existing->definition->kind) {
     case OBJECT_TABLE: return "loses its rows";
@@ -169,6 +167,18 @@ static bool drop_first(Planning *p, const Existing *existing) {
     return true;
 }
 
+/* The server does that to what has a changed plain view or function built in. */
+static bool is_planned_again(const Planning *p, const Item *user) {
+    for (size_t i = 0; i < p->state->len; i++) {
+        const Item *used = p->rollout->items[i];
+        if (used && used->change.action == ACTION_REPLACE &&
+            existing_uses(user->existing, used->existing) &&
+            used->definition->kind != OBJECT_MATERIALIZED_VIEW)
+            return true;
+    }
+    return false;
+}
+
 /* After everything else, so that a view can be replaced with one that no longer reads it. */
 static bool drop_last(Planning *p, const Existing *existing) {
     bool *dropped = &p->dropped[position(p->state, existing)];
@@ -177,7 +187,7 @@ static bool drop_last(Planning *p, const Existing *existing) {
     for (size_t i = 0; i < p->state->len; i++) {
         const Item *item = p->rollout->items[i];
         if (!existing_uses(&p->state->items[i], existing)) continue;
-        if (item && item->change.action == ACTION_NONE && !steps_aside(own_item(p, existing)))
+        if (item && item->change.action == ACTION_NONE && !is_planned_again(p, item))
             return refuse_user(p, item, rollout_item(p->rollout, p->state, existing),
                                "is in no file, so --prune would drop it",
                                "Define it in a file, or stop using it.");
@@ -270,13 +280,26 @@ static bool heed_all(Planning *p, const Lessons *lessons, Remedy remedy) {
     return true;
 }
 
+static bool is_index(const Item *item) { return item->existing->definition->kind == OBJECT_INDEX; }
+
+/* The server plans its readers again. */
+static void drop_index_first(Planning *p, Item *index) {
+    bool *dropped = &p->dropped[position(p->state, index->existing)];
+    if (!*dropped) list_push(p->arena, &p->rollout->first_drops, index);
+    *dropped = true;
+}
+
 static bool order_drops(Planning *p, const Lessons *lessons) {
     Item **items = p->rollout->items;
     for (Remedy remedy = REMEDY_REBUILD; remedy <= REMEDY_DROP_USERS_FIRST; remedy++)
         if (!heed_all(p, lessons, remedy)) return false;
     for (size_t i = 0; i < p->state->len; i++)
-        if (items[i] && goes_first(p, items[i], lessons) && !drop_first(p, items[i]->existing))
+        if (items[i] && !is_index(items[i]) && goes_first(p, items[i], lessons) &&
+            !drop_first(p, items[i]->existing))
             return false;
+    for (size_t i = 0; i < p->state->len; i++)
+        if (items[i] && is_index(items[i]) && goes_first(p, items[i], lessons))
+            drop_index_first(p, items[i]);
     for (size_t i = 0; i < p->state->len; i++)
         if (items[i] && items[i]->change.action == ACTION_REBUILD &&
             definition_is_view(items[i]->existing->definition))

@@ -1,7 +1,9 @@
 /* engine/statements/drop.c: DROP, and what it takes along. An object goes silently with its parent,
  * and under CASCADE with its schema or anything that it depends on. A table is the exception: a
- * function or sequence takes only the defaults and checks that name it. */
+ * function or sequence takes only the defaults and checks that name it. What reads an index is
+ * planned again without it. */
 #include "engine/statements/function.h"
+#include "engine/statements/replace.h"
 #include "engine/statements/subsource.h"
 
 typedef struct Casualty {
@@ -191,12 +193,27 @@ static bool lock_tables(Command *command, const IdList *doomed, Error *err) {
     return true;
 }
 
+static bool drop_under_readers(Command *command, Dropping *dropping, Error *err) {
+    IdList readers = {0};
+    for (size_t i = 0; i < catalog_count(command->catalog); i++) {
+        const Object *object = catalog_at(command->catalog, i);
+        for (size_t k = 0; k < dropping->doomed.len; k++)
+            if (id_list_has(&object->depends_on, dropping->doomed.items[k]) &&
+                !id_list_has(&dropping->doomed, object->id))
+                id_list_add(command->arena, &readers, object->id);
+    }
+    if (!lock_tables(command, &dropping->doomed, err)) return false;
+    remove_doomed(dropping, NO_OBJECT);
+    return replace_plans(command, &readers, err);
+}
+
 static bool drop_run(Command *command, Error *err) {
     const Drop *drop = &command->statement->drop;
     ObjectKind kind = ddl_object_kind(drop->type);
     command->tag = drop_tag(kind);
     Dropping dropping = {command->arena, command->edit};
     if (!find_targets(command, kind, &dropping.doomed, err)) return false;
+    if (kind == OBJECT_INDEX && !drop->cascade) return drop_under_readers(command, &dropping, err);
     size_t named = dropping.doomed.len;
     find_casualties(&dropping);
     if (dropping.cascaded.len && !drop->cascade)

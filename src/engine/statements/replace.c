@@ -174,17 +174,25 @@ static bool replan(Command *command, ObjectId id, Error *err) {
 }
 
 /* Indexes go first, since the others may read them. */
+bool replace_plans(Command *command, const IdList *ids, Error *err) {
+    IdList others = {0};
+    for (size_t i = 0; i < ids->len; i++) {
+        if (catalog_get(command->catalog, ids->items[i])->kind != OBJECT_INDEX)
+            list_push(command->arena, &others, ids->items[i]);
+        else if (!replan(command, ids->items[i], err))
+            return false;
+    }
+    for (size_t i = 0; i < others.len; i++)
+        if (!replan(command, others.items[i], err)) return false;
+    return true;
+}
+
 bool replace_users_of(Command *command, const Object *replaced, Error *err) {
-    IdList indexes = {0}, others = {0};
+    IdList users = {0};
     for (size_t i = 0; i < catalog_count(command->catalog); i++) {
         const Object *object = catalog_at(command->catalog, i);
         if (object->plan.len && builds_in(command, object, replaced->id))
-            list_push(command->arena, object->kind == OBJECT_INDEX ? &indexes : &others,
-                      object->id);
+            list_push(command->arena, &users, object->id);
     }
-    for (size_t i = 0; i < indexes.len + others.len; i++)
-        if (!replan(command, i < indexes.len ? indexes.items[i] : others.items[i - indexes.len],
-                    err))
-            return false;
-    return true;
+    return replace_plans(command, &users, err);
 }
