@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-void histogram_cover(Histogram *histogram, uint32_t bucket) {
+static void cover(Histogram *histogram, uint32_t bucket) {
     uint32_t first = bucket / HISTOGRAM_ROW * HISTOGRAM_ROW, end = first + HISTOGRAM_ROW;
     if (histogram->len) {
         first = MIN(first, histogram->first);
@@ -20,12 +20,20 @@ void histogram_cover(Histogram *histogram, uint32_t bucket) {
     histogram->len = end - first;
 }
 
+void histogram_widen(Histogram *histogram, int64_t value) {
+    uint32_t bucket = histogram_bucket(value);
+    if (bucket - histogram->first >= histogram->len) cover(histogram, bucket);
+    histogram->min = histogram->width ? MIN(histogram->min, value) : value;
+    histogram->max = MAX(histogram->max, value);
+    histogram->width = (uint64_t)(histogram->max - histogram->min) + 1;
+}
+
 void histogram_merge(Histogram *into, const Histogram *from) {
     if (!from->count) return;
+    histogram_widen(into, from->min);
+    histogram_widen(into, from->max);
     for (uint32_t i = 0; i < from->len; i++)
-        if (from->counts[i]) *histogram_counter(into, from->first + i) += from->counts[i];
-    if (!into->count || from->min < into->min) into->min = from->min;
-    into->max = MAX(into->max, from->max);
+        into->counts[from->first + i - into->first] += from->counts[i];
     into->count += from->count;
     into->sum += from->sum;
 }

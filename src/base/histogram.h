@@ -8,6 +8,7 @@
 
 typedef struct Histogram {
     int64_t count, min, max;
+    uint64_t width; /* How many values there are from `min` to `max`; 0 while it is empty. */
     Uint128 sum;
     uint32_t first, len; /* The buckets that `counts` covers. */
     int64_t *counts;
@@ -22,18 +23,13 @@ static inline uint32_t histogram_bucket(int64_t value) {
 
 int64_t histogram_middle(uint32_t bucket); /* The value that stands for all in it. */
 
-void histogram_cover(Histogram *histogram, uint32_t bucket);
-
-static ALWAYS_INLINE int64_t *histogram_counter(Histogram *histogram, uint32_t bucket) {
-    if (UNLIKELY(bucket - histogram->first >= histogram->len)) histogram_cover(histogram, bucket);
-    return &histogram->counts[bucket - histogram->first];
-}
+void histogram_widen(Histogram *histogram, int64_t value); /* For histogram_add. */
 
 /* `count` is positive. */
 static ALWAYS_INLINE void histogram_add(Histogram *histogram, int64_t value, int64_t count) {
-    *histogram_counter(histogram, histogram_bucket(value)) += count;
-    if (!histogram->count || value < histogram->min) histogram->min = value;
-    if (value > histogram->max) histogram->max = value;
+    if (UNLIKELY((uint64_t)(value - histogram->min) >= histogram->width))
+        histogram_widen(histogram, value);
+    histogram->counts[histogram_bucket(value) - histogram->first] += count;
     histogram->count += count;
     histogram->sum += (Uint128)(uint64_t)value * (uint64_t)count;
 }

@@ -1,5 +1,6 @@
 /* catalog/object.c: one object's definition. */
 #include "catalog/object_codec.h"
+#include "catalog/time_options.h"
 
 #include <stdatomic.h>
 
@@ -42,6 +43,7 @@ static void encode_definition(const Object *object, Buf *out) {
     bare->owner = NO_OBJECT;
     bare->has_grants = false;
     bare->grants = (GrantList){0};
+    object_remove_option(bare, OPTION_LATENCY_BUDGET);
     object_encode(bare, out);
     object_release(bare);
 }

@@ -3,14 +3,18 @@
 The clock gives a least and a greatest possible time, so a loaded machine only widens the bounds.
 """
 
+import os
+import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from psycopg.rows import namedtuple_row
 
 from harness import wait_for
 from postgres_cdc import follow
-from sink_targets import Receiver, wait_for_error, wait_until_idle
+from sink_targets import PostgresTarget, Receiver, wait_for_error, wait_until_idle
 from web_client import request
 
 STAGES = ["receive", "decode", "queue", "compute", "sync", "publish"]
@@ -86,6 +90,9 @@ def test_a_stalled_sink_shows_in_deliver_by_the_records_it_held(server):
         committed = now_ms()
         wait_for_error(server, "s", "503")
         time.sleep(DELAY + (committed - sent) / 1000)  # Longer than all the earlier stages.
+        for _ in range(2):  # They are breaches already, however often that is asked.
+            stalled = latency(server, "s", 20)["total"]
+            assert (stalled.breaches, stalled.breach_stage) == (1000, "deliver")
         released = now_ms()
         receiver.status = 200
         wait_until_idle(server, "s")
@@ -97,6 +104,68 @@ def test_a_stalled_sink_shows_in_deliver_by_the_records_it_held(server):
     assert_between(sum(rows[stage].p50_ms for stage in STAGES), 0, committed - sent)
     assert_sum(rows, [*STAGES, "deliver"])
     assert (rows["total"].breaches, rows["total"].breach_stage) == (1000, "deliver")
+
+
+def test_a_new_budget_leaves_a_sink_connected(server, postgres):
+    target = PostgresTarget(server, postgres)
+    server.execute(f"""CREATE TABLE t (n int PRIMARY KEY); INSERT INTO t VALUES (1);
+                       CREATE SINK s FROM t {target.into()} KEY (n)""")
+    target.wait_for_rows([(1,)])
+    backends = """SELECT pid FROM pg_stat_activity WHERE datname = current_database()
+                  AND backend_type = 'client backend' AND query NOT LIKE 'SELECT %'"""
+    before = set(postgres.query(backends))
+    server.execute("ALTER SINK s SET (LATENCY BUDGET = '1 hour')")
+    server.execute("INSERT INTO t VALUES (2)")
+    target.wait_for_rows([(1,), (2,)])
+    assert before & set(postgres.query(backends))
+    assert latency(server, "s", 1)["total"].budget_ms == 3_600_000
+
+
+def hold_next_sync(server, directory, monkeypatch):
+    """Restarts the server on a disk that waits at the FIFO that is returned, once it exists."""
+    library, gate = directory / "held_disk.so", directory / "gate"
+    source = Path(__file__).with_name("held_disk.c")
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, source], check=True)
+    with monkeypatch.context() as patch:
+        patch.setenv("LD_PRELOAD", str(library))
+        patch.setenv("ASAN_OPTIONS", "verify_asan_link_order=0", prepend=":")
+        patch.setenv("HELD_DISK_GATE", str(gate))
+        patch.setenv("HELD_DISK_DIR", str(server.data_dir.resolve() / "log"))
+        server.restart()
+    os.mkfifo(gate)
+    return gate
+
+
+def is_asleep(server):
+    tasks = Path(f"/proc/{server.process.pid}/task").iterdir()
+    return all((task / "stat").read_text().rpartition(") ")[2][0] == "S" for task in tasks)
+
+
+def test_a_slow_disk_shows_in_sync_and_then_in_queue(server, tmp_path, monkeypatch):
+    server.execute("CREATE TABLE first (n int); CREATE TABLE second (n int)")
+    gate = hold_next_sync(server, tmp_path, monkeypatch)
+    active = "SELECT 1 FROM pg_stat_activity WHERE state = 'active' AND query LIKE 'INSERT%second%'"
+    with ThreadPoolExecutor() as pool, server.connect() as watcher:
+        sent = now_ms()
+        inserts = [pool.submit(server.execute, "INSERT INTO first VALUES (1)")]
+        with gate.open("wb"):
+            held = now_ms()
+            inserts.append(pool.submit(server.execute, "INSERT INTO second VALUES (1), (2)"))
+            wait_for(lambda: watcher.execute(active).fetchall() and is_asleep(server))
+            queued = now_ms()
+            time.sleep(DELAY)
+            released = now_ms()
+        for insert in inserts:
+            insert.result()
+        done = now_ms()
+    for name, records, stage, least, most in [
+        ("first", 1, "sync", released - held, done - sent),
+        ("second", 2, "queue", released - queued, done - held),
+    ]:
+        rows = latency(server, name, records)
+        assert_between(rows[stage].p50_ms, least, most)
+        assert_between(rows["total"].p50_ms, least, most)
+        assert_between(sum(rows[s].p50_ms for s in STAGES if s != stage), 0, most - least)
 
 
 def test_a_slow_subscriber_shows_in_deliver_and_spares_the_budget(server):
@@ -167,6 +236,18 @@ def test_webhooks_and_generators(server):
     assert 0 < rows["total"].max_ms <= took
     for name, records in [("g", 100), ("person", 2), ("auction", 6), ("bid", 92)]:
         latency(server, name, records)
+
+
+def test_each_view_counts_a_record_once_through_a_replacement(server):
+    server.execute("""CREATE TABLE t (n int);
+                      CREATE MATERIALIZED VIEW v AS SELECT n FROM t;
+                      CREATE MATERIALIZED VIEW both_ways AS SELECT n FROM v UNION ALL TABLE t;
+                      CREATE SINK s FROM v INTO DISCARD""")
+    server.execute("INSERT INTO t VALUES (1), (2)")
+    server.execute("CREATE OR REPLACE MATERIALIZED VIEW v AS SELECT n + 10 AS n FROM t")
+    server.execute("INSERT INTO t VALUES (3)")
+    for name in ("t", "v", "both_ways", "s"):
+        latency(server, name, 3)
 
 
 def test_a_role_sees_only_what_it_may_use(server):

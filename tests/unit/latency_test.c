@@ -115,6 +115,23 @@ START_TEST(the_window_slides_and_the_totals_stay) {
     for (int i = 0; i < METER_SLICES; i++) ck_assert_ptr_null(meter.slices[i]);
 }
 
+START_TEST(a_waiting_record_breaches_once) {
+    Meter meter = {.budget_us = 1000};
+    Passage fresh = {1, 0, 5, {400}}, old = {1, 0, 2, {3000}};
+    const int64_t expected[][2] = {{600, 0}, {601, 5}, {3000, 5}, {3001, 7}, {9000, 7}};
+    for (size_t i = 0; i < COUNT_OF(expected); i++) {
+        meter_count_overdue(&meter, &fresh, expected[i][0] * NS_IN_US);
+        meter_count_overdue(&meter, &old, expected[i][0] * NS_IN_US);
+        ck_assert_int_eq(meter.totals[STAGE_DELIVER].breaches, expected[i][1]);
+    }
+    meter_count_sunk(&meter, &fresh, NS_PER_SECOND);
+    meter_count_sunk(&meter, &old, NS_PER_SECOND);
+    LatencyReport report = report_at(&meter, 1);
+    ck_assert_int_eq(report.stages[STAGE_TOTAL].lifetime.breaches, 7);
+    ck_assert_int_eq(report.stages[STAGE_DECODE].records, 7);
+    meter_release(&meter);
+}
+
 /* A sink is down for 100,000 ticks, whose records were up to some seconds old. */
 START_TEST(a_long_backlog_keeps_its_weight) {
     enum { TICKS = 100000 };
@@ -152,5 +169,6 @@ void unit_add_tests(TCase *tests) {
     tcase_add_loop_test(tests, quantiles_are_within_a_64th, 0, 40);
     tcase_add_loop_test(tests, cohorts_keep_every_record_near_its_age, 0, 40);
     tcase_add_test(tests, the_window_slides_and_the_totals_stay);
+    tcase_add_test(tests, a_waiting_record_breaches_once);
     tcase_add_loop_test(tests, a_long_backlog_keeps_its_weight, 0, 6);
 }

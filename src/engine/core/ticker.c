@@ -207,6 +207,7 @@ static void *run_ticks(void *arg) {
     list_free(&turn.commits);
     list_free(&turn.parcels);
     tick_release(&turn.tick);
+    timing_release(&turn.times);
     arena_release(&turn.arena);
     buf_free(&turn.record);
     return NULL;

@@ -2,18 +2,10 @@
 
 #include "engine/core/core.h"
 
-/* The sources or tables that a wave came to: a subsource's is also its parent's. */
-typedef struct Origin {
-    Relation *relation, *parent;
-} Origin;
-
 typedef struct Timing {
     Engine *engine;
-    const TickTimes *times;
+    TickTimes *times;
     Arena *arena;
-    TickTrace trace;
-    LIST(Origin) origins; /* One for each wave. */
-    LIST(Relation *) reached;
 } Timing;
 
 static Passage passage_of(const Timing *timing, const Arrival *arrival) {
@@ -30,19 +22,20 @@ static Passage passage_of(const Timing *timing, const Arrival *arrival) {
 
 static void add_wave(Timing *timing, Origin origin, const Arrival *arrival) {
     if (!origin.relation || !arrival->records) return;
-    Wave wave = {0};
+    size_t count = arrival->cohorts.len;
+    Wave wave = {{arena_alloc(timing->arena, count * sizeof(Passage)), count}};
     Passage passage = passage_of(timing, arrival);
-    for (size_t i = 0; i < arrival->cohorts.len; i++) {
+    for (size_t i = 0; i < count; i++) {
         passage.records = arrival->cohorts.items[i].records;
         passage.us[STAGE_RECEIVE] = arrival->cohorts.items[i].age_us;
-        list_push(timing->arena, &wave.passages, passage);
+        wave.passages.items[i] = passage;
     }
     Tracer *tracer = timing->engine->recorder.tracer;
     if (tracer)
         wave.links =
             tracer_sample(tracer, origin.relation->object, arrival, &passage, timing->arena);
-    list_push(timing->arena, &timing->trace.waves, wave);
-    list_push(timing->arena, &timing->origins, origin);
+    list_push(NULL, &timing->times->trace.waves, wave);
+    list_push(NULL, &timing->times->origins, origin);
 }
 
 static void add_commit(Timing *timing, const Commit *commit) {
@@ -99,30 +92,30 @@ static void add_parcel(Timing *timing, const Parcel *parcel) {
         add_wave(timing, (Origin){source}, &delivery->arrival);
 }
 
-static size_t word_count(const Timing *timing) { return (timing->trace.waves.len + 63) / 64; }
+static size_t word_count(const Timing *timing) {
+    return (timing->times->trace.waves.len + 63) / 64;
+}
 
 static uint64_t *waves_of(Timing *timing, Relation *relation) {
     if (relation->waves) return relation->waves;
-    list_push(timing->arena, &timing->reached, relation);
+    list_push(NULL, &timing->times->reached, relation);
     return relation->waves = ARENA_ARRAY(timing->arena, uint64_t, word_count(timing));
 }
 
 static void mark_origins(Timing *timing) {
-    for (size_t i = 0; i < timing->origins.len; i++) {
-        const Origin *origin = &timing->origins.items[i];
+    for (size_t i = 0; i < timing->times->origins.len; i++) {
+        const Origin *origin = &timing->times->origins.items[i];
         uint64_t bit = UINT64_C(1) << i % 64;
         waves_of(timing, origin->relation)[i / 64] |= bit;
         if (origin->parent) waves_of(timing, origin->parent)[i / 64] |= bit;
     }
 }
 
-static void inherit_waves(Timing *timing, Relation *relation) {
-    for (size_t i = 0; i < relation->inputs.len; i++) {
-        const Relation *input =
-            graph_find(&timing->engine->graph, relation->inputs.items[i].object->id);
-        if (!input->waves || !input->change) continue;
-        uint64_t *waves = waves_of(timing, relation);
-        for (size_t w = 0; w < word_count(timing); w++) waves[w] |= input->waves[w];
+static void pass_on_waves(Timing *timing, const Relation *relation) {
+    if (!relation->waves || !relation->change) return;
+    for (size_t i = 0, words = word_count(timing); i < relation->consumers.len; i++) {
+        uint64_t *waves = waves_of(timing, relation->consumers.items[i]);
+        for (size_t w = 0; w < words; w++) waves[w] |= relation->waves[w];
     }
 }
 
@@ -136,25 +129,34 @@ static bool is_counted(const Relation *relation, int64_t tick) {
 static void spread_waves(Timing *timing) {
     const Graph *graph = &timing->engine->graph;
     mark_origins(timing);
-    for (size_t i = 0; i < graph->touched.len; i++) inherit_waves(timing, graph->touched.items[i]);
-    for (size_t i = 0; i < timing->reached.len; i++) {
-        Relation *relation = timing->reached.items[i];
+    for (size_t i = 0; i < graph->touched.len; i++) pass_on_waves(timing, graph->touched.items[i]);
+    for (size_t i = 0; i < timing->times->reached.len; i++) {
+        Relation *relation = timing->times->reached.items[i];
         if (is_counted(relation, graph->tick))
-            list_push(timing->arena, &timing->trace.reaches,
+            list_push(NULL, &timing->times->trace.reaches,
                       (Reach){relation->object, relation->waves, relation->change});
         relation->waves = NULL;
     }
 }
 
-void timing_count_tick(Engine *engine, const Tick *tick, const TickTimes *times,
+void timing_count_tick(Engine *engine, const Tick *tick, TickTimes *times,
                        const CommitList *commits, const ParcelList *parcels, Arena *arena) {
     if (!INSTRUMENTED) return;
-    Timing timing = {engine, times, arena, {times->published_ns}};
+    Timing timing = {engine, times, arena};
+    times->trace.published_ns = times->published_ns;
+    times->trace.waves.len = times->trace.reaches.len = times->origins.len = times->reached.len = 0;
     if (tick->catalog) recorder_follow_catalog(&engine->recorder, tick->catalog);
     for (size_t i = 0; i < commits->len; i++) add_commit(&timing, commits->items[i]);
     for (size_t i = 0; i < parcels->len; i++) add_parcel(&timing, parcels->items[i]);
-    if (timing.trace.waves.len) spread_waves(&timing);
-    recorder_count(&engine->recorder, &timing.trace);
+    if (times->trace.waves.len) spread_waves(&timing);
+    recorder_count(&engine->recorder, &times->trace);
+}
+
+void timing_release(TickTimes *times) {
+    list_free(&times->trace.waves);
+    list_free(&times->trace.reaches);
+    list_free(&times->origins);
+    list_free(&times->reached);
 }
 
 bool engine_latency(Engine *engine, const Object *object, LatencyReport *out) {

@@ -11,8 +11,8 @@ const int64_t latency_bounds_us[LATENCY_BOUNDS] = {
     250000, 500000, 1000000, 2500000, 5000000, 10000000, 30000000, 60000000, 600000000};
 
 struct MeterSlice {
-    int64_t number; /* Its start, in slices. */
-    Histogram stages[STAGE_COUNT];
+    int64_t number;                /* Its start, in slices. */
+    Histogram stages[STAGE_COUNT]; /* Before STAGE_DELIVER, without zeroes until `add_zeroes`. */
     int64_t breaches[STAGE_TOTAL];
 };
 
@@ -27,8 +27,18 @@ static void add_to_totals(StageTotals *totals, const Histogram *histogram) {
     totals->records += histogram->count;
 }
 
+/* Many records skip a stage or two, which then costs nothing until the slice is read. */
+static void add_zeroes(MeterSlice *slice) {
+    for (Stage stage = 0; stage < STAGE_DELIVER; stage++) {
+        int64_t missing = slice->stages[STAGE_TOTAL].count - slice->stages[stage].count;
+        if (missing) histogram_add(&slice->stages[stage], 0, missing);
+    }
+}
+
 static void retire(Meter *meter, MeterSlice **slice) {
-    for (int stage = 0; *slice && stage < STAGE_COUNT; stage++) {
+    if (!*slice) return;
+    add_zeroes(*slice);
+    for (int stage = 0; stage < STAGE_COUNT; stage++) {
         Histogram *histogram = &(*slice)->stages[stage];
         add_to_totals(&meter->totals[stage], histogram);
         meter->sums_us[stage] += histogram->sum;
@@ -55,24 +65,35 @@ static Stage greatest(const int64_t *by_stage, Stage end) {
     return most;
 }
 
-static void count_breach(Meter *meter, MeterSlice *slice, const Passage *passage,
-                         int64_t deliver_us) {
+static Stage slowest_stage(const Passage *passage, int64_t deliver_us) {
     Stage most = greatest(passage->us, STAGE_DELIVER);
-    if (deliver_us > passage->us[most]) most = STAGE_DELIVER;
-    slice->breaches[most] += passage->records;
-    meter->totals[most].breaches += passage->records;
-    meter->totals[STAGE_TOTAL].breaches += passage->records;
-    meter->last_breach = most;
+    return deliver_us > passage->us[most] ? STAGE_DELIVER : most;
+}
+
+static bool is_over_budget(const Meter *meter, int64_t total_us) {
+    return meter->budget_us && total_us > meter->budget_us;
+}
+
+static void count_breach(Meter *meter, MeterSlice *slice, const Passage *passage, Stage stage) {
+    int64_t records = passage->records - passage->overdue;
+    slice->breaches[stage] += records;
+    meter->totals[stage].breaches += records;
+    meter->totals[STAGE_TOTAL].breaches += records;
+    if (records) meter->last_breach = stage;
 }
 
 static void count_passage(Meter *meter, MeterSlice *slice, const Passage *passage,
                           int64_t deliver_us) {
-    for (Stage stage = 0; stage < STAGE_DELIVER; stage++)
-        histogram_add(&slice->stages[stage], passage->us[stage], passage->records);
-    int64_t total_us = passage_total_us(passage) + deliver_us;
-    histogram_add(&slice->stages[STAGE_TOTAL], total_us, passage->records);
-    if (meter->budget_us && total_us > meter->budget_us)
-        count_breach(meter, slice, passage, deliver_us);
+    int64_t records = passage->records, total_us = deliver_us;
+#pragma GCC unroll 6
+    for (Stage stage = 0; stage < STAGE_DELIVER; stage++) {
+        int64_t us = passage->us[stage];
+        if (us) histogram_add(&slice->stages[stage], us, records);
+        total_us += us;
+    }
+    histogram_add(&slice->stages[STAGE_TOTAL], total_us, records);
+    if (is_over_budget(meter, total_us))
+        count_breach(meter, slice, passage, slowest_stage(passage, deliver_us));
 }
 
 void meter_count_published(Meter *meter, const Passage *passage) {
@@ -92,6 +113,17 @@ void meter_count_sent(Meter *meter, const Passage *passage, int64_t now_ns) {
     histogram_add(&slice->stages[STAGE_DELIVER], deliver_us, passage->records);
     histogram_add(&slice->stages[STAGE_SUBSCRIBER_TOTAL], passage_total_us(passage) + deliver_us,
                   passage->records);
+}
+
+/* Only once `deliver` is to blame, which more waiting cannot change. So the counts do not depend on
+ * when anyone looked. */
+void meter_count_overdue(Meter *meter, Passage *passage, int64_t now_ns) {
+    int64_t deliver_us = elapsed_us(passage->published_ns, now_ns);
+    if (!is_over_budget(meter, passage_total_us(passage) + deliver_us) ||
+        slowest_stage(passage, deliver_us) != STAGE_DELIVER)
+        return;
+    count_breach(meter, slice_at(meter, now_ns), passage, STAGE_DELIVER);
+    passage->overdue = passage->records;
 }
 
 void meter_expire(Meter *meter, int64_t now_ns) {
@@ -129,6 +161,8 @@ static const char *breach_stage(const Meter *meter) {
 
 void meter_report(Meter *meter, int64_t now_ns, LatencyReport *out) {
     meter_expire(meter, now_ns);
+    for (int i = 0; i < METER_SLICES; i++)
+        if (meter->slices[i]) add_zeroes(meter->slices[i]);
     for (Stage stage = 0; stage < STAGE_COUNT; stage++)
         out->stages[stage] = report_stage(meter, stage);
     out->breach_stage = breach_stage(meter);

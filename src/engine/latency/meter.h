@@ -25,6 +25,9 @@ void meter_count_published(Meter *meter, const Passage *passage);
 void meter_count_sunk(Meter *meter, const Passage *passage, int64_t now_ns);
 void meter_count_sent(Meter *meter, const Passage *passage, int64_t now_ns);
 
+/* Counts the breach of records that still await a sink, once. */
+void meter_count_overdue(Meter *meter, Passage *passage, int64_t now_ns);
+
 void meter_expire(Meter *meter, int64_t now_ns); /* Frees the slices that have left the window. */
 void meter_report(Meter *meter, int64_t now_ns, LatencyReport *out); /* Its stages and breaches. */
 void meter_release(Meter *meter);

@@ -19,6 +19,7 @@ static int64_t blend(int64_t a, int64_t b, double share_of_b) {
 /* The later one keeps its tick, so no record counts as delivered before it is. */
 static void merge(Passage *later, const Passage *earlier) {
     later->records += earlier->records;
+    later->overdue += earlier->overdue;
     double share = (double)earlier->records / (double)later->records;
     later->published_ns = blend(later->published_ns, earlier->published_ns, share);
     for (int stage = 0; stage < STAGE_DELIVER; stage++)

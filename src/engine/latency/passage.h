@@ -10,6 +10,7 @@ typedef struct Passage {
     int64_t published_ns;
     int64_t records;
     int64_t us[STAGE_DELIVER];
+    int64_t overdue; /* Those of them whose breach was counted while they waited. */
 } Passage;
 
 typedef LIST(Passage) PassageList;

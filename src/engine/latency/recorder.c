@@ -240,6 +240,13 @@ void audience_close(Audience *audience) {
     free(audience);
 }
 
+static void report_account(Account *account, LatencyReport *out) {
+    int64_t now_ns = clock_monotonic_ns();
+    for (size_t i = 0; i < account->sink.waiting.len; i++)
+        meter_count_overdue(&account->meter, &account->sink.waiting.items[i], now_ns);
+    meter_report(&account->meter, now_ns, out);
+}
+
 bool recorder_report(Recorder *recorder, const Object *object, LatencyReport *out) {
     if (!latency_is_measured(object)) return false;
     *out = (LatencyReport){object->kind == OBJECT_SINK ? STAGE_SUBSCRIBER_TOTAL : STAGE_COUNT,
@@ -247,7 +254,7 @@ bool recorder_report(Recorder *recorder, const Object *object, LatencyReport *ou
     size_t place;
     mutex_lock(&recorder->mutex);
     Account *account = find_account(recorder, object->id, &place);
-    if (account) meter_report(&account->meter, clock_monotonic_ns(), out);
+    if (account) report_account(account, out);
     mutex_unlock(&recorder->mutex);
     return true;
 }
