@@ -4,7 +4,7 @@
 #include "arrangements/cursor.h"
 
 /* A flush pauses the tick for some 100 ns per changed key. */
-enum { DIRTY_MAX = 1 << 18, PREFETCH_GROUP = 32, MALLOC_OVERHEAD = 16 };
+enum { DIRTY_MAX = 1 << 18, PREFETCH_GROUP = 32, MALLOC_OVERHEAD = 16, GETS_PER_SWEPT = 4 };
 
 #define SMALLEST_EVICTED (1 * MB)
 
@@ -32,11 +32,14 @@ struct KeyTable {
     size_t mask, count, evictions;
     size_t item_bytes, reported_bytes;
     LIST(Item *) dirty;
+    bool is_whole; /* It has every key that the spine has, so a miss need not read that. */
     Cursor cursor;
     Horizon horizon;
     Buf bound;
     bool has_moved; /* The horizon, since the last sweep; */
-    size_t gets;    /* and the look-ups since then, which pay for the next. */
+    size_t
+        gets; /* the look-ups since then; and the items that it left. Either pays for the next. */
+    size_t swept_count;
 };
 
 static uint8_t *state_of(Item *item) { return (uint8_t *)(item + 1); }
@@ -61,6 +64,7 @@ KeyTable *key_table_open(KeyStateClass class, Spine *spine, Storage *storage, Er
                         damage,
                         mem_zalloc(8 * sizeof(Slot)),
                         .mask = 7,
+                        .is_whole = !spine_totals(spine).entries,
                         .cursor.latest = true};
     return table;
 }
@@ -109,6 +113,7 @@ static Item *new_item(KeyTable *table, Bytes key, uint64_t hash) {
     table->count++;
 
     Entry stored;
+    if (table->is_whole) return item;
     cursor_find(&table->cursor, key);
     item->in_spine = cursor_next(&table->cursor, &stored) && stored.weight > 0;
     if (item->in_spine) {
@@ -135,7 +140,7 @@ static uint8_t *get_state(KeyTable *table, Bytes key, uint64_t hash) {
 }
 
 void key_table_get(KeyTable *table, const Entry *entries, size_t len, uint8_t **states) {
-    RunList *runs = spine_snapshot(table->spine);
+    RunList *runs = table->is_whole ? NULL : spine_snapshot(table->spine);
     table->gets += len;
     cursor_open(&table->cursor, runs, NULL, table->damage);
     for (size_t start = 0; start < len; start += PREFETCH_GROUP) {
@@ -212,6 +217,7 @@ static void evict(KeyTable *table) {
         table->slots[i].item = NULL;
     }
     table->evictions++;
+    table->is_whole = false;
     resize(table, table->count);
 }
 
@@ -245,11 +251,14 @@ static void sweep(KeyTable *table) {
     resize(table, table->count);
     report_bytes(table);
     table->gets = table->has_moved = 0;
+    table->swept_count = table->count;
 }
 
 void key_table_forget(KeyTable *table, const Horizon *horizon) {
     table->has_moved |= horizon_move(&table->horizon, &table->bound, horizon);
-    if (table->has_moved && 2 * table->gets >= table->count) sweep(table);
+    if (table->has_moved &&
+        (table->count >= 2 * table->swept_count || table->gets >= GETS_PER_SWEPT * table->count))
+        sweep(table);
     spine_forget(table->spine, horizon);
 }
 
