@@ -59,9 +59,20 @@ public class FlinkJobs {
         return !graph.getAllVertices().isEmpty();
     }
 
+    // Planning leaves the JIT compiler a queue, which is no part of the job.
+    static void awaitIdleCompiler() throws InterruptedException {
+        var jit = ManagementFactory.getCompilationMXBean();
+        long before;
+        do {
+            before = jit.getTotalCompilationTime();
+            Thread.sleep(1000);
+        } while (jit.getTotalCompilationTime() - before > 20);
+    }
+
     static Outcome run(MiniCluster cluster, Job job) throws Exception {
         JobGraph plan = plan(job);
         System.gc();
+        awaitIdleCompiler();
         JobID id = cluster.submitJob(plan).get().getJobID();
         while (!hasStarted(cluster.getExecutionGraph(id).get())) Thread.sleep(10);
         var jit = ManagementFactory.getCompilationMXBean();

@@ -17,7 +17,8 @@ from nexmark.workload import COLUMNS, WATERMARK, Query, Topics
 CLASSES = BINARY.parent / "bench/nexmark/classes"
 CLASS_PATH = f"{CLASSES}:{CACHE}/flink/*"
 CORES = len(os.sched_getaffinity(0))
-WARM_UP_SHARE = 0.2
+WARM_UP_RECORDS = 2_000_000
+MOST_WARM_UPS = 3
 
 JAVA_OPTIONS = [
     "-XX:+UseParallelGC",
@@ -111,10 +112,10 @@ class Flink:
     directory: Path
 
     def warm_up(self, topics: Topics, query: Query) -> None:
-        """Every query gets as many records, so one over the small topics reads them repeatedly."""
+        """Topics that have too few records are read again."""
         workload = topics.workload
-        share = workload.events * WARM_UP_SHARE / topics.read_by(query)
-        for _ in range(math.ceil(share)):
+        share = WARM_UP_RECORDS / topics.read_by(query)
+        for _ in range(min(math.ceil(share), MOST_WARM_UPS)):
             self.start(topics, query, workload.time_ms(int(workload.events * min(share, 1))))
             self.finish()
 
