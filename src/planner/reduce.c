@@ -45,6 +45,10 @@ static Rel *distinct_input(Optimizer *opt, Rel *input, SortKeyList group,
     return rel;
 }
 
+static bool takes_all_rows(const AggregateCall *call) {
+    return !needs_distinct_input(call) || call->filter == NO_COLUMN;
+}
+
 /* Gives the call a filter column that only this branch has, so that it skips the other branches. */
 static void confine_call(Optimizer *opt, Rel **branch, AggregateCall *call) {
     const Expr *filter =
@@ -71,9 +75,15 @@ static Rel *reduce_aggregate(Optimizer *opt, Rel *original) {
     }
     RelShared *shared = leaders.len > 1 ? make_shared(opt, input) : NULL;
     RelList branches = {0};
+    bool has_all_groups =
+        false; /* From some branch, so the others need only the rows that count. */
+    for (size_t i = 0; i < leaders.len; i++)
+        has_all_groups |= takes_all_rows(&calls[leaders.items[i]]);
     for (size_t i = 0; i < leaders.len; i++) {
         const AggregateCall *leader = &calls[leaders.items[i]];
         if (shared) input = make_use(opt, shared);
+        if (has_all_groups && !takes_all_rows(leader))
+            input = make_filter(opt, input, exprs_one(opt, column_ref(opt, leader->filter)));
         if (needs_distinct_input(leader))
             input = distinct_input(opt, input, rel->aggregate.group, leader);
         list_push(opt->arena, &branches, input);
