@@ -137,6 +137,21 @@ tests:
             exp_annotations:
               summary: "Over 1% of records reach late late. freshet_catalog.latency names the stage."
 
+  - name: a sink that delivers nothing is over its budget
+    interval: 1m
+    input_series:
+      - series: 'freshet_latency_breaches_total{name="stuck",stage="total"}'
+        values: 0+20x15
+      - series: 'freshet_latency_seconds_count{name="stuck",stage="total"}'
+        values: 1000x15
+    alert_rule_test:
+      - alertname: FreshetOverLatencyBudget
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: warning, name: stuck, stage: total}
+            exp_annotations:
+              summary: "Over 1% of records reach stuck late. freshet_catalog.latency names the stage."
+
   - name: a stalled sink is not also called lagging
     interval: 1m
     input_series:

@@ -68,6 +68,8 @@ static bool write_more(Request *request) {
 
 static bool write_statement(const char *relation, const char *last_id, Buf *sql, Error *err) {
     const char *dot = strchr(relation, '.');
+    if (dot == relation || !*(dot ? dot + 1 : relation))
+        return error_set(err, SQLSTATE_UNDEFINED_TABLE, "relation \"%s\" does not exist", relation);
     buf_str(sql, "SUBSCRIBE TO ");
     if (dot) {
         quote_ident(bytes_of(relation, (size_t)(dot - relation)), sql);

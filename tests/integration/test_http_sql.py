@@ -101,7 +101,7 @@ def test_an_empty_snapshot_and_bad_subscriptions(server):
             "types": ["integer"],
             "changes": [],
         }
-    for name in ("missing", "t;DROP%20TABLE%20t", "t%22", "public.T"):
+    for name in ("missing", "t;DROP%20TABLE%20t", "t%22", "public.T", "", "public."):
         assert failure(request(server, f"/api/subscribe/{name}")) == (404, "42P01")
     bad_id = {"Last-Event-ID": "1; DROP TABLE t"}
     assert failure(request(server, "/api/subscribe/t", headers=bad_id)) == (400, "22023")
