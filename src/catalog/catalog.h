@@ -158,7 +158,7 @@ const ObjectOption *object_option(const Object *object, const char *name); /* Th
 const char *object_kind_name(ObjectKind kind);                             /* "materialized view" */
 
 bool object_same_definition(const Object *a,
-                            const Object *b); /* Apart from its name, comments, owner and grants. */
+                            const Object *b); /* Bar name, comments, owner, grants and budget. */
 
 int object_find_column(const Object *object, const char *name); /* Its position, or -1. */
 bool object_is_relation(const Object *object); /* One that a query can read by name. */
