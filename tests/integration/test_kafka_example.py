@@ -14,9 +14,9 @@ from harness import TIMEOUT, Server, wait_for
 EXAMPLE = """
 CREATE CONNECTION k TO KAFKA (BROKER '{broker}');
 CREATE SOURCE orders (id bigint, customer_id int, amount numeric(12,2), placed_at timestamptz)
-  FROM KAFKA CONNECTION k (TOPIC 'orders') FORMAT JSON;
+  FROM KAFKA CONNECTION k (TOPIC 'first-orders') FORMAT JSON;
 CREATE SOURCE customers (id int PRIMARY KEY, region text)
-  FROM KAFKA CONNECTION k (TOPIC 'customers') FORMAT JSON ENVELOPE UPSERT;
+  FROM KAFKA CONNECTION k (TOPIC 'first-customers') FORMAT JSON ENVELOPE UPSERT;
 CREATE MATERIALIZED VIEW revenue AS
   SELECT c.region, sum(o.amount) AS total
   FROM orders o JOIN customers c ON c.id = o.customer_id GROUP BY 1;
@@ -28,7 +28,7 @@ REVENUE = "SELECT * FROM revenue ORDER BY 1"
 
 def place_order(kafka, number, customer, amount):
     order = {"id": number, "customer_id": customer, "amount": amount, "placed_at": "2024-05-01"}
-    kafka.produce("orders", [json.dumps(order)])
+    kafka.produce("first-orders", [json.dumps(order)])
 
 
 def next_tick(psql, count):
@@ -49,9 +49,9 @@ def follow_changes(server, kafka):
             assert next_tick(psql, 2) == {"1 east 10.50", "1 west 4.00"}
             place_order(kafka, 3, 1, 1.25)
             assert next_tick(psql, 2) == {"-1 east 10.50", "1 east 11.75"}
-            kafka.produce("customers", ['{"region": "north"}'], ["2"])
+            kafka.produce("first-customers", ['{"region": "north"}'], ["2"])
             assert next_tick(psql, 2) == {"-1 west 4.00", "1 north 4.00"}
-            kafka.produce("customers", [None], ["1"])
+            kafka.produce("first-customers", [None], ["1"])
             assert next_tick(psql, 1) == {"-1 east 11.75"}
         finally:
             psql.kill()
@@ -69,9 +69,9 @@ def survivor(tmp_path_factory):
 
 
 def test_first_example(server, survivor, kafka):
-    kafka.create_topic(3, "orders")
-    kafka.create_topic(1, "customers")
-    kafka.produce("customers", ['{"region": "east"}', '{"region": "west"}'], ["1", "2"])
+    kafka.create_topic(3, "first-orders")
+    kafka.create_topic(1, "first-customers")
+    kafka.produce("first-customers", ['{"region": "east"}', '{"region": "west"}'], ["1", "2"])
     place_order(kafka, 1, 1, 10.5)
     place_order(kafka, 2, 2, 4)
     for each in [server, survivor]:
@@ -91,7 +91,7 @@ def test_first_example(server, survivor, kafka):
     finally:
         kafka.start()
 
-    kafka.produce("customers", ['{"region": "south"}'], ["1"])
+    kafka.produce("first-customers", ['{"region": "south"}'], ["1"])
     place_order(kafka, 4, 2, 1)
     expected = [("north", Decimal("5.00")), ("south", Decimal("11.75"))]
     for each in [server, survivor]:

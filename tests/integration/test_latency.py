@@ -191,6 +191,7 @@ def test_a_slow_subscriber_shows_in_deliver_and_spares_the_budget(server):
 
 
 def test_a_costly_view_shows_in_compute(server):
+    server.restart("--workers", "1")  # So that its CPU time cannot exceed the time that passes.
     server.execute("""CREATE TABLE t (n int);
                       CREATE MATERIALIZED VIEW v WITH (LATENCY BUDGET = '1 ms') AS
                       SELECT max(md5(i::text)) FROM t, generate_series(1, n) i""")
