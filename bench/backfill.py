@@ -22,19 +22,24 @@ SELECT n % {groups} AS g, sum(n) AS total FROM history {where} GROUP BY 1"""
 def delays_during(server: Server, work: Callable[[], object]) -> tuple[list[float], float]:
     """For each change, the milliseconds from when it was due until the view showed it."""
     delays: list[float] = []
+
+    def run() -> float:
+        work()
+        return time.monotonic()
+
     with server.connect() as connection, ThreadPoolExecutor() as pool:
         ((before,),) = connection.execute("SELECT changes FROM live")
-        start, working = time.monotonic(), pool.submit(work)
-        while not working.done():
+        start, working = time.monotonic(), pool.submit(run)
+        while True:
             due = start + len(delays) / CHANGES_PER_SECOND
+            if working.done() and due > working.result():
+                return delays, working.result() - start
             time.sleep(max(due - time.monotonic(), 0))
             connection.execute("INSERT INTO change VALUES (1)")
             ((shown,),) = connection.execute("SELECT changes FROM live")
             delays.append((time.monotonic() - due) * 1000)
             if shown != before + len(delays):
                 sys.exit("the view missed a change")
-        working.result()
-        return delays, time.monotonic() - start
 
 
 def check_big(server: Server, first: int, rows: int) -> None:

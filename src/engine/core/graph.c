@@ -106,9 +106,10 @@ static void detach(Graph *graph, const Relation *relation) {
     relation_list_remove(&graph->sleepers, relation);
 }
 
-/* Moves to `gone` what the catalog lacks, unless it is still handing over. The caller holds the
+/* Retires what the catalog lacks, unless it is still handing over. The caller holds the
  * mutex. */
-static void unlink_outdated(Graph *graph, RelationList *gone) {
+static void unlink_outdated(Graph *graph) {
+    RelationList *gone = &graph->retired;
     size_t first = gone->len;
     for (size_t r = 0; r < graph->relations.len; r++) {
         Relation *relation = graph->relations.items[r];
@@ -133,13 +134,19 @@ static void free_relations(RelationList *list) {
     list_free(list);
 }
 
+void graph_free_retired(Graph *graph) {
+    mutex_lock(&graph->mutex);
+    RelationList retired = graph->retired;
+    graph->retired = (RelationList){0};
+    mutex_unlock(&graph->mutex);
+    free_relations(&retired);
+}
+
 void graph_drop_hidden(Graph *graph) {
     mutex_lock(&graph->mutex);
-    RelationList gone = {0};
-    unlink_outdated(graph, &gone);
+    unlink_outdated(graph);
     settle(graph);
     mutex_unlock(&graph->mutex);
-    free_relations(&gone);
 }
 
 static bool has_mark(const Tick *tick, ObjectId id) {
@@ -162,7 +169,7 @@ static bool note_snapshots(Graph *graph, const Tick *tick) {
     return any_landed;
 }
 
-static void finish_handovers(Graph *graph, RelationList *gone) {
+static void finish_handovers(Graph *graph) {
     for (size_t i = 0; i < graph->replaced.len; i++) {
         Relation *old = graph->replaced.items[i];
         old->is_handing_over = false;
@@ -170,11 +177,11 @@ static void finish_handovers(Graph *graph, RelationList *gone) {
     }
     for (size_t i = 0; i < graph->replaced.len; i++)
         succession_hand_over(graph->replaced.items[i], graph->tick);
-    unlink_outdated(graph, gone);
+    unlink_outdated(graph);
     settle(graph);
 }
 
-static void publish_relations(Graph *graph, const Tick *tick, RelationList *gone) {
+static void publish_relations(Graph *graph, const Tick *tick) {
     bool redefined = tick->catalog, blame_moves = redefined && graph->replaced.len;
     if (graph->has_unfilled) blame_moves |= note_snapshots(graph, tick);
     for (size_t i = 0; i < graph->touched.len; i++) {
@@ -184,7 +191,7 @@ static void publish_relations(Graph *graph, const Tick *tick, RelationList *gone
         if (redefined || relation->error_change || relation->suspension)
             blame_moves |= relation_update_failure(relation);
     }
-    if (redefined) finish_handovers(graph, gone);
+    if (redefined) finish_handovers(graph);
     if (blame_moves) reassign_blame(graph);
     const RelationList *affected = blame_moves ? &graph->relations : &graph->touched;
     for (size_t i = 0; i < affected->len; i++) retention_publish(affected->items[i], graph->tick);
@@ -192,20 +199,18 @@ static void publish_relations(Graph *graph, const Tick *tick, RelationList *gone
 
 void graph_publish(Graph *graph, const Tick *tick) {
     const Catalog *old = NULL;
-    RelationList gone = {0};
     mutex_lock(&graph->mutex);
     graph->tick = tick->stamp;
     if (tick->catalog) {
         old = graph->catalog;
         graph->catalog = catalog_retain(tick->catalog);
         graph->catalog_version = tick->catalog_version;
-        unlink_outdated(graph, &gone);
+        unlink_outdated(graph);
     }
     for (size_t i = 0; i < graph->feeds.len; i++) feed_add_tick(graph->feeds.items[i]);
-    publish_relations(graph, tick, &gone);
+    publish_relations(graph, tick);
     for (size_t i = 0; i < graph->feeds.len; i++) feed_check_inputs(graph->feeds.items[i]);
     mutex_unlock(&graph->mutex);
-    free_relations(&gone);
     catalog_release(old);
 }
 

@@ -20,6 +20,7 @@ typedef struct Graph {
     RelationList relations;
     RelationList order;    /* The same, by depth. */
     RelationList replaced; /* Those that have a successor. */
+    RelationList retired;  /* Dropped or replaced, and not yet freed. */
     LIST(Feed *) feeds;
     RelationList sleepers;     /* Those that have a `wake_at`, */
     _Atomic int64_t wake_at;   /* and the least of those. */
@@ -40,6 +41,7 @@ int64_t graph_tick(Graph *graph);           /* From any thread. */
 /* Takes relations that are up to date with the published tick. */
 void graph_add(Graph *graph, const RelationList *relations);
 void graph_drop_hidden(Graph *graph);
+void graph_free_retired(Graph *graph); /* From any thread, so that no tick waits for it. */
 void graph_suspend(Graph *graph, Relation *relation, const Error *reason); /* Between ticks. */
 
 /* Computes every change. The graph must already have the relations that the tick's catalog adds. */

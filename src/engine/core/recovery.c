@@ -149,6 +149,7 @@ static bool replay(Recovery *recovery, Error *err) {
         graph_run(&engine->graph, &tick);
         graph_publish(&engine->graph, &tick);
         graph_end_tick(&engine->graph);
+        graph_free_retired(&engine->graph);
         checkpointer_count(engine, &tick, records->items[r].len, clock_monotonic_ns() - start);
         tick_clear(&tick);
     }

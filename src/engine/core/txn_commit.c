@@ -124,5 +124,6 @@ bool txn_commit(Txn *txn, Error *err) {
     }
     intakes_follow_catalog(engine, &txn->warnings);
     outlets_follow_catalog(engine);
+    graph_free_retired(&engine->graph);
     return ok;
 }
