@@ -333,6 +333,18 @@ def test_a_sink_follows_a_rebuilt_view(project):
     ]
 
 
+def test_a_sink_follows_a_rebuilt_view_through_plain_views(project):
+    files = f"""{TABLE} CREATE MATERIALIZED VIEW v AS SELECT {{}} FROM t;
+        CREATE VIEW near AS SELECT a FROM v;
+        CREATE VIEW far AS SELECT a FROM near;
+        CREATE SINK feed FROM far INTO DISCARD"""
+    project.apply(files.format("b, a"))
+    assert sorted(actions(project.apply(files.format("a"), "--prune"))) == [
+        "rebuild materialized view v",
+        "replace view near",
+    ]
+
+
 def test_a_dependant_that_only_the_commit_finds_broken_is_replaced(project, server):
     files = """CREATE TABLE e (n int, at date, WATERMARK FOR at AS at);
                CREATE MATERIALIZED VIEW big AS SELECT n FROM e WHERE n > {};

@@ -167,14 +167,14 @@ static bool drop_first(Planning *p, const Existing *existing) {
     return true;
 }
 
-/* The server does that to what has a changed plain view or function built in. */
+/* The server does that to what has a changed plain view or function built in, at any depth. */
 static bool is_planned_again(const Planning *p, const Item *user) {
     for (size_t i = 0; i < p->state->len; i++) {
         const Item *used = p->rollout->items[i];
-        if (used && used->change.action == ACTION_REPLACE &&
-            existing_uses(user->existing, used->existing) &&
-            used->definition->kind != OBJECT_MATERIALIZED_VIEW)
-            return true;
+        if (!used || used == user || !existing_uses(user->existing, used->existing)) continue;
+        ObjectKind kind = used->existing->definition->kind;
+        if (kind != OBJECT_VIEW && kind != OBJECT_FUNCTION) continue;
+        if (used->change.action == ACTION_REPLACE || is_planned_again(p, used)) return true;
     }
     return false;
 }
