@@ -45,6 +45,12 @@ void run_release(Run *run); /* Accepts NULL. */
 size_t run_memory_bytes(void);
 
 MUST_USE const Block *run_block(Run *run, uint32_t number, Error *err);
+
+/* What a stored run has in the store, for `part` from 0 to `index->blocks`. */
+static inline BlockId run_block_id(const Run *run, uint32_t part) {
+    return (BlockId){run->stored_id, part < run->index->blocks ? part : INDEX_BLOCK};
+}
+
 size_t block_size(const Block *block);
 size_t run_index_size(const RunIndex *index);
 Bytes run_fence(const RunIndex *index, uint32_t number);

@@ -64,38 +64,39 @@ static int finish(MDB_txn *txn, int code) {
     return code;
 }
 
-static int open_env(Store *store, const char *path) {
+static int open_env(Store *store, const char *path, unsigned flags) {
     for (size_t size = LARGEST_MAP;; size /= 2) {
         int code = mdb_env_create(&store->env);
         if (code) return code;
         code = mdb_env_set_mapsize(store->env, size);
-        if (!code)
-            code = mdb_env_open(store->env, path, MDB_NOSUBDIR | MDB_NOTLS | MDB_NORDAHEAD, 0600);
+        if (!code) code = mdb_env_open(store->env, path, flags | MDB_NOSUBDIR | MDB_NOTLS, 0600);
         if ((code != ENOMEM && code != EINVAL) || size == SMALLEST_MAP) return code;
         mdb_env_close(store->env);
         store->env = NULL;
     }
 }
 
-static int open_blocks(Store *store) {
+static int open_blocks(Store *store, unsigned flags) {
     MDB_txn *txn = NULL;
     MDB_cursor *cursor = NULL;
     MDB_val key, value;
     MDB_stat stat = {0};
-    int code = mdb_txn_begin(store->env, NULL, 0, &txn);
+    int code = mdb_txn_begin(store->env, NULL, flags & MDB_RDONLY, &txn);
     if (!code) code = mdb_dbi_open(txn, NULL, 0, &store->blocks);
     if (!code) code = mdb_stat(txn, store->blocks, &stat);
     if (!code) code = mdb_cursor_open(txn, store->blocks, &cursor);
     if (!code) code = mdb_cursor_get(cursor, &key, &value, MDB_LAST);
     if (!code) store->last_run = run_of(key);
+    if (cursor) mdb_cursor_close(cursor);
     store->page_size = stat.ms_psize;
     return finish(txn, code == MDB_NOTFOUND ? 0 : code);
 }
 
-Store *store_open(const char *path, Error *err) {
+static Store *open_store(const char *path, unsigned flags, Error *err) {
     Store *store = mem_zalloc(sizeof *store);
-    int code = open_env(store, path);
-    if (!code) code = open_blocks(store);
+    int code = open_env(store, path, flags);
+    if (!code && !(flags & MDB_RDONLY)) code = mdb_env_sync(store->env, true); /* If it is new. */
+    if (!code) code = open_blocks(store, flags);
     if (!code) code = mdb_txn_begin(store->env, NULL, MDB_RDONLY, &store->reader);
     if (!check(code, "open", err)) {
         error_detail(err, "Its file is \"%s\".", path);
@@ -104,6 +105,12 @@ Store *store_open(const char *path, Error *err) {
     }
     mdb_txn_reset(store->reader);
     return store;
+}
+
+Store *store_open(const char *path, Error *err) { return open_store(path, MDB_NORDAHEAD, err); }
+
+Store *store_open_to_read(const char *path, Error *err) {
+    return open_store(path, MDB_RDONLY | MDB_NOLOCK, err);
 }
 
 void store_close(Store *store) {
@@ -169,6 +176,10 @@ const uint8_t *store_read(Store *store, BlockId id, Error *err) {
     error_set(err, SQLSTATE_DATA_CORRUPTED, "block %" PRIu32 " of run %" PRIu64 " is %s", id.number,
               id.run, code ? "missing" : "damaged");
     return NULL;
+}
+
+Bytes store_block_bytes(const uint8_t *block) {
+    return bytes_of(block, ((const ValueHead *)block - 1)->len);
 }
 
 void store_forget(const Store *store, const uint8_t *block) {

@@ -11,6 +11,8 @@
 typedef struct Store Store;
 
 MUST_USE Store *store_open(const char *path, Error *err);
+/* Changes no file, and takes no lock: nobody may be writing. */
+MUST_USE Store *store_open_to_read(const char *path, Error *err);
 void store_close(Store *store); /* Accepts NULL. */
 
 /* What a block may hold and still fill whole pages. */
@@ -33,6 +35,7 @@ MUST_USE bool store_write(Store *store, const StoreWrite *writes, size_t count, 
 
 /* The block, 8-byte aligned; NULL with XX001 if it is missing or damaged. */
 MUST_USE const uint8_t *store_read(Store *store, BlockId id, Error *err);
+Bytes store_block_bytes(const uint8_t *block);               /* All of one that is being read. */
 void store_forget(const Store *store, const uint8_t *block); /* Ends a read. Accepts NULL. */
 
 /* Notes that nothing uses the run. Its blocks go at the next store_collect. */

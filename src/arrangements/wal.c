@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "values/encoding.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -22,6 +23,7 @@ struct Wal {
     uint64_t segment;
     int fd;
     size_t size;
+    size_t torn_bytes; /* What followed the last whole record when it was read. */
 };
 
 static void segment_path(const Wal *wal, uint64_t segment, char *path) {
@@ -58,6 +60,13 @@ static bool has_record_after(Bytes file, uint64_t segment, size_t offset) {
     return false;
 }
 
+bool wal_require(const char *dir, uint64_t segment, Error *err) {
+    char path[PATH_MAX];
+    segment_path(&(Wal){(char *)dir}, segment, path);
+    return !access(path, F_OK) || errno != ENOENT ||
+           error_set(err, SQLSTATE_DATA_CORRUPTED, "the log \"%s\" is missing", path);
+}
+
 static void free_buf(void *buf) { buf_free(buf); }
 
 /* Leaves `wal->size` after the last whole record. */
@@ -66,7 +75,7 @@ static bool read_segment(Wal *wal, uint64_t segment, bool is_last, Arena *arena,
     Buf *contents = ARENA_NEW(arena, Buf);
     arena_defer(arena, free_buf, contents);
     segment_path(wal, segment, wal->path);
-    if (!file_read(wal->path, contents, err)) return false;
+    if (!wal_require(wal->dir, segment, err) || !file_read(wal->path, contents, err)) return false;
     buf_reserve(contents, ENCODING_SLACK);
     Bytes file = buf_bytes(contents), payload;
     for (wal->size = 0; record_at(file, segment, wal->size, &payload);
@@ -76,9 +85,7 @@ static bool read_segment(Wal *wal, uint64_t segment, bool is_last, Arena *arena,
     if (!is_last || has_record_after(file, segment, wal->size))
         return error_set(err, SQLSTATE_DATA_CORRUPTED, "the log \"%s\" is damaged at byte %zu",
                          wal->path, wal->size);
-    log_event(LOG_LEVEL_INFO, LOG_FIELDS("log_repaired"),
-              "cutting an unfinished record of %zu bytes from the end of \"%s\"",
-              file.len - wal->size, wal->path);
+    wal->torn_bytes = file.len - wal->size;
     return true;
 }
 
@@ -98,14 +105,44 @@ static bool use_segment(Wal *wal, uint64_t segment, size_t size, Error *err) {
     return true;
 }
 
-static bool recover(Wal *wal, uint64_t first, Arena *arena, RecordList *records, Error *err) {
+/* Leaves `wal` at the end of the last segment. */
+static bool read_segments(Wal *wal, uint64_t first, Arena *arena, RecordList *records, Error *err) {
     StringList names = {0};
-    if (!file_make_dir(wal->dir, err) || !file_list_dir(wal->dir, arena, &names, err)) return false;
-    uint64_t last = first > 1 ? first : 0; /* Only a new log may be without its first segment. */
+    if ((first > 1 && !wal_require(wal->dir, first, err)) ||
+        !file_list_dir(wal->dir, arena, &names, err))
+        return false;
+    uint64_t last = 0; /* Only a new log may be without its first segment. */
     for (size_t i = 0; i < names.len; i++) last = MAX(last, segment_number(names.items[i]));
     for (uint64_t segment = first; segment <= last; segment++)
         if (!read_segment(wal, segment, segment == last, arena, records, err)) return false;
-    return use_segment(wal, MAX(first, last), wal->size, err) && wal_forget_before(wal, first, err);
+    wal->segment = MAX(first, last);
+    return true;
+}
+
+static bool recover(Wal *wal, uint64_t first, Arena *arena, RecordList *records, Error *err) {
+    if (!file_make_dir(wal->dir, err) || !read_segments(wal, first, arena, records, err))
+        return false;
+    if (wal->torn_bytes)
+        log_event(LOG_LEVEL_INFO, LOG_FIELDS("log_repaired"),
+                  "cutting an unfinished record of %zu bytes from the end of \"%s\"",
+                  wal->torn_bytes, wal->path);
+    return use_segment(wal, wal->segment, wal->size, err) && wal_forget_before(wal, first, err);
+}
+
+bool wal_read(const char *dir, uint64_t first_segment, Arena *arena, RecordList *records,
+              size_t *torn_bytes, Error *err) {
+    Wal wal = {(char *)dir};
+    bool ok = read_segments(&wal, first_segment, arena, records, err);
+    *torn_bytes = wal.torn_bytes;
+    return ok;
+}
+
+bool wal_create(const char *dir, uint64_t segment, Error *err) {
+    Wal *wal = mem_alloc(sizeof *wal);
+    *wal = (Wal){mem_strdup(dir), .fd = -1};
+    bool ok = file_make_dir(dir, err) && use_segment(wal, segment, 0, err);
+    wal_close(wal);
+    return ok;
 }
 
 Wal *wal_open(const char *dir, uint64_t first_segment, Arena *arena, RecordList *records,

@@ -16,6 +16,12 @@ MUST_USE Wal *wal_open(const char *dir, uint64_t first_segment, Arena *arena, Re
                        Error *err);
 void wal_close(Wal *wal); /* Accepts NULL. */
 
+/* Reads as wal_open does, and changes nothing. */
+MUST_USE bool wal_read(const char *dir, uint64_t first_segment, Arena *arena, RecordList *records,
+                       size_t *torn_bytes, Error *err);
+MUST_USE bool wal_require(const char *dir, uint64_t segment, Error *err); /* XX001 if missing. */
+MUST_USE bool wal_create(const char *dir, uint64_t segment, Error *err);  /* An empty log. */
+
 /* A record is built in a buffer that starts with room for its header. */
 void wal_begin_record(Buf *record);
 

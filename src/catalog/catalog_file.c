@@ -23,12 +23,17 @@ static const char setup_sql[] =
     "CREATE INDEX IF NOT EXISTS objects_by_id ON objects (id, version);"
     "CREATE TABLE IF NOT EXISTS versions (version INTEGER PRIMARY KEY, objects INTEGER NOT NULL)";
 
+static bool damaged(const char *how, Error *err) {
+    return error_set(err, SQLSTATE_DATA_CORRUPTED, "the catalog file is damaged: %s", how);
+}
+
 static bool sqlite_error(CatalogFile *file, Error *err) {
     int code = sqlite3_errcode(file->db);
-    const char *sqlstate = code == SQLITE_CORRUPT || code == SQLITE_NOTADB ? SQLSTATE_DATA_CORRUPTED
-                           : code == SQLITE_FULL                           ? SQLSTATE_DISK_FULL
-                                                                           : SQLSTATE_IO_ERROR;
-    return error_set(err, sqlstate, "could not use the catalog file: %s", sqlite3_errmsg(file->db));
+    /* Our statements are fixed, so a plain error is in the stored schema. */
+    if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR)
+        return damaged(sqlite3_errmsg(file->db), err);
+    return error_set(err, code == SQLITE_FULL ? SQLSTATE_DISK_FULL : SQLSTATE_IO_ERROR,
+                     "could not use the catalog file: %s", sqlite3_errmsg(file->db));
 }
 
 static bool run_script(CatalogFile *file, const char *sql, Error *err) {
@@ -63,6 +68,48 @@ static bool end_transaction(CatalogFile *file, bool ok, Error *err) {
     return false;
 }
 
+/* A row's checksum cannot speak for a row that damage has hidden. The indexes can. */
+static bool check_structure(CatalogFile *file, Error *err) {
+    sqlite3_stmt *check = prepare(file, "PRAGMA integrity_check(1)", 0, err);
+    bool ok = check && (sqlite3_step(check) == SQLITE_ROW || sqlite_error(file, err));
+    const char *verdict = ok ? (const char *)sqlite3_column_text(check, 0) : NULL;
+    if (verdict && strcmp(verdict, "ok") != 0) {
+        const char *last_line = strrchr(verdict, '\n');
+        ok = damaged(last_line ? last_line + 1 : verdict, err);
+    }
+    sqlite3_finalize(check);
+    return ok;
+}
+
+static CatalogFile *connect_file(const char *name, int flags, const char *setup, Error *err) {
+    CatalogFile *file = mem_zalloc(sizeof *file);
+    bool ok = sqlite3_open_v2(name, &file->db, flags | SQLITE_OPEN_NOMUTEX, NULL) == SQLITE_OK ||
+              sqlite_error(file, err);
+    /* Closing would otherwise rewrite a file that is only being read, or is damaged. */
+    if (ok) sqlite3_db_config(file->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    if (!ok || !run_script(file, setup, err) || !check_structure(file, err)) {
+        catalog_file_close(file);
+        return NULL;
+    }
+    if (flags & SQLITE_OPEN_READWRITE)
+        sqlite3_db_config(file->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
+    return file;
+}
+
+/* These are SQLite's two ways to read without making a journal or a file of shared memory. */
+CatalogFile *catalog_file_open_to_read(const char *path, Error *err) {
+    Arena arena = {0};
+    Buf uri = {.arena = &arena};
+    buf_str(&uri, "file:");
+    for (const char *c = path; *c; c++) buf_printf(&uri, "%%%02x", (uint8_t)*c);
+    bool has_journal = !access(arena_printf(&arena, "%s-wal", path), F_OK);
+    buf_str(&uri, has_journal ? "?vfs=unix-none" : "?immutable=1");
+    CatalogFile *file = connect_file(buf_cstr(&uri), SQLITE_OPEN_READONLY | SQLITE_OPEN_URI,
+                                     "PRAGMA locking_mode = EXCLUSIVE", err);
+    arena_release(&arena);
+    return file;
+}
+
 CatalogFile *catalog_file_open(const char *path, Error *err) {
     /* SQLite gives its journal the mode of the database. */
     int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
@@ -71,11 +118,7 @@ CatalogFile *catalog_file_open(const char *path, Error *err) {
         return NULL;
     }
     close(fd);
-    CatalogFile *file = mem_zalloc(sizeof *file);
-    int code = sqlite3_open_v2(path, &file->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
-    if (code == SQLITE_OK ? run_script(file, setup_sql, err) : sqlite_error(file, err)) return file;
-    catalog_file_close(file);
-    return NULL;
+    return connect_file(path, SQLITE_OPEN_READWRITE, setup_sql, err);
 }
 
 void catalog_file_close(CatalogFile *file) {
@@ -128,14 +171,19 @@ static bool save_difference(CatalogFile *file, uint64_t version, const Catalog *
     return finish(file, insert, err);
 }
 
+static bool delete_after(CatalogFile *file, uint64_t version, Error *err) {
+    return run(file, "DELETE FROM objects WHERE version > ?", version, err) &&
+           run(file, "DELETE FROM versions WHERE version > ?", version, err);
+}
+
 bool catalog_file_save(CatalogFile *file, uint64_t version, const Catalog *previous,
                        const Catalog *catalog, Error *err) {
     mutex_lock(&file->mutex);
-    bool ok = run_script(file, "BEGIN", err) &&
-              run(file, "DELETE FROM objects WHERE version >= ?", version, err) &&
-              run(file, "DELETE FROM versions WHERE version >= ?", version, err) &&
-              save_difference(file, version, previous, catalog, err);
-    ok = end_transaction(file, ok, err);
+    bool ok = run_script(file, "BEGIN", err) && delete_after(file, version - 1, err);
+    bool replaces = sqlite3_changes(file->db);
+    ok = end_transaction(file, ok && save_difference(file, version, previous, catalog, err), err);
+    /* SQLite takes a damaged journal for a shorter one, which could bring the old version back. */
+    if (ok && replaces) ok = run_script(file, "PRAGMA wal_checkpoint(TRUNCATE)", err);
     mutex_unlock(&file->mutex);
     return ok;
 }
@@ -209,5 +257,34 @@ bool catalog_file_forget_before(CatalogFile *file, uint64_t version, Error *err)
               run(file, "DELETE FROM versions WHERE version < ?", version, err);
     ok = end_transaction(file, ok, err);
     mutex_unlock(&file->mutex);
+    return ok;
+}
+
+bool catalog_file_forget_after(CatalogFile *file, uint64_t version, Error *err) {
+    mutex_lock(&file->mutex);
+    bool ok = run_script(file, "BEGIN", err) && delete_after(file, version, err);
+    ok = end_transaction(file, ok, err);
+    mutex_unlock(&file->mutex);
+    return ok;
+}
+
+bool catalog_file_newest(CatalogFile *file, uint64_t *version, Error *err) {
+    mutex_lock(&file->mutex);
+    sqlite3_stmt *select = prepare(file, "SELECT max(version) FROM objects", 0, err);
+    bool ok = select && (sqlite3_step(select) == SQLITE_ROW || sqlite_error(file, err));
+    if (ok) *version = (uint64_t)sqlite3_column_int64(select, 0);
+    sqlite3_finalize(select);
+    mutex_unlock(&file->mutex);
+    return ok;
+}
+
+bool catalog_file_image(CatalogFile *file, Buf *out, Error *err) {
+    sqlite3_int64 size = 0;
+    mutex_lock(&file->mutex);
+    uint8_t *image = sqlite3_serialize(file->db, "main", &size, 0);
+    bool ok = image || sqlite_error(file, err);
+    mutex_unlock(&file->mutex);
+    if (ok) buf_append(out, image, (size_t)size);
+    sqlite3_free(image);
     return ok;
 }

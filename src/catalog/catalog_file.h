@@ -8,7 +8,9 @@
 typedef struct CatalogFile CatalogFile;
 
 MUST_USE CatalogFile *catalog_file_open(const char *path, Error *err); /* Creates it, mode 0600. */
-void catalog_file_close(CatalogFile *file);                            /* Accepts NULL. */
+MUST_USE CatalogFile *catalog_file_open_to_read(const char *path,
+                                                Error *err); /* Changes no file. */
+void catalog_file_close(CatalogFile *file);                  /* Accepts NULL. */
 
 /* Syncs `catalog` as `version`, writing only what differs from `previous`, which is `version - 1`.
  * Replaces whatever was saved as that version or later. */
@@ -23,3 +25,10 @@ MUST_USE bool catalog_file_advance(CatalogFile *file, uint64_t version, Catalog 
                                    Error *err);
 
 MUST_USE bool catalog_file_forget_before(CatalogFile *file, uint64_t version, Error *err);
+MUST_USE bool catalog_file_forget_after(CatalogFile *file, uint64_t version, Error *err);
+
+/* The last version that changed an object, in force or not; 0 for none. */
+MUST_USE bool catalog_file_newest(CatalogFile *file, uint64_t *version, Error *err);
+
+/* Appends the bytes of a file that has the same versions and needs no journal. */
+MUST_USE bool catalog_file_image(CatalogFile *file, Buf *out, Error *err);

@@ -6,7 +6,8 @@
 #include <stdio.h>
 
 static const Subcommand *const subcommands[] = {
-    &serve_subcommand, &demo_subcommand, &apply_subcommand, &dump_subcommand, &test_subcommand};
+    &serve_subcommand, &demo_subcommand,   &apply_subcommand, &dump_subcommand,
+    &test_subcommand,  &backup_subcommand, &check_subcommand, &compact_subcommand};
 
 static void print_usage(FILE *out) {
     fputs("Freshet keeps SQL views up to date as their data changes.\n\n"

@@ -173,3 +173,34 @@ Reply sql_run_cancellable(PGconn *connection, const char *sql, bool (*wants_canc
     Exchange exchange = {connection, sql, .arena = arena, {.count = ""}, wants_cancel};
     return exchange_run(&exchange, NULL);
 }
+
+static bool await_result(Exchange *exchange) {
+    struct pollfd wanted = {PQsocket(exchange->connection), POLLIN};
+    while (!exchange->wants_cancel()) {
+        if (!PQisBusy(exchange->connection)) return true;
+        if (poll(&wanted, 1, CANCEL_INTERVAL_MS) > 0 && !PQconsumeInput(exchange->connection))
+            return lose(exchange);
+    }
+    return error_set(&exchange->reply.error, SQLSTATE_QUERY_CANCELED, "interrupted");
+}
+
+bool sql_stream(PGconn *connection, const char *sql, bool (*wants_stop)(void), ValueTaker *take,
+                void *context, Error *err) {
+    Exchange exchange = {connection, sql, .wants_cancel = wants_stop};
+    bool ok = (PQsendQueryParams(connection, sql, 0, NULL, NULL, NULL, NULL, true) &&
+               PQsetSingleRowMode(connection)) ||
+              lose(&exchange);
+    for (PGresult *result;
+         ok && (ok = await_result(&exchange)) && (result = PQgetResult(connection));) {
+        if (PQresultStatus(result) == PGRES_SINGLE_TUPLE) {
+            Bytes value = bytes_of(PQgetvalue(result, 0, 0), (size_t)PQgetlength(result, 0, 0));
+            ok = take(context, value, &exchange.reply.error);
+        } else if (PQresultStatus(result) != PGRES_TUPLES_OK) {
+            keep_error(&exchange, result);
+            ok = false;
+        }
+        PQclear(result);
+    }
+    if (!ok) *err = exchange.reply.error;
+    return ok;
+}

@@ -32,3 +32,9 @@ Reply sql_run(PGconn *connection, const char *sql, const StringList *copy_data, 
 /* With no time limit. The statement is cancelled once `wants_cancel` returns true. */
 Reply sql_run_cancellable(PGconn *connection, const char *sql, bool (*wants_cancel)(void),
                           Arena *arena);
+
+/* Passes each value of a result of one column to `take`, in binary, as it arrives. It gives up once
+ * `wants_stop` returns true. After a failure the connection can only be closed. */
+typedef bool ValueTaker(void *context, Bytes value, Error *err);
+MUST_USE bool sql_stream(PGconn *connection, const char *sql, bool (*wants_stop)(void),
+                         ValueTaker *take, void *context, Error *err);

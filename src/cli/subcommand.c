@@ -38,9 +38,10 @@ static bool check_arguments(const Arguments *arguments, Error *err) {
     if (subcommand->operands && !arguments->operands.len)
         return error_set(err, SQLSTATE_SYNTAX_ERROR, "usage: freshet %s [FLAGS] %s",
                          subcommand->name, subcommand->operands);
-    if (!subcommand->operands && arguments->operands.len)
+    size_t most = !subcommand->operands ? 0 : strstr(subcommand->operands, "...") ? SIZE_MAX : 1;
+    if (arguments->operands.len > most)
         return error_set(err, SQLSTATE_SYNTAX_ERROR, "unexpected argument \"%s\"",
-                         arguments->operands.items[0]);
+                         arguments->operands.items[most]);
     return true;
 }
 

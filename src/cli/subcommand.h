@@ -19,7 +19,7 @@ typedef struct Arguments Arguments;
 
 typedef struct Subcommand {
     const char *name;
-    const char *operands; /* "PATH..." if it needs some, else NULL. */
+    const char *operands; /* "DIR" if it needs one, "PATH..." for some, else NULL. */
     const char *summary;
     const Flag *const *flags;               /* Ends with NULL. */
     int (*run)(const Arguments *arguments); /* Returns the exit status. */
@@ -33,7 +33,7 @@ struct Arguments {
 };
 
 extern const Subcommand serve_subcommand, demo_subcommand, apply_subcommand, dump_subcommand,
-    test_subcommand;
+    test_subcommand, backup_subcommand, check_subcommand, compact_subcommand;
 
 /* `words` are those after the subcommand's name, and end with NULL. */
 MUST_USE bool arguments_parse(const Subcommand *subcommand, char **words, Arena *arena,

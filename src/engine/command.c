@@ -73,6 +73,7 @@ static const StatementClass *const classes[] = {
     [STATEMENT_EXECUTE] = &execute_class,
     [STATEMENT_DEALLOCATE] = &deallocate_class,
     [STATEMENT_CHECKPOINT] = &checkpoint_class,
+    [STATEMENT_BACKUP] = &backup_class,
 };
 
 const StatementClass *statement_class(StatementKind kind) {

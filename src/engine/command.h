@@ -90,7 +90,7 @@ const StatementClass *statement_class(StatementKind kind);
 
 extern const StatementClass select_class, insert_class, update_class, delete_class, truncate_class,
     copy_class, subscribe_class, explain_class, verify_class, checkpoint_class, lock_class,
-    maintain_class;
+    maintain_class, backup_class;
 extern const StatementClass create_schema_class, create_table_class, create_table_as_class,
     alter_table_class, create_view_class, create_materialized_view_class,
     alter_materialized_view_class, refresh_class, create_index_class, create_function_class,

@@ -579,6 +579,7 @@ typedef enum StatementKind {
     STATEMENT_DEALLOCATE,               /* The prepared statement, or none for ALL. */
     STATEMENT_UNLISTEN,
     STATEMENT_CHECKPOINT,
+    STATEMENT_BACKUP,
 } StatementKind;
 
 struct Statement {

@@ -76,6 +76,7 @@ static bool take_over(KafkaSink *sink, const char *max_bytes, SinkProgress *prog
 
 static bool connect_sink(KafkaSink *sink, SinkProgress *progress, Error *err) {
     const char *max_bytes;
+    if (!sink->is_exactly_once && !sink_require_own(&sink->host, err)) return false;
     if (!prepare_topic(sink, !progress->timestamp, &max_bytes, err) ||
         !(sink->envelope = kafka_envelope_open(&sink->host, &sink->arena, err)))
         return false;

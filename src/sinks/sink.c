@@ -15,3 +15,12 @@ const SinkConnector *sink_connector(const Object *object, Error *err) {
                "sink \"%s\" is of type %s, which this version cannot write", object->name, name);
     return NULL;
 }
+
+bool sink_require_own(const SinkHost *host, Error *err) {
+    if (!host->is_inherited) return true;
+    error_fill(
+        err, SQLSTATE_OBJECT_NOT_IN_PREREQUISITE_STATE,
+        "this server was restored from a backup, and cannot tell what the sink sent after it");
+    error_hint(err, "Drop the sink and create it again.");
+    return false;
+}

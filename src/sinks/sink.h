@@ -40,7 +40,11 @@ typedef struct SinkHost {
     void (*report)(void *context, const Error *trouble);
     /* During `open`: fails if the engine would refuse to go on from `progress`. */
     bool (*accepts)(void *context, SinkProgress progress, Error *err);
+    bool is_inherited; /* From a backup: the server that was copied has the same sink. */
 } SinkHost;
+
+/* For a connector that cannot ask its target what it holds. Fails if the sink is inherited. */
+MUST_USE bool sink_require_own(const SinkHost *host, Error *err);
 
 /* The first member of a connector's own struct. */
 typedef struct Sink {

@@ -57,6 +57,7 @@ static void webhook_close(Sink *base) {
 }
 
 static Sink *webhook_open(SinkHost host, SinkProgress *progress, Error *err) {
+    if (!sink_require_own(&host, err)) return NULL;
     WebhookSink *sink = mem_zalloc(sizeof *sink);
     const Object *object = host.object;
     Arena *arena = &sink->arena;

@@ -81,8 +81,7 @@ static const PGresult *query_slot(PostgresClient *client, const char *slot, cons
     return postgres_exec(client, sql, err);
 }
 
-/* The server takes a moment to notice that the slot's last session has gone. */
-static bool wait_for_release(PostgresClient *client, const char *slot, Error *err) {
+bool postgres_slot_await(PostgresClient *client, const char *slot, Error *err) {
     for (int i = 0; i < RELEASE_POLLS; i++) {
         const PGresult *result =
             query_slot(client, slot, "active, CASE WHEN active THEN pg_sleep(0.05) END", err);
@@ -92,14 +91,13 @@ static bool wait_for_release(PostgresClient *client, const char *slot, Error *er
     return true;
 }
 
-bool postgres_slot_drop(PostgresClient *client, const char *slot, Error *err) {
-    return query_slot(client, slot, "pg_terminate_backend(active_pid)", err) &&
-           wait_for_release(client, slot, err) &&
+bool postgres_slot_drop(PostgresClient *client, const char *slot, bool is_shared, Error *err) {
+    return (is_shared || query_slot(client, slot, "pg_terminate_backend(active_pid)", err)) &&
+           postgres_slot_await(client, slot, err) &&
            query_slot(client, slot, "pg_drop_replication_slot(slot_name)", err);
 }
 
 bool postgres_slot_check(PostgresClient *client, const char *slot, Lsn position, Error *err) {
-    if (!wait_for_release(client, slot, err)) return false;
     const PGresult *result =
         query_slot(client, slot, "wal_status = 'lost', confirmed_flush_lsn", err);
     if (!result) return false;

@@ -23,8 +23,13 @@ MUST_USE bool postgres_check_server(PostgresClient *client, Error *err);
 MUST_USE bool postgres_slot_create(PostgresClient *client, const char *slot, Lsn *start,
                                    Error *err);
 
-/* Ends the session that holds it, if one does. A missing slot is no error. */
-MUST_USE bool postgres_slot_drop(PostgresClient *client, const char *slot, Error *err);
+/* Gives the server a moment to notice that the slot's last session has gone. */
+MUST_USE bool postgres_slot_await(PostgresClient *client, const char *slot, Error *err);
+
+/* Ends the session that holds it, or if `is_shared` with another server fails instead. A missing
+ * slot is no error. */
+MUST_USE bool postgres_slot_drop(PostgresClient *client, const char *slot, bool is_shared,
+                                 Error *err);
 
 /* Fails unless the slot still has all that follows `position`. */
 MUST_USE bool postgres_slot_check(PostgresClient *client, const char *slot, Lsn position,

@@ -132,7 +132,7 @@ bool postgres_snapshot(PostgresSession *session, Error *err) {
     PostgresClient *client = session->replication;
     Arena arena = {0};
     Delivery *delivery = delivery_new();
-    bool ok = postgres_slot_drop(client, source->slot, err) &&
+    bool ok = postgres_slot_drop(client, source->slot, source->host.is_inherited, err) &&
               postgres_slot_create(client, source->slot, &session->position.lsn, err);
     if (ok)
         log_event(LOG_LEVEL_INFO, LOG_FIELDS("snapshot", LOG_OBJECT(source->object)),

@@ -100,7 +100,8 @@ static bool prepare(PostgresSession *session, Error *err) {
     if (!session->position.lsn && !(postgres_snapshot(session, err) && settle(session, err)))
         return false;
     if (!session->position.lsn) return source_stopped_error(source->object, err);
-    return postgres_slot_check(session->replication, source->slot, session->position.lsn, err);
+    return postgres_slot_await(session->replication, source->slot, err) &&
+           postgres_slot_check(session->replication, source->slot, session->position.lsn, err);
 }
 
 /* Reports the failure of a session that began after `question`, and waits to try again. */
@@ -204,7 +205,7 @@ static bool postgres_retire(Source *base, Error *err) {
     PostgresClient *client =
         postgres_source_connect(&source->config, POSTGRES_REPLICATION, &limit, &cause);
     bool ok = client && identify(source, client, &system, &cause) &&
-              postgres_slot_drop(client, source->slot, &cause);
+              postgres_slot_drop(client, source->slot, source->host.is_inherited, &cause);
     postgres_close(client);
     if (ok) return true;
     error_fill(err, SQLSTATE_WARNING,

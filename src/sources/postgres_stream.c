@@ -183,8 +183,10 @@ static bool start(Stream *stream, Error *err) {
         source->slot, lsn_text(stream->read.lsn, arena),
         postgres_literal(arena, postgres_identifier(arena, source->publication)));
     stream->inspector = postgres_source_connect(&source->config, POSTGRES_SQL, &source->stop, err);
+    /* Another reader can move the slot until we hold it, and PostgreSQL would skip what it took. */
     return stream->inspector && postgres_exec(stream->inspector, "SET lock_timeout = 50", err) &&
-           postgres_exec(stream->session->replication, sql, err);
+           postgres_exec(stream->session->replication, sql, err) &&
+           postgres_slot_check(stream->inspector, source->slot, stream->read.lsn, err);
 }
 
 void postgres_stream(PostgresSession *session, Error *err) {

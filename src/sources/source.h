@@ -62,7 +62,8 @@ typedef struct SourceHost {
     Bytes (*durable_position)(void *context, Arena *arena);
     /* Waits until each earlier delivery is durable or, if the source is stopping, dropped. */
     bool (*flush)(void *context, const Cancel *cancel, Error *err);
-    bool is_tracing; /* It wants arrival_find_parents. */
+    bool is_tracing;   /* It wants arrival_find_parents. */
+    bool is_inherited; /* From a backup: the server that was copied has the same source. */
 } SourceHost;
 
 typedef struct PartitionStatus {

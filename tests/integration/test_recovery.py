@@ -1,26 +1,14 @@
-"""What the log, the checkpoints and the block store keep across crashes, and what damage does."""
+"""What the log, the checkpoints and the block store keep across crashes."""
 
-import subprocess
 import threading
 
 import psycopg
 import pytest
 
-from harness import TIMEOUT, wait_for
+from directories import failed_start
+from harness import wait_for
 
 MARKER = "0123456789abcdef-marker"
-
-
-def failed_start(server, *flags):
-    done = subprocess.run(server.command(*flags), capture_output=True, text=True, timeout=TIMEOUT)
-    assert done.returncode == 1
-    return done.stderr
-
-
-def damage_marker(path):
-    contents = bytearray(path.read_bytes())
-    contents[contents.index(MARKER.encode())] ^= 1
-    path.write_bytes(contents)
 
 
 def log_bytes(server):
@@ -139,17 +127,6 @@ def test_a_view_that_never_finishes_can_be_suspended(server, checkpoint):
     assert 'no view "public.t"' in failed_start(server, "--suspend-view", "public.t")
 
 
-def test_a_damaged_block_is_reported_and_never_served(server):
-    server.execute("CREATE TABLE other AS SELECT 1; CREATE TABLE t (v text)")
-    server.execute(f"INSERT INTO t SELECT i || '{MARKER}' FROM generate_series(1, 100) i")
-    server.stop()
-    damage_marker(server.data_dir / "blocks.lmdb")
-    server.start()
-    with pytest.raises(psycopg.errors.DataCorrupted):
-        server.query("SELECT * FROM t")
-    assert server.query("SELECT * FROM other") == [(1,)]
-
-
 def test_a_damaged_view_is_replaced_only_with_its_readers(server):
     """Their state may rest on rows that are lost, and so cannot be taken back."""
     view = f"MATERIALIZED VIEW v AS SELECT count(DISTINCT n || reverse('{MARKER[::-1]}')) FROM t"
@@ -167,27 +144,6 @@ def test_a_damaged_view_is_replaced_only_with_its_readers(server):
         server.execute(f"CREATE OR REPLACE {view}")
     server.execute(f"CREATE OR REPLACE {view}; CREATE OR REPLACE {reader}")
     assert server.query("SELECT * FROM v, w") == [(101, 101)]
-
-
-def test_a_damaged_log_stops_the_start(server):
-    server.execute(f"CREATE TABLE t AS SELECT '{MARKER}'")
-    server.execute("INSERT INTO t VALUES ('later')")
-    server.kill()
-    (segment,) = (server.data_dir / "log").iterdir()
-    damage_marker(segment)
-    assert "is damaged" in failed_start(server)
-
-
-def test_an_unknown_format_is_left_alone(server):
-    server.execute("CREATE TABLE t AS SELECT 1")
-    server.stop()
-    label = server.data_dir / "format"
-    known = label.read_text()
-    label.write_text("freshet 999\n")
-    assert "format that this version cannot read" in failed_start(server)
-    label.write_text(known)
-    server.start()
-    assert server.query("SELECT * FROM t") == [(1,)]
 
 
 def test_a_subscriber_that_stops_reading_is_cut_off_alone(server):

@@ -2,6 +2,7 @@
 #include "catalog/object_codec.h"
 #include "unit.h"
 
+#include <fcntl.h>
 #include <sqlite3.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -176,6 +177,46 @@ START_TEST(damage_is_reported) {
     catalog_release(catalog);
 }
 
+/* Version 2 changes the object, so losing its row would leave a complete and older catalog. */
+static void save_two_versions(Buf *image) {
+    Error err;
+    Catalog *versions[] = {catalog_new(), catalog_new(), catalog_new()};
+    Object *renamed = sample_table();
+    renamed->name = "renamed";
+    catalog_put(versions[1], sample_table());
+    catalog_put(versions[2], renamed);
+    CatalogFile *file = catalog_file_open(path, &err);
+    for (uint64_t v = 1; v <= 2; v++)
+        ck_assert(catalog_file_save(file, v, versions[v - 1], versions[v], &err));
+    ck_assert(catalog_file_image(file, image, &err));
+    catalog_file_close(file);
+    for (size_t v = 0; v < COUNT_OF(versions); v++) catalog_release(versions[v]);
+}
+
+START_TEST(no_flipped_bit_gives_another_catalog) {
+    Error err;
+    Buf image = {0};
+    save_two_versions(&image);
+    int fd = open(path, O_WRONLY), refused = 0;
+    for (size_t at = 0; at < image.len; at++) {
+        if (!image.data[at] && at % 4096 > 128) continue;
+        uint8_t flipped = image.data[at] ^ (uint8_t)(1U << at % 3);
+        unit_check(pwrite(fd, &flipped, 1, (off_t)at) == 1);
+        Catalog *catalog = catalog_new();
+        CatalogFile *file = catalog_file_open_to_read(path, &err);
+        bool ok = file && catalog_file_load(file, 2, catalog, &err);
+        unit_check(ok ? !strcmp(catalog_at(catalog, 0)->name, "renamed")
+                      : error_is(&err, SQLSTATE_DATA_CORRUPTED));
+        refused += !ok;
+        catalog_file_close(file);
+        catalog_release(catalog);
+        unit_check(pwrite(fd, image.data + at, 1, (off_t)at) == 1);
+    }
+    ck_assert_int_gt(refused, 0);
+    close(fd);
+    buf_free(&image);
+}
+
 void unit_add_tests(TCase *tests) {
     tcase_add_checked_fixture(tests, make_folder, remove_folder);
     tcase_add_test(tests, a_clone_keeps_zeroes_nulls_and_empty_text);
@@ -183,4 +224,5 @@ void unit_add_tests(TCase *tests) {
     tcase_add_test(tests, names_resolve_along_the_path_and_functions_stand_apart);
     tcase_add_loop_test(tests, every_kept_version_loads_and_advances, 0, 8);
     tcase_add_loop_test(tests, damage_is_reported, 0, COUNT_OF(damage));
+    tcase_add_test(tests, no_flipped_bit_gives_another_catalog);
 }

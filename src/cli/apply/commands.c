@@ -5,8 +5,6 @@
 
 #include <stdio.h>
 
-static const Flag url_flag = {"url", "URL", "postgres://freshet@localhost:6875/freshet",
-                              "The server"};
 static const Flag dry_run_flag = {"dry-run", NULL, NULL,
                                   "Check and print the plan; change nothing"};
 static const Flag prune_flag = {

@@ -6,6 +6,8 @@
 
 enum { ROLLBACK_SECONDS = 30 };
 
+const Flag url_flag = {"url", "URL", "postgres://freshet@localhost:6875/freshet", "The server"};
+
 static volatile sig_atomic_t signalled;
 
 static void on_signal(int number) { signalled = true; }

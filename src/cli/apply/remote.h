@@ -1,8 +1,11 @@
-/* cli/apply/remote.h: the connection to the server that is applied to or dumped.
+/* cli/apply/remote.h: the connection to the server that is applied to, dumped or backed up.
  * Threads: the one that takes SIGINT and SIGTERM. */
 #pragma once
 
 #include "cli/sql_client.h"
+#include "cli/subcommand.h"
+
+extern const Flag url_flag;
 
 typedef struct Remote {
     PGconn *connection;

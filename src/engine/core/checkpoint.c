@@ -67,7 +67,8 @@ static bool list_state(Engine *engine, Checkpoint *checkpoint, Error *err) {
     Checkpointer *checkpointer = &engine->checkpointer;
     Manifest *manifest = &checkpoint->manifest;
     const Graph *graph = &engine->graph;
-    *manifest = (Manifest){graph->tick, graph->catalog_version, engine->last_id};
+    *manifest =
+        (Manifest){graph->tick, graph->catalog_version, engine->last_id, .lineage = graph->lineage};
     if (!wal_next_segment(engine->wal, &manifest->log_segment, err)) return false;
     for (size_t i = 0; i < graph->relations.len; i++)
         list_relation(checkpoint, graph->relations.items[i]);
@@ -136,7 +137,7 @@ static void release_checkpoint(Checkpoint *checkpoint) {
     arena_release(&checkpoint->arena);
 }
 
-bool engine_checkpoint(Engine *engine, Error *err) {
+bool checkpoint_for(Engine *engine, CheckpointReader *reader, void *context, Error *err) {
     Checkpoint checkpoint = {0};
     const Manifest *manifest = &checkpoint.manifest;
     mutex_lock(&engine->checkpointer.running);
@@ -152,6 +153,7 @@ bool engine_checkpoint(Engine *engine, Error *err) {
          write_manifest(engine, &checkpoint, err) &&
          wal_forget_before(engine->wal, manifest->log_segment, err) &&
          catalog_file_forget_before(engine->catalog_file, manifest->catalog_version, err);
+    if (ok && reader) reader(context, manifest, checkpoint.named.items);
     release_checkpoint(&checkpoint);
     ok = ok && store_collect(engine->store, err);
     stats->duration_ns = clock_monotonic_ns() - start_ns;
@@ -160,6 +162,10 @@ bool engine_checkpoint(Engine *engine, Error *err) {
     vitals_add_checkpoint(&engine->vitals, *stats);
     mutex_unlock(&engine->checkpointer.running);
     return ok;
+}
+
+bool engine_checkpoint(Engine *engine, Error *err) {
+    return checkpoint_for(engine, NULL, NULL, err);
 }
 
 void checkpointer_count(Engine *engine, const Tick *tick, size_t log_bytes, int64_t replay_ns) {

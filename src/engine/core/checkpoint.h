@@ -3,7 +3,7 @@
  * unstored memory has built up; engine_checkpoint does it on request. */
 #pragma once
 
-#include "engine/core/tick.h"
+#include "engine/core/manifest.h"
 #include "engine/engine.h"
 
 typedef LIST(Run *) PinnedRuns;
@@ -30,6 +30,11 @@ typedef struct Checkpointer {
 
 MUST_USE bool checkpointer_start(Engine *engine, Error *err);
 void checkpointer_stop(Checkpointer *checkpointer); /* It need not have started. */
+
+/* Does a checkpoint, and shows it to `reader` before the next can begin. `runs` are those that the
+ * manifest names, in its order. */
+typedef void CheckpointReader(void *context, const Manifest *manifest, Run *const *runs);
+MUST_USE bool checkpoint_for(Engine *engine, CheckpointReader *reader, void *context, Error *err);
 
 /* Waits for the thread to do a whole checkpoint, which goes on if the wait is cancelled. One caller
  * at a time. */

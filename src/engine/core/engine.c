@@ -1,4 +1,5 @@
 /* engine/core/engine.c: starts and stops the parts, in order. */
+#include "arrangements/store_audit.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "engine/core/core.h"
@@ -12,13 +13,15 @@
 static bool open_files(Engine *engine, const EngineConfig *config, Arena *arena, Error *err) {
     const char *dir = config->data_dir;
     if (!directory_claim(dir, &engine->directory_lock, err)) return false;
-    engine->store = store_open(arena_printf(arena, "%s/blocks.lmdb", dir), err);
-    if (!engine->store) return false;
-    engine->catalog_file = catalog_file_open(arena_printf(arena, "%s/catalog.sqlite", dir), err);
+    const char *store = arena_printf(arena, "%s/" STORE_FILE, dir);
+    if (!store_audit(store, AUDIT_TREES, err) || !(engine->store = store_open(store, err)))
+        return false;
+    engine->catalog_file = catalog_file_open(arena_printf(arena, "%s/" CATALOG_FILE, dir), err);
     if (!engine->catalog_file || !file_sync_dir(dir, err)) return false;
     engine->graph.storage.merger = merger_open(engine->store, engine->memory / 2, err);
     return engine->graph.storage.merger &&
-           engine_recover(engine, arena_printf(arena, "%s/log", dir), config->suspend_view, err);
+           engine_recover(engine, arena_printf(arena, "%s/" LOG_FOLDER, dir), config->suspend_view,
+                          err);
 }
 
 static bool open_tracer(Engine *engine, TraceConfig config, Error *err) {
@@ -85,6 +88,7 @@ void engine_close(Engine *engine, bool checkpoint) {
     recorder_release(&engine->recorder);
     merger_close(engine->graph.storage.merger);
     graph_release(&engine->graph);
+    list_free(&engine->graph.lineage.gaps);
     checkpointer_release(&engine->checkpointer);
     marks_release(&engine->marks);
     vitals_release(&engine->vitals);

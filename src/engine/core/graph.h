@@ -6,6 +6,7 @@
  *           spines, `changed_at` and `blame`. */
 #pragma once
 
+#include "engine/core/lineage.h"
 #include "engine/core/relation.h"
 #include "engine/core/tick.h"
 
@@ -13,6 +14,7 @@ typedef struct Feed Feed;
 
 typedef struct Graph {
     Storage storage;
+    Lineage lineage; /* It does not change after recovery. */
     Mutex mutex;
     int64_t tick;
     const Catalog *catalog;

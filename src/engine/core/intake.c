@@ -73,6 +73,7 @@ static Intake *start(Engine *engine, const Catalog *catalog, const Object *objec
     Bytes position = marks_get(&engine->marks, object->id, &arena);
     buf_append(&intake->inbox.position, position.ptr, position.len);
     SourceHost host = {intake, engine->pool, engine->store, deliver, durable_position, flush};
+    host.is_inherited = lineage_inherits(&engine->graph.lineage, object->id);
     host.is_tracing = engine->recorder.tracer;
     intake->source = source_start(catalog, object, position, host, &intake->trouble);
     if (!intake->source)

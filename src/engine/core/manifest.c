@@ -56,20 +56,25 @@ static SavedRelation read_relation(Reader *in, Arena *arena) {
     return relation;
 }
 
+void manifest_encode(const Manifest *manifest, Buf *out) {
+    buf_put_int(out, manifest->tick);
+    buf_put_uint(out, manifest->catalog_version);
+    buf_put_uint(out, manifest->last_id);
+    buf_put_uint(out, manifest->log_segment);
+    buf_put_uint(out, manifest->marks.len);
+    for (size_t i = 0; i < manifest->marks.len; i++) {
+        buf_put_uint(out, manifest->marks.items[i].id);
+        buf_put_bytes(out, manifest->marks.items[i].value);
+    }
+    buf_put_uint(out, manifest->relations.len);
+    for (size_t i = 0; i < manifest->relations.len; i++)
+        put_relation(out, &manifest->relations.items[i]);
+    lineage_put(out, &manifest->lineage);
+}
+
 bool manifest_write(const Manifest *manifest, Store *store, Error *err) {
     Buf out = {0};
-    buf_put_int(&out, manifest->tick);
-    buf_put_uint(&out, manifest->catalog_version);
-    buf_put_uint(&out, manifest->last_id);
-    buf_put_uint(&out, manifest->log_segment);
-    buf_put_uint(&out, manifest->marks.len);
-    for (size_t i = 0; i < manifest->marks.len; i++) {
-        buf_put_uint(&out, manifest->marks.items[i].id);
-        buf_put_bytes(&out, manifest->marks.items[i].value);
-    }
-    buf_put_uint(&out, manifest->relations.len);
-    for (size_t i = 0; i < manifest->relations.len; i++)
-        put_relation(&out, &manifest->relations.items[i]);
+    manifest_encode(manifest, &out);
     bool ok = store_write_manifest(store, buf_bytes(&out), err);
     buf_free(&out);
     return ok;
@@ -91,6 +96,7 @@ bool manifest_read(Store *store, Arena *arena, Manifest *out, Error *err) {
     }
     for (size_t left = reader_count(&in); left; left--)
         list_push(arena, &out->relations, read_relation(&in, arena));
+    lineage_read(&in, arena, &out->lineage);
     return (!in.failed && !in.left) ||
            error_set(err, SQLSTATE_DATA_CORRUPTED, "the checkpoint manifest is malformed");
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "arrangements/spine.h"
+#include "engine/core/lineage.h"
 #include "engine/core/tick.h"
 
 typedef struct SavedSpine {
@@ -25,8 +26,10 @@ typedef struct Manifest {
     uint64_t log_segment;
     MarkList marks;
     LIST(SavedRelation) relations; /* In order of id; hidden ones too. */
+    Lineage lineage;
 } Manifest;
 
+void manifest_encode(const Manifest *manifest, Buf *out);
 MUST_USE bool manifest_write(const Manifest *manifest, Store *store, Error *err);
 
 /* Into `arena`. A store with none gives that of an empty data directory. */

@@ -109,6 +109,7 @@ static bool accepts(void *context, SinkProgress progress, Error *err) {
 /* Returns only on a failure, which being stopped is too. */
 static void attempt(Outlet *outlet, Error *err) {
     SinkHost host = {outlet->catalog, outlet->object, &outlet->stop, outlet, report, accepts};
+    host.is_inherited = lineage_inherits(&outlet->engine->graph.lineage, outlet->object->id);
     SinkProgress progress = outlet->confirmed;
     if (!(outlet->connector = sink_connector(outlet->object, err)) ||
         !(outlet->sink = outlet->connector->open(host, &progress, err)))

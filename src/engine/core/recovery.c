@@ -2,6 +2,7 @@
 #include "base/log.h"
 #include "engine/core/backfill.h"
 #include "engine/core/core.h"
+#include "engine/core/directory.h"
 #include "engine/core/manifest.h"
 #include "engine/system.h"
 
@@ -159,13 +160,19 @@ static bool replay(Recovery *recovery, Error *err) {
 
 bool engine_recover(Engine *engine, const char *log_dir, const char *view, Error *err) {
     Recovery recovery = {engine, view};
-    bool ok = manifest_read(engine->store, &recovery.arena, &recovery.manifest, err);
+    uint64_t newest = 0;
+    bool ok = manifest_read(engine->store, &recovery.arena, &recovery.manifest, err) &&
+              catalog_file_newest(engine->catalog_file, &newest, err) &&
+              (!newest || wal_require(log_dir, recovery.manifest.log_segment, err));
     if (ok)
         engine->wal = wal_open(log_dir, recovery.manifest.log_segment, &recovery.arena,
                                &recovery.records, err);
     for (size_t i = 0; i < recovery.records.len; i++)
         if (tick_peek(recovery.records.items[i], &recovery.runs)) recovery.changes_catalog = true;
-    ok = engine->wal && load_checkpoint(&recovery, err) && replay(&recovery, err);
+    ok = engine->wal && load_checkpoint(&recovery, err) && replay(&recovery, err) &&
+         directory_check_versions(engine->graph.catalog_version, newest, err);
+    if (ok && lineage_resume(&recovery.manifest.lineage, &engine->graph.lineage))
+        ok = engine_checkpoint(engine, err);
     if (ok && view && !suspend_view(&recovery, engine->graph.catalog))
         ok = error_set(err, SQLSTATE_UNDEFINED_TABLE, "there is no view \"%s\" to suspend", view);
     if (ok) marks_forget_dropped(&engine->marks, NULL, engine->graph.catalog);

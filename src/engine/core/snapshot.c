@@ -4,7 +4,7 @@
 
 static Snapshot *begin(const Graph *graph, size_t room) {
     Snapshot *snapshot = mem_alloc(sizeof *snapshot + room * sizeof(Contents));
-    *snapshot = (Snapshot){1, graph->tick, catalog_retain(graph->catalog)};
+    *snapshot = (Snapshot){1, graph->tick, catalog_retain(graph->catalog), &graph->lineage};
     return snapshot;
 }
 
@@ -96,6 +96,7 @@ bool snapshot_rewind(Snapshot *snapshot, int64_t tick, Store *spill, Error *err)
         error_detail(err, "The newest timestamp is %" PRId64 ".", snapshot->tick);
         return false;
     }
+    if (!lineage_check_time(snapshot->lineage, tick, err)) return false;
     for (size_t i = 0; i < snapshot->count; i++) {
         Contents *contents = &snapshot->contents[i];
         if (tick < contents->history_from)

@@ -22,6 +22,7 @@ typedef struct Snapshot {
     int references; /* Not atomic: a snapshot stays with one session. */
     int64_t tick;
     const Catalog *catalog;
+    const Lineage *lineage;
     size_t count;
     Contents contents[];
 } Snapshot;

@@ -308,6 +308,7 @@ setting_value(A) ::= literal(A).
 setting_value(A) ::= ID|TRUE|FALSE|ON(T). { A = value_word(T); }
 statement(A) ::= UNLISTEN ID|STAR. { A = STATEMENT(UNLISTEN); }
 statement(A) ::= CHECKPOINT. { A = STATEMENT(CHECKPOINT); }
+statement(A) ::= BACKUP.     { A = STATEMENT(BACKUP); }
 statement(A) ::= DISCARD ALL|PLANS|SEQUENCES(T). { A = STATEMENT(DISCARD, .name = token_name(T)); }
 statement(A) ::= DISCARD TEMP|TEMPORARY(T). { A = STATEMENT(DISCARD, .name = name_at("temp", T)); }
 
