@@ -1,6 +1,7 @@
 /* dataflow/map.c: filters rows and computes columns. Outputs are evaluated for the rows that pass,
  * and only the results are compacted. A batch that takes long is sliced over the workers. */
 #include "dataflow/op.h"
+#include "functions/twins.h"
 
 /* Several times what waking a worker costs. */
 #define SLICE_NS (100 * INT64_C(1000))
@@ -25,7 +26,8 @@ typedef struct Map {
     int64_t copies;   /* and how many copies of it are done. */
     Pool *pool;       /* NULL if it needs its session's thread. */
     Thread thread;
-    int64_t row_ns; /* What the last rows cost. */
+    int64_t row_ns;     /* What the last rows cost. */
+    const Twins *twins; /* Looked for once a batch is large enough to pay for that. */
     Slice *slices;
     size_t slice_count, next_slice;
 } Map;
@@ -58,7 +60,7 @@ static bool *apply_filters(const Op *op, Eval *all) {
     size_t len = all->batch->len;
     bool *live = memset(arena_alloc(all->arena, len), true, len);
     for (size_t f = 0; f < filters->len; f++) {
-        Eval eval = eval_begin(all->env, all->batch, all->arena);
+        Eval eval = eval_without_faults(all);
         Vec passed = expr_eval(&eval, filters->items[f], live);
         if (!eval.has_faults && !all->has_faults) {
             for (size_t i = 0; i < len; i++)
@@ -130,6 +132,7 @@ static void evaluate(const Op *op, Slice *slice, Arena *arena) {
     const MapPlan *plan = &op->node->map;
     Batch *out = &slice->output;
     slice->eval = eval_begin(op->flow->host.env, &slice->input, arena);
+    eval_share(&slice->eval, ((const Map *)op)->twins);
     slice->live = plan->filters.len ? apply_filters(op, &slice->eval) : NULL;
     *out = (Batch){slice->input.len, plan->outputs.len, ARENA_ARRAY(arena, Vec, plan->outputs.len),
                    slice->input.weights};
@@ -187,6 +190,9 @@ static OpStatus map_pull(Op *op, Batch *out, Error *err) {
         return emit(op, &map->slices[map->next_slice++], out, err);
     const Batch *input = next_input(map);
     if (!input) return OP_DRAINED;
+    const MapPlan *plan = &op->node->map;
+    if (!map->twins && input->len >= TIMED_ROWS)
+        map->twins = twins_of((ExprList[]){plan->filters, plan->outputs}, 2, &op->flow->arena);
     size_t count = slices_for(map, input->len);
     if (count > 1) {
         evaluate_slices(map, input, count);

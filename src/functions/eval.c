@@ -3,8 +3,15 @@
  * parents never read its value. */
 #include "functions/eval.h"
 
+#include "functions/twins.h"
+
 #define NOINLINE __attribute__((noinline))
 #define ALL_TRUE UINT64_C(0x0101010101010101)
+
+struct Memo {
+    Vec result;
+    bool *has; /* The rows of it that are known; NULL before the first twin. */
+};
 
 static Vec eval_node(Eval *eval, const Expr *expr, const bool *live);
 
@@ -42,11 +49,48 @@ void call_fault(Call *call) {
     call->faulted = true;
 }
 
-static void run_scalar(Scalar *scalar, Call *call) {
+/* Whether the two rows hold the very same values, down to where their bytes are. */
+static bool repeats_row(const Call *call, const bool *is_word, size_t row, size_t earlier) {
+    for (size_t a = 0; a < call->arg_count; a++) {
+        const Vec *arg = &call->args[a];
+        if (arg->nulls[row] || arg->nulls[earlier]) return false;
+        const Datum *x = &arg->values[row], *y = &arg->values[earlier];
+        if (x->i != y->i || (!is_word[a] && x->numeric.high != y->numeric.high)) return false;
+    }
+    return true;
+}
+
+/* Events come in order of time, so a row's arguments are often those of the row before. */
+static void run_pure_scalar(Scalar *scalar, Call *call) {
+    Datum args[FUNC_MAX_ARGS];
+    bool is_word[FUNC_MAX_ARGS];
+    for (size_t a = 0; a < call->arg_count; a++) {
+        Repr repr = type_info(call->args[a].type.id)->repr;
+        is_word[a] = repr == REPR_INT || repr == REPR_FLOAT;
+    }
+    for (size_t i = 0, last = SIZE_MAX; i < call->len; i++) {
+        if (!call->live[i]) continue;
+        if (last != SIZE_MAX && repeats_row(call, is_word, i, last)) {
+            call->out.values[i] = call->out.values[last];
+            call->out.nulls[i] = call->out.nulls[last];
+            continue;
+        }
+        for (size_t a = 0; a < call->arg_count; a++) args[a] = call->args[a].values[i];
+        call->row = i;
+        last = scalar(call, args, &call->out.values[i]) ? i : SIZE_MAX;
+        if (last != i) call_fault(call);
+    }
+}
+
+static void run_scalar(const Func *func, Call *call) {
     Datum few[FUNC_MAX_ARGS];
-    Datum *args =
-        call->arg_count <= FUNC_MAX_ARGS ? few : ARENA_ARRAY(call->arena, Datum, call->arg_count);
-    kernel_loop(scalar, call->arg_count, args, call);
+    if (call->arg_count > FUNC_MAX_ARGS)
+        kernel_loop(func->scalar, call->arg_count, ARENA_ARRAY(call->arena, Datum, call->arg_count),
+                    call);
+    else if (func->volatility == FUNC_VOLATILE)
+        kernel_loop(func->scalar, call->arg_count, few, call);
+    else
+        run_pure_scalar(func->scalar, call);
 }
 
 /* Not inlined, to keep its Error out of the recursion's frames. */
@@ -71,7 +115,7 @@ NOINLINE Vec eval_apply(Eval *eval, const Func *func, Type result, const Vec *ar
     if (func->kernel)
         func->kernel(&call);
     else
-        run_scalar(func->scalar, &call);
+        run_scalar(func, &call);
     eval->has_faults |= call.faulted;
     return call.out;
 }
@@ -209,7 +253,7 @@ static Vec eval_leaf(Eval *eval, const Expr *expr) {
                       eval->batch->len);
 }
 
-static Vec eval_node(Eval *eval, const Expr *expr, const bool *live) {
+static Vec eval_afresh(Eval *eval, const Expr *expr, const bool *live) {
     const Fault *too_deep = expr->args.len ? stack_fault(eval->arena) : NULL;
     if (too_deep) return eval_fault(eval, expr->type, too_deep, live);
     switch (expr->kind) {
@@ -231,6 +275,46 @@ static Vec eval_node(Eval *eval, const Expr *expr, const bool *live) {
     case EXPR_FAULT: break;
     }
     return eval_fault(eval, expr->type, expr->fault, live);
+}
+
+/* Computes only the rows that no twin has. One that faulted is computed again, to raise it again.
+ */
+static Vec eval_shared(Eval *eval, const Expr *expr, Memo *memo, const bool *live) {
+    size_t len = eval->batch->len;
+    if (!memo->has) {
+        memo->result = eval_afresh(eval, expr, live);
+        memo->has = eval_sound_rows(eval, live);
+        return memo->result;
+    }
+    bool *missing = arena_alloc(eval->arena, len);
+    mask_without(missing, live, memo->has, len);
+    if (!mask_any(missing, len)) return memo->result;
+    Vec more = eval_afresh(eval, expr, missing), all = vec_new(eval->arena, expr->type, len);
+    for (size_t i = 0; i < len; i++) {
+        all.values[i] = (missing[i] ? more : memo->result).values[i];
+        all.nulls[i] = (missing[i] ? more : memo->result).nulls[i];
+        memo->has[i] |= missing[i] && !eval->faults[i];
+    }
+    return memo->result = all;
+}
+
+static Vec eval_node(Eval *eval, const Expr *expr, const bool *live) {
+    int twins = eval->twins && expr->args.len ? twins_find(eval->twins, expr) : NO_TWINS;
+    return twins == NO_TWINS ? eval_afresh(eval, expr, live)
+                             : eval_shared(eval, expr, &eval->memos[twins], live);
+}
+
+void eval_share(Eval *eval, const Twins *twins) {
+    if (!twins || !twins->count) return;
+    eval->twins = twins;
+    eval->memos = ARENA_ARRAY(eval->arena, Memo, twins->count);
+}
+
+Eval eval_without_faults(const Eval *eval) {
+    Eval fresh = eval_begin(eval->env, eval->batch, eval->arena);
+    fresh.twins = eval->twins;
+    fresh.memos = eval->memos;
+    return fresh;
 }
 
 Eval eval_begin(const Env *env, const Batch *batch, Arena *arena) {

@@ -52,6 +52,9 @@ bool expr_equal(const Expr *a, const Expr *b);
 Volatility expr_volatility(const Expr *expr); /* The greatest of its parts'. */
 bool expr_can_fail(const Expr *expr);
 
+typedef struct Twins Twins;
+typedef struct Memo Memo;
+
 /* Evaluation over one batch. A row that raises an error gets its first fault in `faults` and is
  * left out of every later evaluation, where its values are unspecified. */
 typedef struct Eval {
@@ -60,9 +63,13 @@ typedef struct Eval {
     const Batch *batch;
     const Fault **faults; /* One per row; NULL for a sound one. */
     bool has_faults;
+    const Twins *twins; /* May be NULL. */
+    Memo *memos;
 } Eval;
 
 Eval eval_begin(const Env *env, const Batch *batch, Arena *arena);
+void eval_share(Eval *eval, const Twins *twins); /* Twins are then computed once a row. */
+Eval eval_without_faults(const Eval *eval);      /* Another that shares those results. */
 
 /* The result lives in the arena or is one of the batch's columns. Rows where `live` is false are
  * skipped; NULL means all are live. */

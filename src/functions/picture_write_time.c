@@ -4,8 +4,6 @@
 #include "functions/tables.h"
 #include "values/numeric.h"
 
-#include <inttypes.h>
-
 /* An interval's fields may be zero or negative, and its time may pass a day. */
 typedef struct Moment {
     bool is_interval;
@@ -77,6 +75,18 @@ static int width_of(const Moment *m, const PictureItem *item, int64_t number) {
     return item->fill_mode ? 0 : width;
 }
 
+/* As printf's "%0*d", at a tenth of its cost. */
+static void put_padded(int64_t number, int width, Buf *out) {
+    uint8_t text[24], *end = text + sizeof text, *at = end;
+    uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
+    do *--at = (uint8_t)('0' + rest % 10);
+    while ((rest /= 10) || end - at + (number < 0) < width);
+    if (number < 0) *--at = '-';
+    uint8_t *to = buf_reserve(out, (size_t)(end - at));
+    out->len += (size_t)(end - at);
+    while (at < end) *to++ = *at++;
+}
+
 static void put_number(const Moment *m, const PictureItem *item, Buf *out) {
     size_t start = out->len;
     DateField field = item->pattern->field;
@@ -85,7 +95,7 @@ static void put_number(const Moment *m, const PictureItem *item, Buf *out) {
         buf_printf(out, "%d,%03d", shown_year(m, false) / 1000, shown_year(m, false) % 1000);
     } else {
         int64_t number = number_of(m, item->pattern);
-        buf_printf(out, "%0*" PRId64, width_of(m, item, number), number);
+        put_padded(number, width_of(m, item, number), out);
     }
     if (!item->is_ordinal || field == DATE_FIELD_OFFSET_MINUTE) return;
     buf_reserve(out, 2); /* So that the digits stay where they are. */

@@ -96,17 +96,27 @@ static bool pattern_table_start(Call *call, const Datum *args, void *state) {
 static const Generator string_table = {sizeof(Splitter), string_start, next_field};
 static const Generator pattern_table = {sizeof(Splitter), pattern_table_start, next_field};
 
+static size_t field_end(Bytes text, size_t start, Bytes delimiter) {
+    return delimiter.len ? MIN(bytes_find(text, start, delimiter), text.len) : text.len;
+}
+
 static bool split_part(Call *call, const Datum *args, Datum *out) {
+    Bytes text = args[0].bytes, delimiter = args[1].bytes;
     int64_t n = args[2].i;
     if (!n)
         return error_set(call->err, SQLSTATE_INVALID_PARAMETER_VALUE,
                          "field position must not be zero");
-    Splitter splitter = {.text = args[0].bytes, .delimiter = args[1].bytes}, counter = splitter;
-    bool is_null;
-    if (n < 0)
-        for (n++; next_field(call, &counter, out, &is_null) == ROW_READY;) n++;
-    while (n > 0 && next_field(call, &splitter, out, &is_null) == ROW_READY)
-        if (!--n) return true;
+    if (n < 0) {
+        n += 2;
+        for (size_t end = field_end(text, 0, delimiter); end < text.len; n++)
+            end = field_end(text, end + delimiter.len, delimiter);
+    }
+    for (size_t start = 0; n > 0; n--) {
+        size_t end = field_end(text, start, delimiter);
+        if (n == 1) return return_bytes(bytes_between(text, start, end), out);
+        if (end == text.len) break;
+        start = end + delimiter.len;
+    }
     return return_bytes(bytes_of("", 0), out);
 }
 

@@ -19,7 +19,10 @@ static inline Bytes bytes_from(Bytes bytes, size_t start) {
 static inline size_t bytes_find(Bytes bytes, size_t start, Bytes needle) {
     if (start > bytes.len || needle.len > bytes.len - start) return NOT_FOUND;
     if (!needle.len) return start;
-    const uint8_t *found = memmem(bytes.ptr + start, bytes.len - start, needle.ptr, needle.len);
+    const uint8_t *from = bytes.ptr + start;
+    const uint8_t *found = needle.len == 1
+                               ? memchr(from, *needle.ptr, bytes.len - start)
+                               : memmem(from, bytes.len - start, needle.ptr, needle.len);
     return found ? (size_t)(found - bytes.ptr) : NOT_FOUND;
 }
 
