@@ -16,11 +16,19 @@ static inline Bytes bytes_of(const void *ptr, size_t len) { return (Bytes){ptr, 
 
 static inline Bytes bytes_of_str(const char *text) { return bytes_of(text, strlen(text)); }
 
+static inline bool bytes_same_word(const uint8_t *a, const uint8_t *b) { return !memcmp(a, b, 8); }
+
 /* Like memcmp. Most keys are so short that calling it would cost more than the comparison. */
 static inline int bytes_compare_first(const uint8_t *a, const uint8_t *b, size_t len) {
-    if (len > 8) return memcmp(a, b, len);
+    if (len > 16) return memcmp(a, b, len);
     uint64_t x = 0, y = 0;
-    if (len >= 4) {
+    if (len > 8) {
+        size_t at = bytes_same_word(a, b) ? len - 8 : 0;
+        memcpy(&x, a + at, 8);
+        memcpy(&y, b + at, 8);
+        x = __builtin_bswap64(x);
+        y = __builtin_bswap64(y);
+    } else if (len >= 4) {
         uint32_t parts[4];
         memcpy(parts, a, 4);
         memcpy(parts + 1, a + len - 4, 4);
@@ -41,7 +49,12 @@ static inline int bytes_compare(Bytes a, Bytes b) {
 }
 
 static inline bool bytes_has_prefix(Bytes bytes, Bytes prefix) {
-    return bytes.len >= prefix.len && !bytes_compare_first(bytes.ptr, prefix.ptr, prefix.len);
+    size_t len = prefix.len;
+    if (bytes.len < len) return false;
+    if (len < 8 || len > 32) return !bytes_compare_first(bytes.ptr, prefix.ptr, len);
+    for (size_t at = 0; at < len - 8; at += 8)
+        if (!bytes_same_word(bytes.ptr + at, prefix.ptr + at)) return false;
+    return bytes_same_word(bytes.ptr + len - 8, prefix.ptr + len - 8);
 }
 
 static inline bool bytes_equal(Bytes a, Bytes b) {

@@ -76,8 +76,8 @@ static bool read_members(JsonDecoder *decoder, JsonScan *scan, Vec *columns, siz
     size_t index = 0;
     do {
         Guess *guess = &decoder->guesses[index++ % GUESS_COUNT];
-        if (guess->len && scan->end - scan->at >= guess->len &&
-            !memcmp(scan->at, guess->spelling, guess->len))
+        if (guess->len && bytes_has_prefix(bytes_of(scan->at, (size_t)(scan->end - scan->at)),
+                                           bytes_of(guess->spelling, guess->len)))
             scan->at += guess->len;
         else if (!learn_key(decoder, scan, guess))
             return false;

@@ -7,6 +7,7 @@
 
 enum { QUEUE_RECORDS = 50000, QUEUE_KB = 16384, QUEUES_AT_FULL_SIZE = 4, QUEUE_DIVISOR_MAX = 16 };
 enum { DELIVERY_RECORDS = 16 * BATCH_ROWS, POLL_MS = 5000 };
+enum { HAUL_RECORDS = 64, PREFETCH_AHEAD = 4, PREFETCH_BYTES = 512 };
 #define DELIVERY_BYTES (2 * MB)
 
 /* How long a check of the topic's identity lasts: less than fetch.error.backoff.ms (README.md). */
@@ -171,21 +172,37 @@ static bool take(KafkaReader *reader, const rd_kafka_message_t *message) {
     return true;
 }
 
+/* Another thread received it, long ago. */
+static void prefetch_payload(const rd_kafka_message_t *message) {
+    for (size_t at = 0; at < MIN(message->len, (size_t)PREFETCH_BYTES); at += 64)
+        __builtin_prefetch((const char *)message->payload + at);
+}
+
+/* Destroys the messages. Those after an error are read again by the next consumer. */
+static bool take_all(KafkaReader *reader, rd_kafka_message_t **messages, size_t count) {
+    bool ok = true;
+    for (size_t i = 0; i < count; i++) {
+        if (i + PREFETCH_AHEAD < count) prefetch_payload(messages[i + PREFETCH_AHEAD]);
+        ok = ok && take(reader, messages[i]);
+        rd_kafka_message_destroy(messages[i]);
+    }
+    return ok;
+}
+
 static bool gather(KafkaReader *reader) {
-    rd_kafka_t *handle = kafka_handle(reader->client);
     reader->records.len = reader->ends.len = 0;
-    for (int wait = POLL_MS;; wait = 0) {
-        rd_kafka_message_t *message = rd_kafka_consumer_poll(handle, wait);
-        if (!message) {
+    for (bool is_first = true;
+         reader->records.len < DELIVERY_RECORDS && reader->delivery->arena.size <= DELIVERY_BYTES;
+         is_first = false) {
+        rd_kafka_message_t *messages[HAUL_RECORDS];
+        size_t wanted = is_first ? 1 : MIN(DELIVERY_RECORDS - reader->records.len, HAUL_RECORDS);
+        ssize_t count = rd_kafka_consume_batch_queue(reader->source->queue, is_first ? POLL_MS : 0,
+                                                     messages, wanted);
+        if (count <= 0) {
             reader->drained_at = clock_monotonic_ns();
             break;
         }
-        bool ok = take(reader, message);
-        rd_kafka_message_destroy(message);
-        if (!ok) return false;
-        if (reader->records.len == DELIVERY_RECORDS ||
-            reader->delivery->arena.size > DELIVERY_BYTES)
-            break;
+        if (!take_all(reader, messages, (size_t)count)) return false;
     }
     /* A smaller haul cannot have come from a full queue. */
     if (reader->records.len >= BATCH_ROWS || reader->delivery->arena.size >= 64 * KB)
