@@ -1,95 +1,16 @@
-/* A most-significant-first radix sort on a cached word of each entry's bytes. */
 #include "arrangements/builder.h"
 
 #include "arrangements/run_writer.h"
 
 #define RUN_INPUT_BYTES (64 * MB)
 
-enum {
-    WORD_BYTES = 7,
-    INSERTION_SORT_MAX = 20,
-    RADIX_DEPTH_MAX = 16 * WORD_BYTES,
-    PREFETCH_AHEAD = 8,
-    ITEMS_KEPT = 32768
-};
-
-struct SortItem {
-    uint64_t word; /* Seven bytes, then how many remain, up to eight. */
-    const Entry *entry;
-};
-
-static inline uint64_t word_at(const Entry *entry, uint32_t depth) {
-    uint32_t left = entry->len - depth;
-    uint64_t word;
-    memcpy(&word, entry->ptr + depth, sizeof word);
-    word = __builtin_bswap64(word);
-    if (left > WORD_BYTES) return (word & ~UINT64_C(0xff)) | (WORD_BYTES + 1);
-    return (word & ~(UINT64_MAX >> 8 * left)) | left;
-}
-
-static int compare_items(const void *a, const void *b) {
-    return entry_compare(((const SortItem *)a)->entry, ((const SortItem *)b)->entry);
-}
-
-static void insertion_sort(SortItem *items, size_t len) {
-    for (size_t i = 1; i < len; i++) {
-        SortItem item = items[i];
-        size_t at = i;
-        for (; at && item.word <= items[at - 1].word; at--) {
-            if (item.word == items[at - 1].word && compare_items(&item, &items[at - 1]) >= 0) break;
-            items[at] = items[at - 1];
-        }
-        items[at] = item;
-    }
-}
-
-static void sort_items(SortItem *items, SortItem *spare, size_t len, uint32_t depth);
-
-/* Splits on the highest eight bits that vary. */
-static void radix_pass(SortItem *items, SortItem *spare, size_t len, uint32_t depth,
-                       uint64_t varying) {
-    int shift = MAX(56 - __builtin_clzll(varying), 0);
-    uint32_t ends[256] = {0}, start = 0;
-    for (size_t i = 0; i < len; i++) ends[(uint8_t)(items[i].word >> shift)]++;
-    for (int b = 0; b < 256; b++) {
-        uint32_t count = ends[b];
-        ends[b] = start;
-        start += count;
-    }
-    for (size_t i = 0; i < len; i++) spare[ends[(uint8_t)(items[i].word >> shift)]++] = items[i];
-    memcpy(items, spare, len * sizeof *items);
-    start = 0;
-    for (int b = 0; b < 256; start = ends[b++])
-        if (ends[b] - start > 1) sort_items(items + start, spare, ends[b] - start, depth);
-}
-
-static void sort_items(SortItem *items, SortItem *spare, size_t len, uint32_t depth) {
-    if (len <= INSERTION_SORT_MAX) {
-        insertion_sort(items, len);
-        return;
-    }
-    uint64_t varying = 0;
-    for (size_t i = 1; i < len; i++) varying |= items[i].word ^ items[0].word;
-    if (varying) {
-        radix_pass(items, spare, len, depth, varying);
-    } else if (depth >= RADIX_DEPTH_MAX) {
-        qsort(items, len, sizeof *items, compare_items);
-    } else if ((uint8_t)items[0].word > WORD_BYTES) {
-        for (size_t i = 0; i < len; i++)
-            items[i].word = word_at(items[i].entry, depth + WORD_BYTES);
-        sort_items(items, spare, len, depth + WORD_BYTES);
-    }
-}
+enum { ITEMS_KEPT = 32768 };
 
 static bool write_items(const SortItem *items, size_t len, Store *store, Run **run) {
     Error err;
     RunWriter writer = run_writer_begin(len, store, &err);
     for (size_t i = 0; i < len;) {
-        /* In sorted order the entries, and their bytes, are scattered. */
-        if (i + 2 * PREFETCH_AHEAD < len) {
-            __builtin_prefetch(items[i + 2 * PREFETCH_AHEAD].entry);
-            __builtin_prefetch(items[i + PREFETCH_AHEAD].entry->ptr);
-        }
+        sort_prefetch(items, i, len);
         Entry entry = *items[i].entry;
         while (++i < len && items[i].word == items[i - 1].word &&
                !entry_compare(items[i].entry, &entry))
@@ -104,7 +25,7 @@ static void end_run(Builder *builder, Store *store) {
     size_t len = builder->items.len;
     Run *run = NULL;
     if (!len) return;
-    sort_items(items, arena_alloc(&builder->arena, len * sizeof *items), len, 0);
+    sort_entries(items, arena_alloc(&builder->arena, len * sizeof *items), len);
     /* If the store refuses the run it stays in memory, and a checkpoint reports the trouble. */
     while (!write_items(items, len, store, &run)) store = NULL;
     if (run) run_list_append(&builder->runs, run_list_new(&run, 1));
@@ -114,8 +35,7 @@ static void end_run(Builder *builder, Store *store) {
 }
 
 static void add_entries(Builder *builder, const Entry *entries, size_t len) {
-    for (size_t i = 0; i < len; i++)
-        list_push(NULL, &builder->items, (SortItem){word_at(&entries[i], 0), &entries[i]});
+    for (size_t i = 0; i < len; i++) list_push(NULL, &builder->items, sort_item(&entries[i]));
     if (builder->arena.size >= RUN_INPUT_BYTES) end_run(builder, builder->spill);
 }
 

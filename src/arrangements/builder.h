@@ -3,8 +3,7 @@
 #pragma once
 
 #include "arrangements/run.h"
-
-typedef struct SortItem SortItem;
+#include "arrangements/sort.h"
 
 typedef struct Builder {
     Store *spill; /* If set, input beyond some tens of megabytes goes there, not to memory. */

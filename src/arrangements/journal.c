@@ -16,10 +16,14 @@ Bytes tick_key(Arena *arena, int64_t tick) {
     return buf_bytes(&key);
 }
 
-Entry journal_entry(Arena *arena, int64_t tick, uint32_t place, Bytes value) {
+Bytes journal_key(Arena *arena, int64_t tick, uint32_t place) {
     Buf key = put_tick(arena, tick);
     buf_put_be(&key, place, PLACE_BYTES);
-    return entry_new(arena, buf_bytes(&key), value, 1);
+    return buf_bytes(&key);
+}
+
+Entry journal_entry(Arena *arena, int64_t tick, uint32_t place, Bytes value) {
+    return entry_new(arena, journal_key(arena, tick, place), value, 1);
 }
 
 int64_t journal_tick(const Entry *entry) {

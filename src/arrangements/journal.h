@@ -4,6 +4,7 @@
 #include "arrangements/spine.h"
 
 Bytes tick_key(Arena *arena, int64_t tick); /* Sorts before all the keys of that tick. */
+Bytes journal_key(Arena *arena, int64_t tick, uint32_t place);
 Entry journal_entry(Arena *arena, int64_t tick, uint32_t place, Bytes value);
 int64_t journal_tick(const Entry *entry);
 uint32_t journal_place(const Entry *entry);

@@ -67,6 +67,10 @@ size_t run_index_size(const RunIndex *index) {
     return (size_t)(last.ptr + last.len - (const uint8_t *)index);
 }
 
+static const uint64_t *word_for(const Run *run, uint64_t hash) {
+    return &bloom(run->index)[bloom_word(hash, run->index->bloom_words)];
+}
+
 bool run_may_have(const Run *run, Bytes key, uint64_t hash) {
     const RunIndex *index = run->index;
     /* A large filter costs a cache miss, which recent keys can often avoid by their range. */
@@ -74,7 +78,19 @@ bool run_may_have(const Run *run, Bytes key, uint64_t hash) {
                                      bytes_compare(key, run_fence(index, index->blocks)) < 0))
         return false;
     uint64_t bits = bloom_bits(hash);
-    return (bloom(index)[bloom_word(hash, index->bloom_words)] & bits) == bits;
+    return (*word_for(run, hash) & bits) == bits;
+}
+
+void run_list_prefetch(const RunList *list, uint64_t hash) {
+    for (size_t i = 0; i < run_list_len(list); i++)
+        __builtin_prefetch(word_for(list->runs[i], hash));
+}
+
+bool run_list_may_have(const RunList *list, uint64_t hash) {
+    uint64_t bits = list ? bloom_bits(hash) : 0;
+    for (size_t i = 0; i < run_list_len(list); i++)
+        if ((*word_for(list->runs[i], hash) & bits) == bits) return true;
+    return false;
 }
 
 static RunList *list_with_room(size_t len) {

@@ -90,5 +90,9 @@ RunList *run_list_concat(RunList *older, RunList *newer);
 RunList *run_list_retain(RunList *list);
 void run_list_release(RunList *list);
 void run_list_append(RunList **list, RunList *newer); /* Replaces `*list`, and takes `newer`. */
+/* By the filters alone, for a caller that has prefetched their words. */
+void run_list_prefetch(const RunList *list, uint64_t hash);
+bool run_list_may_have(const RunList *list, uint64_t hash);
+
 RunIndex run_list_totals(const RunList *list);
 static inline size_t run_list_len(const RunList *list) { return list ? list->len : 0; }

@@ -49,11 +49,12 @@ static void add_fence(RunWriter *writer, Bytes fence) {
 }
 
 /* The fence is the shortest prefix of `first` that is above the entry before it. */
-static void begin_block(RunWriter *writer, const Entry *first) {
+static void begin_block(RunWriter *writer, const Entry *first, size_t room) {
     size_t shared = 0;
     while (shared < writer->last.len && writer->last.ptr[shared] == first->ptr[shared]) shared++;
     add_fence(writer, bytes_of(first->ptr, writer->index.entries ? shared + 1 : 0));
-    buf_reserve(&writer->block, writer->index.blocks ? STORE_BLOCK_BYTES : 512);
+    buf_reserve(&writer->block,
+                MAX(writer->index.blocks ? STORE_BLOCK_BYTES : 512, sizeof(Block) + room));
     writer->block.len = sizeof(Block);
 }
 
@@ -81,24 +82,38 @@ static inline void copy_entry(uint8_t *to, const Entry *entry) {
         for (uint32_t at = 0; at < entry->len; at += 8) memcpy(to + at, entry->ptr + at, 8);
 }
 
-void run_writer_add(RunWriter *writer, const Entry *entry) {
+/* Notes the entry, and returns where its bytes go. Only its key is read, unless it ties with the
+ * last. */
+static ALWAYS_INLINE uint8_t *add_header(RunWriter *writer, const Entry *entry) {
     size_t room = entry->len + 2 * VARINT_MAX + sizeof(uint16_t) + ENCODING_SLACK;
     if (writer->block.len && writer->block.len + writer->offsets.len + room > STORE_BLOCK_BYTES)
         end_block(writer);
-    if (!writer->block.len) begin_block(writer, entry);
+    if (!writer->block.len) begin_block(writer, entry, room);
     note_key(writer, entry_key(entry));
 
     uint16_t offset = (uint16_t)writer->block.len;
     buf_append(&writer->offsets, &offset, sizeof offset);
     uint8_t *at = varint_write(buf_reserve(&writer->block, room), entry->key_len);
     at = varint_write(varint_write(at, entry->len), zigzag(entry->weight));
-    copy_entry(at, entry);
     writer->block.len = (size_t)(at + entry->len - writer->block.data);
 
     writer->last = *entry;
     writer->index.entries++;
     writer->index.negatives += entry->weight < 0;
     writer->index.weight = weight_add(writer->index.weight, entry->weight);
+    return at;
+}
+
+void run_writer_add(RunWriter *writer, const Entry *entry) {
+    copy_entry(add_header(writer, entry), entry);
+}
+
+void run_writer_add_pair(RunWriter *writer, Bytes key, Bytes value, int64_t weight) {
+    Entry entry = {key.ptr, (uint32_t)key.len, (uint32_t)(key.len + value.len), weight};
+    uint8_t *at = add_header(writer, &entry);
+    if (key.len) memcpy(at, key.ptr, key.len);
+    if (value.len) memcpy(at + key.len, value.ptr, value.len);
+    writer->last.len = entry.key_len;
 }
 
 static void add_index(RunWriter *writer) {
@@ -146,6 +161,11 @@ bool run_writer_finish(RunWriter *writer, Run **run) {
     list_free(&writer->fence_ends);
     list_free(&writer->blocks);
     return !writer->failed;
+}
+
+Run *run_writer_finish_in_memory(RunWriter *writer) {
+    Run *run;
+    return run_writer_finish(writer, &run) ? run : NULL;
 }
 
 static bool write_runs(Store *store, Run *const *runs, const uint64_t *ids, size_t count,

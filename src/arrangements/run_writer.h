@@ -28,8 +28,12 @@ RunWriter run_writer_begin(size_t max_keys, Store *store, Error *err);
 /* The entry's bytes must stay valid until the next call. */
 void run_writer_add(RunWriter *writer, const Entry *entry);
 
+/* Likewise for an entry in two parts, which is the only one with its key. */
+void run_writer_add_pair(RunWriter *writer, Bytes key, Bytes value, int64_t weight);
+
 /* `*run` is NULL if nothing was added. Set `failed` first to abandon the run. */
 MUST_USE bool run_writer_finish(RunWriter *writer, Run **run);
+Run *run_writer_finish_in_memory(RunWriter *writer); /* For one without a store. */
 
 /* Stores `count` runs that are in memory, sharing transactions, and gives their twins. */
 MUST_USE bool runs_store(Store *store, Run *const *runs, size_t count, Run **twins, Error *err);

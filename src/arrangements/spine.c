@@ -12,9 +12,9 @@
 enum {
     MERGE_WAYS = 4,
     UNREAD_MERGE_WAYS = 8,
-    WRITES_PER_PROBE = 16, /* With more, a spine counts as unread. */
-    PROBES_PER_MERGE = 4,  /* So many probes of one run cost as much as merging one entry. */
-    RUN_OVERHEAD = 128,    /* Makes all tiny runs count as similar. */
+    WRITTEN_PER_PROBE = 256, /* With more bytes than this, a spine counts as unread. */
+    MERGED_PER_PROBE = 4,    /* Merging so many bytes costs as much as one probe of one run. */
+    RUN_OVERHEAD = 128,      /* Makes all tiny runs count as similar. */
     IDLE_RUNS_MAX = 32, /* Erratic sizes can leave any number of runs with no similar neighbours. */
     CROWDED_RUNS = 64,  /* The merger is behind: the writer merges, which slows it down. */
     JOURNAL_PARTS = 8, /* A journal forgets whole runs, so none may be more than this part of it, */
@@ -102,7 +102,7 @@ void spine_push(Spine *spine, RunList *runs) {
     if (!runs) return;
     mutex_lock(&spine->mutex);
     run_list_append(&spine->runs, run_list_retain(runs));
-    spine->written += run_list_totals(runs).entries;
+    spine->written += run_list_totals(runs).bytes;
     spine->wasted = 0;
     mutex_unlock(&spine->mutex);
 }
@@ -145,7 +145,7 @@ static bool all_are_due(const Spine *spine) {
     RunIndex totals = run_list_totals(spine->runs);
     return !spine->merging.len && spine->runs->len > 1 &&
            ((totals.negatives - spine->runs->runs[0]->index->negatives) * 4 > totals.entries ||
-            spine->wasted > totals.entries * PROBES_PER_MERGE);
+            spine->wasted > totals.bytes / MERGED_PER_PROBE);
 }
 
 static bool purge_is_due(const Spine *spine) {
@@ -172,7 +172,7 @@ static size_t largest_merge(const Spine *spine) {
  * logarithmic number of times. The smallest are due when there are too many. */
 static size_t choose_runs(const Spine *spine, size_t *first) {
     Run *const *runs = spine->runs->runs;
-    bool unread = spine->counts_probes && spine->probes * WRITES_PER_PROBE < spine->written;
+    bool unread = spine->counts_probes && spine->probes * WRITTEN_PER_PROBE < spine->written;
     size_t ways = unread ? UNREAD_MERGE_WAYS : MERGE_WAYS;
     *first = 0;
     if (all_are_due(spine) || purge_is_due(spine)) return spine->runs->len;

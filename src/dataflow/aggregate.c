@@ -63,15 +63,10 @@ static bool aggregate_open(Op *op, Error *err) {
     Aggregate *self = (Aggregate *)op;
     const AggregatePlan *plan = &op->node->aggregate;
     Arena *arena = &op->flow->arena;
-    self->row_layout.types = self->group_layout.types = op->node->types;
-    self->group_layout.types.len = plan->group.len;
-    for (size_t k = 0; k < plan->group.len; k++) {
-        SortKey key = plan->group.items[k];
-        list_push(arena, &self->group_columns, key.column);
-        key.column = (int)k;
-        list_push(arena, &self->group_layout.key, key);
+    self->row_layout.types = op->node->types;
+    self->group_layout = op_group_layout(op, plan->group, &self->group_columns);
+    for (size_t k = 0; k < plan->group.len; k++)
         self->has_spellings |= !type_has_one_spelling(op->node->types.items[k]);
-    }
     size_t size = sizeof(Group) + (self->has_spellings ? sizeof(Spellings) : 0);
     self->reducer_count = plan->calls.len;
     self->reducers = ARENA_ARRAY(arena, Reducer, plan->calls.len);

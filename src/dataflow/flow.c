@@ -63,6 +63,12 @@ static const OpClass *const classes[] = {
     [PLAN_LOOKUP] = &lookup_join_class,
 };
 
+static const OpClass *class_of(const PlanNode *node) {
+    if (node->kind == PLAN_TOPK && node->topk.keeps_leaders) return &leaders_class;
+    if (node->kind == PLAN_AGGREGATE && node->aggregate.keeps_keys) return &first_seen_class;
+    return classes[node->kind];
+}
+
 /* An inner loop comes before the loops around it, and so claims its body first. */
 static void find_loops(Flow *flow) {
     const Plan *plan = flow->context.plan;
@@ -87,7 +93,7 @@ static bool open_node(Flow *flow, uint32_t id, Error *err) {
     bool maintained = flow->context.host.maintained;
     bool is_mutual = loop && loop->node->kind == PLAN_MUTUAL;
     const OpClass *class =
-        is_mutual && needs_replay(flow->context.plan, node) ? &replay_class : classes[node->kind];
+        is_mutual && needs_replay(flow->context.plan, node) ? &replay_class : class_of(node);
     Op *op = arena_zalloc(arena, class->size);
     *op = (Op){.class = class, .flow = &flow->context, .node = node, .id = id, .loop = loop};
     op->wake_at = NO_WAKE;

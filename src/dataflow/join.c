@@ -49,11 +49,13 @@ typedef struct Join {
     Entry ahead; /* The next change. */
     bool has_ahead;
     LIST(Entry) group; /* Changes with one key, a batch at most. */
-    Entry partner;     /* Is being paired with `group`, from `paired` on. */
-    size_t paired;
-    bool finding; /* `partners` has more for the group. */
-    int64_t flip; /* The sign for a SWEEP_FLIPS. */
-    BandRange range;
+    Entry partner;     /* Is being paired with `group`, from `paired` up to `pair_end`. */
+    size_t paired, pair_end;
+    bool finding;           /* `partners` has more for the group. */
+    int64_t flip;           /* The sign for a SWEEP_FLIPS. */
+    LIST(BandRange) ranges; /* Beside `group`, with a band. */
+    size_t passed;          /* How many of those the partners have left behind. */
+    Buf bound;
 } Join;
 
 Layout op_join_layout(Op *op, int input, const JoinPlan *join) {
@@ -164,7 +166,7 @@ static void begin_sweep(Join *join, Sweep sweep) {
     }
     cursor_scan(&join->changes, (Bytes){0});
     join->has_ahead = cursor_next(&join->changes, &join->ahead);
-    join->group.len = join->paired = 0;
+    join->group.len = join->paired = join->pair_end = 0;
     join->finding = false;
     join->sweeping = true;
 }
@@ -178,7 +180,7 @@ static void take_group(Join *join, size_t max, bool skip_rest) {
         join->has_ahead = cursor_next(&join->changes, &join->ahead);
     } while (join->has_ahead && (skip_rest || join->group.len < max) &&
              bytes_equal(entry_key(&join->ahead), key));
-    join->paired = join->group.len;
+    join->paired = join->pair_end = 0;
 }
 
 bool join_key_can_match(const JoinPlan *join, Bytes key) {
@@ -196,27 +198,53 @@ static bool has_rows(Cursor *cursor, Bytes key) {
     return cursor_next(cursor, &entry);
 }
 
-/* Takes the next changes that have the same partners, and starts on those. */
-static bool find_partners(Join *join, int side) {
-    const JoinPlan *plan = &join->op.node->join;
-    take_group(join, plan->band.is_set ? 1 : BATCH_ROWS, false);
+/* Goes to the first partner of the first change that has not been passed. */
+static bool seek_band(Join *join) {
+    if (join->passed == join->ranges.len) return false;
     Bytes key = entry_key(join->group.items);
-    if (!join_key_can_match(plan, key)) return false;
-    if (!plan->band.is_set) return cursor_find(&join->partners, key), true;
-    if (!band_range(&join->op, side, join->group.items, &join->range)) return false;
-    cursor_find_from(&join->partners, key, buf_bytes(&join->range.from));
+    band_bound(key, join->ranges.items[join->passed].first, &join->bound);
+    cursor_find_from(&join->partners, key, buf_bytes(&join->bound));
     return true;
 }
 
+/* Takes the next changes that have the same key, and starts on their partners. */
+static bool find_partners(Join *join, int side) {
+    const JoinPlan *plan = &join->op.node->join;
+    take_group(join, BATCH_ROWS, false);
+    Bytes key = entry_key(join->group.items);
+    if (!join_key_can_match(plan, key)) return false;
+    if (!plan->band.is_set) return cursor_find(&join->partners, key), true;
+    join->ranges.len = join->passed = 0;
+    int64_t time;
+    for (size_t i = 0; i < join->group.len && band_time(&join->group.items[i], &time); i++)
+        list_push(NULL, &join->ranges, band_range(&join->op, side, time));
+    return seek_band(join);
+}
+
+/* Both sides are in order of time, so the changes that a partner meets are a sliding window. */
+static bool meet_in_band(Join *join) {
+    const BandRange *ranges = join->ranges.items;
+    int64_t time;
+    if (!band_time(&join->partner, &time)) return false;
+    while (join->passed < join->ranges.len && ranges[join->passed].last < time) join->passed++;
+    join->paired = join->passed;
+    join->pair_end = MAX(join->pair_end, join->passed);
+    while (join->pair_end < join->ranges.len && ranges[join->pair_end].first <= time)
+        join->pair_end++;
+    return join->paired < join->pair_end || seek_band(join);
+}
+
 static bool next_partner(Join *join) {
-    return cursor_next(&join->partners, &join->partner) &&
-           (!join->op.node->join.band.is_set ||
-            bytes_compare(entry_bytes(&join->partner), buf_bytes(&join->range.below)) < 0);
+    if (!cursor_next(&join->partners, &join->partner)) return false;
+    if (join->op.node->join.band.is_set) return meet_in_band(join);
+    join->paired = 0;
+    join->pair_end = join->group.len;
+    return true;
 }
 
 static bool fill_pairs(Join *join, int side, Pairs *pairs, Error *err) {
     while (pairs->len < BATCH_ROWS) {
-        if (join->paired < join->group.len) {
+        if (join->paired < join->pair_end) {
             const Entry *change = &join->group.items[join->paired++];
             pairs->entries[side][pairs->len] = *change;
             pairs->entries[!side][pairs->len] = join->partner;
@@ -227,7 +255,6 @@ static bool fill_pairs(Join *join, int side, Pairs *pairs, Error *err) {
             pairs->len++;
         } else if (join->finding) {
             join->finding = next_partner(join);
-            if (join->finding) join->paired = 0;
         } else if (join->has_ahead) {
             join->finding = find_partners(join, side);
         } else {
@@ -334,8 +361,8 @@ static void join_close(Op *op) {
     cursor_close(&join->old_rows);
     cursor_close(&join->new_rows);
     list_free(&join->group);
-    buf_free(&join->range.from);
-    buf_free(&join->range.below);
+    list_free(&join->ranges);
+    buf_free(&join->bound);
 }
 
 const OpClass join_class = {sizeof(Join), join_open, join_push, join_seal, join_pull, join_close};

@@ -17,7 +17,11 @@ typedef struct LookupJoin {
     RunList *lefts, *rights;
     Cursor rows, partners;
     Entry row;
-    bool finding; /* `partners` may have more for `row`. */
+    LIST(Entry) found; /* The partners of `key`, unless there are too many. */
+    Bytes key;
+    bool has_all;
+    size_t next;
+    bool finding; /* There may be more partners for `row`. */
     bool matched; /* A pair since the last padded one has met the condition. */
 } LookupJoin;
 
@@ -69,17 +73,37 @@ static bool lookup_seal(Op *op, Error *err) {
     return true;
 }
 
+/* Left rows with one key come together, and share one probe. */
+static void find_partners(LookupJoin *join) {
+    Bytes key = entry_key(&join->row);
+    join->next = 0;
+    if (join->has_all && bytes_equal(key, join->key)) return;
+    join->key = key;
+    join->found.len = 0;
+    cursor_find(&join->partners, key);
+    for (Entry partner; join->found.len < BATCH_ROWS && cursor_next(&join->partners, &partner);)
+        list_push(NULL, &join->found, partner);
+    join->has_all = join->found.len < BATCH_ROWS;
+}
+
+static bool next_partner(LookupJoin *join, Entry *partner) {
+    if (join->next == join->found.len)
+        return !join->has_all && cursor_next(&join->partners, partner);
+    *partner = join->found.items[join->next++];
+    return true;
+}
+
 static bool fill_pairs(LookupJoin *join, RowPairs *pairs, Error *err) {
     const JoinPlan *plan = &join->op.node->lookup.join;
     while (pairs->len < BATCH_ROWS) {
         if (!join->finding) {
             if (!cursor_next(&join->rows, &join->row)) break;
             join->finding = join_key_can_match(plan, entry_key(&join->row));
-            if (join->finding) cursor_find(&join->partners, entry_key(&join->row));
+            if (join->finding) find_partners(join);
         }
         Entry partner;
         int64_t weight = join->row.weight;
-        join->finding = join->finding && cursor_next(&join->partners, &partner);
+        join->finding = join->finding && next_partner(join, &partner);
         if (join->finding && !weight_multiply(weight, partner.weight, &weight, err)) return false;
         if (join->finding || plan->kind == JOIN_LEFT)
             pairs_add(pairs, &join->row, join->finding ? &partner : NULL, weight);
@@ -113,7 +137,7 @@ static void release_step(LookupJoin *join) {
     run_list_release(join->lefts);
     run_list_release(join->rights);
     join->lefts = join->rights = NULL;
-    join->sealed = false;
+    join->sealed = join->has_all = false;
 }
 
 static OpStatus lookup_pull(Op *op, Batch *out, Error *err) {
@@ -135,6 +159,7 @@ static void lookup_close(Op *op) {
     LookupJoin *join = (LookupJoin *)op;
     release_step(join);
     for (int s = LEFT; s <= RIGHT; s++) builder_release(&join->builders[s]);
+    list_free(&join->found);
     cursor_close(&join->rows);
     cursor_close(&join->partners);
 }

@@ -126,6 +126,17 @@ bool weight_multiply(int64_t a, int64_t b, int64_t *product, Error *err) {
     return false;
 }
 
+Layout op_group_layout(Op *op, SortKeyList group, IntList *columns) {
+    Layout layout = {.types = {op->node->types.items, group.len}};
+    for (size_t k = 0; k < group.len; k++) {
+        SortKey key = group.items[k];
+        list_push(&op->flow->arena, columns, key.column);
+        key.column = (int)k;
+        list_push(&op->flow->arena, &layout.key, key);
+    }
+    return layout;
+}
+
 void outbox_seal(Outbox *outbox, Op *op) {
     outbox_start(outbox, op, builder_finish(&outbox->builder));
 }

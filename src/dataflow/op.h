@@ -55,7 +55,8 @@ struct Op {
 
 extern const OpClass scan_class, values_class, map_class, union_class, join_class, threshold_class,
     aggregate_class, topk_class, expand_class, window_class, sort_class, limit_class, gate_class;
-extern const OpClass sessions_class, asof_class, lookup_join_class, clock_class;
+extern const OpClass sessions_class, asof_class, lookup_join_class, clock_class, leaders_class,
+    first_seen_class;
 
 const PlanNode *op_input(const Op *op, int input);
 
@@ -92,6 +93,9 @@ MUST_USE bool op_row_count(Op *op, const Expr *expr, const char *clause, int64_t
                            Error *err);
 
 MUST_USE bool weight_multiply(int64_t a, int64_t b, int64_t *product, Error *err);
+
+/* The operator's leading columns, keyed like `group`; and where those are in its input. */
+Layout op_group_layout(Op *op, SortKeyList group, IntList *columns);
 
 /* A join's input, keyed by its side of the keys; and whether no NULL in such a key bars a match. */
 Layout op_join_layout(Op *op, int input, const JoinPlan *join);

@@ -164,6 +164,8 @@ typedef struct AggregatePlan {
     SortKeyList group;
     LIST(AggregateCall) calls;
     bool scalar; /* Has no group columns, and a row even for no input. */
+    /* Stores no counts. For a maintained, append-only DISTINCT that is not in a loop's body. */
+    bool keeps_keys;
 } AggregatePlan;
 
 /* Per group, the rows from `offset` up to `offset + limit` in `order`, ties broken by the whole
@@ -172,7 +174,13 @@ typedef struct TopKPlan {
     SortKeyList group, order;
     const Expr *limit, *offset; /* int8, without columns; each may be missing or NULL. */
     bool with_ties;
+    /* Stores each group's result as one value. For a maintained plan's append-only input, outside
+     * loops, with a limit from 1 to LEADERS_MAX and neither an offset nor ties. */
+    bool keeps_leaders;
+    bool is_numbered; /* Only with that: adds each row's place in its group, an int8 from 1. */
 } TopKPlan;
+
+enum { LEADERS_MAX = 32 };
 
 /* Emits the input's columns, each call's output columns, then the int8 ordinality if asked. The
  * calls advance together, and one that ends early is padded with NULL. */

@@ -197,6 +197,7 @@ static void code_aggregate(Codec *codec, AggregatePlan *aggregate) {
     code_sort_keys(codec, &aggregate->group);
     CODE_LIST(codec, aggregate->calls, code_aggregate_call);
     code_flag(codec, &aggregate->scalar);
+    code_flag(codec, &aggregate->keeps_keys);
 }
 
 static void code_topk(Codec *codec, TopKPlan *topk) {
@@ -205,6 +206,8 @@ static void code_topk(Codec *codec, TopKPlan *topk) {
     code_optional_expr(codec, &topk->limit);
     code_optional_expr(codec, &topk->offset);
     code_flag(codec, &topk->with_ties);
+    code_flag(codec, &topk->keeps_leaders);
+    code_flag(codec, &topk->is_numbered);
 }
 
 static void code_expand(Codec *codec, ExpandPlan *expand) {

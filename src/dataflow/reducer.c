@@ -23,6 +23,7 @@ static void keep_sorted(Reducer *reducer, SortKeyList *list, SortKey key) {
     list_push(&reducer->op->flow->arena, list, key);
 }
 
+/* The group is only needed to find stored values. */
 static void make_layout(Reducer *reducer) {
     const AggregateCall *call = reducer->call;
     const SortKeyList *group = &reducer->op->node->aggregate.group;
@@ -34,7 +35,8 @@ static void make_layout(Reducer *reducer) {
         keep_sorted(
             reducer, &layout->order,
             (SortKey){call->args.items[a], .descending = call->func->extreme == EXTREME_MAX});
-    for (size_t k = 0; k < group->len; k++) keep_sorted(reducer, &layout->key, group->items[k]);
+    for (size_t k = 0; reducer->values && k < group->len; k++)
+        keep_sorted(reducer, &layout->key, group->items[k]);
 }
 
 size_t reducer_open(Reducer *reducer, Op *op, size_t call, size_t offset, uint32_t slot) {
@@ -43,10 +45,10 @@ size_t reducer_open(Reducer *reducer, Op *op, size_t call, size_t offset, uint32
                          op->node->types.items[plan->group.len + call], offset};
     const Func *func = reducer->call->func;
     if (func->accumulator) return func->accumulator->size;
-    make_layout(reducer);
     reducer->incoming = op_builder(op);
     if (func->fold || (op->repeats && !op_input(op, 0)->append_only))
         reducer->values = op_spine(op, slot);
+    make_layout(reducer);
     if (reducer->values) op_expire(op, 0, plan->group, reducer->values, NULL);
     return func->fold ? 0 : sizeof(Best);
 }
@@ -129,7 +131,8 @@ static Vec extreme_results(Reducer *reducer, const Entry *groups, uint8_t *const
         Best *best = (Best *)(states[i] + reducer->offset);
         if (best->unsure) find_best(reducer, entry_key(&groups[i]), best);
         if (!best->value.len) continue;
-        entries[found] = entry_new(arena, entry_key(&groups[i]), held_bytes(&best->value), 1);
+        Bytes key = reducer->values ? entry_key(&groups[i]) : (Bytes){0};
+        entries[found] = entry_new(arena, key, held_bytes(&best->value), 1);
         rows[found++] = i;
     }
     Batch values = layout_decode(&reducer->layout, entries, found, NULL, 1, arena);

@@ -184,6 +184,7 @@ static void move_cuts(TopK *topk, RunList *change) {
             &(Move){topk, &cuts[END], key, topk->counts[END], 1, topk->op.node->topk.with_ties},
             &topk->changes);
         move_cut(&(Move){topk, &cuts[START], key, topk->counts[START], -1, false}, &topk->changes);
+        key_table_note_heap(topk->cuts, state, cuts[END].last.len + cuts[START].last.len);
         arena_reset(&topk->op.scratch);
         key_table_trim(topk->cuts);
         while ((more = cursor_next(&groups, &entry)) && bytes_equal(entry_key(&entry), key))

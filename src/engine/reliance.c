@@ -14,7 +14,7 @@ static bool needs_append_only(const PlanNode *node, size_t input) {
     case PLAN_AGGREGATE:
         for (size_t i = 0; i < node->aggregate.calls.len; i++)
             if (node->aggregate.calls.items[i].func->extreme) return true;
-        return false;
+        return node->aggregate.keeps_keys;
     case PLAN_LOOKUP: return !input;
     case PLAN_TOPK:
     case PLAN_SESSIONS: return true;

@@ -271,6 +271,7 @@ static void describe_topk(const TopKPlan *topk, StringList input, Buf *out) {
     print_optional(out, " offset ", topk->offset, NULL);
     print_keys(out, " per ", topk->group, input);
     print_keys(out, " order by ", topk->order, input);
+    if (topk->is_numbered) buf_str(out, ", numbered");
 }
 
 static StringList describe_variable(Explainer *ex, const PlanNode *node, Buf *out) {
@@ -320,7 +321,10 @@ static StringList describe(Explainer *ex, const PlanNode *node, Buf *out) {
         break;
     case PLAN_GATE: buf_printf(out, "Emit once %s is final", input.items[node->gate]); break;
     case PLAN_UNION: buf_str(out, "Union all"); break;
-    case PLAN_TOPK: describe_topk(&node->topk, input, out); break;
+    case PLAN_TOPK:
+        describe_topk(&node->topk, input, out);
+        if (node->topk.is_numbered) list_push(ex->arena, &input, "row_number()");
+        break;
     case PLAN_SORT: print_keys(out, "Sort by ", node->sort.order, input); break;
     case PLAN_LIMIT:
         buf_str(out, "Limit");

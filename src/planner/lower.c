@@ -62,11 +62,26 @@ static Stream lower_union(Lowering *lowering, const Rel *rel) {
     return add_operator(lowering, node, rel->defines);
 }
 
+/* Whether an operator may count on never seeing a retraction in any step. */
+static bool only_grows(Lowering *lowering, const Rel *rel, Operand input) {
+    return lowering->opt->input->maintained && node_at(lowering, input.node)->append_only &&
+           !facts_of(lowering->opt, rel->inputs.items[0])->loops.len;
+}
+
+static bool keys_have_one_spelling(Lowering *lowering, SortKeyList keys) {
+    for (size_t k = 0; k < keys.len; k++)
+        if (!type_has_one_spelling(column_type(lowering->opt, keys.items[k].column))) return false;
+    return true;
+}
+
 static Stream lower_aggregate(Lowering *lowering, const Rel *rel) {
     Operand input = lower_operand(lowering, rel->inputs.items[0], rel_uses(lowering->opt, rel));
     PlanNode node = {.kind = PLAN_AGGREGATE};
     node.aggregate.group = keys_at(lowering, input, rel->aggregate.group);
     node.aggregate.scalar = rel->aggregate.scalar;
+    node.aggregate.keeps_keys = !rel->aggregate.calls.len && !rel->aggregate.scalar &&
+                                only_grows(lowering, rel, input) &&
+                                keys_have_one_spelling(lowering, rel->aggregate.group);
     for (size_t i = 0; i < rel->aggregate.calls.len; i++) {
         AggregateCall call = rel->aggregate.calls.items[i];
         call.args = positions_of(lowering, input, call.args);
@@ -77,8 +92,43 @@ static Stream lower_aggregate(Lowering *lowering, const Rel *rel) {
     return add_unary(lowering, node, input, rel->defines);
 }
 
-static Stream lower_window(Lowering *lowering, const Rel *rel, ColumnSet needed) {
-    Operand input = lower_operand(lowering, rel->inputs.items[0], needed);
+static bool order_starts_with(SortKeyList order, SortKeyList prefix) {
+    for (size_t i = 0; i < prefix.len && i < order.len; i++) {
+        SortKey a = order.items[i], b = prefix.items[i];
+        if (a.column != b.column || a.descending != b.descending || a.nulls_first != b.nulls_first)
+            return false;
+    }
+    return prefix.len <= order.len;
+}
+
+static PlanNode topk_node(Lowering *lowering, const Rel *rel, Operand input) {
+    TopKPlan topk = rel->topk;
+    const Expr *limit = topk.limit;
+    topk.group = keys_at(lowering, input, topk.group);
+    topk.order = keys_at(lowering, input, topk.order);
+    topk.keeps_leaders = only_grows(lowering, rel, input) && !topk.offset && !topk.with_ties &&
+                         limit && limit->kind == EXPR_CONST && !limit->is_null &&
+                         limit->value.i >= 1 && limit->value.i <= LEADERS_MAX;
+    return (PlanNode){.kind = PLAN_TOPK, .topk = topk};
+}
+
+static bool same_keys(SortKeyList a, SortKeyList b) {
+    for (size_t k = 0; k < a.len && k < b.len; k++)
+        if (a.items[k].exact != b.items[k].exact) return false;
+    return a.len == b.len && order_starts_with(a, b);
+}
+
+/* Whether the window only numbers the rows that a top-k below it has ranked in the same way. */
+static bool numbers_topk(const Lowering *lowering, const Rel *rel) {
+    const Rel *below = rel->inputs.items[0];
+    return lowering->opt->input->maintained && below->kind == REL_TOPK &&
+           rel->window.calls.len == 1 &&
+           rel->window.calls.items->func->window == WINDOW_ROW_NUMBER &&
+           same_keys(rel->window.partition, below->topk.group) &&
+           same_keys(rel->window.order, below->topk.order);
+}
+
+static Stream add_window(Lowering *lowering, const Rel *rel, Operand input) {
     PlanNode node = {.kind = PLAN_WINDOW};
     node.window.partition = keys_at(lowering, input, rel->window.partition);
     node.window.order = keys_at(lowering, input, rel->window.order);
@@ -90,6 +140,20 @@ static Stream lower_window(Lowering *lowering, const Rel *rel, ColumnSet needed)
     }
     return add_unary(lowering, node, input,
                      ints_concat(lowering->arena, input.columns, rel->defines));
+}
+
+static Stream lower_window(Lowering *lowering, const Rel *rel, ColumnSet needed) {
+    Rel *below = rel->inputs.items[0];
+    if (!numbers_topk(lowering, rel))
+        return add_window(lowering, rel, lower_operand(lowering, below, needed));
+    Operand input = lower_operand(lowering, below->inputs.items[0], needed);
+    PlanNode node = topk_node(lowering, below, input);
+    node.topk.is_numbered = node.topk.keeps_leaders;
+    if (node.topk.is_numbered)
+        return add_unary(lowering, node, input,
+                         ints_concat(lowering->arena, input.columns, rel->defines));
+    return add_window(lowering, rel,
+                      operand_of(lowering, add_unary(lowering, node, input, input.columns)));
 }
 
 static Stream lower_expand(Lowering *lowering, const Rel *rel, ColumnSet needed) {
@@ -111,15 +175,6 @@ static Stream add_sort(Lowering *lowering, Stream stream, SortKeyList order) {
     return stream;
 }
 
-static bool order_starts_with(SortKeyList order, SortKeyList prefix) {
-    for (size_t i = 0; i < prefix.len && i < order.len; i++) {
-        SortKey a = order.items[i], b = prefix.items[i];
-        if (a.column != b.column || a.descending != b.descending || a.nulls_first != b.nulls_first)
-            return false;
-    }
-    return prefix.len <= order.len;
-}
-
 /* A query's last top-k emits its rows in order. If they arrive so, or any will do, it only has to
  * count them. */
 static Stream lower_topk(Lowering *lowering, const Rel *rel, Request request) {
@@ -139,9 +194,7 @@ static Stream lower_topk(Lowering *lowering, const Rel *rel, Request request) {
         stream.ordered = is_last;
         return stream;
     }
-    topk.group = keys_at(lowering, input, topk.group);
-    topk.order = keys_at(lowering, input, topk.order);
-    stream = add_unary(lowering, (PlanNode){.kind = PLAN_TOPK, .topk = topk}, input, input.columns);
+    stream = add_unary(lowering, topk_node(lowering, rel, input), input, input.columns);
     return is_last && topk.order.len ? add_sort(lowering, stream, rel->topk.order) : stream;
 }
 

@@ -1,5 +1,6 @@
-/* A chunk is its row count, column count and plain size, then the compressed plain bytes: each
- * column's size and exact bytes, and last the weights, unless all are 1. */
+/* A chunk is its row count and column count, then a section for each column's exact bytes, and one
+ * for the weights unless all are 1. Each section is compressed by itself, if that pays, so a scan
+ * unpacks only the columns that it reads. */
 #include "values/chunk.h"
 
 #include "base/log.h"
@@ -7,34 +8,68 @@
 
 #include <lz4.h>
 
-/* Skips ahead sooner through columns that do not compress, as ids and timestamps do not. */
-enum { LZ4_ACCELERATION = 8 };
+typedef struct Section {
+    uint32_t plain_len;
+    uint32_t len; /* Of the bytes that follow, which are LZ4 if there are fewer. */
+} Section;
 
-static void put_weights(const Batch *batch, Buf *plain) {
-    bool all_one = true;
-    for (size_t i = 0; i < batch->len; i++) all_one &= batch->weights[i] == 1;
-    for (size_t i = 0; !all_one && i < batch->len; i++) buf_put_int(plain, batch->weights[i]);
+enum {
+    LZ4_ACCELERATION = 8, /* Skips ahead sooner through what does not compress. */
+    SMALLEST_PACKED = 64,
+    SAMPLE_BYTES = 4096
+};
+
+/* The compressed size, or 0 if that does not save an eighth. */
+static size_t pack(const uint8_t *plain, size_t len, Buf *packed) {
+    char *to = (char *)buf_reserve(packed, (size_t)LZ4_compressBound((int)len));
+    size_t size = (size_t)LZ4_compress_fast((const char *)plain, to, (int)len,
+                                            LZ4_compressBound((int)len), LZ4_ACCELERATION);
+    return size <= len - len / 8 ? size : 0;
 }
 
-void chunk_encode(const Batch *batch, Buf *scratch, Buf *out) {
-    scratch->len = 0;
+static size_t begin_section(Buf *out) {
+    buf_append(out, &(Section){0}, sizeof(Section));
+    return out->len;
+}
+
+static void end_section(Buf *out, size_t start, Buf *scratch) {
+    uint8_t *plain = out->data + start;
+    size_t len = out->len - start, packed = 0;
+    assert(len <= LZ4_MAX_INPUT_SIZE);
+    if (scratch && len >= SMALLEST_PACKED &&
+        (len < 4 * (size_t)SAMPLE_BYTES || pack(plain, SAMPLE_BYTES, scratch)))
+        packed = pack(plain, len, scratch);
+    if (packed) memcpy(plain, scratch->data, packed);
+    Section section = {(uint32_t)len, (uint32_t)(packed ?: len)};
+    memcpy(plain - sizeof section, &section, sizeof section);
+    out->len = start + section.len;
+}
+
+static void put_weights(const Batch *batch, Buf *scratch, Buf *out) {
+    bool all_one = true;
+    for (size_t i = 0; i < batch->len; i++) all_one &= batch->weights[i] == 1;
+    if (all_one) return;
+    size_t start = begin_section(out);
+    for (size_t i = 0; i < batch->len; i++) buf_put_int(out, batch->weights[i]);
+    end_section(out, start, scratch);
+}
+
+Bytes chunk_encode(const Batch *batch, bool compresses, Arena *arena) {
+    Buf out = {.arena = arena}, packed = {0}, *scratch = compresses ? &packed : NULL;
+    size_t room = 2 * (size_t)VARINT_MAX + batch->width * sizeof(Section);
+    for (size_t c = 0; c < batch->width; c++)
+        room += exact_column_bound(&batch->columns[c], batch->len);
+    buf_reserve(&out, room);
+    buf_put_uint(&out, batch->len);
+    buf_put_uint(&out, batch->width);
     for (size_t c = 0; c < batch->width; c++) {
-        size_t start = scratch->len;
-        uint32_t size = 0;
-        buf_append(scratch, &size, sizeof size);
-        exact_put_column(scratch, &batch->columns[c], batch->len);
-        size = (uint32_t)(scratch->len - start - sizeof size);
-        memcpy(scratch->data + start, &size, sizeof size);
+        size_t start = begin_section(&out);
+        exact_put_column(&out, &batch->columns[c], batch->len);
+        end_section(&out, start, scratch);
     }
-    put_weights(batch, scratch);
-    assert(scratch->len <= LZ4_MAX_INPUT_SIZE);
-    buf_put_uint(out, batch->len);
-    buf_put_uint(out, batch->width);
-    buf_put_uint(out, scratch->len);
-    int room = LZ4_compressBound((int)scratch->len);
-    char *packed = (char *)buf_reserve(out, (size_t)room);
-    out->len += (size_t)LZ4_compress_fast((const char *)scratch->data, packed, (int)scratch->len,
-                                          room, LZ4_ACCELERATION);
+    put_weights(batch, scratch, &out);
+    buf_free(&packed);
+    return buf_bytes(&out);
 }
 
 size_t chunk_rows(Bytes chunk) {
@@ -42,28 +77,43 @@ size_t chunk_rows(Bytes chunk) {
     return reader_uint(&in);
 }
 
+static Bytes unpack(const uint8_t *at, Arena *arena) {
+    Section section;
+    memcpy(&section, at, sizeof section);
+    const char *bytes = (const char *)at + sizeof section;
+    char *plain = arena_alloc(arena, (size_t)section.plain_len + ENCODING_SLACK);
+    if (section.len == section.plain_len)
+        memcpy(plain, bytes, section.len);
+    else if (LZ4_decompress_safe(bytes, plain, (int)section.len, (int)section.plain_len) !=
+             (int)section.plain_len)
+        log_fatal("a chunk with a valid checksum does not decompress");
+    return bytes_of(plain, section.plain_len);
+}
+
+static const uint8_t *skip_section(const uint8_t *at) {
+    Section section;
+    memcpy(&section, at, sizeof section);
+    return at + sizeof section + section.len;
+}
+
 Batch chunk_decode(Bytes chunk, const Type *types, const int *columns, size_t width, Arena *arena) {
     Reader in = reader_of(chunk);
-    size_t len = reader_uint(&in), stored = reader_uint(&in), size = reader_uint(&in);
-    uint8_t *plain = arena_alloc(arena, size + ENCODING_SLACK);
-    if (LZ4_decompress_safe((const char *)in.at, (char *)plain, (int)in.left, (int)size) !=
-        (int)size)
-        log_fatal("a chunk with a valid checksum does not decompress");
+    size_t len = reader_uint(&in), stored = reader_uint(&in);
+    const uint8_t **sections = arena_alloc(arena, (stored + 1) * sizeof *sections);
+    sections[0] = in.at;
+    for (size_t c = 0; c < stored; c++) sections[c + 1] = skip_section(sections[c]);
 
-    in = reader_of(bytes_of(plain, size));
-    const uint8_t **starts = arena_alloc(arena, stored * sizeof *starts);
-    for (size_t c = 0; c < stored; c++) {
-        uint32_t column_size = __builtin_bswap32((uint32_t)reader_be(&in, sizeof column_size));
-        starts[c] = reader_take(&in, column_size).ptr;
-    }
     Batch batch = {len, width, arena_alloc(arena, width * sizeof(Vec)),
                    arena_alloc(arena, len * sizeof(int64_t))};
-    for (size_t i = 0; i < len; i++) batch.weights[i] = in.left ? reader_int(&in) : 1;
+    bool has_weights = sections[stored] < chunk.ptr + chunk.len;
+    if (has_weights) in = reader_of(unpack(sections[stored], arena));
+    for (size_t i = 0; i < len; i++) batch.weights[i] = has_weights ? reader_int(&in) : 1;
     for (size_t c = 0; c < width; c++) {
         size_t column = columns ? (size_t)columns[c] : c;
         batch.columns[c] = column < stored ? vec_new(arena, types[column], len)
                                            : vec_repeat(arena, types[column], NULL, len);
-        if (column < stored) exact_get_column(starts[column], len, &batch.columns[c]);
+        if (column < stored)
+            exact_get_column(unpack(sections[column], arena).ptr, len, &batch.columns[c]);
     }
     return batch;
 }

@@ -1,11 +1,11 @@
-/* values/chunk.h: a whole batch as LZ4-compressed columns. A source's input is encoded once, and
- * the same bytes go to the log and, for an append-only source, to its arrangement. */
+/* values/chunk.h: a whole batch as columns, which LZ4 may compress. A source's input is encoded
+ * once, and the same bytes go to the log and, for an append-only source, to its arrangement. */
 #pragma once
 
 #include "values/batch.h"
 
-/* Appends the chunk to `out`. `scratch` is overwritten. */
-void chunk_encode(const Batch *batch, Buf *scratch, Buf *out);
+/* Compressing costs more than writing does, so it is only for chunks that will be kept. */
+Bytes chunk_encode(const Batch *batch, bool compresses, Arena *arena);
 
 size_t chunk_rows(Bytes chunk);
 

@@ -52,5 +52,6 @@ void exact_read(const uint8_t **at, const uint8_t *const *ends, size_t len, Vec 
 void key_read(const uint8_t **at, size_t len, SortKey key, Arena *arena, Vec *out);
 
 /* One column's values back to back, and their way back. */
+size_t exact_column_bound(const Vec *vec, size_t len);
 void exact_put_column(Buf *out, const Vec *vec, size_t len);
 void exact_get_column(const uint8_t *at, size_t len, Vec *out);

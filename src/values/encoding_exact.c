@@ -128,6 +128,16 @@ void exact_read(const uint8_t **at, const uint8_t *const *ends, size_t len, Vec 
     FOR_REPR(out->type, read_loop, at, ends, len, *out)
 }
 
+static ALWAYS_INLINE void total_loop(Repr repr, Vec vec, size_t len, size_t *total) {
+    for (size_t i = 0; i < len; i++) *total += vec.nulls[i] ? 1 : value_bound(repr, vec.values[i]);
+}
+
+size_t exact_column_bound(const Vec *vec, size_t len) {
+    size_t total = 0;
+    FOR_REPR(vec->type, total_loop, *vec, len, &total)
+    return total;
+}
+
 static ALWAYS_INLINE void put_loop(Repr repr, Buf *out, Vec vec, size_t len) {
     Buf local = *out; /* Stays in registers. */
     for (size_t i = 0; i < len; i++) put_value(repr, &local, vec.nulls[i] ? NULL : &vec.values[i]);

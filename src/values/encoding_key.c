@@ -53,9 +53,32 @@ void key_bound(const Vec *prepared, size_t len, size_t *sizes) {
         sizes[i] += prepared->nulls[i] ? 1 : 2 + 2 * prepared->values[i].bytes.len;
 }
 
+static inline bool needs_escape(uint64_t word) {
+    const uint64_t ones = 0x0101010101010101;
+    return (word - ones * (ESCAPE + 1)) & ~word & ones * 0x80;
+}
+
+/* Copies whole words for as long as they need no escape, and returns how many bytes that is. The
+ * last word overlaps the one before. */
+static inline size_t write_plain_words(uint8_t *to, Bytes bytes, uint8_t invert) {
+    size_t done = 0;
+    while (bytes.len >= 8 && done < bytes.len) {
+        size_t at = MIN(done, bytes.len - 8);
+        uint64_t word;
+        memcpy(&word, bytes.ptr + at, 8);
+        if (needs_escape(word)) break;
+        word ^= invert ? UINT64_MAX : 0;
+        memcpy(to + at, &word, 8);
+        done = at + 8;
+    }
+    return done;
+}
+
 static inline uint8_t *write_escaped(uint8_t *at, Bytes bytes, uint8_t invert) {
     *at++ = HEAD_BYTES ^ invert;
-    for (size_t i = 0; i < bytes.len; i++) {
+    size_t done = write_plain_words(at, bytes, invert);
+    at += done;
+    for (size_t i = done; i < bytes.len; i++) {
         uint8_t byte = bytes.ptr[i];
         if (UNLIKELY(byte <= ESCAPE)) {
             *at++ = ESCAPE ^ invert;
@@ -104,9 +127,7 @@ bool key_is_null(const uint8_t *at) { return *at == HEAD_NULL || *at == HEAD_NUL
 const uint8_t *key_skip(const uint8_t *at) {
     if (key_is_null(at)) return at + 1;
     if (*at != HEAD_BYTES && *at != HEAD_BYTES_DESC) return at + 1 + int_length(*at);
-    uint8_t end = *at ^ HEAD_BYTES;
-    while (*at != end) at++;
-    return at + 1;
+    return (const uint8_t *)rawmemchr(at, *at ^ HEAD_BYTES) + 1;
 }
 
 static Bytes unescape(Bytes escaped, uint8_t invert, Arena *arena) {

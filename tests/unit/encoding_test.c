@@ -307,13 +307,12 @@ START_TEST(chunks_and_copies_give_back_any_columns) {
     uint64_t seed = (uint64_t)_i;
     Table *table = random_table(&seed);
     Batch copy = batch_copy(&arena, &table->batch);
-    Buf scratch = {.arena = &arena}, chunk = {.arena = &arena};
-    chunk_encode(&copy, &scratch, &chunk);
-    ck_assert_uint_eq(chunk_rows(buf_bytes(&chunk)), ROWS);
-    Batch all = chunk_decode(buf_bytes(&chunk), table->types, NULL, copy.width, &arena);
+    Bytes chunk = chunk_encode(&copy, _i % 2, &arena);
+    ck_assert_uint_eq(chunk_rows(chunk), ROWS);
+    Batch all = chunk_decode(chunk, table->types, NULL, copy.width, &arena);
     check_columns(table, &all, NULL);
     IntList columns = random_columns(&seed, table);
-    Batch some = chunk_decode(buf_bytes(&chunk), table->types, columns.items, columns.len, &arena);
+    Batch some = chunk_decode(chunk, table->types, columns.items, columns.len, &arena);
     check_columns(table, &some, columns.items);
 }
 

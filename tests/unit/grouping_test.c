@@ -124,6 +124,7 @@ static void first_of_each_group(const Rig *rig, Bag *result) {
                 bool ties =
                     plan->with_ties && last_taken && !compare_by(&plan->order, last_taken, &copy);
                 if (position < first || (position >= last && !ties)) continue;
+                if (plan->is_numbered) copy.cells[WIDTH] = position + 1;
                 list_push(NULL, result, copy);
                 last_taken = &rows.items[i];
             }
@@ -148,6 +149,35 @@ static void add_topk(Rig *rig) {
 START_TEST(top_k_follows_its_input) {
     Rig rig = rig_new(_i);
     add_topk(&rig);
+    rig_run(&rig, 40);
+}
+
+START_TEST(leaders_follow_input_that_only_grows) {
+    Rig rig = rig_new(_i);
+    rig.append_only = true;
+    add_topk(&rig);
+    PlanNode *node = &rig.plan.nodes.items[1];
+    int64_t limit = rig_below(&rig, 8) ? 1 + (int64_t)rig_below(&rig, 5) : LEADERS_MAX;
+    node->topk =
+        (TopKPlan){node->topk.group, node->topk.order, expr_int(&rig.arena, TYPE_INT8, limit),
+                   .keeps_leaders = true, .is_numbered = _i % 2};
+    if (node->topk.is_numbered) list_push(&rig.arena, &node->types, type_of(TYPE_INT8));
+    if (_i < 4) { /* More groups than a batch. */
+        rig.keys = 1500;
+        rig.relations[0].change_max = 2 * (size_t)BATCH_ROWS;
+        node->topk.group =
+            (SortKeyList){arena_memdup(&rig.arena, &(SortKey){COLUMN_KEY}, sizeof(SortKey)), 1};
+    }
+    rig_run(&rig, _i < 4 ? 5 : 40);
+}
+
+START_TEST(distinct_follows_input_that_only_grows) {
+    Rig rig = rig_new(_i);
+    rig.append_only = true;
+    rig_add_scan(&rig, 1);
+    SortKey group[] = {{COLUMN_INT}, {COLUMN_TEXT, .descending = true}};
+    add_aggregate(&rig, (SortKeyList){group, rig_below(&rig, 3)})->aggregate.keeps_keys = true;
+    rig.expect = aggregate_each_group;
     rig_run(&rig, 40);
 }
 
@@ -214,6 +244,8 @@ START_TEST(top_k_of_a_long_query_keeps_little) {
 void unit_add_tests(TCase *tests) {
     tcase_add_loop_test(tests, aggregates_follow_their_input, 0, 120);
     tcase_add_loop_test(tests, top_k_follows_its_input, 0, 200);
+    tcase_add_loop_test(tests, leaders_follow_input_that_only_grows, 0, 100);
+    tcase_add_loop_test(tests, distinct_follows_input_that_only_grows, 0, 30);
     tcase_add_test(tests, a_backfill_that_emits_early_corrects_itself);
     tcase_add_test(tests, top_k_of_a_long_query_keeps_little);
 }

@@ -128,19 +128,24 @@ static PlanNode *add_pairing(Rig *rig, PlanKind kind) {
     return node;
 }
 
+/* The first few seeds have no keys, and changes of several batches. */
+static void run_inequality(Rig *rig, PlanKind kind, JoinKind join, int column, int seed) {
+    ThresholdPlan plan = {{join}, column, column, seed & 2, seed & 4};
+    bool is_large = seed < 8;
+    if (is_large) rig->relations[0].change_max = 3 * (size_t)BATCH_ROWS;
+    if (is_large) rig->ints = 100000;
+    if (!is_large) plan.join.keys = random_join_keys(rig);
+    rig_add_scan(rig, 1);
+    rig_add_scan(rig, 2);
+    add_pairing(rig, kind)->threshold = plan;
+    rig_run(rig, is_large ? 6 : 30);
+}
+
 START_TEST(a_threshold_follows_its_inputs) {
     Rig rig = rig_new(_i);
-    int column = (int)rig_below(&rig, WIDTH);
-    ThresholdPlan plan = {{_i & 1 ? JOIN_SEMI : JOIN_ANTI}, column, column, _i & 2, _i & 4};
-    bool is_large = _i < 8;
-    if (is_large) rig.relations[0].change_max = 3 * (size_t)BATCH_ROWS;
-    if (is_large) rig.ints = 100000;
-    if (!is_large) plan.join.keys = random_join_keys(&rig);
-    rig_add_scan(&rig, 1);
-    rig_add_scan(&rig, 2);
-    add_pairing(&rig, PLAN_THRESHOLD)->threshold = plan;
     rig.expect = nested_loops;
-    rig_run(&rig, is_large ? 6 : 30);
+    run_inequality(&rig, PLAN_THRESHOLD, _i & 1 ? JOIN_SEMI : JOIN_ANTI,
+                   (int)rig_below(&rig, WIDTH), _i);
 }
 
 /* Whether `a` is a better ASOF match than `b`. */
@@ -170,16 +175,8 @@ static void nearest_rows(const Rig *rig, Bag *result) {
 START_TEST(an_asof_join_follows_its_inputs) {
     Rig rig = rig_new(_i);
     int column = rig_below(&rig, 2) ? COLUMN_INT : (int)rig_below(&rig, WIDTH);
-    ThresholdPlan plan = {{_i & 1 ? JOIN_INNER : JOIN_LEFT}, column, column, _i & 2, _i & 4};
-    bool is_large = _i < 8;
-    if (is_large) rig.relations[0].change_max = 3 * (size_t)BATCH_ROWS;
-    if (is_large) rig.ints = 100000;
-    if (!is_large) plan.join.keys = random_join_keys(&rig);
-    rig_add_scan(&rig, 1);
-    rig_add_scan(&rig, 2);
-    add_pairing(&rig, PLAN_ASOF)->threshold = plan;
     rig.expect = nearest_rows;
-    rig_run(&rig, is_large ? 6 : 30);
+    run_inequality(&rig, PLAN_ASOF, _i & 1 ? JOIN_INNER : JOIN_LEFT, column, _i);
 }
 
 /* The condition, if there is one, is that the left int is less than the right one. */

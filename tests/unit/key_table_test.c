@@ -93,7 +93,46 @@ START_TEST(deleted_keys_leave_nothing_behind) {
     spine_release(spine);
 }
 
+enum { STREAM_BATCH = 1000, BATCHES_PER_FLUSH = 50, STREAM_FLUSHES = 12 };
+
+/* Counts a stream of keys, checking each. They come round again after `period`. Returns how many
+ * bytes the table has at the end. */
+static size_t count_stream(int64_t period) {
+    KeyStateClass class = {sizeof(int64_t), NULL, save_counter, load_counter};
+    Storage storage = {0};
+    Spine *spine = spine_new(SPINE_LATEST, NULL);
+    Error damage = {0};
+    KeyTable *table = key_table_open(class, spine, &storage, &damage);
+    Layout layout = {{&(Type){TYPE_INT8, -1}, 1}, {&(SortKey){0}, 1}};
+    for (int64_t at = 0, batches = 1; batches <= (int64_t)STREAM_FLUSHES * BATCHES_PER_FLUSH;
+         batches++) {
+        Arena scratch = {0};
+        Batch batch = batch_new(&scratch, layout.types.items, 1, STREAM_BATCH);
+        uint8_t *states[STREAM_BATCH];
+        for (; batch.len < STREAM_BATCH; batch.len++)
+            batch.columns->values[batch.len].i = (at + (int64_t)batch.len) % period;
+        key_table_get(table, layout_encode(&layout, &batch, &scratch), STREAM_BATCH, states);
+        for (size_t i = 0; i < STREAM_BATCH; i++, at++)
+            unit_check((*(int64_t *)states[i])++ == at / period);
+        if (batches % BATCHES_PER_FLUSH == 0) key_table_flush(table);
+        key_table_trim(table);
+        arena_release(&scratch);
+    }
+    size_t bytes = key_table_bytes(table);
+    key_table_close(table);
+    spine_release(spine);
+    return bytes;
+}
+
+START_TEST(idle_keys_are_shed_unless_they_come_back) {
+    enum { EPOCH_KEYS = STREAM_BATCH * BATCHES_PER_FLUSH, LEAST_KEY_BYTES = 32 };
+    ck_assert_uint_lt(count_stream(INT64_MAX), (size_t)4 * EPOCH_KEYS * LEAST_KEY_BYTES);
+    ck_assert_uint_gt(count_stream((int64_t)5 * EPOCH_KEYS),
+                      (size_t)5 * EPOCH_KEYS * LEAST_KEY_BYTES);
+}
+
 void unit_add_tests(TCase *tests) {
     tcase_add_loop_test(tests, states_outlast_flushes_eviction_and_reopening, 0, 6);
+    tcase_add_test(tests, idle_keys_are_shed_unless_they_come_back);
     tcase_add_test(tests, deleted_keys_leave_nothing_behind);
 }

@@ -3,10 +3,17 @@
 
 #include "dataflow/op.h"
 
-/* The entries from `from` and below `below`. */
+/* The values of the other side's time column from `first` to `last`. Neither falls as the row's own
+ * time rises. */
 typedef struct BandRange {
-    Buf from, below;
+    int64_t first, last;
 } BandRange;
 
-/* For an entry of side `side` of the join `op`. False if it has no partners. */
-bool band_range(const Op *op, int side, const Entry *entry, BandRange *range);
+/* The time column's value in an entry of either side. False if it is NULL. */
+bool band_time(const Entry *entry, int64_t *time);
+
+/* For a row with that value on side `side` of the join `op`. */
+BandRange band_range(const Op *op, int side, int64_t time);
+
+/* Sets `out` to the bytes before a key's entries from `time` on. */
+void band_bound(Bytes key, int64_t time, Buf *out);

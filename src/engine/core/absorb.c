@@ -6,10 +6,21 @@
 #include "engine/core/replica.h"
 #include "values/chunk.h"
 
-/* A chunk's key is its tick and its place there, so chunks sort in order of arrival. */
+/* A chunk's key is its tick and its place there, so chunks come in order and need no sorting. */
 static void add_chunk(Relation *relation, Bytes chunk, int64_t stamp, Arena *arena) {
-    Entry entry = journal_entry(arena, stamp, (uint32_t)relation->batches.len, chunk);
-    builder_add(&relation->builder, &entry, (int64_t)chunk_rows(chunk));
+    if (!relation->has_chunks) relation->chunks = run_writer_begin(0, NULL, NULL);
+    relation->has_chunks = true;
+    run_writer_add_pair(&relation->chunks,
+                        journal_key(arena, stamp, (uint32_t)relation->batches.len), chunk,
+                        (int64_t)chunk_rows(chunk));
+}
+
+static void finish_chunks(Relation *relation) {
+    if (!relation->has_chunks) return;
+    Run *run = run_writer_finish_in_memory(&relation->chunks);
+    run_list_append(&relation->change, run_list_new(&run, 1));
+    run_release(run);
+    relation->has_chunks = false;
 }
 
 static void sample_keys(Relation *relation, Batch rows, int64_t stamp) {
@@ -105,5 +116,6 @@ void absorb_finish(Relation *relation, Arena *arena) {
         replica_apply(relation);
     else if (relation->object->upsert && !relation->suspension)
         (relation->positions ? capture_apply : upsert)(relation, arena);
+    finish_chunks(relation);
     run_list_append(&relation->change, builder_finish(&relation->builder));
 }

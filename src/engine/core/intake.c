@@ -10,20 +10,14 @@ struct Intake {
     ObjectList uses;
     Source *source; /* NULL if it could not start, */
     Error trouble;  /* for this reason. */
-    int users;      /* Under the list's mutex. */
+    bool keeps_rows;
+    int users; /* Under the list's mutex. */
 };
 
-typedef struct Packer {
-    Parcel *parcel;
-    Buf scratch, chunk;
-} Packer;
-
-static void add_chunk(Packer *packer, ObjectId relation, const Batch *rows) {
-    Arena *arena = &packer->parcel->delivery->arena;
-    packer->chunk.len = 0;
-    chunk_encode(rows, &packer->scratch, &packer->chunk);
-    list_push(arena, &packer->parcel->changes,
-              (Change){relation, NULL, arena_bytes(arena, buf_bytes(&packer->chunk)), rows});
+static void add_chunk(const Intake *intake, Parcel *parcel, ObjectId relation, const Batch *rows) {
+    Arena *arena = &parcel->delivery->arena;
+    list_push(arena, &parcel->changes,
+              (Change){relation, NULL, chunk_encode(rows, intake->keeps_rows, arena), rows});
 }
 
 /* Runs on the connector's thread, which keeps the encoding off the tick thread. */
@@ -31,10 +25,9 @@ static bool deliver(void *context, Delivery *delivery) {
     Intake *intake = context;
     Parcel *parcel = ARENA_NEW(&delivery->arena, Parcel);
     *parcel = (Parcel){&intake->inbox, delivery};
-    Packer packer = {parcel};
     for (size_t i = 0; i < delivery->parts.len; i++) {
         const DeliveryPart *part = &delivery->parts.items[i];
-        if (part->rows.len) add_chunk(&packer, part->relation, &part->rows);
+        if (part->rows.len) add_chunk(intake, parcel, part->relation, &part->rows);
         if (part->runs)
             list_push(&delivery->arena, &parcel->changes, (Change){part->relation, part->runs});
         if (part->watermark)
@@ -44,9 +37,7 @@ static bool deliver(void *context, Delivery *delivery) {
         parcel->bytes += run_list_totals(part->runs).bytes;
     }
     for (size_t i = 0; i < delivery->dead_letters.len; i++)
-        add_chunk(&packer, DEAD_LETTERS_ID, &delivery->dead_letters.items[i]);
-    buf_free(&packer.scratch);
-    buf_free(&packer.chunk);
+        add_chunk(intake, parcel, DEAD_LETTERS_ID, &delivery->dead_letters.items[i]);
     parcel->bytes += delivery->arena.size;
     return ticker_deliver(&intake->engine->ticker, parcel);
 }
@@ -70,6 +61,7 @@ static Intake *start(Engine *engine, const Catalog *catalog, const Object *objec
     Arena arena = {0};
     Intake *intake = mem_alloc(sizeof *intake);
     *intake = (Intake){engine, {object_retain(object)}, uses_retain(catalog, object)};
+    intake->keeps_rows = object_duration_ms(object, OPTION_RETAIN_ROWS, RETAIN_FOR_EVER);
     Bytes position = marks_get(&engine->marks, object->id, &arena);
     buf_append(&intake->inbox.position, position.ptr, position.len);
     SourceHost host = {intake, engine->pool, engine->store, deliver, durable_position, flush};

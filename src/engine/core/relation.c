@@ -81,6 +81,7 @@ void relation_free(Relation *relation) {
     run_list_release(relation->change);
     run_list_release(relation->error_change);
     builder_release(&relation->builder);
+    if (relation->has_chunks) run_release(run_writer_finish_in_memory(&relation->chunks));
     history_release(&relation->history);
     state_release(&relation->state);
     flow_meter_free(relation->meter);

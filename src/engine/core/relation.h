@@ -4,6 +4,7 @@
 #pragma once
 
 #include "arrangements/builder.h"
+#include "arrangements/run_writer.h"
 #include "catalog/catalog.h"
 #include "catalog/time_options.h"
 #include "dataflow/flow.h"
@@ -63,6 +64,8 @@ struct Relation {
     /* The step in progress. */
     bool is_touched, is_handing_over;
     Builder builder;
+    RunWriter chunks; /* In its place for chunks, if `has_chunks`. */
+    bool has_chunks;
     BatchList batches;
     RunList *change, *error_change;
     int64_t *next_floors; /* Equal to `floors` between steps. */

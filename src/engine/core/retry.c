@@ -42,9 +42,7 @@ static Batch retryable(const Batch *letters, Arena *arena) {
 }
 
 static void add_rows(Commit *commit, ObjectId relation, const Batch *rows, Arena *arena) {
-    Buf scratch = {.arena = arena}, chunk = {.arena = arena};
-    chunk_encode(rows, &scratch, &chunk);
-    list_push(arena, &commit->input, (Change){relation, .chunk = buf_bytes(&chunk)});
+    list_push(arena, &commit->input, (Change){relation, .chunk = chunk_encode(rows, true, arena)});
 }
 
 /* Makes the new letters, which are in the order of the old, differ from those only in their error.
