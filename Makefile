@@ -190,6 +190,16 @@ bench-nexmark:
 $(BUILD)/bench/nexmark-produce: $(patsubst %.c,$(BUILD)/%.o,$(wildcard bench/nexmark/*.c) bench/ingest/shop.c)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK_FLAGS)
 
+.PHONY: bench-latency
+
+bench-latency:
+	scripts/install-deps test peers
+	@$(MAKE) all $(BUILD)/bench/latency-load
+	$(PYTHON) bench/latency.py $(OPTIONS)
+
+$(BUILD)/bench/latency-load: $(patsubst %.c,$(BUILD)/%.o,$(wildcard bench/latency/*.c) bench/ingest/shop.c)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK_FLAGS)
+
 FORMATS_SOURCES := $(wildcard bench/formats/*.c)
 
 bench-formats:

@@ -2,11 +2,11 @@
 
 import argparse
 import sys
-from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from arguments import some_of
 from nexmark import consumer, flink, freshet
 from nexmark.measure import Usage
 from nexmark.results import CONSUMER_LIMITS, ENGINES, FLINK, Results, best
@@ -14,15 +14,6 @@ from nexmark.workload import QUERIES, Query, Topics, Workload, filled_topics
 from report import Report
 
 from harness import BINARY
-
-
-def some_of(choices: Sequence[str]) -> Callable[[str], list[str]]:
-    def names(text: str) -> list[str]:
-        if unknown := set(text.split(",")) - set(choices):
-            raise argparse.ArgumentTypeError(f"{min(unknown)} is not one of {', '.join(choices)}")
-        return text.split(",")
-
-    return names
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -11,6 +11,11 @@ def machine() -> str:
     return f"{len(os.sched_getaffinity(0))} cores, {model[1] if model else platform.machine()}"
 
 
+def table(heading: list[str], rows: list[list[str]]) -> str:
+    lines = [heading, ["---"] * len(heading), *rows]
+    return "".join(f"| {' | '.join(line)} |\n" for line in lines)
+
+
 class Report:
     def __init__(self) -> None:
         self.missed = 0

@@ -9,9 +9,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
-enum { WARM_UP_SECONDS = 5, NS_PER_SECOND = 1000000000, TIMEOUT_MS = 60000 };
+enum { WARM_UP_SECONDS = 5, TIMEOUT_MS = 60000 };
 
 /* Order `id` is in region `id % REGIONS`. */
 typedef struct Run {
@@ -57,23 +56,11 @@ static void produce(Run *run, rd_kafka_t *producer, const char *topic, int rate)
     int64_t start = now_ns();
     for (int id = 0; id < run->count; id++) {
         int64_t due = start + (int64_t)id * NS_PER_SECOND / rate;
-        struct timespec until = {due / NS_PER_SECOND, due % NS_PER_SECOND};
-        clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
+        sleep_until(due);
         int region = id % REGIONS, customer = order_at(id).customer / REGIONS * REGIONS + region;
         run->sent_at[id] = due; /* A producer that is held up counts against both sides. */
         producer_send_order(producer, topic, (Order){id, customer, 100}, region % PARTITIONS);
     }
-}
-
-static int compare_delays(const void *a, const void *b) {
-    int64_t x = *(const int64_t *)a, y = *(const int64_t *)b;
-    return (x > y) - (x < y);
-}
-
-static void print_percentiles(int64_t *delays, size_t count) {
-    size_t median = count / 2, tail = count * 99 / 100;
-    qsort(delays, count, sizeof *delays, compare_delays);
-    printf("{\"p50\": %f, \"p99\": %f}", (double)delays[median] / 1e6, (double)delays[tail] / 1e6);
 }
 
 void measure_latency(const char *broker, const char *topic, const char *url, int rate, int count) {
@@ -83,7 +70,7 @@ void measure_latency(const char *broker, const char *topic, const char *url, int
                calloc(total, sizeof(_Atomic int64_t)),
                calloc(total, sizeof(int64_t)),
                calloc(total, sizeof(int64_t)),
-               consumer_open(broker, topic),
+               consumer_open(broker, topic, PARTITIONS),
                PQconnectdb(url)};
     PGresult *result = PQexec(run.subscriber, "COPY (SUBSCRIBE revenue) TO STDOUT");
     if (PQresultStatus(result) != PGRES_COPY_OUT) fail("subscribe", PQerrorMessage(run.subscriber));

@@ -31,7 +31,7 @@ static void send_orders(const char *broker, const char *topic, int count) {
 
 /* Does nothing with the messages. A poll that may block costs more, so it tries without first. */
 static void consume(const char *broker, const char *topic, int count) {
-    rd_kafka_t *consumer = consumer_open(broker, topic);
+    rd_kafka_t *consumer = consumer_open(broker, topic, PARTITIONS);
     for (int seen = 0; seen < count; seen++) {
         rd_kafka_message_t *message = rd_kafka_consumer_poll(consumer, 0);
         if (!message) message = rd_kafka_consumer_poll(consumer, TIMEOUT_MS);

@@ -10,7 +10,24 @@ enum { FIRST_ORDER_AT = 1700000000, FLUSH_MS = 120000 };
 int64_t now_ns(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+    return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+}
+
+void sleep_until(int64_t ns) {
+    struct timespec until = {ns / NS_PER_SECOND, ns % NS_PER_SECOND};
+    clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
+}
+
+static int compare_delays(const void *a, const void *b) {
+    int64_t x = *(const int64_t *)a, y = *(const int64_t *)b;
+    return (x > y) - (x < y);
+}
+
+void print_percentiles(int64_t *delays, size_t count) {
+    size_t p50 = count / 2, p95 = count * 95 / 100, p99 = count * 99 / 100;
+    qsort(delays, count, sizeof *delays, compare_delays);
+    printf("{\"p50\": %f, \"p95\": %f, \"p99\": %f, \"max\": %f}", (double)delays[p50] / 1e6,
+           (double)delays[p95] / 1e6, (double)delays[p99] / 1e6, (double)delays[count - 1] / 1e6);
 }
 
 _Noreturn void fail(const char *what, const char *reason) {
@@ -28,7 +45,7 @@ static void on_delivery(rd_kafka_t *producer, const rd_kafka_message_t *message,
     if (message->err) fail("produce", rd_kafka_err2str(message->err));
 }
 
-static rd_kafka_t *client_open(rd_kafka_type_t type, const char *const *settings) {
+rd_kafka_t *client_open(rd_kafka_type_t type, const char *const *settings) {
     char reason[256];
     rd_kafka_conf_t *conf = rd_kafka_conf_new();
     for (; *settings; settings += 2)
@@ -40,6 +57,14 @@ static rd_kafka_t *client_open(rd_kafka_type_t type, const char *const *settings
     return client;
 }
 
+rd_kafka_topic_t *client_find_topic(rd_kafka_t *client, const char *topic) {
+    rd_kafka_topic_t *handle = rd_kafka_topic_new(client, topic, NULL);
+    const rd_kafka_metadata_t *metadata;
+    if (rd_kafka_metadata(client, 0, handle, &metadata, FLUSH_MS)) fail("connect", "no metadata");
+    rd_kafka_metadata_destroy(metadata);
+    return handle;
+}
+
 rd_kafka_t *producer_open(const char *broker, const char *linger_ms) {
     const char *const settings[] = {
         "bootstrap.servers",  broker, "linger.ms", linger_ms, "socket.nagle.disable", "true",
@@ -47,8 +72,8 @@ rd_kafka_t *producer_open(const char *broker, const char *linger_ms) {
     return client_open(RD_KAFKA_PRODUCER, settings);
 }
 
-static void send_message(rd_kafka_t *producer, const char *topic, int partition, const char *key,
-                         int key_len, char *value, int len) {
+void producer_send(rd_kafka_t *producer, const char *topic, int partition, const char *key,
+                   int key_len, char *value, int len) {
     rd_kafka_resp_err_t code;
     while ((code = rd_kafka_producev(producer, RD_KAFKA_V_TOPIC(topic),
                                      RD_KAFKA_V_PARTITION(partition), RD_KAFKA_V_KEY(key, key_len),
@@ -64,7 +89,7 @@ void producer_send_customer(rd_kafka_t *producer, const char *topic, int id) {
     int key_len = snprintf(key, sizeof key, "%d", id);
     int len =
         snprintf(value, sizeof value, "{\"id\":%d,\"region\":\"region-%d\"}", id, id % REGIONS);
-    send_message(producer, topic, id % PARTITIONS, key, key_len, value, len);
+    producer_send(producer, topic, id % PARTITIONS, key, key_len, value, len);
 }
 
 void producer_send_order(rd_kafka_t *producer, const char *topic, Order order, int partition) {
@@ -77,12 +102,16 @@ void producer_send_order(rd_kafka_t *producer, const char *topic, Order order, i
                        "\"placed_at\":\"%s.%03dZ\"}",
                        order.id, order.customer, order.cents / 100, order.cents % 100, second,
                        (int)(order.id % 1000));
-    send_message(producer, topic, partition, NULL, 0, value, len);
+    producer_send(producer, topic, partition, NULL, 0, value, len);
     if (order.id % 1024 == 0) rd_kafka_poll(producer, 0);
 }
 
-void producer_close(rd_kafka_t *producer) {
+void producer_flush(rd_kafka_t *producer) {
     if (rd_kafka_flush(producer, FLUSH_MS)) fail("produce", "the broker is taking too long");
+}
+
+void producer_close(rd_kafka_t *producer) {
+    producer_flush(producer);
     rd_kafka_destroy(producer);
 }
 
@@ -116,10 +145,7 @@ double measure_upserts(const char *broker, const char *topic, int count) {
                                     "murmur2_random",
                                     NULL};
     rd_kafka_t *producer = client_open(RD_KAFKA_PRODUCER, settings);
-    rd_kafka_topic_t *handle = rd_kafka_topic_new(producer, topic, NULL);
-    const rd_kafka_metadata_t *metadata;
-    if (rd_kafka_metadata(producer, 0, handle, &metadata, FLUSH_MS)) fail("connect", "no metadata");
-    rd_kafka_metadata_destroy(metadata);
+    rd_kafka_topic_t *handle = client_find_topic(producer, topic);
     int64_t start = now_ns();
     for (int sent = 0; sent < count;) {
         int i = sent % TEXTS;
@@ -133,20 +159,20 @@ double measure_upserts(const char *broker, const char *topic, int count) {
             fail("produce", "the broker is taking too long");
         }
     }
-    if (rd_kafka_flush(producer, FLUSH_MS)) fail("produce", "the broker is taking too long");
+    producer_flush(producer);
     double seconds = (double)(now_ns() - start) / 1e9;
     rd_kafka_topic_destroy(handle);
     producer_close(producer);
     return seconds;
 }
 
-rd_kafka_t *consumer_open(const char *broker, const char *topic) {
+rd_kafka_t *consumer_open(const char *broker, const char *topic, int partitions) {
     const char *const settings[] = {
         "bootstrap.servers",    broker, "group.id", "bare", "enable.auto.commit", "false",
         "socket.nagle.disable", "true", NULL};
     rd_kafka_t *consumer = client_open(RD_KAFKA_CONSUMER, settings);
-    rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new(PARTITIONS);
-    for (int p = 0; p < PARTITIONS; p++)
+    rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new(partitions);
+    for (int p = 0; p < partitions; p++)
         rd_kafka_topic_partition_list_add(list, topic, p)->offset = RD_KAFKA_OFFSET_BEGINNING;
     rd_kafka_poll_set_consumer(consumer);
     if (rd_kafka_assign(consumer, list)) fail("consume", "could not assign the partitions");

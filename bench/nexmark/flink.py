@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from java import compile_java
+
 from harness import BINARY, CACHE
 from nexmark.measure import Usage, metered
 from nexmark.workload import COLUMNS, WATERMARK, Query, Topics
@@ -88,8 +90,7 @@ class Setup:
 
 def compile_classes() -> None:
     sources = list(Path(__file__).parent.glob("*.java"))
-    options = ["-Xlint:all,-path", "-Werror", "-proc:none", "-cp", CLASS_PATH, "-d", CLASSES]
-    subprocess.run(["javac", *options, *sources], check=True)
+    compile_java(sources, CLASS_PATH, CLASSES)
 
 
 def table(topic: str, broker: str, until_ms: int) -> str:

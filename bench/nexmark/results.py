@@ -8,7 +8,7 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
 
-from report import Report, machine
+from report import Report, machine, table
 
 from nexmark.measure import Usage
 from nexmark.workload import QUERIES, Workload
@@ -149,8 +149,3 @@ def report_memory(report: Report, query: str, runs: dict[str, dict]) -> None:
     least = min(runs[engine]["peak_mb"] for engine in FLINK if engine in runs)
     share = runs["freshet"]["peak_mb"] / least
     report.at_most(f"{query}: memory, over Flink's least", share, "x", 0.25)
-
-
-def table(heading: list[str], rows: list[list[str]]) -> str:
-    lines = [heading, ["---"] * len(heading), *rows]
-    return "".join(f"| {' | '.join(line)} |\n" for line in lines)
