@@ -200,6 +200,9 @@ bench-latency:
 $(BUILD)/bench/latency-load: $(patsubst %.c,$(BUILD)/%.o,$(wildcard bench/latency/*.c) bench/ingest/shop.c)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK_FLAGS)
 
+$(BUILD)/bench/engine-alone: $(patsubst %.c,$(BUILD)/%.o,$(wildcard bench/engine/*.c) src/cli/machine.c) $(BUILD)/libfreshet.a
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK_FLAGS)
+
 FORMATS_SOURCES := $(wildcard bench/formats/*.c)
 
 bench-formats:
