@@ -4,7 +4,6 @@
 
 #include <unistd.h>
 
-#define TICK_INTERVAL_NS NS_PER_MS
 #define CLOCK_CHECK_MS INT64_C(1000)
 #define INBOX_BYTES (8 * MB)
 #define TICK_BYTES (16 * MB)
@@ -116,10 +115,10 @@ static void add_parcel(Turn *turn, Parcel *parcel) {
     marks_set(&turn->engine->marks, (Mark){source->id, parcel->delivery->position});
 }
 
-static void gather(Turn *turn) {
+static void gather(Turn *turn, int64_t wall_us) {
     Engine *engine = turn->engine;
     Tick *tick = &turn->tick;
-    tick->stamp = MAX(clock_wall_us() / 1000, engine->graph.tick + 1);
+    tick->stamp = MAX(wall_us / 1000, engine->graph.tick + 1);
     tick->last_id = engine->last_id;
     commits_admit(&turn->commits, &engine->graph, tick);
     for (size_t i = 0; i < turn->parcels.len; i++) add_parcel(turn, turn->parcels.items[i]);
@@ -196,9 +195,11 @@ static void *run_ticks(void *arg) {
     Turn turn = {arg};
     Ticker *ticker = &turn.engine->ticker;
     for (int64_t next_ns = 0; wait_for_turn(&turn, next_ns); ticker_resume(ticker)) {
+        int64_t wall_us = clock_wall_us();
         turn.times.started_ns = clock_monotonic_ns();
-        next_ns = turn.times.started_ns + TICK_INTERVAL_NS;
-        gather(&turn);
+        /* The next tick waits only for a stamp of its own, not for a whole millisecond. */
+        next_ns = turn.times.started_ns + (1000 - wall_us % 1000) * 1000;
+        gather(&turn, wall_us);
         pool_run(turn.record.len >= OVERLAP_BYTES ? ticker->pair : NULL, 2, run_part, &turn);
         publish(&turn);
         announce(&turn);
