@@ -8,7 +8,7 @@ from latency.engines import ENGINES
 from latency.workload import PIPELINES
 
 MARGIN, HEAD, ROW = 24, 84, 22
-LABELS, PLOT, COLUMN, GAP = 100, 250, 52, 32
+LABELS, PLOT, COLUMN, GAP = 100, 256, 56, 40
 PANEL = LABELS + PLOT + 2 * COLUMN
 INK, MUTED, GRID, OURS, PEER = "#1f2933", "#616e7c", "#e4e7eb", "#0b72b9", "#7b8794"
 
@@ -40,15 +40,15 @@ def spread(y: float, p50: float, p95: float, p99: float, most: float, colour: st
 class Scale:
     """Logarithmic, between these powers of ten of a millisecond."""
 
-    low: int
-    high: int
+    low: float
+    high: float
 
     def x(self, ms: float) -> float:
         return LABELS + PLOT * (math.log10(ms) - self.low) / (self.high - self.low)
 
     def grid(self, top: float, bottom: float) -> list[str]:
         parts = []
-        for ms in (10**power for power in range(self.low, self.high + 1)):
+        for ms in (10**power for power in range(math.ceil(self.low), math.floor(self.high) + 1)):
             label = f"{ms:g} ms" if ms < 1000 else f"{ms / 1000:g} s"
             parts.append(line(self.x(ms), top, self.x(ms), bottom, GRID))
             parts.append(text(self.x(ms), bottom + 14, label, MUTED, 'text-anchor="middle"'))
@@ -78,12 +78,13 @@ def panel(pipeline: str, runs: dict[str, dict], scale: Scale) -> tuple[list[str]
     y = 8
     for title, once in (("At least once", False), ("Exactly once", True)):
         if group := [engine for engine in runs if ENGINES[engine].is_exactly_once == once]:
-            y += ROW
+            y += ROW + 8 * once
+            parts.append(line(0, y - 11, PANEL, y - 11, GRID))
             parts.append(text(0, y + 4, title, MUTED, 'font-style="italic"'))
         for engine in group:
             y += ROW
             parts += row(y, engine, runs[engine], scale)
-    return scale.grid(ROW, y + 14) + parts, y + 28 + GAP
+    return scale.grid(ROW - 3, y + 14) + parts, y + 28 + GAP
 
 
 def legend(x: int) -> list[str]:
@@ -94,8 +95,8 @@ def legend(x: int) -> list[str]:
 
 def chart(measured: dict[str, dict[str, dict]], caption: str) -> str:
     times = [ms for runs in measured.values() for run in runs.values() for ms in run["ms"].values()]
-    low = math.floor(math.log10(min(times, default=1)))
-    scale = Scale(low, max(math.ceil(math.log10(max(times, default=1))), low + 1))
+    low = math.log10(min(times, default=1)) - 0.2
+    scale = Scale(low, max(math.log10(max(times, default=1)) + 0.1, low + 2))
     width = 2 * (MARGIN + PANEL) + GAP
     title = "Latency from Kafka to Kafka, and time from launch to the first result"
     parts = [
@@ -111,7 +112,8 @@ def chart(measured: dict[str, dict[str, dict]], caption: str) -> str:
         parts += [*contents, "</g>"]
         bottom = max(bottom, top + height)
     opening = (
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {bottom}" width="{width}" '
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {bottom}" '
+        f'width="{width}" height="{bottom}" '
         f'font-family="Helvetica, Arial, sans-serif" font-size="12"><title>{title}</title>'
         '<rect width="100%" height="100%" fill="#fff"/>'
     )

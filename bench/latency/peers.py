@@ -20,7 +20,8 @@ JAVA_OPTIONS = [
     *(f"--add-opens=java.base/java.{name}=ALL-UNNAMED" for name in OPENED.split()),
     "--add-opens=java.base/sun.nio.ch=ALL-UNNAMED",
 ]
-PRODUCER = {"linger.ms": "0", "acks": "all"}
+# Without lingering, a batch is only large after a stall, which it then ends sooner.
+PRODUCER = {"linger.ms": "0", "batch.size": "262144", "acks": "all"}
 
 
 @dataclass(frozen=True)
