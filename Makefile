@@ -74,6 +74,8 @@ $(CONSOLE_ROUTE).o $(CONSOLE_ROUTE).tidy: private COMPILE_FLAGS += -DCONSOLE_FIL
 
 $(BUILD)/src/cli/demo.o: sql-examples/shop/sources.sql sql-examples/shop/views.sql
 
+include packaging/install.mk
+
 .PHONY: demo
 
 demo:
@@ -226,7 +228,7 @@ lint-text:
 	@clang-format --dry-run --Werror $(C_FILES) $(JAVA_FILES)
 	$(VENV)/bin/ruff check -q
 	$(VENV)/bin/ruff format -q --diff
-	shellcheck -x -P SCRIPTDIR $$(grep -rlE '^#!/bin/(ba)?sh' scripts .ci sql-examples)
+	shellcheck -x -P SCRIPTDIR $$(grep -rlE '^#!/bin/(ba)?sh' scripts .ci packaging sql-examples)
 
 # The Java in tests/slow and bench needs jars that only their own targets fetch.
 lint-clients:

@@ -65,15 +65,32 @@ static int compact(const Arguments *arguments) {
     return EXIT_SUCCESS;
 }
 
-static const Flag *const no_flags[] = {NULL};
+const Subcommand backup_subcommand = {
+    "backup",
+    "DIR",
+    "Copy a running server to a new data directory",
+    (const Flag *const[]){&url_flag, NULL},
+    backup,
+    .details = "DIR is on this machine, and must be missing or empty. It gets the server's state "
+               "at one moment, secrets included, so this takes a superuser. To restore, serve it.",
+    .example = "backup /backups/monday --url postgres://freshet@db:6875/freshet"};
 
-const Subcommand backup_subcommand = {"backup", "DIR",
-                                      "Copy a running server to a new data directory",
-                                      (const Flag *const[]){&url_flag, NULL}, backup};
+const Subcommand check_subcommand = {
+    "check",
+    "DIR",
+    "Verify a stopped server's data directory",
+    no_flags,
+    check,
+    .details = "It reads the log, the catalog and every block, and changes nothing. It names any "
+               "damage, and then exits with 1.",
+    .example = "check /backups/monday"};
 
-const Subcommand check_subcommand = {"check", "DIR", "Verify a stopped server's data directory",
-                                     no_flags, check};
-
-const Subcommand compact_subcommand = {"compact", "DIR",
+const Subcommand compact_subcommand = {"compact",
+                                       "DIR",
                                        "Give a stopped server's free space back to the file system",
-                                       no_flags, compact};
+                                       no_flags,
+                                       compact,
+                                       .details =
+                                           "It needs room for a second copy of the data that is in "
+                                           "use, and can be killed at any moment.",
+                                       .example = "compact /srv/freshet"};

@@ -114,5 +114,11 @@ static const Flag *const flags[] = {&listen_flag,       &workers_flag, &memory_f
                                     &http_timeout_flag, NULL};
 
 const Subcommand demo_subcommand = {
-    "demo", NULL, "Run the server with an embedded Kafka broker, live traffic and example views",
-    flags, run_demo};
+    "demo",
+    NULL,
+    "Run the server with an embedded Kafka broker, live traffic and example views",
+    flags,
+    run_demo,
+    .details = "It prints where the console is and how to connect. Its data is temporary, and "
+               "Ctrl-C deletes it.",
+    .example = "demo --listen 127.0.0.1:7000 --http 127.0.0.1:7001"};

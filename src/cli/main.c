@@ -1,23 +1,27 @@
 /* cli/main.c: picks the subcommand. */
 #include "base/version.h"
-#include "cli/subcommand.h"
+#include "cli/help.h"
 
 #include <signal.h>
 #include <stdio.h>
 
-static const Subcommand *const subcommands[] = {
-    &serve_subcommand, &demo_subcommand,   &apply_subcommand, &dump_subcommand,
-    &test_subcommand,  &backup_subcommand, &check_subcommand, &compact_subcommand};
+const Subcommand *const subcommands[] = {&serve_subcommand,
+                                         &demo_subcommand,
+                                         &apply_subcommand,
+                                         &dump_subcommand,
+                                         &test_subcommand,
+                                         &backup_subcommand,
+                                         &check_subcommand,
+                                         &compact_subcommand,
+                                         &completion_subcommand,
+                                         &manual_subcommand,
+                                         NULL};
 
-static void print_usage(FILE *out) {
-    fputs("Freshet keeps SQL views up to date as their data changes.\n\n"
-          "usage: freshet COMMAND [FLAGS]\n\n",
-          out);
-    for (size_t i = 0; i < COUNT_OF(subcommands); i++)
-        fprintf(out, "  %-7s %s\n", subcommands[i]->name, subcommands[i]->summary);
-    fputs("\n`freshet COMMAND --help` lists a command's flags. `freshet --version` prints the "
-          "version.\n",
-          out);
+static const Subcommand *find(const char *name) {
+    for (const Subcommand *const *subcommand = subcommands; *subcommand; subcommand++)
+        if (!strcmp(name, (*subcommand)->name)) return *subcommand;
+    fprintf(stderr, "freshet: unknown command \"%s\"\nSee `freshet --help`.\n", name);
+    return NULL;
 }
 
 static int run(const Subcommand *subcommand, char **words) {
@@ -28,7 +32,7 @@ static int run(const Subcommand *subcommand, char **words) {
     if (!arguments_parse(subcommand, words, &arena, &arguments, &err))
         status = report_error(&err, EXIT_USAGE);
     else if (arguments.wants_help)
-        subcommand_print_help(subcommand);
+        help_print(subcommand);
     else
         status = subcommand->run(&arguments);
     arena_release(&arena);
@@ -40,20 +44,20 @@ int main(int argc, char **argv) {
     signal(SIGXFSZ, SIG_IGN); /* The write fails instead, and is reported. */
     setvbuf(stdout, NULL, _IOLBF, 0);
     if (argc < 2) {
-        print_usage(stderr);
+        help_print_overview(stderr);
         return EXIT_USAGE;
     }
     const char *word = argv[1];
-    if (!strcmp(word, "--help") || !strcmp(word, "-h") || !strcmp(word, "help")) {
-        print_usage(stdout);
+    bool wants_help = !strcmp(word, "--help") || !strcmp(word, "-h") || !strcmp(word, "help");
+    if (wants_help && argc == 2) {
+        help_print_overview(stdout);
         return EXIT_SUCCESS;
     }
     if (!strcmp(word, "--version")) {
         puts("freshet " FRESHET_VERSION);
         return EXIT_SUCCESS;
     }
-    for (size_t i = 0; i < COUNT_OF(subcommands); i++)
-        if (!strcmp(word, subcommands[i]->name)) return run(subcommands[i], argv + 2);
-    fprintf(stderr, "freshet: unknown command \"%s\"\nSee `freshet --help`.\n", word);
-    return EXIT_USAGE;
+    const Subcommand *subcommand = find(wants_help ? argv[2] : word);
+    if (!subcommand) return EXIT_USAGE;
+    return run(subcommand, wants_help ? (char *[]){"--help", NULL} : argv + 2);
 }

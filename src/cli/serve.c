@@ -86,4 +86,13 @@ static const Flag *const flags[] = {&data_dir_flag,
                                     &test_clock_flag,
                                     NULL};
 
-const Subcommand serve_subcommand = {"serve", NULL, "Run the server", flags, serve};
+const Subcommand serve_subcommand = {
+    "serve",
+    NULL,
+    "Run the server",
+    flags,
+    serve,
+    .details =
+        "When it has recovered its data it prints the psql line to paste. Until a password is set "
+        "it listens only on loopback. SIGTERM or SIGINT makes it checkpoint and exit.",
+    .example = "serve --data-dir /srv/freshet --init views/"};

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <strings.h>
 
-enum { HELP_COLUMN = 24 };
+const Flag *const no_flags[] = {NULL};
 
 static const char *from_environment(const Flag *flag, Arena *arena) {
     if (flag->ignores_environment) return NULL;
@@ -114,20 +114,6 @@ bool flag_size(const Arguments *arguments, const Flag *flag, size_t *out, Error 
         return flag_invalid(arguments, flag, "a size of at least 1MB, such as 512MB or 4GB", err);
     *out = (size_t)size;
     return true;
-}
-
-void subcommand_print_help(const Subcommand *subcommand) {
-    printf("usage: freshet %s [FLAGS]%s%s\n\n%s.\n\n", subcommand->name,
-           subcommand->operands ? " " : "", subcommand->operands ? subcommand->operands : "",
-           subcommand->summary);
-    for (const Flag *const *flag = subcommand->flags; *flag; flag++) {
-        int width =
-            printf("  --%s %s", (*flag)->name, (*flag)->placeholder ? (*flag)->placeholder : "");
-        printf("%*s %s", MAX(HELP_COLUMN - width, 0), "", (*flag)->help);
-        if ((*flag)->fallback) printf(" (default: %s)", (*flag)->fallback);
-        putchar('\n');
-    }
-    puts("\nEach flag can also be set in the environment: --some-flag as FRESHET_SOME_FLAG.");
 }
 
 int report_error(const Error *err, int status) {

@@ -9,7 +9,7 @@ enum { EXIT_USAGE = 2 };
 /* Given as `--name value`, `--name=value`, or FRESHET_NAME in the environment. */
 typedef struct Flag {
     const char *name;
-    const char *placeholder; /* "DIR"; NULL for a switch, which needs no value. */
+    const char *placeholder; /* NULL for a switch. Shells complete DIR, FILE, PATH and a|b. */
     const char *fallback;    /* NULL for none. */
     const char *help;
     bool ignores_environment;
@@ -23,6 +23,8 @@ typedef struct Subcommand {
     const char *summary;
     const Flag *const *flags;               /* Ends with NULL. */
     int (*run)(const Arguments *arguments); /* Returns the exit status. */
+    const char *details;                    /* Sentences, to follow the summary. */
+    const char *example;                    /* What follows "freshet". */
 } Subcommand;
 
 struct Arguments {
@@ -34,6 +36,8 @@ struct Arguments {
 
 extern const Subcommand serve_subcommand, demo_subcommand, apply_subcommand, dump_subcommand,
     test_subcommand, backup_subcommand, check_subcommand, compact_subcommand;
+extern const Subcommand *const subcommands[]; /* Ends with NULL. */
+extern const Flag *const no_flags[];
 
 /* `words` are those after the subcommand's name, and end with NULL. */
 MUST_USE bool arguments_parse(const Subcommand *subcommand, char **words, Arena *arena,
@@ -48,8 +52,6 @@ MUST_USE bool flag_size(const Arguments *arguments, const Flag *flag, size_t *ou
 
 /* Fills `err` and returns false. `expected` completes "It takes ...". */
 bool flag_invalid(const Arguments *arguments, const Flag *flag, const char *expected, Error *err);
-
-void subcommand_print_help(const Subcommand *subcommand);
 
 /* Prints the error on standard error and returns `status`. */
 int report_error(const Error *err, int status);

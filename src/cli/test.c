@@ -116,4 +116,12 @@ static int test(const Arguments *arguments) {
 
 static const Flag *const flags[] = {&url_flag, &jobs_flag, &timeout_flag, &update_flag, NULL};
 
-const Subcommand test_subcommand = {"test", "PATH...", "Run sqllogictest files", flags, test};
+const Subcommand test_subcommand = {
+    "test",
+    "PATH...",
+    "Run sqllogictest files",
+    flags,
+    test,
+    .details =
+        "Each PATH is a sqllogictest file or a folder of them. It exits with 1 if a record fails.",
+    .example = "test views/"};

@@ -54,9 +54,20 @@ static int dump(const Arguments *arguments) {
 }
 
 const Subcommand apply_subcommand = {
-    "apply", "PATH...", "Make a server match SQL files",
-    (const Flag *const[]){&url_flag, &dry_run_flag, &prune_flag, &watch_flag, NULL}, apply};
+    "apply",
+    "PATH...",
+    "Make a server match SQL files",
+    (const Flag *const[]){&url_flag, &dry_run_flag, &prune_flag, &watch_flag, NULL},
+    apply,
+    .details = "Each PATH is a file or a folder of them. Only what differs is created or replaced, "
+               "and an error names its file and line.",
+    .example = "apply --dry-run views/"};
 
-const Subcommand dump_subcommand = {"dump", NULL,
-                                    "Print a server's definitions as SQL that apply accepts",
-                                    (const Flag *const[]){&url_flag, NULL}, dump};
+const Subcommand dump_subcommand = {
+    "dump",
+    NULL,
+    "Print a server's definitions as SQL that apply accepts",
+    (const Flag *const[]){&url_flag, NULL},
+    dump,
+    .details = "It has no rows and no secrets' values: for those, see backup.",
+    .example = "dump > definitions.sql"};
