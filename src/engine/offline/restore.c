@@ -101,7 +101,7 @@ bool restore_finish(Restore *restore, Findings *findings, Error *err) {
 
 /* The label goes last, so that no server starts in what a crash leaves. */
 static void remove_files(Restore *restore) {
-    static const char *const names[] = {LOG_FOLDER, CATALOG_FILE "-wal", CATALOG_FILE, STORE_FILE,
+    static const char *const names[] = {LOG_FOLDER, (CATALOG_FILE "-wal"), CATALOG_FILE, STORE_FILE,
                                         FORMAT_FILE};
     const char *log = path_of(restore, LOG_FOLDER);
     StringList segments = {0};
