@@ -77,7 +77,14 @@ groups:
         for: 5m
         labels: {severity: critical}
         annotations:
-          summary: "The data directory's disk is over 90% full. Writes wait when it is full."
+          summary: "The data directory's disk is over 90% full. Writes stop when it is full."
+
+      - alert: FreshetWritesStopped
+        expr: freshet_writes_stopped == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "Writes are stopped, because the data directory's disk is full or failing."
 
       - alert: FreshetDiskFillingUp
         expr: predict_linear(freshet_disk_free_bytes[1h], 6 * 3600) < 0

@@ -191,6 +191,21 @@ tests:
             exp_annotations:
               summary: "Checkpoints are failing, so sources will soon wait. freshet_catalog.checkpoints says why."
 
+  - name: writes that stay stopped, and ones that resume
+    interval: 1m
+    input_series:
+      - series: 'freshet_writes_stopped{instance="a"}'
+        values: 0 1 1 1
+      - series: 'freshet_writes_stopped{instance="b"}'
+        values: 0 1 0 1
+    alert_rule_test:
+      - alertname: FreshetWritesStopped
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a}
+            exp_annotations:
+              summary: "Writes are stopped, because the data directory's disk is full or failing."
+
   - name: a disk that fills, and one that does not
     interval: 1m
     input_series:
@@ -215,4 +230,4 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical, instance: a}
             exp_annotations:
-              summary: "The data directory's disk is over 90% full. Writes wait when it is full."
+              summary: "The data directory's disk is over 90% full. Writes stop when it is full."

@@ -6,9 +6,8 @@
 
 enum { ITEMS_KEPT = 32768 };
 
-static bool write_items(const SortItem *items, size_t len, Store *store, Run **run) {
-    Error err;
-    RunWriter writer = run_writer_begin(len, store, &err);
+static bool write_items(const SortItem *items, size_t len, Store *store, Run **run, Error *err) {
+    RunWriter writer = run_writer_begin(len, store, err);
     for (size_t i = 0; i < len;) {
         sort_prefetch(items, i, len);
         Entry entry = *items[i].entry;
@@ -26,8 +25,8 @@ static void end_run(Builder *builder, Store *store) {
     Run *run = NULL;
     if (!len) return;
     sort_entries(items, arena_alloc(&builder->arena, len * sizeof *items), len);
-    /* If the store refuses the run it stays in memory, and a checkpoint reports the trouble. */
-    while (!write_items(items, len, store, &run)) store = NULL;
+    for (Error err; !write_items(items, len, store, &run, &err); store = NULL)
+        if (!builder->refusal) builder->refusal = error_copy(&err);
     if (run) run_list_append(&builder->runs, run_list_new(&run, 1));
     run_release(run);
     builder->items.len = 0;
@@ -52,8 +51,19 @@ void builder_add_batch(Builder *builder, const Layout *layout, const Batch *batc
 
 void builder_spill(Builder *builder) { end_run(builder, builder->spill); }
 
+bool builder_check_spills(const Builder *builder, Error *err) {
+    if (builder->refusal) *err = *builder->refusal;
+    return !builder->refusal;
+}
+
+static void forget_refusal(Builder *builder) {
+    free(builder->refusal);
+    builder->refusal = NULL;
+}
+
 RunList *builder_finish(Builder *builder) {
     end_run(builder, NULL);
+    forget_refusal(builder);
     if (builder->items.cap > ITEMS_KEPT) list_free(&builder->items);
     RunList *runs = builder->runs;
     builder->runs = NULL;
@@ -61,6 +71,7 @@ RunList *builder_finish(Builder *builder) {
 }
 
 void builder_release(Builder *builder) {
+    forget_refusal(builder);
     arena_release(&builder->arena);
     list_free(&builder->items);
     run_list_release(builder->runs);

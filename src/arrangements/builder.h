@@ -10,6 +10,7 @@ typedef struct Builder {
     Arena arena;
     LIST(SortItem) items;
     RunList *runs;
+    Error *refusal; /* Why a spill failed, and stayed in memory. */
 } Builder;
 
 /* Both copy their input. */
@@ -17,6 +18,9 @@ void builder_add(Builder *builder, const Entry *entry, int64_t weight);
 void builder_add_batch(Builder *builder, const Layout *layout, const Batch *batch);
 
 void builder_spill(Builder *builder); /* Sends what it holds in memory to `spill` now. */
+
+/* Fails if a spill has failed. Whoever can give up should, before memory runs out. */
+MUST_USE bool builder_check_spills(const Builder *builder, Error *err);
 
 /* The caller owns the list, whose runs may overlap. */
 RunList *builder_finish(Builder *builder);

@@ -1,10 +1,14 @@
 #include "arrangements/store.h"
 
+#include "base/file.h"
+#include "base/log.h"
 #include "base/thread.h"
 
 #include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <lmdb.h>
+#include <stdio.h>
 #include <unistd.h>
 
 /* The map cannot grow while blocks are in use, so it starts as large as the system allows. */
@@ -32,13 +36,23 @@ struct Store {
 
 static bool check(int code, const char *action, Error *err) {
     if (!code) return true;
-    bool full = code == ENOSPC || code == MDB_MAP_FULL;
+    /* After a failed write of its root LMDB refuses even reads, until it is opened again. */
+    if (code == MDB_PANIC)
+        log_fatal("could not %s the block store: %s", action, mdb_strerror(code));
+    bool full = code == ENOSPC || code == EDQUOT || code == MDB_MAP_FULL;
     bool damaged = code == MDB_CORRUPTED || code == MDB_PAGE_NOTFOUND || code == MDB_INVALID;
     return error_set(err,
                      full      ? SQLSTATE_DISK_FULL
                      : damaged ? SQLSTATE_DATA_CORRUPTED
                                : SQLSTATE_IO_ERROR,
                      "could not %s the block store: %s", action, mdb_strerror(code));
+}
+
+/* LMDB reports a short write as EIO, and that is how a disk usually fills. */
+static bool check_write(const Store *store, int code, const char *action, Error *err) {
+    int fd;
+    if (code == EIO && !mdb_env_get_fd(store->env, &fd) && file_free_bytes(fd) < MB) code = ENOSPC;
+    return check(code, action, err);
 }
 
 static MDB_val key_of(BlockId id, uint8_t *bytes) {
@@ -95,7 +109,8 @@ static int open_blocks(Store *store, unsigned flags) {
 static Store *open_store(const char *path, unsigned flags, Error *err) {
     Store *store = mem_zalloc(sizeof *store);
     int code = open_env(store, path, flags);
-    if (!code && !(flags & MDB_RDONLY)) code = mdb_env_sync(store->env, true); /* If it is new. */
+    /* A process that was killed may have left its last commit in the cache only. */
+    if (!code && !(flags & MDB_RDONLY)) code = mdb_env_sync(store->env, true);
     if (!code) code = open_blocks(store, flags);
     if (!code) code = mdb_txn_begin(store->env, NULL, MDB_RDONLY, &store->reader);
     if (!check(code, "open", err)) {
@@ -111,6 +126,21 @@ Store *store_open(const char *path, Error *err) { return open_store(path, MDB_NO
 
 Store *store_open_to_read(const char *path, Error *err) {
     return open_store(path, MDB_RDONLY | MDB_NOLOCK, err);
+}
+
+/* LMDB does not sync a new file, and cannot open one that was left half written. */
+bool store_create(const char *path, Error *err) {
+    char draft[PATH_MAX];
+    MDB_env *env = NULL;
+    if (!access(path, F_OK)) return true;
+    snprintf(draft, sizeof draft, "%s.new", path);
+    unlink(draft);
+    int code = mdb_env_create(&env);
+    if (!code) code = mdb_env_open(env, draft, MDB_NOSUBDIR | MDB_NOLOCK, 0600);
+    if (!code) code = mdb_env_sync(env, true);
+    if (env) mdb_env_close(env);
+    if (!code && rename(draft, path)) code = errno;
+    return check(code, "create", err);
 }
 
 void store_close(Store *store) {
@@ -138,7 +168,7 @@ bool store_write(Store *store, const StoreWrite *writes, size_t count, Error *er
     MDB_txn *txn = NULL;
     int code = mdb_txn_begin(store->env, NULL, 0, &txn);
     for (size_t i = 0; !code && i < count; i++) code = put(store, txn, &writes[i]);
-    return check(finish(txn, code), "write to", err);
+    return check_write(store, finish(txn, code), "write to", err);
 }
 
 static bool stays_in_place(const Store *store, size_t value_size) {
@@ -234,7 +264,7 @@ bool store_collect(Store *store, Error *err) {
     while (count && !code) code = delete_some(store, runs, &count);
     for (size_t i = 0; i < count; i++) store_discard(store, runs[i]);
     free(runs);
-    return check(code, "free space in", err);
+    return check_write(store, code, "free space in", err);
 }
 
 static int compare_ids(const void *a, const void *b) {

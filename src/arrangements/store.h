@@ -10,6 +10,9 @@
 
 typedef struct Store Store;
 
+/* Makes an empty one unless it is there, whole or not at all. The caller syncs the directory. */
+MUST_USE bool store_create(const char *path, Error *err);
+
 MUST_USE Store *store_open(const char *path, Error *err);
 /* Changes no file, and takes no lock: nobody may be writing. */
 MUST_USE Store *store_open_to_read(const char *path, Error *err);

@@ -24,6 +24,7 @@ struct Wal {
     int fd;
     size_t size;
     size_t torn_bytes; /* What followed the last whole record when it was read. */
+    size_t reserved;   /* The file has disk space up to here. */
 };
 
 static void segment_path(const Wal *wal, uint64_t segment, char *path) {
@@ -101,7 +102,7 @@ static bool use_segment(Wal *wal, uint64_t segment, size_t size, Error *err) {
     memcpy(wal->path, path, sizeof path);
     wal->fd = fd;
     wal->segment = segment;
-    wal->size = size;
+    wal->size = wal->reserved = size;
     return true;
 }
 
@@ -145,12 +146,24 @@ bool wal_create(const char *dir, uint64_t segment, Error *err) {
     return ok;
 }
 
+/* If the last record's sync failed, the kernel may show it and yet never write it out. Some file
+ * systems need room even to overwrite, and a full one is no reason not to start. */
+static bool rewrite_last(const Wal *wal, const RecordList *records, Error *err) {
+    if (!wal->size) return true;
+    Bytes payload = records->items[records->len - 1];
+    Bytes record = bytes_of(payload.ptr - sizeof(Header), sizeof(Header) + payload.len);
+    if (!file_write_at(wal->fd, wal->path, record, wal->size - record.len, err))
+        return error_is(err, SQLSTATE_DISK_FULL);
+    return file_sync(wal->fd, wal->path, err);
+}
+
 Wal *wal_open(const char *dir, uint64_t first_segment, Arena *arena, RecordList *records,
               Error *err) {
     Wal *wal = mem_zalloc(sizeof *wal);
     wal->dir = mem_strdup(dir);
     wal->fd = -1;
-    if (recover(wal, first_segment, arena, records, err)) return wal;
+    if (recover(wal, first_segment, arena, records, err) && rewrite_last(wal, records, err))
+        return wal;
     wal_close(wal);
     return NULL;
 }
@@ -167,24 +180,35 @@ void wal_begin_record(Buf *record) {
     buf_append(record, &(Header){0}, sizeof(Header));
 }
 
-bool wal_commit(Wal *wal, Buf *record, Error *err) {
+bool wal_reserve(Wal *wal, size_t bytes, size_t step, Error *err) {
+    return wal->size + bytes <= wal->reserved ||
+           file_reserve(wal->fd, wal->path, &wal->reserved, wal->size + bytes + step, err);
+}
+
+void wal_commit(Wal *wal, Buf *record) {
+    Error err;
     Bytes payload = bytes_of(record->data + sizeof(Header), record->len - sizeof(Header));
     Header header = {payload.len, bytes_hash(payload)};
     header.checksum = header_checksum(&header, wal->segment, wal->size);
     memcpy(record->data, &header, sizeof header);
-    if (!file_write_at(wal->fd, wal->path, buf_bytes(record), wal->size, err)) {
-        if (ftruncate(wal->fd, (off_t)wal->size))
-            log_fatal("could not truncate \"%s\": %m", wal->path);
-        return false;
-    }
-    if (!file_sync(wal->fd, wal->path, err)) log_fatal("%s", err->message);
+    if (!file_write_at(wal->fd, wal->path, buf_bytes(record), wal->size, &err) ||
+        !file_sync(wal->fd, wal->path, &err))
+        log_fatal("%s", err.message);
     wal->size += record->len;
-    return true;
+    wal->reserved = MAX(wal->reserved, wal->size);
 }
 
+/* What is reserved moves to the new segment, before a checkpoint can take the space. */
 bool wal_next_segment(Wal *wal, uint64_t *segment, Error *err) {
-    *segment = wal->segment + 1;
-    return use_segment(wal, *segment, 0, err);
+    *segment = wal->segment + (wal->size > 0);
+    if (!wal->size) return true;
+    size_t unused = wal->reserved - wal->size;
+    if (ftruncate(wal->fd, (off_t)wal->size))
+        return error_errno(err, "could not truncate \"%s\"", wal->path);
+    wal->reserved = wal->size;
+    if (!use_segment(wal, *segment, 0, err)) return false;
+    (void)!wal_reserve(wal, unused, 0, err); /* The next tick asks again. */
+    return true;
 }
 
 bool wal_forget_before(const Wal *wal, uint64_t segment, Error *err) {

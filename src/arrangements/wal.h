@@ -25,9 +25,13 @@ MUST_USE bool wal_create(const char *dir, uint64_t segment, Error *err);  /* An 
 /* A record is built in a buffer that starts with room for its header. */
 void wal_begin_record(Buf *record);
 
-/* Appends and syncs. A failed append leaves the log as it was and may be tried again. A failed
- * sync stops the process, since the kernel may have dropped the pages. */
-MUST_USE bool wal_commit(Wal *wal, Buf *record, Error *err);
+/* Makes sure of disk space for `bytes` more. If that takes any, it takes `step` more again. */
+MUST_USE bool wal_reserve(Wal *wal, size_t bytes, size_t step, Error *err);
 
+/* Appends and syncs, in space that was reserved. A failure stops the process: the tick has run, and
+ * the kernel may have dropped the pages. */
+void wal_commit(Wal *wal, Buf *record);
+
+/* Gives a segment that has no records yet, which later ones go to. */
 MUST_USE bool wal_next_segment(Wal *wal, uint64_t *segment, Error *err);
 MUST_USE bool wal_forget_before(const Wal *wal, uint64_t segment, Error *err);

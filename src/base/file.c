@@ -5,21 +5,34 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
-bool file_make_dir(const char *path, Error *err) {
+/* Whoever made it may have died before the sync. Its parent need not be open to us, though. */
+static bool sync_existing(const char *path, const char *parent, Error *err) {
+    int fd = open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    bool ok =
+        fd < 0 || !fsync(fd) || errno != EIO || error_errno(err, "could not sync \"%s\"", path);
+    if (fd >= 0) close(fd);
+    return ok;
+}
+
+static bool make_dir_in(const char *path, const char *parent, Error *err) {
     struct stat status;
     if (!stat(path, &status)) {
+        if (S_ISDIR(status.st_mode)) return sync_existing(path, parent, err);
         errno = ENOTDIR;
-        return S_ISDIR(status.st_mode) || error_errno(err, "could not use \"%s\"", path);
     }
     if (errno != ENOENT || !*path) return error_errno(err, "could not use \"%s\"", path);
+    if (!file_make_dir(parent, err)) return false;
+    if (mkdir(path, 0700) && errno != EEXIST)
+        return error_errno(err, "could not create directory \"%s\"", path);
+    return file_sync_dir(parent, err);
+}
+
+bool file_make_dir(const char *path, Error *err) {
     char *copy = mem_strdup(path);
-    const char *parent = dirname(copy);
-    bool ok = file_make_dir(parent, err);
-    if (ok && mkdir(path, 0700) && errno != EEXIST)
-        ok = error_errno(err, "could not create directory \"%s\"", path);
-    ok = ok && file_sync_dir(parent, err);
+    bool ok = make_dir_in(path, dirname(copy), err);
     free(copy);
     return ok;
 }
@@ -62,6 +75,22 @@ bool file_write_at(int fd, const char *path, Bytes bytes, size_t offset, Error *
         if (wrote > 0) done += (size_t)wrote;
     }
     return true;
+}
+
+size_t file_free_bytes(int fd) {
+    struct statvfs disk;
+    return fstatvfs(fd, &disk) || !disk.f_blocks ? SIZE_MAX : disk.f_bavail * disk.f_frsize;
+}
+
+/* It looks first, because a fallocate that fails may keep all that was free. */
+bool file_reserve(int fd, const char *path, size_t *reserved, size_t end, Error *err) {
+    size_t more = end - *reserved;
+    int code = file_free_bytes(fd) < more ? ENOSPC : EINTR;
+    while (code == EINTR)
+        code = fallocate(fd, FALLOC_FL_KEEP_SIZE, (off_t)*reserved, (off_t)more) ? errno : 0;
+    if (!code) *reserved = end;
+    errno = code;
+    return !code || code == EOPNOTSUPP || error_errno(err, "could not extend \"%s\"", path);
 }
 
 bool file_sync(int fd, const char *path, Error *err) {

@@ -14,3 +14,9 @@ MUST_USE bool file_list_dir(const char *path, Arena *arena, StringList *names, E
 MUST_USE bool file_read(const char *path, Buf *out, Error *err);
 MUST_USE bool file_write_at(int fd, const char *path, Bytes bytes, size_t offset, Error *err);
 MUST_USE bool file_sync(int fd, const char *path, Error *err);
+
+size_t file_free_bytes(int fd); /* On its file system; SIZE_MAX if that does not say. */
+
+/* Sets disk space aside from `*reserved` to `end`, and moves `*reserved`. The file's size stays.
+ * A file system that cannot do this is only checked for room, and then `*reserved` stays too. */
+MUST_USE bool file_reserve(int fd, const char *path, size_t *reserved, size_t end, Error *err);

@@ -31,6 +31,9 @@ void engine_close(Engine *engine, bool checkpoint);
 /* Returns when everything committed before the call is in a checkpoint. */
 MUST_USE bool engine_checkpoint(Engine *engine, Error *err);
 
+/* Fails, with the reason, while writes are stopped: 53100 if the disk is full. */
+MUST_USE bool engine_check_writable(Engine *engine, Error *err);
+
 /* For tests: stops the wall clock there, and returns when a tick with that stamp is published. */
 MUST_USE bool engine_set_clock(Engine *engine, int64_t wall_ms, Error *err);
 

@@ -69,7 +69,7 @@ MUST_USE bool txn_check_unchanged(Txn *txn, ObjectId table, Error *err);
 
 /* Adds rows with all the table's columns to the overlay; a negative weight removes a row that is
  * there. The transaction's reads see them after txn_finish_write, which checks the unique keys. */
-void txn_write(Txn *txn, ObjectId table, const Batch *rows);
+MUST_USE bool txn_write(Txn *txn, ObjectId table, const Batch *rows, Error *err);
 MUST_USE bool txn_finish_write(Txn *txn, Error *err);
 
 /* Checks a unique index that this transaction made on a table against the rows already there. */

@@ -72,7 +72,7 @@ static bool read_rows(TableCopy *copy, Error *err) {
     for (;;) {
         Bytes line;
         PostgresRead read = postgres_copy_read(session->replication, READ_WAIT_MS, &line, err);
-        if (read == POSTGRES_FAILED) return false;
+        if (read == POSTGRES_FAILED || !builder_check_spills(&copy->builder, err)) return false;
         if (read == POSTGRES_DONE) break;
         if (read == POSTGRES_IDLE || add_row(copy, line, err)) continue;
         session->is_final = true;

@@ -23,7 +23,8 @@ typedef struct WebhookRequest {
 
 typedef enum WebhookOutcome {
     WEBHOOK_DURABLE,
-    WEBHOOK_IN_DOUBT, /* Cancelled while it waited. After any that follows, nothing is stored. */
+    WEBHOOK_IN_DOUBT, /* Cancelled, or the disk filled. After any that follows, nothing is stored.
+                       */
     WEBHOOK_FAILED_CHECK,
     WEBHOOK_MALFORMED,
     WEBHOOK_TOO_LARGE,

@@ -1,4 +1,4 @@
-/* web/route_health.c: probes. They differ only in what they need. */
+/* web/route_health.c: probes. */
 #include "web/routes.h"
 
 static void answer_ok(Request *request) {
@@ -6,5 +6,13 @@ static void answer_ok(Request *request) {
     request_answer(request, MHD_HTTP_OK, "text/plain");
 }
 
+static void answer_ready(Request *request) {
+    Error err;
+    if (engine_check_writable(request->engine, &err))
+        answer_ok(request);
+    else
+        request_refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, &err);
+}
+
 const Route health_route = {"GET", "/healthz", answer_ok, NEEDS_NOTHING};
-const Route ready_route = {"GET", "/readyz", answer_ok, NEEDS_ENGINE};
+const Route ready_route = {"GET", "/readyz", answer_ready, NEEDS_ENGINE};

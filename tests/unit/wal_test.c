@@ -4,9 +4,7 @@
 #include "unit.h"
 
 #include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 const char *const unit_name = "wal";
@@ -32,14 +30,12 @@ static const char *reopen(uint64_t segment) {
     return buf_cstr(&text);
 }
 
-static bool try_commit(const char *text) {
+static void commit(const char *text) {
     Buf record = {.arena = &arena};
     wal_begin_record(&record);
     buf_str(&record, text);
-    return wal_commit(wal, &record, &err);
+    wal_commit(wal, &record);
 }
-
-static void commit(const char *text) { ck_assert_msg(try_commit(text), "%s", err.message); }
 
 static uint64_t next_segment(void) {
     uint64_t segment;
@@ -131,20 +127,15 @@ START_TEST(only_the_last_segment_may_be_torn_and_none_may_be_missing) {
     }
 }
 
-START_TEST(a_failed_append_leaves_the_log_as_it_was) {
-    enum { ROOM = 64 * KB };
-    struct rlimit usual;
-    char *large = arena_zalloc(&arena, ROOM + 1);
-    memset(large, 'x', ROOM);
+START_TEST(reserving_space_adds_no_records_and_may_be_refused) {
     reopen(1);
+    ck_assert(wal_reserve(wal, 64 * KB, KB, &err));
     commit("one");
-    signal(SIGXFSZ, SIG_IGN);
-    ck_assert(!getrlimit(RLIMIT_FSIZE, &usual));
-    ck_assert(!setrlimit(RLIMIT_FSIZE, &(struct rlimit){ROOM, usual.rlim_max}));
-    ck_assert(!try_commit(large));
-    ck_assert(!setrlimit(RLIMIT_FSIZE, &usual));
+    ck_assert(!wal_reserve(wal, (size_t)1 << 60, 0, &err));
+    ck_assert_str_eq(err.sqlstate, SQLSTATE_DISK_FULL);
     commit("two");
-    next_segment();
+    ck_assert_uint_eq(next_segment(), 2);
+    ck_assert_uint_eq(next_segment(), 2);
     ck_assert_str_eq(reopen(1), "[one][two]");
 }
 
@@ -154,5 +145,5 @@ void unit_add_tests(TCase *tests) {
     tcase_add_test(tests, damage_before_the_last_record_is_reported_and_left_alone);
     tcase_add_test(tests, a_checkpoint_forgets_the_segments_before_its_own);
     tcase_add_test(tests, only_the_last_segment_may_be_torn_and_none_may_be_missing);
-    tcase_add_test(tests, a_failed_append_leaves_the_log_as_it_was);
+    tcase_add_test(tests, reserving_space_adds_no_records_and_may_be_refused);
 }

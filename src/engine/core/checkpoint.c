@@ -36,6 +36,8 @@ static void set_wanted(Checkpointer *checkpointer, bool wanted) {
     mutex_unlock(&checkpointer->mutex);
 }
 
+void checkpointer_request(Checkpointer *checkpointer) { set_wanted(checkpointer, true); }
+
 static void list_relation(Checkpoint *checkpoint, Relation *relation) {
     Arena *arena = &checkpoint->arena;
     SavedRelation saved = {relation->object->id,
@@ -120,7 +122,6 @@ static bool write_manifest(Engine *engine, Checkpoint *checkpoint, Error *err) {
         unpin(&checkpointer->kept);
         checkpointer->uncovered_bytes -= checkpoint->covered_bytes;
         checkpointer->is_behind = false;
-        ticker_wake(&engine->ticker);
     }
     for (size_t i = 0; i < checkpoint->named.len; i++)
         list_push(NULL, &checkpointer->kept, checkpoint->named.items[i]);
@@ -144,14 +145,17 @@ bool checkpoint_for(Engine *engine, CheckpointReader *reader, void *context, Err
     CheckpointStats *stats = &checkpoint.stats;
     stats->started_us = clock_wall_us();
     int64_t start_ns = clock_monotonic_ns();
+    /* What a failed one left would take the space that this one needs. A failure is met again. */
+    (void)!store_collect(engine->store, err);
     ticker_pause(&engine->ticker);
     int64_t paused_ns = clock_monotonic_ns();
     bool ok = list_state(engine, &checkpoint, err);
     stats->pause_ns = clock_monotonic_ns() - paused_ns;
     ticker_resume(&engine->ticker);
     ok = ok && store_parts(engine->store, &checkpoint, err) &&
-         write_manifest(engine, &checkpoint, err) &&
-         wal_forget_before(engine->wal, manifest->log_segment, err) &&
+         write_manifest(engine, &checkpoint, err);
+    ticker_note_checkpoint(&engine->ticker, ok ? NULL : err);
+    ok = ok && wal_forget_before(engine->wal, manifest->log_segment, err) &&
          catalog_file_forget_before(engine->catalog_file, manifest->catalog_version, err);
     if (ok && reader) reader(context, manifest, checkpoint.named.items);
     release_checkpoint(&checkpoint);

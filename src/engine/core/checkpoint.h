@@ -36,6 +36,8 @@ void checkpointer_stop(Checkpointer *checkpointer); /* It need not have started.
 typedef void CheckpointReader(void *context, const Manifest *manifest, Run *const *runs);
 MUST_USE bool checkpoint_for(Engine *engine, CheckpointReader *reader, void *context, Error *err);
 
+void checkpointer_request(Checkpointer *checkpointer); /* Does not wait. */
+
 /* Waits for the thread to do a whole checkpoint, which goes on if the wait is cancelled. One caller
  * at a time. */
 MUST_USE bool checkpointer_await(Checkpointer *checkpointer, const Cancel *cancel, Error *err);

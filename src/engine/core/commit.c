@@ -12,6 +12,16 @@ size_t commits_that_share_a_tick(const CommitList *queue) {
     return count;
 }
 
+size_t commit_log_bytes(const Commit *commit) {
+    size_t bytes = 0;
+    for (size_t i = 0; i < commit->input.len; i++)
+        bytes += change_log_bytes(&commit->input.items[i]);
+    for (size_t i = 0; i < commit->writes.len; i++)
+        if (commit->writes.items[i].object->kind == OBJECT_TABLE)
+            bytes += change_log_bytes(&(Change){.runs = commit->writes.items[i].runs});
+    return bytes;
+}
+
 bool check_same_table(const Object *written, const Object *current, Error *err) {
     if (!current) return error_dropped(written, err);
     return object_same_definition(written, current) ||

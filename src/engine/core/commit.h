@@ -33,6 +33,8 @@ typedef LIST(Commit *) CommitList;
 /* How many from the head of the queue. DDL has a tick to itself. */
 size_t commits_that_share_a_tick(const CommitList *queue);
 
+size_t commit_log_bytes(const Commit *commit); /* At most; 0 if it has no rows. */
+
 /* Adds to the tick each commit that is still valid, and fills the others' errors. */
 void commits_admit(const CommitList *commits, Graph *graph, Tick *tick);
 

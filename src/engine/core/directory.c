@@ -92,12 +92,23 @@ static bool check_files(const char *directory, Error *err) {
     return true;
 }
 
+/* Until the store exists, a crash may have left the label unsynced or as zeroes. */
+static bool label_if_new(const Label *label, Error *err) {
+    if (has_contents(label->directory, STORE_FILE)) return true;
+    Buf found = {0};
+    bool ok = file_read(label->path, &found, err);
+    const char *text = buf_cstr(&found);
+    if (ok && found.len <= strlen(FORMAT_LABEL) && (!*text || !strcmp(text, FORMAT_LABEL)))
+        ok = write_label(label, FORMAT_LABEL, err);
+    buf_free(&found);
+    return ok;
+}
+
 bool directory_claim(const char *path, int *lock, Error *err) {
     Label label = label_in(path, -1);
     bool ok = file_make_dir(path, err) &&
               (has_contents(path, FORMAT_FILE) || check_files(path, err)) &&
-              open_label(&label, O_RDWR | O_CREAT, err) &&
-              (has_contents(path, FORMAT_FILE) || write_label(&label, FORMAT_LABEL, err)) &&
+              open_label(&label, O_RDWR | O_CREAT, err) && label_if_new(&label, err) &&
               check_label(&label, err) && check_files(path, err);
     return hand_over(&label, ok, lock);
 }

@@ -14,7 +14,8 @@ static bool open_files(Engine *engine, const EngineConfig *config, Arena *arena,
     const char *dir = config->data_dir;
     if (!directory_claim(dir, &engine->directory_lock, err)) return false;
     const char *store = arena_printf(arena, "%s/" STORE_FILE, dir);
-    if (!store_audit(store, AUDIT_TREES, err) || !(engine->store = store_open(store, err)))
+    if (!store_create(store, err) || !file_sync_dir(dir, err) ||
+        !store_audit(store, AUDIT_TREES, err) || !(engine->store = store_open(store, err)))
         return false;
     engine->catalog_file = catalog_file_open(arena_printf(arena, "%s/" CATALOG_FILE, dir), err);
     if (!engine->catalog_file || !file_sync_dir(dir, err)) return false;
@@ -28,7 +29,8 @@ static bool open_tracer(Engine *engine, TraceConfig config, Error *err) {
     return !config.endpoint || (engine->recorder.tracer = tracer_open(config, err));
 }
 
-/* Sessions that a crash ended have left theirs behind. */
+/* Sessions that a crash ended have left theirs behind. On a full disk they wait for a later start.
+ */
 static bool drop_temporary_schemas(Engine *engine, Error *err) {
     Txn *txn = txn_begin(engine, NULL);
     const Catalog *before = graph_catalog(&engine->graph);
@@ -38,15 +40,10 @@ static bool drop_temporary_schemas(Engine *engine, Error *err) {
         if (object->kind == OBJECT_SCHEMA && catalog_is_temporary(before, object))
             drop_schema_cascade(catalog, object->id);
     }
-    bool ok = catalog && txn_commit(txn, err);
+    bool ok = catalog && (txn_commit(txn, err) || error_is(err, SQLSTATE_DISK_FULL));
     txn_end(txn);
     catalog_release(before);
     return ok;
-}
-
-/* So that no reader sees rows that expired while the server was down. */
-static bool catch_up_with_clock(Engine *engine, Error *err) {
-    return engine->graph.wake_at == NO_WAKE || ticker_commit(&engine->ticker, &(Commit){0}, err);
 }
 
 Engine *engine_open(const EngineConfig *config, Error *err) {
@@ -64,12 +61,14 @@ Engine *engine_open(const EngineConfig *config, Error *err) {
               open_files(engine, config, &arena, err) &&
               (!config->suspend_view || engine_checkpoint(engine, err)) &&
               ticker_start(engine, err) && checkpointer_start(engine, err) &&
-              drop_temporary_schemas(engine, err) && catch_up_with_clock(engine, err);
+              drop_temporary_schemas(engine, err);
     arena_release(&arena);
     if (!ok) {
         engine_close(engine, false);
         return NULL;
     }
+    /* So that no reader sees rows that expired while the server was down. */
+    if (engine->graph.wake_at != NO_WAKE) ticker_advance(&engine->ticker);
     intakes_follow_catalog(engine, NULL);
     outlets_follow_catalog(engine);
     return engine;

@@ -44,7 +44,8 @@ static bool deliver(void *context, Delivery *delivery) {
 
 static bool flush(void *context, const Cancel *cancel, Error *err) {
     Intake *intake = context;
-    return ticker_flush(&intake->engine->ticker, &intake->inbox, cancel, err);
+    return ticker_flush(&intake->engine->ticker, &intake->inbox, !intake->inbox.has_senders, cancel,
+                        err);
 }
 
 static Bytes durable_position(void *context, Arena *arena) {
@@ -62,6 +63,7 @@ static Intake *start(Engine *engine, const Catalog *catalog, const Object *objec
     Intake *intake = mem_alloc(sizeof *intake);
     *intake = (Intake){engine, {object_retain(object)}, uses_retain(catalog, object)};
     intake->keeps_rows = object_duration_ms(object, OPTION_RETAIN_ROWS, RETAIN_FOR_EVER);
+    intake->inbox.has_senders = webhook_is(object);
     Bytes position = marks_get(&engine->marks, object->id, &arena);
     buf_append(&intake->inbox.position, position.ptr, position.len);
     SourceHost host = {intake, engine->pool, engine->store, deliver, durable_position, flush};
@@ -180,6 +182,11 @@ bool engine_source_status(Engine *engine, ObjectId source, Arena *arena, SourceS
     *out = intake->source ? source_status(intake->source, arena)
                           : (SourceStatus){"stalled", arena_strdup(arena, intake->trouble.message)};
     give_back(&engine->intakes, intake);
+    Error trouble;
+    if (!strcmp(out->status, "running") && !engine_check_writable(engine, &trouble)) {
+        out->status = "stalled";
+        out->error = arena_strdup(arena, trouble.message);
+    }
     return true;
 }
 
@@ -197,8 +204,9 @@ bool engine_catch_up(Engine *engine, ObjectId source, const Cancel *cancel, Erro
     Intake *intake = borrow(engine, source);
     if (!intake) return true; /* It starts when its transaction commits. */
     if (!intake->source) *err = intake->trouble;
-    bool ok = intake->source && source_catch_up(intake->source, cancel, err) &&
-              ticker_flush(&engine->ticker, &intake->inbox, cancel, err) &&
+    bool ok = intake->source && engine_check_writable(engine, err) &&
+              source_catch_up(intake->source, cancel, err) &&
+              ticker_flush(&engine->ticker, &intake->inbox, false, cancel, err) &&
               check_current(intake, err);
     give_back(&engine->intakes, intake);
     return ok;
@@ -217,6 +225,7 @@ static bool wait_for_successor(Intakes *intakes, const Intake *old) {
 
 WebhookOutcome engine_post(Engine *engine, ObjectId source, const WebhookRequest *request,
                            const Cancel *cancel, Error *err) {
+    if (!engine_check_writable(engine, err)) return WEBHOOK_UNAVAILABLE;
     for (Intake *intake; (intake = borrow(engine, source));) {
         if (!intake->source) *err = intake->trouble;
         WebhookOutcome outcome = intake->source ? webhook_post(intake->source, request, cancel, err)

@@ -45,11 +45,12 @@ int64_t overlay_weight(const Overlay *overlay, ObjectId table) {
     return part ? spine_totals(part->spine).weight : 0;
 }
 
-void overlay_write(Overlay *overlay, const Object *table, const Batch *rows) {
+bool overlay_write(Overlay *overlay, const Object *table, const Batch *rows, Error *err) {
     Pending *part = find(overlay, table->id);
     if (!part) part = add(overlay, &(Write){table, NULL, NOTHING_TO_CHECK});
     builder_add_batch(&part->unfinished, &table->layout, rows);
     part->is_written = true;
+    return builder_check_spills(&part->unfinished, err);
 }
 
 /* The entries of a table with layout `from`, as its index holds them. */

@@ -12,7 +12,7 @@ typedef struct Overlay {
     LIST(Pending *) parts;
 } Overlay;
 
-void overlay_write(Overlay *overlay, const Object *table, const Batch *rows);
+MUST_USE bool overlay_write(Overlay *overlay, const Object *table, const Batch *rows, Error *err);
 
 /* Checks what has been written since the last call, against the newest tick, and makes it
  * readable. `catalog` is the newest, or the transaction's own. Rows that were read at an older

@@ -35,11 +35,6 @@ struct Subscription {
     int64_t progress_due_ns;
 };
 
-/* Timestamps move only with ticks, so an idle server is asked for one. */
-static bool force_tick(Engine *engine, Error *err) {
-    return ticker_commit(&engine->ticker, &(Commit){0}, err);
-}
-
 static bool check_input(Txn *txn, const Object *object, Error *err) {
     if (!object->stored && object->schema != FRESHET_CATALOG_ID)
         return error_set(err, SQLSTATE_FEATURE_NOT_SUPPORTED,
@@ -66,7 +61,8 @@ static bool open_feed(Subscription *subscription, Txn *txn, Error *err) {
         inputs[i] = relation->inputs.items[i].object;
         if (!check_input(txn, inputs[i], err)) return false;
     }
-    if (!txn_check_edit(txn, err) || !force_tick(txn->engine, err)) return false;
+    if (!txn_check_edit(txn, err)) return false;
+    ticker_advance(&txn->engine->ticker); /* Timestamps move only with ticks. */
     size_t limit = MIN(BACKLOG_BYTES, txn->engine->memory / 4);
     subscription->feed =
         feed_open(&txn->engine->graph, inputs, relation->inputs.len,
@@ -261,8 +257,11 @@ static RowStatus advance(Subscription *subscription, int64_t deadline_ns, Error 
         MIN(flow_wake_at(subscription->relation->flow), subscription->options.up_to - 1);
     int64_t sleep_ms = MIN(wake_at - clock_wall_us() / 1000, CANCEL_POLL_NS / NS_PER_MS);
     int64_t wanted = sleep_ms <= 0 ? wake_at : progress_due ? subscription->announced : 0;
-    if (graph_tick(&subscription->engine->graph) < wanted && !force_tick(subscription->engine, err))
-        return ROW_FAILED;
+    if (graph_tick(&subscription->engine->graph) < wanted &&
+        !ticker_advance(&subscription->engine->ticker)) {
+        sleep_ms = CANCEL_POLL_NS / NS_PER_MS;
+        progress_due = false;
+    }
     int64_t until = progress_due ? 0 : MIN(deadline_ns, now + sleep_ms * NS_PER_MS);
     RowStatus status = feed_next(subscription->feed, until, wake_at, &subscription->tick, err);
     if (status == ROW_FAILED) return fail_with_feed(subscription, err);

@@ -82,6 +82,17 @@ void tick_encode(const Tick *tick, Buf *record) {
     }
 }
 
+/* An entry takes less than it does in its block. */
+size_t change_log_bytes(const Change *change) {
+    enum { ITEM_BYTES = 3 * VARINT_MAX };
+    size_t bytes = 2 * ITEM_BYTES + change->chunk.len;
+    for (size_t i = 0; i < run_list_len(change->runs); i++) {
+        const Run *run = change->runs->runs[i];
+        bytes += ITEM_BYTES + (run->store ? 0 : run->index->bytes);
+    }
+    return bytes;
+}
+
 static void read_header(Reader *in, Tick *tick) {
     tick->stamp = reader_int(in);
     tick->catalog_version = reader_uint(in);

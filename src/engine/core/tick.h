@@ -33,6 +33,8 @@ void tick_release(Tick *tick);
  * checkpoint covers the tick. */
 void tick_encode(const Tick *tick, Buf *record);
 
+size_t change_log_bytes(const Change *change); /* What it adds to a record, at most. */
+
 /* Fills an empty tick, all but its `catalog`. */
 MUST_USE bool tick_decode(Bytes record, Store *store, Tick *tick, Error *err);
 

@@ -2,9 +2,8 @@
 #include "engine/core/core.h"
 #include "engine/core/timing.h"
 
-#include <unistd.h>
-
 #define CLOCK_CHECK_MS INT64_C(1000)
+#define CLOCK_BEHIND_MS INT64_C(60000)
 #define INBOX_BYTES (8 * MB)
 #define TICK_BYTES (16 * MB)
 /* Below this, handing the record to another thread costs more than the overlap saves. */
@@ -21,6 +20,7 @@ typedef struct Turn {
     Buf record;
     int64_t run_ns;
     TickTimes times;
+    bool clock_is_behind;
 } Turn;
 
 static bool sources_must_wait(const Engine *engine) {
@@ -37,7 +37,15 @@ static int64_t alarm_ns(const Engine *engine) {
 
 static bool has_input(const Engine *engine) {
     const Ticker *ticker = &engine->ticker;
-    return ticker->commits.len || (ticker->parcels.len && !sources_must_wait(engine));
+    return ticker->commits.len || (ticker->parcels.len && !room_is_lacking(&ticker->room) &&
+                                   (!sources_must_wait(engine) || room_is_blocked(engine)));
+}
+
+/* When to go on though there is no input; 0 for now. */
+static int64_t due_ns(const Engine *engine) {
+    const Room *room = &engine->ticker.room;
+    if (!room_is_lacking(room)) return alarm_ns(engine);
+    return clock_monotonic_ns() < room->retry_ns ? room->retry_ns : 0;
 }
 
 static void take_commits(Ticker *ticker, Turn *turn) {
@@ -48,35 +56,82 @@ static void take_commits(Ticker *ticker, Turn *turn) {
     if (count) memmove(queue->items, queue->items + count, queue->len * sizeof(Commit *));
 }
 
-static void take_parcels(Ticker *ticker, Turn *turn) {
-    ParcelList *queue = &ticker->parcels;
+static size_t parcels_that_share_a_tick(const Turn *turn) {
+    const ParcelList *queue = &turn->engine->ticker.parcels;
+    bool changes_catalog = turn->commits.len && turn->commits.items[0]->catalog;
     size_t count = 0;
-    for (size_t bytes = 0; count < queue->len && bytes < TICK_BYTES; count++) {
-        list_push(NULL, &turn->parcels, queue->items[count]);
+    if (changes_catalog || sources_must_wait(turn->engine)) return 0;
+    for (size_t bytes = 0; count < queue->len && bytes < TICK_BYTES; count++)
         bytes += queue->items[count]->bytes;
-    }
+    return count;
+}
+
+static void take_parcels(Ticker *ticker, Turn *turn, size_t count) {
+    ParcelList *queue = &ticker->parcels;
+    for (size_t i = 0; i < count; i++) list_push(NULL, &turn->parcels, queue->items[i]);
     queue->len -= count;
     if (count) memmove(queue->items, queue->items + count, queue->len * sizeof(Parcel *));
+}
+
+static size_t input_bytes(const Turn *turn, size_t parcels) {
+    size_t bytes = 0;
+    for (size_t i = 0; i < turn->commits.len; i++)
+        bytes += commit_log_bytes(turn->commits.items[i]);
+    for (size_t i = 0; i < parcels; i++) {
+        const Parcel *parcel = turn->engine->ticker.parcels.items[i];
+        bytes += parcel->delivery->position.len;
+        for (size_t c = 0; c < parcel->changes.len; c++)
+            bytes += change_log_bytes(&parcel->changes.items[c]);
+    }
+    return bytes;
+}
+
+static void refuse_commits(Ticker *ticker, CommitList *commits, bool keeps_bare) {
+    size_t kept = 0;
+    for (size_t i = 0; i < commits->len; i++) {
+        Commit *commit = commits->items[i];
+        if (keeps_bare && !commit_log_bytes(commit)) {
+            commits->items[kept++] = commit;
+            continue;
+        }
+        *commit->err = ticker->room.trouble;
+        commit->finished = true;
+    }
+    commits->len = kept;
+    cond_wake(&ticker->progress);
+}
+
+/* Takes what the log has room for: commits are refused and parcels wait. False for no tick. */
+static bool take_input(Turn *turn) {
+    Engine *engine = turn->engine;
+    Ticker *ticker = &engine->ticker;
+    take_commits(ticker, turn);
+    size_t parcels = parcels_that_share_a_tick(turn);
+    bool has_room = room_for_input(engine, input_bytes(turn, parcels));
+    if (has_room) {
+        take_parcels(ticker, turn, parcels);
+    } else {
+        has_room = room_for_bare_tick(engine);
+        refuse_commits(ticker, &turn->commits, has_room);
+    }
+    return has_room && (turn->commits.len || turn->parcels.len || !alarm_ns(engine));
 }
 
 static bool wait_for_turn(Turn *turn, int64_t not_before_ns) {
     Ticker *ticker = &turn->engine->ticker;
     mutex_lock(&ticker->mutex);
     while (!ticker->stopping) {
-        int64_t alarm = alarm_ns(turn->engine);
+        int64_t due = due_ns(turn->engine);
         if (ticker->busy || ticker->pausing)
             cond_wait(&ticker->work, &ticker->mutex);
-        else if (alarm && !has_input(turn->engine))
-            cond_wait_until(&ticker->work, &ticker->mutex, alarm);
+        else if (due && !has_input(turn->engine))
+            cond_wait_until(&ticker->work, &ticker->mutex, due);
         else if (clock_monotonic_ns() < not_before_ns)
             cond_wait_until(&ticker->pace, &ticker->mutex, not_before_ns);
-        else
+        else if (take_input(turn))
             break;
     }
     bool go = ticker->busy = !ticker->stopping;
-    take_commits(ticker, turn);
-    bool changes_catalog = turn->commits.len && turn->commits.items[0]->catalog;
-    if (!changes_catalog && !sources_must_wait(turn->engine)) take_parcels(ticker, turn);
     mutex_unlock(&ticker->mutex);
     return go;
 }
@@ -115,10 +170,22 @@ static void add_parcel(Turn *turn, Parcel *parcel) {
     marks_set(&turn->engine->marks, (Mark){source->id, parcel->delivery->position});
 }
 
+static int64_t next_stamp(Turn *turn, int64_t wall_ms) {
+    int64_t last = turn->engine->graph.tick;
+    if (last - wall_ms > CLOCK_BEHIND_MS && !turn->clock_is_behind) {
+        log_event(LOG_LEVEL_WARNING, LOG_FIELDS("clock_behind"),
+                  "the clock is %lld s behind the last tick; time in views waits for it",
+                  (long long)(last - wall_ms) / 1000);
+        turn->clock_is_behind = true;
+    }
+    if (wall_ms > last) turn->clock_is_behind = false;
+    return MAX(wall_ms, last + 1);
+}
+
 static void gather(Turn *turn, int64_t wall_us) {
     Engine *engine = turn->engine;
     Tick *tick = &turn->tick;
-    tick->stamp = MAX(wall_us / 1000, engine->graph.tick + 1);
+    tick->stamp = next_stamp(turn, wall_us / 1000);
     tick->last_id = engine->last_id;
     commits_admit(&turn->commits, &engine->graph, tick);
     for (size_t i = 0; i < turn->parcels.len; i++) add_parcel(turn, turn->parcels.items[i]);
@@ -128,20 +195,10 @@ static void gather(Turn *turn, int64_t wall_us) {
     tick_encode(tick, &turn->record);
 }
 
-static void log_record(Turn *turn) {
-    Error err;
-    for (int attempt = 0; !wal_commit(turn->engine->wal, &turn->record, &err); attempt++) {
-        if (attempt % 60 == 0)
-            log_event(LOG_LEVEL_ERROR, LOG_FIELDS("writes_waiting", .error = &err),
-                      "writes are waiting: %s", err.message);
-        sleep(1);
-    }
-}
-
 static void run_part(void *arg, size_t part) {
     Turn *turn = arg;
     if (part) {
-        log_record(turn);
+        wal_commit(turn->engine->wal, &turn->record);
         return;
     }
     int64_t start = clock_monotonic_ns();
@@ -235,6 +292,11 @@ void ticker_stop(Ticker *ticker) {
     list_free(&ticker->parcels);
 }
 
+bool ticker_advance(Ticker *ticker) {
+    Error refusal;
+    return ticker_commit(ticker, &(Commit){0}, &refusal);
+}
+
 bool ticker_commit(Ticker *ticker, Commit *commit, Error *err) {
     commit->err = err;
     commit->arrived_ns = timing_now();
@@ -261,7 +323,7 @@ bool engine_set_clock(Engine *engine, int64_t wall_ms, Error *err) {
     cond_wake(&ticker->work);
     while (passed_ms < 0 && !commit.finished) cond_wait(&ticker->progress, &ticker->mutex);
     mutex_unlock(&ticker->mutex);
-    if (passed_ms < 0) return true;
+    if (passed_ms < 0) return commit.admitted;
     error_fill(err, SQLSTATE_INVALID_PARAMETER_VALUE, "the clock can only go forward");
     error_detail(err, "The last tick is stamped %lld ms after that time.", (long long)passed_ms);
     error_hint(err, "While the clock stands still, each tick adds a millisecond.");
@@ -272,7 +334,8 @@ bool ticker_deliver(Ticker *ticker, Parcel *parcel) {
     Inbox *inbox = parcel->inbox;
     parcel->delivery->arrival.decoded_ns = timing_now();
     mutex_lock(&ticker->mutex);
-    while (inbox->bytes >= INBOX_BYTES && !inbox->closed)
+    while (inbox->bytes >= INBOX_BYTES && !inbox->closed &&
+           !(inbox->has_senders && room_is_lacking(&ticker->room)))
         cond_wait(&ticker->progress, &ticker->mutex);
     bool open = !inbox->closed;
     if (open) {
@@ -286,11 +349,13 @@ bool ticker_deliver(Ticker *ticker, Parcel *parcel) {
     return open;
 }
 
-bool ticker_flush(Ticker *ticker, const Inbox *inbox, const Cancel *cancel, Error *err) {
+bool ticker_flush(Ticker *ticker, const Inbox *inbox, bool waits_for_room, const Cancel *cancel,
+                  Error *err) {
     bool ok = true;
     mutex_lock(&ticker->mutex);
     for (uint64_t wanted = inbox->queued; ok && inbox->done < wanted;)
-        ok = cancel_wait(cancel, &ticker->progress, &ticker->mutex, err);
+        ok = (waits_for_room || room_check(&ticker->room, err)) &&
+             cancel_wait(cancel, &ticker->progress, &ticker->mutex, err);
     mutex_unlock(&ticker->mutex);
     return ok;
 }
@@ -333,6 +398,20 @@ void ticker_pause(Ticker *ticker) {
 void ticker_resume(Ticker *ticker) {
     mutex_lock(&ticker->mutex);
     ticker->busy = false;
+    cond_wake(&ticker->work);
+    mutex_unlock(&ticker->mutex);
+}
+
+bool engine_check_writable(Engine *engine, Error *err) {
+    mutex_lock(&engine->ticker.mutex);
+    bool ok = room_check(&engine->ticker.room, err);
+    mutex_unlock(&engine->ticker.mutex);
+    return ok;
+}
+
+void ticker_note_checkpoint(Ticker *ticker, const Error *failure) {
+    mutex_lock(&ticker->mutex);
+    ticker->room.checkpoint_failure = failure ? *failure : (Error){0};
     cond_wake(&ticker->work);
     mutex_unlock(&ticker->mutex);
 }

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "engine/core/commit.h"
-#include "engine/engine.h"
+#include "engine/core/room.h"
 
 /* One source's share of the queue. Zeroed, but for `object`, is ready. */
 typedef struct Inbox {
@@ -14,6 +14,7 @@ typedef struct Inbox {
     size_t bytes;
     uint64_t queued, done; /* Counts of parcels. */
     Buf position;          /* That of the last parcel that was logged and synced. */
+    bool has_senders;      /* Clients hand it its parcels, and must not be kept waiting for room. */
     bool closed;
 } Inbox;
 
@@ -38,6 +39,7 @@ typedef struct Ticker {
     Cond pace; /* Never woken, so that input does not disturb the wait for the next millisecond. */
     CommitList commits;
     ParcelList parcels;
+    Room room;
     bool busy; /* With a tick, or paused. */
     int pausing;
     bool stopping;
@@ -51,11 +53,16 @@ void ticker_stop(Ticker *ticker); /* When nobody has input for it; it need not h
 /* Returns when the commit's tick is published, or when it has been refused. */
 MUST_USE bool ticker_commit(Ticker *ticker, Commit *commit, Error *err);
 
+/* Makes a tick happen, unless the disk is so full that time must stand still. */
+bool ticker_advance(Ticker *ticker);
+
 /* Takes the parcel, and waits while its inbox is full. False if the inbox is closed. */
 bool ticker_deliver(Ticker *ticker, Parcel *parcel);
 
-/* Returns when all that the inbox has been given is published. */
-MUST_USE bool ticker_flush(Ticker *ticker, const Inbox *inbox, const Cancel *cancel, Error *err);
+/* Returns when all that the inbox has been given is published. Without `waits_for_room` it fails
+ * while writes are stopped; the parcels stay queued. */
+MUST_USE bool ticker_flush(Ticker *ticker, const Inbox *inbox, bool waits_for_room,
+                           const Cancel *cancel, Error *err);
 
 Bytes ticker_durable_position(Ticker *ticker, const Inbox *inbox, Arena *arena);
 
@@ -66,4 +73,6 @@ void ticker_close_inbox(Ticker *ticker, Inbox *inbox);
 void ticker_pause(Ticker *ticker);
 void ticker_resume(Ticker *ticker);
 
-void ticker_wake(Ticker *ticker); /* Sources may be waiting for a checkpoint or a backfill. */
+/* Sources may be waiting for a checkpoint or a backfill. `failure` is NULL after a success. */
+void ticker_note_checkpoint(Ticker *ticker, const Error *failure);
+void ticker_wake(Ticker *ticker);

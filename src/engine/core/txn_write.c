@@ -35,8 +35,8 @@ bool txn_check_unchanged(Txn *txn, ObjectId table, Error *err) {
     return !changed || error_concurrent_update(err);
 }
 
-void txn_write(Txn *txn, ObjectId table, const Batch *rows) {
-    if (rows->len) overlay_write(&txn->overlay, txn_object(txn, table), rows);
+bool txn_write(Txn *txn, ObjectId table, const Batch *rows, Error *err) {
+    return !rows->len || overlay_write(&txn->overlay, txn_object(txn, table), rows, err);
 }
 
 bool txn_update_mark(Txn *txn, ObjectId id, MarkUpdate *update, void *context) {

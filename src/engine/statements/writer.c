@@ -66,19 +66,19 @@ static void record(Writer *writer, const Batch *rows) {
     if (writer->plan.returning) list_push(arena, &writer->written, batch_copy(arena, rows));
 }
 
-static void retract(Writer *writer, const Batch *rows) {
+static bool retract(Writer *writer, const Batch *rows, Error *err) {
     const Object *table = writer->plan.table;
     Batch old = columns_from(rows, 0, table->columns.len);
     old.weights = ARENA_ARRAY(&writer->scratch, int64_t, rows->len);
     for (size_t i = 0; i < rows->len; i++) old.weights[i] = -rows->weights[i];
-    txn_write(writer->command->txn, table->id, &old);
+    return txn_write(writer->command->txn, table->id, &old, err);
 }
 
 bool writer_insert(Writer *writer, const Batch *rows, Error *err) {
     const Object *table = writer->plan.table;
     Batch own = columns_from(rows, 0, table->columns.len);
-    if (!writer_check(writer, &own, err)) return false;
-    txn_write(writer->command->txn, table->id, &own);
+    if (!writer_check(writer, &own, err) || !txn_write(writer->command->txn, table->id, &own, err))
+        return false;
     record(writer, rows);
     return true;
 }
@@ -86,12 +86,11 @@ bool writer_insert(Writer *writer, const Batch *rows, Error *err) {
 bool writer_update(Writer *writer, const Batch *rows, Error *err) {
     size_t width = writer->plan.table->columns.len;
     Batch replacements = columns_from(rows, width, rows->width - width);
-    retract(writer, rows);
-    return writer_insert(writer, &replacements, err);
+    return retract(writer, rows, err) && writer_insert(writer, &replacements, err);
 }
 
 bool writer_delete(Writer *writer, const Batch *rows, Error *err) {
-    retract(writer, rows);
+    if (!retract(writer, rows, err)) return false;
     record(writer, rows);
     return true;
 }

@@ -211,7 +211,9 @@ static const SystemRelation relations[] = {
         METRIC("checkpoint_pause_seconds", FLOAT8, "checkpoint_pause_seconds_total",
                "Time that checkpoints held up the ticks."),
         METRIC("logged_warnings", INT8, "logged_warnings_total", "Warnings in the server's log."),
-        METRIC("logged_errors", INT8, "logged_errors_total", "Errors in the server's log.")),
+        METRIC("logged_errors", INT8, "logged_errors_total", "Errors in the server's log."),
+        METRIC("writes_stopped", INT8, "writes_stopped",
+               "1 while the disk is too full, or failing, to take writes.")),
      .fill = describe_server, .filtered = true, .doc = "One row."},
 
     {15025, "metrics", SYSTEM_COLUMNS(

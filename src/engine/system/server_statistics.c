@@ -11,6 +11,7 @@ static Param cell_duration(int64_t ns, int64_t unit_ns) {
 
 bool describe_server(SystemScan *scan, Error *err) {
     ServerStats stats = engine_server_stats(txn_engine(scan->txn));
+    bool is_writable = engine_check_writable(txn_engine(scan->txn), &(Error){0});
     SYSTEM_ROW(
         scan, cell_text(FRESHET_VERSION), cell_int(timestamp_from_unix_us(stats.started_us)),
         cell_duration(stats.uptime_ns, NS_PER_SECOND), cell_duration(stats.cpu_ns, NS_PER_SECOND),
@@ -20,7 +21,8 @@ bool describe_server(SystemScan *scan, Error *err) {
         cell_int(stats.connections), cell_int(stats.subscribers), cell_int(stats.checkpoints),
         cell_int(stats.failed_checkpoints), cell_duration(stats.checkpoint_ns, NS_PER_SECOND),
         cell_duration(stats.checkpoint_pause_ns, NS_PER_SECOND),
-        cell_int(log_count(LOG_LEVEL_WARNING)), cell_int(log_count(LOG_LEVEL_ERROR)));
+        cell_int(log_count(LOG_LEVEL_WARNING)), cell_int(log_count(LOG_LEVEL_ERROR)),
+        cell_int(!is_writable));
     return true;
 }
 
