@@ -88,8 +88,8 @@ demo:
 # Sub-makes, because pkg-config must find what has just been installed, and to keep the order.
 test:
 	scripts/install-deps test
-	@$(MAKE) all $(UNIT_TESTS)
-	@$(MAKE) --output-sync unit
+	@$(MAKE) all $(UNIT_TESTS) $(SIMULATE)
+	@$(MAKE) --output-sync unit simulate-quick
 	@$(MAKE) sql
 	@$(MAKE) integration
 
@@ -116,6 +116,29 @@ test-bi:
 
 sanitize:
 	@$(MAKE) test SANITIZE=1
+
+.PHONY: simulate simulate-quick simulate-planted
+
+SIMULATION_SOURCES := $(wildcard tests/simulation/*.c)
+SIMULATE := $(BUILD)/tests/simulation/simulate
+SEEDS ?= 2000
+SWEEPS ?= 20
+
+$(SIMULATE): $(SIMULATION_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/libfreshet.a
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK_FLAGS) \
+	    $$(sed -n 's/^WRAP(\(.*\));/-Wl,--wrap=\1/p' $(SIMULATION_SOURCES))
+
+simulate-quick: $(SIMULATE)
+	$< scripted 1 2
+	$< repeat 1 1
+	$< random 2 10
+
+simulate: $(SIMULATE)
+	$< sweep $(SEED) $(SWEEPS)
+	$< random $(SEED) $(SEEDS)
+
+simulate-planted: $(SIMULATE)
+	$< planted $(SEED) 200
 
 QUERIES ?= 100000
 SEED ?= 1
@@ -246,7 +269,7 @@ lint-console:
 	cmp $(UPLOT)/dist/uPlot.iife.min.js console/vendor/uPlot.iife.min.js
 	cmp $(UPLOT)/LICENSE console/vendor/uPlot.LICENSE
 
-lint-c: $(patsubst %.c,$(BUILD)/%.tidy,$(SOURCES) $(wildcard bench/*/*.c tests/unit/*.c tests/fuzz/*.c))
+lint-c: $(patsubst %.c,$(BUILD)/%.tidy,$(SOURCES) $(wildcard bench/*/*.c tests/unit/*.c tests/fuzz/*.c tests/simulation/*.c))
 
 # The object stands for the headers that the file includes.
 $(BUILD)/%.tidy: %.c $(BUILD)/%.o .clang-tidy

@@ -1,0 +1,7 @@
+/* Scripted lives, for what has one right answer: clock jumps, and views that cannot be loaded. */
+#pragma once
+
+#include "simulation.h"
+
+_Noreturn void scenario_clock(const char *data_dir);
+_Noreturn void scenario_unloadable_views(const char *data_dir);
