@@ -112,6 +112,7 @@ static const Mode *parse(int count, char **arguments) {
 int main(int count, char **arguments) {
     const Mode *mode = parse(count, arguments);
     char root[] = "/tmp/freshet-simulation-XXXXXX";
+    setlinebuf(stdout);
     if (!mode) return fputs(usage, stderr), 2;
     if (!mkdtemp(root)) return perror(root), 2;
     uint64_t first = strtoull(arguments[2], NULL, 10), seeds = strtoull(arguments[3], NULL, 10);
