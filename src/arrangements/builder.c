@@ -9,12 +9,16 @@ enum { ITEMS_KEPT = 32768 };
 static bool write_items(const SortItem *items, size_t len, Store *store, Run **run, Error *err) {
     RunWriter writer = run_writer_begin(len, store, err);
     for (size_t i = 0; i < len;) {
-        sort_prefetch(items, i, len);
-        Entry entry = *items[i].entry;
-        while (++i < len && items[i].word == items[i - 1].word &&
-               !entry_compare(items[i].entry, &entry))
-            entry.weight = weight_add(entry.weight, items[i].entry->weight);
-        if (entry.weight) run_writer_add(&writer, &entry);
+        Entry sums[WRITE_GROUP];
+        size_t count = 0;
+        for (; i < len && count < WRITE_GROUP; count += sums[count].weight != 0) {
+            sort_prefetch(items, i, len);
+            sums[count] = *items[i].entry;
+            while (++i < len && items[i].word == items[i - 1].word &&
+                   !entry_compare(items[i].entry, &sums[count]))
+                sums[count].weight = weight_add(sums[count].weight, items[i].entry->weight);
+        }
+        run_writer_add(&writer, sums, count);
     }
     return run_writer_finish(&writer, run);
 }

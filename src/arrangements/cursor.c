@@ -1,25 +1,41 @@
 #include "arrangements/cursor.h"
 
 struct RunCursor {
-    uint64_t rank; /* The first bytes that order the entry; most comparisons need no more. */
     Entry entry;
     Run *run;
     const Block *block; /* NULL before the first seek. */
     uint32_t number, position;
+    uint32_t span; /* During a seek: its entry is at most this far beyond `position`. */
+    size_t leaf;   /* Its place in the tournament. */
 };
+
+/* A part's entry in the tournament. One that has none has no `part`, and loses to all. */
+struct Contender {
+    uint64_t rank;
+    RunCursor *part;
+};
+
+typedef struct Target {
+    Bytes bytes;
+    uint64_t rank;
+} Target;
+
+enum { USUAL_SAMPLE_BYTES = 640 };
+
+static const Contender finished = {UINT64_MAX};
 
 void cursor_open(Cursor *cursor, const RunList *older, const RunList *newer, Error *damage) {
     size_t split = run_list_len(older), count = split + run_list_len(newer);
     if (count > cursor->capacity) {
         cursor->capacity = count + 4;
-        cursor->parts =
-            mem_resize(cursor->parts, cursor->capacity * (sizeof(RunCursor) + sizeof(RunCursor *)));
-        cursor->queue = (RunCursor **)(cursor->parts + cursor->capacity);
+        cursor->parts = mem_resize(cursor->parts,
+                                   cursor->capacity * (sizeof(RunCursor) + 2 * sizeof(Contender)));
+        cursor->tree = (Contender *)(cursor->parts + cursor->capacity);
     }
     for (size_t i = 0; i < count; i++)
         cursor->parts[i] = (RunCursor){.run = i < split ? older->runs[i] : newer->runs[i - split]};
     cursor->part_count = count;
-    cursor->queued = 0;
+    cursor->leaves = 0;
     cursor->damage = damage;
 }
 
@@ -36,130 +52,182 @@ static bool enter_block(const Cursor *cursor, RunCursor *part, uint32_t number) 
     return part->block;
 }
 
-static inline uint64_t rank_of(const Cursor *cursor, const Entry *entry) {
-    uint32_t len = cursor->latest ? entry->key_len : entry->len;
-    uint64_t word;
-    memcpy(&word, entry->ptr, sizeof word);
-    word = __builtin_bswap64(word) & (len < 8 ? ~(UINT64_MAX >> 8 * len) : UINT64_MAX);
-    return cursor->backward ? ~word : word;
+static ALWAYS_INLINE bool has_key(const Cursor *cursor, const Entry *entry) {
+    Bytes key = cursor->key;
+    if (key.len > 8) return bytes_equal(entry_key(entry), key);
+    return (entry->key_len == key.len) & (rank_at(entry->ptr, key.len) == cursor->key_rank);
 }
 
 /* Moves to `position`, which may be one off either end of the block. */
-static ALWAYS_INLINE bool move_to(const Cursor *cursor, RunCursor *part, uint32_t position) {
+static ALWAYS_INLINE Contender move_to(const Cursor *cursor, RunCursor *part, uint32_t position) {
     if (UNLIKELY(position >= part->block->count)) {
         bool back = position == UINT32_MAX;
-        if (!enter_block(cursor, part, back ? part->number - 1 : part->number + 1)) return false;
+        if (!enter_block(cursor, part, back ? part->number - 1 : part->number + 1)) return finished;
         position = back ? part->block->count - 1 : 0;
     }
     part->position = position;
-    part->entry = block_entry(part->block, position);
-    part->rank = rank_of(cursor, &part->entry);
-    return !cursor->keyed || bytes_equal(entry_key(&part->entry), cursor->key);
+    Entry entry = part->entry = block_entry(part->block, position);
+    if (cursor->keyed && !has_key(cursor, &entry)) return finished;
+    uint64_t rank = rank_at(entry.ptr, cursor->latest ? entry.key_len : entry.len);
+    return (Contender){cursor->backward ? ~rank : rank, part};
 }
 
-/* The last block whose fence is not above `target`. */
-static uint32_t find_block(const RunCursor *part, Bytes target) {
+static inline bool fence_is_above(const RunIndex *index, uint32_t number, const Target *target) {
+    uint64_t rank = run_fence_ranks(index)[number];
+    if (rank != target->rank) return rank > target->rank;
+    return bytes_compare(run_fence(index, number), target->bytes) > 0;
+}
+
+/* The last block whose fence is not above `target`. Probes come in order, so it is often the same.
+ */
+static uint32_t find_block(const RunCursor *part, const Target *target) {
     const RunIndex *index = part->run->index;
-    uint32_t low = 0, high = index->blocks;
-    if (part->block && bytes_compare(run_fence(index, part->number), target) <= 0) {
-        low = part->number;
-        if (low + 1 == high || bytes_compare(run_fence(index, low + 1), target) > 0) return low;
-    }
+    uint32_t high = index->blocks;
+    if (high == 1) return 0;
+    if (part->block && !fence_is_above(index, part->number, target) &&
+        (part->number + 1 == high || fence_is_above(index, part->number + 1, target)))
+        return part->number;
+    const uint64_t *ranks = run_fence_ranks(index);
+    uint32_t low = ranks_below((const uint8_t *)(ranks + 1), high - 1, target->rank);
+    if (low + 1 == high || ranks[low + 1] != target->rank) return low;
     while (high - low > 1) {
         uint32_t middle = low + (high - low) / 2;
-        if (bytes_compare(run_fence(index, middle), target) <= 0)
+        if (fence_is_above(index, middle, target))
+            high = middle;
+        else
             low = middle;
-        else
-            high = middle;
     }
     return low;
 }
 
-static inline bool is_below(const Block *block, uint32_t position, Bytes target) {
+static ALWAYS_INLINE bool is_below(const Block *block, uint32_t position, const Target *target) {
     Entry entry = block_entry(block, position);
-    return bytes_compare(entry_bytes(&entry), target) < 0;
+    uint64_t rank = entry_rank(&entry);
+    if (UNLIKELY(rank == target->rank))
+        return bytes_compare(entry_bytes(&entry), target->bytes) < 0;
+    return rank < target->rank;
 }
 
-/* Probes skip too irregularly for the processor to see that they walk forward. */
-static inline void prefetch_ahead(const RunCursor *part) {
-    const uint8_t *start = (const uint8_t *)part->block;
-    size_t end = part->block->offsets_at, at = (size_t)(part->entry.ptr - start) + 1024;
-    for (size_t line = 0; line < 4 && at < end; line++, at += 64) __builtin_prefetch(start + at);
+/* The range need not lie within the block. */
+static inline void prefetch_range(const Block *block, size_t from, size_t bytes) {
+    for (size_t line = 0; line < bytes; line += 64)
+        __builtin_prefetch((const void *)((uintptr_t)block + from + line)); // NOLINT(*-int-to-ptr)
 }
 
-/* The first position that is not below `target`. Probes come in order, so it gallops from the last.
- */
-static uint32_t find_position(const RunCursor *part, Bytes target) {
-    const Block *block = part->block;
-    uint32_t low = 0, high = block->count;
-    if (part->position && is_below(block, part->position - 1, target)) {
-        low = part->position;
-        prefetch_ahead(part);
-        for (uint32_t step = 1; low + step <= high; step *= 4) {
-            if (is_below(block, low + step - 1, target))
-                low += step;
-            else
-                high = low + step - 1;
-        }
-    }
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (is_below(block, middle, target))
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-static bool seek_part(const Cursor *cursor, RunCursor *part, Bytes target) {
-    bool at_end = cursor->backward && !target.ptr;
+/* A seek has three steps, each of which asks for the memory that the next will read. Every part
+ * takes one step before any takes the next, so their cache misses overlap. */
+static bool seek_block(const Cursor *cursor, RunCursor *part, const Target *target) {
+    bool at_end = cursor->backward && !target->bytes.ptr;
     uint32_t number = at_end ? part->run->index->blocks - 1 : find_block(part, target);
-    if ((!part->block || number != part->number) && !enter_block(cursor, part, number))
-        return false;
-    uint32_t position = at_end ? part->block->count : find_position(part, target);
-    return move_to(cursor, part, position - cursor->backward);
+    if (part->block && number == part->number) return true;
+    if (!enter_block(cursor, part, number)) return false;
+    __builtin_prefetch(part->block);
+    if (number + 1 < part->run->index->blocks) /* It is full, so its samples are about here. */
+        prefetch_range(part->block, STORE_BLOCK_BYTES - USUAL_SAMPLE_BYTES, USUAL_SAMPLE_BYTES);
+    return true;
 }
 
-static bool tie_comes_after(const Cursor *cursor, const RunCursor *a, const RunCursor *b) {
+static void seek_samples(const Cursor *cursor, RunCursor *part, const Target *target) {
+    const Block *block = part->block;
+    part->span = 0;
+    if (cursor->backward && !target->bytes.ptr) {
+        part->position = block->count;
+        return;
+    }
+    if (part->position && part->position < block->count &&
+        !is_below(block, part->position, target) && is_below(block, part->position - 1, target))
+        return;
+    const uint8_t *samples = block_samples(block);
+    uint32_t count = block_sample_count(block);
+    uint32_t below = ranks_below(samples, count, target->rank), above = below;
+    if (below < count && !memcmp(samples + (size_t)below * 8, &target->rank, 8))
+        above = target->rank == UINT64_MAX ? count : ranks_below(samples, count, target->rank + 1);
+    part->position = below ? (below - 1) * SAMPLE_STRIDE + 1 : 0;
+    part->span = MIN(above * SAMPLE_STRIDE, block->count) - part->position;
+    prefetch_range(block, block->offsets_at + part->position * sizeof(uint16_t), 1);
+    /* Entries are mostly of one size. */
+    prefetch_range(block, block->offsets_at * part->position / block->count, 320);
+}
+
+/* To the first entry that is not below `target`, or backward to the one before that. */
+static Contender seek_entry(const Cursor *cursor, RunCursor *part, const Target *target) {
+    uint32_t low = part->position, len = part->span;
+    for (uint32_t half; (half = len / 2); len -= half)
+        low += -(uint32_t)is_below(part->block, low + half - 1, target) & half;
+    if (len) low += is_below(part->block, low, target);
+    return move_to(cursor, part, low - cursor->backward);
+}
+
+static bool wins_tie(const Cursor *cursor, const RunCursor *a, const RunCursor *b) {
+    if (!a || !b) return a;
     if (cursor->latest) {
         int order = bytes_compare(entry_key(&a->entry), entry_key(&b->entry));
-        return order ? order > 0 : a < b;
+        return order ? order < 0 : a > b;
     }
     int order = entry_compare(&a->entry, &b->entry);
-    return cursor->backward ? order < 0 : order > 0;
+    return cursor->backward ? order > 0 : order < 0;
 }
 
-static inline bool comes_after(const Cursor *cursor, const RunCursor *a, const RunCursor *b) {
-    return UNLIKELY(a->rank == b->rank) ? tie_comes_after(cursor, a, b) : a->rank > b->rank;
+/* Leaves the loser in `*stays`, and returns the winner. Which that is cannot be predicted, so it
+ * swaps with a mask. */
+static ALWAYS_INLINE Contender play(const Cursor *cursor, Contender *stays, Contender climbs) {
+    Contender other = *stays;
+    bool swaps = UNLIKELY(other.rank == climbs.rank) ? wins_tie(cursor, other.part, climbs.part)
+                                                     : other.rank < climbs.rank;
+    uint64_t ranks = (other.rank ^ climbs.rank) & -(uint64_t)swaps;
+    ptrdiff_t parts = ((uintptr_t)other.part ^ (uintptr_t)climbs.part) & -(uintptr_t)swaps;
+    // NOLINTBEGIN(*-int-to-ptr)
+    *stays = (Contender){other.rank ^ ranks, (RunCursor *)((uintptr_t)other.part ^ parts)};
+    return (Contender){climbs.rank ^ ranks, (RunCursor *)((uintptr_t)climbs.part ^ parts)};
+    // NOLINTEND(*-int-to-ptr)
 }
 
-/* The queue is a binary heap. */
-static ALWAYS_INLINE void sink(Cursor *cursor, size_t at) {
-    RunCursor **queue = cursor->queue, *part = queue[at];
-    for (size_t child; (child = 2 * at + 1) < cursor->queued; at = child) {
-        child += child + 1 < cursor->queued && comes_after(cursor, queue[child], queue[child + 1]);
-        if (!comes_after(cursor, part, queue[child])) break;
-        queue[at] = queue[child];
+/* The tree is a tournament: node n has the loser of 2n and 2n + 1, and node 0 the winner of all.
+ * The leaves only wait after the nodes until it is built. */
+static Contender play_under(Cursor *cursor, size_t node) {
+    if (node >= cursor->leaves) {
+        Contender leaf = cursor->tree[cursor->capacity + node - cursor->leaves];
+        leaf.part->leaf = node;
+        return leaf;
     }
-    queue[at] = part;
+    cursor->tree[node] = play_under(cursor, 2 * node);
+    return play(cursor, &cursor->tree[node], play_under(cursor, 2 * node + 1));
 }
 
-static void seek(Cursor *cursor, const Bytes *key, Bytes target, bool backward) {
-    /* Most probes of a lone run find their key, and then its filter is only one more cache miss. */
-    bool filters = key && (cursor->part_count > 1 || cursor->missed);
-    uint64_t hash = filters ? bytes_hash(*key) : 0;
+/* Lists the parts that may have the key, in a loop whose cache misses overlap. */
+static size_t find_candidates(const Cursor *cursor, bool filters, Contender *candidates) {
+    uint64_t hash = filters ? key_hash(cursor->key, cursor->key_rank) : 0, bits = bloom_bits(hash);
+    size_t count = 0;
+    for (RunCursor *part = cursor->parts; part < cursor->parts + cursor->part_count; part++) {
+        candidates[count].part = part;
+        count += !filters || run_may_have(part->run, cursor->key_rank, hash, bits);
+    }
+    return count;
+}
+
+static void seek(Cursor *cursor, const Bytes *key, Bytes bytes, bool backward) {
     cursor->keyed = key;
     cursor->key = key ? *key : (Bytes){0};
     cursor->backward = backward;
-    cursor->queued = 0;
-    for (size_t i = 0; i < cursor->part_count; i++) {
-        RunCursor *part = &cursor->parts[i];
-        if (filters && !run_may_have(part->run, *key, hash)) continue;
-        if (seek_part(cursor, part, target)) cursor->queue[cursor->queued++] = part;
+    cursor->leaves = 0;
+    if (!cursor->part_count) return;
+    Target target = {bytes, bytes_rank(bytes)};
+    cursor->key_rank =
+        key && key->ptr != bytes.ptr ? bytes_rank(*key) : target.rank & rank_mask(cursor->key.len);
+    Contender *leaves = cursor->tree + cursor->capacity;
+    /* Most probes of a lone run find their key, and then its filter is only one more cache miss. */
+    size_t count =
+        find_candidates(cursor, key && (cursor->part_count > 1 || cursor->missed), leaves);
+    size_t readable = 0;
+    for (size_t i = 0; i < count; i++)
+        if (seek_block(cursor, leaves[i].part, &target)) leaves[readable++] = leaves[i];
+    for (size_t i = 0; i < readable; i++) seek_samples(cursor, leaves[i].part, &target);
+    for (size_t i = 0; i < readable; i++) {
+        leaves[cursor->leaves] = seek_entry(cursor, leaves[i].part, &target);
+        cursor->leaves += leaves[cursor->leaves].part != NULL;
     }
-    cursor->missed = !cursor->queued;
-    for (size_t i = cursor->queued / 2; i--;) sink(cursor, i);
+    cursor->missed = !cursor->leaves;
+    if (cursor->leaves) cursor->tree[0] = play_under(cursor, 1);
 }
 
 void cursor_scan(Cursor *cursor, Bytes from) { seek(cursor, NULL, from, false); }
@@ -172,40 +240,50 @@ void cursor_find_from(Cursor *cursor, Bytes key, Bytes from) { seek(cursor, &key
 
 void cursor_find_back(Cursor *cursor, Bytes key, Bytes below) { seek(cursor, &key, below, true); }
 
-static ALWAYS_INLINE void advance(Cursor *cursor) {
-    RunCursor *part = cursor->queue[0];
-    if (!move_to(cursor, part, cursor->backward ? part->position - 1 : part->position + 1))
-        cursor->queue[0] = cursor->queue[--cursor->queued];
-    if (cursor->queued > 1) sink(cursor, 0);
+/* Moves the winner's part on, and returns the next winner. */
+static ALWAYS_INLINE Contender advance(Cursor *cursor, RunCursor *part) {
+    Contender next =
+        move_to(cursor, part, cursor->backward ? part->position - 1 : part->position + 1);
+    for (size_t node = part->leaf / 2; node; node /= 2)
+        next = play(cursor, &cursor->tree[node], next);
+    return cursor->tree[0] = next;
 }
 
 static bool next_latest(Cursor *cursor, Entry *entry) {
-    if (!cursor->queued) return false;
-    *entry = cursor->queue[0]->entry;
-    do advance(cursor);
-    while (cursor->queued && bytes_equal(entry_key(&cursor->queue[0]->entry), entry_key(entry)));
+    Contender next = cursor->tree[0];
+    if (!next.part) return false;
+    *entry = next.part->entry;
+    do next = advance(cursor, next.part);
+    while (next.part && entries_share_key(&next.part->entry, entry));
     return true;
 }
 
-bool cursor_next(Cursor *cursor, Entry *entry) {
-    if (UNLIKELY(cursor->latest)) return next_latest(cursor, entry);
-    while (cursor->queued) {
-        const RunCursor *first = cursor->queue[0];
-        uint64_t rank = first->rank;
-        *entry = first->entry;
-        advance(cursor);
-        while (cursor->queued && cursor->queue[0]->rank == rank && cursor->queue[0] != first &&
-               !entry_compare(&cursor->queue[0]->entry, entry)) {
-            entry->weight = weight_add(entry->weight, cursor->queue[0]->entry.weight);
-            advance(cursor);
+static ALWAYS_INLINE bool next_sum(Cursor *cursor, Entry *entry) {
+    for (Contender next = cursor->tree[0], first; (first = next).part;) {
+        Entry sum = first.part->entry;
+        next = advance(cursor, first.part);
+        while (next.rank == first.rank && next.part && next.part != first.part &&
+               !entry_compare(&next.part->entry, &sum)) {
+            sum.weight = weight_add(sum.weight, next.part->entry.weight);
+            next = advance(cursor, next.part);
         }
-        if (entry->weight) return true;
+        *entry = sum;
+        if (sum.weight) return true;
     }
     return false;
 }
 
+bool cursor_next(Cursor *cursor, Entry *entry) {
+    if (!cursor->leaves) return false;
+    return UNLIKELY(cursor->latest) ? next_latest(cursor, entry) : next_sum(cursor, entry);
+}
+
 size_t cursor_take(Cursor *cursor, Entry *entries, size_t max) {
     size_t count = 0;
-    while (count < max && cursor_next(cursor, &entries[count])) count++;
+    if (!cursor->leaves) return 0;
+    if (cursor->latest)
+        while (count < max && next_latest(cursor, &entries[count])) count++;
+    else
+        while (count < max && next_sum(cursor, &entries[count])) count++;
     return count;
 }

@@ -9,15 +9,17 @@
 #include "arrangements/run.h"
 
 typedef struct RunCursor RunCursor;
+typedef struct Contender Contender;
 
 typedef struct Cursor {
     RunCursor *parts;
-    RunCursor **queue; /* The parts that have an entry, the next one first. */
-    size_t part_count, capacity, queued;
+    Contender *tree; /* Picks the next entry among the `leaves` parts that the last seek found. */
+    size_t part_count, capacity, leaves;
     bool backward, keyed;
     bool missed; /* The last seek found nothing. */
     bool latest; /* For each key, only the newest run's entry, whatever its weight. Forward only. */
     Bytes key;
+    uint64_t key_rank;
     Error *damage;
 } Cursor;
 

@@ -1,5 +1,7 @@
 #include "arrangements/key_cache.h"
 
+#include "arrangements/rank.h"
+
 #define FIRST_PAGE_BYTES ((size_t)256)
 #define PAGE_BYTES (256 * KB)
 
@@ -60,9 +62,11 @@ void key_cache_find(const KeyCache *cache, const Entry *keys, const uint64_t *ha
         __builtin_prefetch(item_state(items[i]) + cache->state_size + keys[i].key_len - 1);
     }
     for (size_t i = 0; i < len; i++) {
-        Bytes key = entry_key(&keys[i]);
-        if (items[i] && UNLIKELY(!bytes_equal(key, item_key(cache, items[i]))))
-            items[i] = item_in(cache->slots[find_slot(cache, hashes[i], key, (uint32_t)hashes[i])]);
+        if (!items[i] ||
+            entries_share_key(&keys[i], &(Entry){item_key(cache, items[i]).ptr, items[i]->key_len}))
+            continue;
+        size_t at = find_slot(cache, hashes[i], entry_key(&keys[i]), (uint32_t)hashes[i]);
+        items[i] = item_in(cache->slots[at]);
     }
 }
 

@@ -34,7 +34,7 @@ static inline Bytes item_key(const KeyCache *cache, const Item *item) {
     return bytes_of(item_state(item) + cache->state_size, item->key_len);
 }
 
-/* Sets each key's item, or NULL for one that is missing. `hashes` are their bytes_hash. */
+/* Sets each key's item, or NULL for one that is missing. `hashes` are their key_hash. */
 void key_cache_find(const KeyCache *cache, const Entry *keys, const uint64_t *hashes, size_t len,
                     Item **items);
 

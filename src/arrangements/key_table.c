@@ -103,7 +103,7 @@ static void find_group(KeyTable *table, const RunList *runs, const Entry *keys, 
                        uint8_t **states) {
     uint64_t hashes[PREFETCH_GROUP];
     Item *items[PREFETCH_GROUP];
-    for (size_t i = 0; i < len; i++) hashes[i] = bytes_hash(entry_key(&keys[i]));
+    for (size_t i = 0; i < len; i++) hashes[i] = entry_key_hash(&keys[i]);
     key_cache_find(&table->cache, keys, hashes, len, items);
     for (size_t i = 0; runs && i < len; i++)
         if (!items[i]) run_list_prefetch(runs, hashes[i]);

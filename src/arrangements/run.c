@@ -7,7 +7,8 @@ static _Atomic size_t memory_bytes;
 
 Run *run_new(const RunIndex *index, Store *store, uint64_t stored_id) {
     Run *run = mem_zalloc(sizeof *run + index->blocks * sizeof run->blocks[0]);
-    *run = (Run){1, ++last_identity, store, stored_id, index};
+    const uint64_t *ranks = run_fence_ranks(index) + index->blocks;
+    *run = (Run){1, ++last_identity, store, stored_id, index, ranks[0], ranks[1] - ranks[0]};
     if (!store) memory_bytes += index->bytes;
     return run;
 }
@@ -40,9 +41,8 @@ void run_release(Run *run) {
 
 size_t run_memory_bytes(void) { return memory_bytes; }
 
-const Block *run_block(Run *run, uint32_t number, Error *err) {
-    const Block *cached = atomic_load_explicit(&run->blocks[number], memory_order_acquire);
-    if (cached) return cached;
+const Block *run_read_block(Run *run, uint32_t number, Error *err) {
+    const Block *cached = NULL;
     const uint8_t *read = store_read(run->store, (BlockId){run->stored_id, number}, err);
     if (!read || atomic_compare_exchange_strong(&run->blocks[number], &cached, (const Block *)read))
         return (const Block *)read;
@@ -51,13 +51,12 @@ const Block *run_block(Run *run, uint32_t number, Error *err) {
 }
 
 size_t block_size(const Block *block) {
-    return block->offsets_at + block->count * sizeof(uint16_t) + ENCODING_SLACK;
+    return (size_t)(block_samples(block) - (const uint8_t *)block) +
+           block_sample_count(block) * sizeof(uint64_t);
 }
 
-static const uint64_t *bloom(const RunIndex *index) { return (const uint64_t *)(index + 1); }
-
 Bytes run_fence(const RunIndex *index, uint32_t number) {
-    const uint64_t *ends = bloom(index) + index->bloom_words;
+    const uint64_t *ends = run_fence_ranks(index) + index->blocks + 2;
     uint64_t start = number ? ends[number - 1] : 0;
     return bytes_of((const uint8_t *)(ends + index->blocks + 2) + start, ends[number] - start);
 }
@@ -68,17 +67,7 @@ size_t run_index_size(const RunIndex *index) {
 }
 
 static const uint64_t *word_for(const Run *run, uint64_t hash) {
-    return &bloom(run->index)[bloom_word(hash, run->index->bloom_words)];
-}
-
-bool run_may_have(const Run *run, Bytes key, uint64_t hash) {
-    const RunIndex *index = run->index;
-    /* A large filter costs a cache miss, which recent keys can often avoid by their range. */
-    if (index->bloom_words > 512 && (bytes_compare(key, run_fence(index, index->blocks + 1)) > 0 ||
-                                     bytes_compare(key, run_fence(index, index->blocks)) < 0))
-        return false;
-    uint64_t bits = bloom_bits(hash);
-    return (*word_for(run, hash) & bits) == bits;
+    return &run_bloom(run->index)[bloom_word(hash, run->index->bloom_words)];
 }
 
 void run_list_prefetch(const RunList *list, uint64_t hash) {

@@ -32,11 +32,21 @@ static void keep_block(RunWriter *writer, uint32_t number, Buf *block) {
     *block = (Buf){0};
 }
 
+static void add_samples(Buf *block, uint32_t count) {
+    uint8_t *samples = memset(buf_reserve(block, count * sizeof(uint64_t)), 0, sizeof(uint64_t));
+    for (uint32_t i = 0; i < count; i++) {
+        Entry entry = block_entry((const Block *)block->data, i * SAMPLE_STRIDE);
+        uint64_t rank = entry_rank(&entry);
+        memcpy(samples + i * sizeof rank, &rank, sizeof rank);
+    }
+    block->len += count * sizeof(uint64_t);
+}
+
 static void end_block(RunWriter *writer) {
     Block head = {(uint32_t)(writer->offsets.len / sizeof(uint16_t)), (uint32_t)writer->block.len};
     memcpy(writer->block.data, &head, sizeof head);
     buf_add(&writer->block, buf_bytes(&writer->offsets));
-    buf_put_be(&writer->block, 0, ENCODING_SLACK);
+    add_samples(&writer->block, block_sample_count(&head));
     writer->offsets.len = 0;
     writer->index.bytes += writer->block.len;
     keep_block(writer, writer->index.blocks++, &writer->block);
@@ -45,6 +55,7 @@ static void end_block(RunWriter *writer) {
 
 static void add_fence(RunWriter *writer, Bytes fence) {
     buf_add(&writer->fences, fence);
+    list_push(NULL, &writer->fence_ranks, bytes_rank(fence));
     list_push(NULL, &writer->fence_ends, writer->fences.len);
 }
 
@@ -53,43 +64,49 @@ static void begin_block(RunWriter *writer, const Entry *first, size_t room) {
     size_t shared = 0;
     while (shared < writer->last.len && writer->last.ptr[shared] == first->ptr[shared]) shared++;
     add_fence(writer, bytes_of(first->ptr, writer->index.entries ? shared + 1 : 0));
+    if (!writer->index.entries) buf_add(&writer->first_key, entry_key(first));
     buf_reserve(&writer->block,
                 MAX(writer->index.blocks ? STORE_BLOCK_BYTES : 512, sizeof(Block) + room));
     writer->block.len = sizeof(Block);
 }
 
-static void set_bloom_bits(RunWriter *writer, uint64_t hash) {
+static inline void set_bloom_bits(RunWriter *writer, uint64_t hash) {
     writer->bloom[bloom_word(hash, writer->index.bloom_words)] |= bloom_bits(hash);
 }
 
-static void note_key(RunWriter *writer, Bytes key) {
-    if (!writer->index.entries)
-        buf_add(&writer->first_key, key);
-    else if (bytes_equal(key, entry_key(&writer->last)))
-        return;
-    uint64_t hash = bytes_hash(key);
-    uint64_t *waiting = &writer->hashes[writer->index.keys % BLOOM_DELAY];
+/* A short key is hashed again sooner than a branch could tell that it is the last one. */
+static ALWAYS_INLINE void note_key(RunWriter *writer, const Entry *entry) {
+    uint64_t count = writer->index.entries;
+    bool is_new = !count || !entries_share_key(entry, &writer->last);
+    uint64_t hash = entry->key_len <= 16 || is_new ? entry_key_hash(entry)
+                                                   : writer->hashes[(count - 1) % BLOOM_DELAY];
+    uint64_t *waiting = &writer->hashes[count % BLOOM_DELAY];
     __builtin_prefetch(&writer->bloom[bloom_word(hash, writer->index.bloom_words)], 1);
-    if (writer->index.keys++ >= BLOOM_DELAY) set_bloom_bits(writer, *waiting);
+    if (count >= BLOOM_DELAY) set_bloom_bits(writer, *waiting);
     *waiting = hash;
+    writer->index.keys += is_new;
 }
 
 /* A short one goes a word at a time, into and out of the slack. */
 static inline void copy_entry(uint8_t *to, const Entry *entry) {
-    if (entry->len > 32)
+    if (entry->len > 16) {
         memcpy(to, entry->ptr, entry->len);
-    else
-        for (uint32_t at = 0; at < entry->len; at += 8) memcpy(to + at, entry->ptr + at, 8);
+        return;
+    }
+    size_t second = entry->len > 8 ? 8 : 0;
+    memcpy(to, entry->ptr, 8);
+    memcpy(to + second, entry->ptr + second, 8);
 }
 
 /* Notes the entry, and returns where its bytes go. Only its key is read, unless it ties with the
  * last. */
 static ALWAYS_INLINE uint8_t *add_header(RunWriter *writer, const Entry *entry) {
     size_t room = entry->len + 2 * VARINT_MAX + sizeof(uint16_t) + ENCODING_SLACK;
-    if (writer->block.len && writer->block.len + writer->offsets.len + room > STORE_BLOCK_BYTES)
+    size_t offsets_and_samples = writer->offsets.len + writer->offsets.len / 4;
+    if (writer->block.len && writer->block.len + offsets_and_samples + room > STORE_BLOCK_BYTES)
         end_block(writer);
     if (!writer->block.len) begin_block(writer, entry, room);
-    note_key(writer, entry_key(entry));
+    note_key(writer, entry);
 
     uint16_t offset = (uint16_t)writer->block.len;
     buf_append(&writer->offsets, &offset, sizeof offset);
@@ -104,8 +121,8 @@ static ALWAYS_INLINE uint8_t *add_header(RunWriter *writer, const Entry *entry) 
     return at;
 }
 
-void run_writer_add(RunWriter *writer, const Entry *entry) {
-    copy_entry(add_header(writer, entry), entry);
+void run_writer_add(RunWriter *writer, const Entry *entries, size_t len) {
+    for (size_t i = 0; i < len; i++) copy_entry(add_header(writer, &entries[i]), &entries[i]);
 }
 
 void run_writer_add_pair(RunWriter *writer, Bytes key, Bytes value, int64_t weight) {
@@ -117,16 +134,17 @@ void run_writer_add_pair(RunWriter *writer, Bytes key, Bytes value, int64_t weig
 }
 
 static void add_index(RunWriter *writer) {
-    for (size_t i = 0; i < MIN(writer->index.keys, (uint64_t)BLOOM_DELAY); i++)
+    for (size_t i = 0; i < MIN(writer->index.entries, (uint64_t)BLOOM_DELAY); i++)
         set_bloom_bits(writer, writer->hashes[i]);
     add_fence(writer, buf_bytes(&writer->first_key));
     add_fence(writer, entry_key(&writer->last));
     Bytes bloom = bytes_of(writer->bloom, writer->index.bloom_words * sizeof(uint64_t));
     Bytes ends = bytes_of(writer->fence_ends.items, writer->fence_ends.len * sizeof(uint64_t));
     Buf index = {0};
-    buf_reserve(&index, sizeof writer->index + bloom.len + ends.len + writer->fences.len);
+    buf_reserve(&index, sizeof writer->index + bloom.len + 2 * ends.len + writer->fences.len);
     buf_append(&index, &writer->index, sizeof writer->index);
     buf_add(&index, bloom);
+    buf_append(&index, writer->fence_ranks.items, ends.len);
     buf_add(&index, ends);
     buf_add(&index, buf_bytes(&writer->fences));
     keep_block(writer, INDEX_BLOCK, &index);
@@ -158,6 +176,7 @@ bool run_writer_finish(RunWriter *writer, Run **run) {
     buf_free(&writer->offsets);
     buf_free(&writer->first_key);
     buf_free(&writer->fences);
+    list_free(&writer->fence_ranks);
     list_free(&writer->fence_ends);
     list_free(&writer->blocks);
     return !writer->failed;

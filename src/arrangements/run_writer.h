@@ -3,7 +3,7 @@
 
 #include "arrangements/run.h"
 
-enum { BLOOM_DELAY = 8 };
+enum { BLOOM_DELAY = 8, WRITE_GROUP = 64 }; /* The second is how many are best added at once. */
 
 typedef struct RunWriter {
     Store *store;
@@ -12,10 +12,12 @@ typedef struct RunWriter {
     bool failed;
     RunIndex index;
     uint64_t *bloom;
-    uint64_t hashes[BLOOM_DELAY]; /* The last keys', while their words come into the cache. */
-    Buf block, offsets;           /* Of the block being filled. */
+    uint64_t
+        hashes[BLOOM_DELAY]; /* The last entries' keys', while their words come into the cache. */
+    Buf block, offsets;      /* Of the block being filled. */
     Entry last;
     Buf first_key, fences;
+    LIST(uint64_t) fence_ranks;
     LIST(uint64_t) fence_ends;
     LIST(StoreWrite) blocks; /* Finished and not yet stored. */
     size_t unstored_bytes;
@@ -25,8 +27,8 @@ typedef struct RunWriter {
  * size takes little memory; without one nothing can fail. */
 RunWriter run_writer_begin(size_t max_keys, Store *store, Error *err);
 
-/* The entry's bytes must stay valid until the next call. */
-void run_writer_add(RunWriter *writer, const Entry *entry);
+/* The last entry's bytes must stay valid until the next call. */
+void run_writer_add(RunWriter *writer, const Entry *entries, size_t len);
 
 /* Likewise for an entry in two parts, which is the only one with its key. */
 void run_writer_add_pair(RunWriter *writer, Bytes key, Bytes value, int64_t weight);

@@ -4,7 +4,7 @@
 
 #include "values/layout.h"
 
-enum { WORD_BYTES = 7, SORT_PREFETCH_AHEAD = 8 };
+enum { WORD_BYTES = 7, SORT_PREFETCH_AHEAD = 16 };
 
 typedef struct SortItem {
     uint64_t word; /* Seven bytes, then how many remain, up to eight. */

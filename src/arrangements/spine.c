@@ -221,6 +221,17 @@ static bool must_spill(const Spine *spine) {
     return spine->kind == SPINE_JOURNAL && merger_is_short_of_memory(spine->merger);
 }
 
+static size_t keep_what_matters(const Merge *merge, bool drops_deletions, Entry *entries,
+                                size_t len) {
+    size_t kept = 0;
+    for (size_t i = 0; i < len; i++) {
+        entries[kept] = entries[i];
+        kept += !(drops_deletions && entries[i].weight < 0) &&
+                !horizon_covers(&merge->horizon, entries[i].ptr);
+    }
+    return kept;
+}
+
 static bool merge_runs(const Merge *merge, const _Atomic bool *stop, Run **merged,
                        Samples *samples) {
     Error err = {0};
@@ -232,15 +243,18 @@ static bool merge_runs(const Merge *merge, const _Atomic bool *stop, Run **merge
     bool drops_deletions = cursor.latest && merge->is_oldest;
     cursor_open(&cursor, merge->inputs, NULL, &err);
     cursor_scan(&cursor, (Bytes){0});
-    uint64_t stride = totals.entries / TIME_SAMPLES + 1, next_sample = merge->is_purge ? 1 : 0;
-    for (Entry entry; !writer.failed && cursor_next(&cursor, &entry);) {
+    uint64_t stride = totals.entries / TIME_SAMPLES + 1,
+             next_sample = merge->is_purge ? 0 : UINT64_MAX;
+    Entry entries[WRITE_GROUP];
+    for (size_t len; !writer.failed && (len = cursor_take(&cursor, entries, WRITE_GROUP));) {
         if (stop && atomic_load_explicit(stop, memory_order_relaxed)) writer.failed = true;
-        if ((entry.weight < 0 && drops_deletions) || horizon_covers(&merge->horizon, entry.ptr))
-            continue;
-        run_writer_add(&writer, &entry);
-        if (writer.index.entries != next_sample) continue;
-        samples->values[samples->len++] = horizon_value(&merge->horizon, entry.ptr);
-        next_sample += stride;
+        if (drops_deletions || merge->horizon.bound.len)
+            len = keep_what_matters(merge, drops_deletions, entries, len);
+        for (uint64_t first = writer.index.entries; next_sample < first + len;
+             next_sample += stride)
+            samples->values[samples->len++] =
+                horizon_value(&merge->horizon, entries[next_sample - first].ptr);
+        run_writer_add(&writer, entries, len);
     }
     cursor_close(&cursor);
     writer.failed |= is_damaged(&err);

@@ -173,13 +173,13 @@ static void begin_sweep(Join *join, Sweep sweep) {
 
 /* Takes the next changes that share a key, up to `max`; the rest are skipped if `skip_rest`. */
 static void take_group(Join *join, size_t max, bool skip_rest) {
-    Bytes key = entry_key(&join->ahead);
+    Entry first = join->ahead;
     join->group.len = 0;
     do {
         if (join->group.len < max) list_push(NULL, &join->group, join->ahead);
         join->has_ahead = cursor_next(&join->changes, &join->ahead);
     } while (join->has_ahead && (skip_rest || join->group.len < max) &&
-             bytes_equal(entry_key(&join->ahead), key));
+             entries_share_key(&join->ahead, &first));
     join->paired = join->pair_end = 0;
 }
 

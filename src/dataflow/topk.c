@@ -9,7 +9,7 @@ enum { CUTS_SLOT, ROWS_SLOT };
 enum { END, START, CUT_COUNT };
 
 /* Input that is never retracted is cut down whenever this much has come. */
-enum { PRUNE_ROWS = 1 << 16 };
+enum { PRUNE_ROWS = 1 << 16, GROUPS_AT_ONCE = 128 };
 
 typedef struct Cut {
     Held last;      /* An entry's bytes; with ties, up to the end of its order. */
@@ -24,7 +24,7 @@ typedef struct TopK {
     KeyTable *cuts;
     Spine *rows;
     Builder incoming, kept;
-    size_t incoming_rows;
+    size_t incoming_rows, probes;
     Cursor changes, current;
     LIST(Entry) unit;
     Outbox outbox;
@@ -170,25 +170,44 @@ static void move_cut(const Move *move, Cursor *changes) {
     emit_excess(move, move->cut->inside, -1);
 }
 
+/* The first change of each of the next groups. */
+static size_t take_groups(Cursor *groups, Entry *ahead, Entry *firsts) {
+    size_t len = 0;
+    while (ahead->ptr && len < GROUPS_AT_ONCE) {
+        firsts[len] = *ahead;
+        do
+            if (!cursor_next(groups, ahead)) *ahead = (Entry){0};
+        while (ahead->ptr && entries_share_key(ahead, &firsts[len]));
+        len++;
+    }
+    return len;
+}
+
+static void move_group(TopK *topk, const Entry *first, Cut *cuts) {
+    Bytes key = entry_key(first);
+    Move end = {topk, &cuts[END], key, topk->counts[END], 1, topk->op.node->topk.with_ties};
+    if (cuts[END].inside >= end.count &&
+        bytes_compare(unit_of(&end, first), held_bytes(&cuts[END].last)) > 0)
+        return;
+    topk->probes++;
+    key_table_change(topk->cuts, (uint8_t *)cuts);
+    move_cut(&end, &topk->changes);
+    move_cut(&(Move){topk, &cuts[START], key, topk->counts[START], -1, false}, &topk->changes);
+    key_table_note_heap(topk->cuts, (uint8_t *)cuts, cuts[END].last.len + cuts[START].last.len);
+}
+
 static void move_cuts(TopK *topk, RunList *change) {
     Cursor groups = {0};
+    Entry ahead, firsts[GROUPS_AT_ONCE];
+    uint8_t *states[GROUPS_AT_ONCE];
     cursor_open(&groups, change, NULL, &topk->op.flow->damage);
     cursor_scan(&groups, (Bytes){0});
-    Entry entry;
-    for (bool more = cursor_next(&groups, &entry); more;) {
-        uint8_t *state;
-        Bytes key = entry_key(&entry);
-        key_table_get(topk->cuts, &entry, 1, &state);
-        Cut *cuts = (Cut *)state;
-        move_cut(
-            &(Move){topk, &cuts[END], key, topk->counts[END], 1, topk->op.node->topk.with_ties},
-            &topk->changes);
-        move_cut(&(Move){topk, &cuts[START], key, topk->counts[START], -1, false}, &topk->changes);
-        key_table_note_heap(topk->cuts, state, cuts[END].last.len + cuts[START].last.len);
+    if (!cursor_next(&groups, &ahead)) ahead = (Entry){0};
+    for (size_t len; (len = take_groups(&groups, &ahead, firsts));) {
+        key_table_find(topk->cuts, firsts, len, states);
+        for (size_t i = 0; i < len; i++) move_group(topk, &firsts[i], (Cut *)states[i]);
         arena_reset(&topk->op.scratch);
         key_table_trim(topk->cuts);
-        while ((more = cursor_next(&groups, &entry)) && bytes_equal(entry_key(&entry), key))
-            continue;
     }
     cursor_close(&groups);
 }
@@ -200,7 +219,9 @@ static void settle(TopK *topk) {
     RunList *before = spine_snapshot(topk->rows);
     cursor_open(&topk->changes, change, NULL, &topk->op.flow->damage);
     cursor_open(&topk->current, before, change, &topk->op.flow->damage);
+    topk->probes = 0;
     move_cuts(topk, change);
+    spine_count_probes(topk->rows, topk->probes);
     RunList *kept = builder_finish(&topk->kept);
     spine_push(topk->rows, topk->prunes ? kept : change);
     spine_tidy(topk->rows);

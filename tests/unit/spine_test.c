@@ -146,6 +146,29 @@ START_TEST(cursors_read_overlapping_runs_as_one_in_both_directions) {
     ck_assert_uint_eq(run_memory_bytes(), 0);
 }
 
+/* A seek starts from where the last one ended, which may be off either end of a block. */
+START_TEST(any_seek_may_follow_any_other) {
+    uint64_t seed = (uint64_t)_i;
+    Model model = {0};
+    Builder builder = {0};
+    Cursor cursor = {0};
+    Error damage = {0};
+    make_universe(&seed);
+    for (int at = 1; at <= _i; at++) builder_add(&builder, &universe[at], model.weights[at] = 1);
+    RunList *runs = builder_finish(&builder);
+    cursor_open(&cursor, runs, NULL, &damage);
+    for (int first = 0; first <= _i + 1; first++) {
+        for (int second = 0; second <= _i + 1; second++) {
+            (second % 2 ? cursor_scan : cursor_scan_back)(&cursor, entry_bytes(&universe[first]));
+            cursor_scan(&cursor, entry_bytes(&universe[second]));
+            check_walk(&cursor, &model, second, UNIVERSE, 2);
+        }
+    }
+    cursor_close(&cursor);
+    run_list_release(runs);
+    builder_release(&builder);
+}
+
 START_TEST(a_run_counts_what_it_holds) {
     uint64_t seed = (uint64_t)_i;
     Model model = {0};
@@ -395,6 +418,7 @@ START_TEST(a_journal_stays_within_memory_though_no_merge_or_checkpoint_runs) {
 }
 
 void unit_add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, any_seek_may_follow_any_other, 1, 2 * SAMPLE_STRIDE + 3);
     tcase_add_loop_test(tests, cursors_read_overlapping_runs_as_one_in_both_directions, 0, 24);
     tcase_add_loop_test(tests, a_run_counts_what_it_holds, 0, 4);
     tcase_add_loop_test(tests, merges_and_checkpoints_change_neither_contents_nor_snapshots, 0, 6);

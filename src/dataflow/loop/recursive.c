@@ -17,9 +17,10 @@ typedef struct Recursive {
     /* For UNION: */
     Layout layout;
     Spine *offers;
-    RunList *old_offers; /* As they were before this run. */
+    RunList *old_offers; /* As they were before this run, */
+    Spine *new_offers;   /* and what it has added so far. */
     Agenda revisits;     /* The keys of rows that a round may have gained or lost. */
-    Cursor touched, before, after;
+    Cursor touched, before, added;
     LIST(Entry) taken;
     Builder change;
 } Recursive;
@@ -65,17 +66,27 @@ static void flush_taken(Recursive *self) {
     arena_reset(arena);
 }
 
-/* A row's first offer has its least round, and in that its least spelling. Weight 0 for none. */
-static Entry first_offer(Cursor *offers, Bytes key, int64_t sign) {
+/* Weight 0 for none. */
+static Entry next_offer(Cursor *offers) {
     Entry offer;
-    cursor_find(offers, key);
-    if (!cursor_next(offers, &offer)) return (Entry){0};
-    offer.weight = sign;
-    return offer;
+    return cursor_next(offers, &offer) ? offer : (Entry){0};
 }
 
-static void take_offer(Recursive *self, Entry offer, int64_t round) {
+/* A row's first offer has its least round, and in that its least spelling. `old` is the first of
+ * the old ones, which stands unless an added one comes before it or cancels it. */
+static Entry first_offer_now(Recursive *self, Bytes key, Entry old) {
+    cursor_find(&self->added, key);
+    for (Entry added; (added = next_offer(&self->added)).weight; old = next_offer(&self->before)) {
+        int order = old.weight ? entry_compare(&old, &added) : 1;
+        if (order) return order < 0 ? old : added;
+        if (weight_add(old.weight, added.weight)) break;
+    }
+    return old;
+}
+
+static void take_offer(Recursive *self, Entry offer, int64_t sign, int64_t round) {
     if (!offer.weight) return;
+    offer.weight = sign;
     int64_t due = history_round(&offer, &self->op.scratch);
     if (due == round) list_push(NULL, &self->taken, offer);
     if (due > round)
@@ -88,10 +99,11 @@ static void compare_first_offers(Recursive *self, int64_t round) {
     cursor_scan(&self->touched, (Bytes){0});
     for (bool more = cursor_next(&self->touched, &entry); more;) {
         Bytes key = entry_key(&entry);
-        Entry was = first_offer(&self->before, key, -1), is = first_offer(&self->after, key, 1);
+        cursor_find(&self->before, key);
+        Entry was = next_offer(&self->before), is = first_offer_now(self, key, was);
         if (!was.weight || !is.weight || entry_compare(&was, &is)) {
-            take_offer(self, was, round);
-            take_offer(self, is, round);
+            take_offer(self, was, -1, round);
+            take_offer(self, is, 1, round);
         }
         if (self->taken.len >= BATCH_ROWS) flush_taken(self);
         while ((more = cursor_next(&self->touched, &entry)) && bytes_equal(entry_key(&entry), key))
@@ -105,15 +117,18 @@ static RunList *distinct_change(Recursive *self, int64_t round) {
     Error *damage = &self->op.flow->damage;
     RunList *offered = agenda_take(&self->offered, round);
     RunList *revisits = agenda_take(&self->revisits, round);
-    if (self->settled < 0) self->old_offers = spine_snapshot(self->offers);
-    spine_push(self->offers, offered);
-    spine_tidy(self->offers);
-    RunList *offers = spine_snapshot(self->offers);
+    if (self->settled < 0) {
+        self->old_offers = spine_snapshot(self->offers);
+        self->new_offers = spine_new(SPINE_WEIGHTED, self->op.flow->host.state->storage->merger);
+        cursor_open(&self->before, self->old_offers, NULL, damage);
+    }
+    spine_push(self->new_offers, offered);
+    spine_tidy(self->new_offers);
+    RunList *added = spine_snapshot(self->new_offers);
     cursor_open(&self->touched, revisits, offered, damage);
-    cursor_open(&self->before, self->old_offers, NULL, damage);
-    cursor_open(&self->after, offers, NULL, damage);
+    cursor_open(&self->added, added, NULL, damage);
     compare_first_offers(self, round);
-    run_list_release(offers);
+    run_list_release(added);
     run_list_release(revisits);
     run_list_release(offered);
     return builder_finish(&self->change);
@@ -124,9 +139,18 @@ static int64_t next_round(const Recursive *self) {
     return MIN(round, brake_next(&self->brake, self->settled));
 }
 
-static bool end_run(Recursive *self, Error *err) {
+static void release_offers(Recursive *self) {
     run_list_release(self->old_offers);
+    spine_release(self->new_offers);
     self->old_offers = NULL;
+    self->new_offers = NULL;
+}
+
+static bool end_run(Recursive *self, Error *err) {
+    RunList *added = self->new_offers ? spine_snapshot(self->new_offers) : NULL;
+    release_offers(self);
+    op_keep(&self->op, self->offers, added);
+    run_list_release(added);
     self->settled = -1;
     loop_end_run(self->op.loop);
     return brake_end(&self->brake, err);
@@ -164,10 +188,10 @@ static void recursive_close(Op *op) {
     agenda_release(&self->offered);
     agenda_release(&self->revisits);
     feed_reader_close(&self->output);
-    run_list_release(self->old_offers);
+    release_offers(self);
     cursor_close(&self->touched);
     cursor_close(&self->before);
-    cursor_close(&self->after);
+    cursor_close(&self->added);
     list_free(&self->taken);
     builder_release(&self->change);
 }
