@@ -41,7 +41,7 @@ VIEWS = {
     "matched": "SELECT l.id, a FROM large l FULL JOIN edges ON l.id = b",
     "listed": "SELECT unnest(a) FROM kinds UNION ALL VALUES ('x'), ('y')",
     "best": "SELECT id, amount FROM orders ORDER BY amount DESC, id LIMIT 5",
-    "latest": """SELECT * FROM (SELECT *, row_number() OVER (PARTITION BY k ORDER BY ts DESC) n
+    "leaders": """SELECT * FROM (SELECT *, row_number() OVER (PARTITION BY k ORDER BY ts DESC) n
                  FROM events) e WHERE n <= 2""",
     "seen": "SELECT DISTINCT k, date_trunc('hour', ts AT TIME ZONE 'UTC') FROM events",
     "above": "SELECT id FROM orders WHERE amount > (SELECT avg(amount) FROM orders)",
