@@ -6,6 +6,9 @@
 /* Two, so that one long merge does not leave the shorter ones piling up. */
 enum { MERGE_THREADS = 2 };
 
+#define IN_MEMORY_MIN (2 * MB)
+#define IN_MEMORY_MAX (32 * MB)
+
 typedef struct Job {
     size_t bytes;
     MergeTask *task;
@@ -77,6 +80,10 @@ Store *merger_store(const Merger *merger) { return merger ? merger->store : NULL
 
 bool merger_is_short_of_memory(const Merger *merger) {
     return merger && run_memory_bytes() > merger->memory_limit;
+}
+
+size_t merger_largest_in_memory(const Merger *merger) {
+    return merger ? MIN(MAX(merger->memory_limit / 16, IN_MEMORY_MIN), IN_MEMORY_MAX) : SIZE_MAX;
 }
 
 void merger_submit(Merger *merger, size_t bytes, MergeTask *task, void *arg) {

@@ -12,7 +12,8 @@ typedef void MergeTask(void *arg, const _Atomic bool *stop);
 MUST_USE Merger *merger_open(Store *store, size_t memory_limit, Error *err);
 void merger_close(Merger *merger);         /* Abandons the merges under way. Accepts NULL. */
 Store *merger_store(const Merger *merger); /* NULL for a NULL merger. */
-bool merger_is_short_of_memory(const Merger *merger); /* False for a NULL one. */
+bool merger_is_short_of_memory(const Merger *merger);  /* False for a NULL one. */
+size_t merger_largest_in_memory(const Merger *merger); /* A larger merge goes to the store. */
 
 /* Smaller tasks go first. */
 void merger_submit(Merger *merger, size_t bytes, MergeTask *task, void *arg);

@@ -144,6 +144,8 @@ static void add_index(RunWriter *writer) {
     buf_reserve(&index, sizeof writer->index + bloom.len + 2 * ends.len + writer->fences.len);
     buf_append(&index, &writer->index, sizeof writer->index);
     buf_add(&index, bloom);
+    free(writer->bloom); /* It can be large, and the store is about to make a third copy. */
+    writer->bloom = NULL;
     buf_append(&index, writer->fence_ranks.items, ends.len);
     buf_add(&index, ends);
     buf_add(&index, buf_bytes(&writer->fences));

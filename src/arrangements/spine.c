@@ -6,7 +6,6 @@
 #include "base/thread.h"
 
 #define INLINE_MERGE_BYTES (256 * KB) /* About half a millisecond. */
-#define STORED_MERGE_BYTES (32 * MB)
 #define RETRY_AFTER_NS (10 * NS_PER_SECOND)
 
 enum {
@@ -236,7 +235,9 @@ static bool merge_runs(const Merge *merge, const _Atomic bool *stop, Run **merge
                        Samples *samples) {
     Error err = {0};
     RunIndex totals = run_list_totals(merge->inputs);
-    size_t most_in_memory = must_spill(merge->spine) ? INLINE_MERGE_BYTES : STORED_MERGE_BYTES;
+    size_t most_in_memory = must_spill(merge->spine)
+                                ? INLINE_MERGE_BYTES
+                                : merger_largest_in_memory(merge->spine->merger);
     Store *store = totals.bytes > most_in_memory ? merger_store(merge->spine->merger) : NULL;
     RunWriter writer = run_writer_begin(totals.keys, store, &err);
     Cursor cursor = {.latest = merge->spine->kind == SPINE_LATEST};
@@ -338,7 +339,8 @@ void spine_tidy(Spine *spine) {
     Merge merge;
     bool crowded;
     while (claim_merge(spine, &merge, &crowded)) {
-        if (!spine->merger || merge.bytes <= (crowded ? STORED_MERGE_BYTES : INLINE_MERGE_BYTES)) {
+        if (!spine->merger || merge.bytes <= (crowded ? merger_largest_in_memory(spine->merger)
+                                                      : INLINE_MERGE_BYTES)) {
             run_merge(&merge, NULL);
             continue;
         }

@@ -375,6 +375,26 @@ START_TEST(a_builder_spills_large_input_to_the_store) {
     store_close(store);
 }
 
+START_TEST(the_less_memory_there_is_the_smaller_the_merges_that_go_to_the_store) {
+    enum { PARTS = 4, WEIGHT = PARTS * (WIDE_ROWS / 40) }; /* About 7 MB. */
+    bool is_small = _i;
+    open_store();
+    Merger *merger = merger_open(store, is_small ? 32 * MB : SIZE_MAX, &err);
+    Spine *spine = spine_new(SPINE_WEIGHTED, merger);
+    for (uint32_t part = 0; part < PARTS; part++) push(spine, wide_rows(&(Builder){0}, part, 40));
+    RunList *runs;
+    while ((runs = spine_snapshot(spine))->len > 1) {
+        run_list_release(runs);
+        sched_yield();
+    }
+    ck_assert((runs->runs[0]->store != NULL) == is_small);
+    ck_assert_int_eq(run_list_totals(runs).weight, WEIGHT);
+    run_list_release(runs);
+    merger_close(merger);
+    spine_release(spine);
+    store_close(store);
+}
+
 START_TEST(a_large_merge_runs_in_the_background_into_the_store) {
     open_store();
     Merger *merger = merger_open(store, SIZE_MAX, &err);
@@ -428,5 +448,7 @@ void unit_add_tests(TCase *tests) {
     tcase_add_loop_test(tests, the_newest_entry_of_a_key_stands, 0, 6);
     tcase_add_test(tests, a_journal_stays_within_memory_though_no_merge_or_checkpoint_runs);
     tcase_add_test(tests, a_builder_spills_large_input_to_the_store);
+    tcase_add_loop_test(tests, the_less_memory_there_is_the_smaller_the_merges_that_go_to_the_store,
+                        0, 2);
     tcase_add_loop_test(tests, a_large_merge_runs_in_the_background_into_the_store, 0, 2);
 }

@@ -183,12 +183,12 @@ void checkpointer_count(Engine *engine, const Tick *tick, size_t log_bytes, int6
     checkpointer->log_bytes += log_bytes;
     checkpointer->replay_ns += replay_ns;
     checkpointer->uncovered_bytes += log_bytes;
-    if (checkpointer->uncovered_bytes > LOG_BYTES_MAX) checkpointer->is_behind = true;
     /* Readers can pin runs in memory, which no checkpoint frees: so ask for some progress too. */
-    bool crowded =
-        run_memory_bytes() > engine->memory / 4 && checkpointer->replay_ns > REPLAY_NS_DUE / 10;
-    if (crowded || checkpointer->is_behind || checkpointer->log_bytes >= LOG_BYTES_DUE ||
-        checkpointer->replay_ns >= REPLAY_NS_DUE)
+    size_t unstored = checkpointer->replay_ns > REPLAY_NS_DUE / 10 ? run_memory_bytes() : 0;
+    if (checkpointer->uncovered_bytes > LOG_BYTES_MAX || unstored > engine->memory / 4)
+        checkpointer->is_behind = true;
+    if (checkpointer->is_behind || unstored > engine->memory / 8 ||
+        checkpointer->log_bytes >= LOG_BYTES_DUE || checkpointer->replay_ns >= REPLAY_NS_DUE)
         set_wanted(checkpointer, true);
 }
 
@@ -236,7 +236,7 @@ static void *run_checkpoints(void *arg) {
         Error err;
         ok = wanted ? engine_checkpoint(engine, &err) : store_collect(engine->store, &err);
         answer(&engine->checkpointer, asked, ok ? NULL : &err);
-        if (!wanted) mem_trim();
+        if (!wanted || vitals_resident_bytes() > (int64_t)engine->memory) mem_trim();
         if (!ok)
             log_event(LOG_LEVEL_ERROR, LOG_FIELDS("checkpoint_failed", .error = &err),
                       "could not checkpoint: %s", err.message);

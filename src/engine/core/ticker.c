@@ -4,8 +4,8 @@
 
 #define CLOCK_CHECK_MS INT64_C(1000)
 #define CLOCK_BEHIND_MS INT64_C(60000)
-#define INBOX_BYTES (8 * MB)
-#define TICK_BYTES (16 * MB)
+#define INBOX_BYTES_MIN (1 * MB)
+#define INBOX_BYTES_MAX (8 * MB)
 /* Below this, handing the record to another thread costs more than the overlap saves. */
 #define OVERLAP_BYTES (32 * KB)
 #define RECORD_BYTES_KEPT (8 * MB)
@@ -60,8 +60,9 @@ static size_t parcels_that_share_a_tick(const Turn *turn) {
     const ParcelList *queue = &turn->engine->ticker.parcels;
     bool changes_catalog = turn->commits.len && turn->commits.items[0]->catalog;
     size_t count = 0;
+    size_t most = 2 * turn->engine->ticker.inbox_bytes;
     if (changes_catalog || sources_must_wait(turn->engine)) return 0;
-    for (size_t bytes = 0; count < queue->len && bytes < TICK_BYTES; count++)
+    for (size_t bytes = 0; count < queue->len && bytes < most; count++)
         bytes += queue->items[count]->bytes;
     return count;
 }
@@ -273,6 +274,8 @@ static void *run_ticks(void *arg) {
 
 bool ticker_start(Engine *engine, Error *err) {
     Ticker *ticker = &engine->ticker;
+    /* A tick works in several times as much memory as its input takes. */
+    ticker->inbox_bytes = MIN(MAX(engine->memory / 64, INBOX_BYTES_MIN), INBOX_BYTES_MAX);
     ticker->pair = pool_open(2, err);
     if (ticker->pair && thread_start(&ticker->thread, "tick", run_ticks, engine, err)) return true;
     pool_close(ticker->pair);
@@ -334,7 +337,7 @@ bool ticker_deliver(Ticker *ticker, Parcel *parcel) {
     Inbox *inbox = parcel->inbox;
     parcel->delivery->arrival.decoded_ns = timing_now();
     mutex_lock(&ticker->mutex);
-    while (inbox->bytes >= INBOX_BYTES && !inbox->closed &&
+    while (inbox->bytes >= ticker->inbox_bytes && !inbox->closed &&
            !(inbox->has_senders && room_is_lacking(&ticker->room)))
         cond_wait(&ticker->progress, &ticker->mutex);
     bool open = !inbox->closed;

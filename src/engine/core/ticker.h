@@ -39,6 +39,7 @@ typedef struct Ticker {
     Cond pace; /* Never woken, so that input does not disturb the wait for the next millisecond. */
     CommitList commits;
     ParcelList parcels;
+    size_t inbox_bytes; /* What a source may queue. A tick takes twice that. */
     Room room;
     bool busy; /* With a tick, or paused. */
     int pausing;

@@ -69,13 +69,14 @@ static void measure_disk(const char *data_dir, ServerStats *stats, Arena *arena)
     stats->log_bytes = directory_bytes(arena_printf(arena, "%s/log", data_dir), arena);
 }
 
-/* Leaves out the pages of files, which the kernel takes back when it needs them. */
-static int64_t resident_bytes(Arena *arena) {
-    Buf text = {.arena = arena};
+int64_t vitals_resident_bytes(void) {
+    Buf text = {0};
     Error ignored;
-    if (!file_read("/proc/self/status", &text, &ignored)) return -1;
-    const char *field = strstr(buf_cstr(&text), "\nRssAnon:");
-    return field ? strtoll(strchr(field, ':') + 1, NULL, 10) * (int64_t)KB : -1;
+    bool is_read = file_read("/proc/self/status", &text, &ignored);
+    const char *field = is_read ? strstr(buf_cstr(&text), "\nRssAnon:") : NULL;
+    int64_t bytes = field ? strtoll(strchr(field, ':') + 1, NULL, 10) * (int64_t)KB : -1;
+    buf_free(&text);
+    return bytes;
 }
 
 static int64_t process_cpu_ns(void) {
@@ -101,7 +102,7 @@ ServerStats engine_server_stats(Engine *engine) {
                          .uptime_ns = clock_monotonic_ns() - vitals->started_ns,
                          .cpu_ns = process_cpu_ns(),
                          .ticks = vitals->ticks,
-                         .resident_bytes = resident_bytes(&arena),
+                         .resident_bytes = vitals_resident_bytes(),
                          .memory_budget_bytes = (int64_t)engine->memory,
                          .connections = count_sessions(&engine->registry),
                          .subscribers = vitals->subscribers};

@@ -19,3 +19,6 @@ typedef struct Vitals {
 void vitals_start(Vitals *vitals, const char *data_dir);
 void vitals_release(Vitals *vitals);
 void vitals_add_checkpoint(Vitals *vitals, CheckpointStats stats); /* Numbers and copies it. */
+
+/* Leaves out the pages of files, which the kernel takes back when it needs them. -1 if unknown. */
+int64_t vitals_resident_bytes(void);
