@@ -177,7 +177,7 @@ corpus:
 	CORPUS=$(CORPUS) $(PYTHON) -m pytest -q --timeout 300 tests/corpus_files
 	$(PYTHON) tests/corpus.py $(CORPUS)
 
-.PHONY: bench bench-serving bench-sink bench-tpch bench-scaling bench-subscribers bench-formats
+.PHONY: bench bench-serving bench-sink bench-tpch bench-growth bench-subscribers bench-formats
 .PHONY: bench-bounded bench-backfill
 
 SHOP_SOURCES := $(wildcard bench/ingest/*.c)
@@ -192,7 +192,7 @@ bench-serving bench-sink: bench-%:
 	@$(MAKE) all $(BUILD)/bench/shop
 	$(PYTHON) bench/$*.py
 
-bench-tpch bench-scaling bench-subscribers bench-bounded bench-backfill: bench-%:
+bench-tpch bench-growth bench-subscribers bench-bounded bench-backfill: bench-%:
 	scripts/install-deps test
 	@$(MAKE) all
 	$(PYTHON) bench/$*.py
@@ -227,6 +227,16 @@ $(BUILD)/bench/latency-load: $(patsubst %.c,$(BUILD)/%.o,$(wildcard bench/latenc
 
 $(BUILD)/bench/engine-alone: $(patsubst %.c,$(BUILD)/%.o,$(wildcard bench/engine/*.c) src/cli/machine.c) $(BUILD)/libfreshet.a
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK_FLAGS)
+
+.PHONY: bench-scale
+
+bench-scale:
+	scripts/install-deps test
+	@$(MAKE) all $(BUILD)/bench/payments
+	$(PYTHON) bench/scale.py $(OPTIONS)
+
+$(BUILD)/bench/payments: $(BUILD)/bench/scale/payments.o $(BUILD)/bench/ingest/shop.o
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK_FLAGS)
 
 FORMATS_SOURCES := $(wildcard bench/formats/*.c)
 

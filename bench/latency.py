@@ -3,9 +3,6 @@
 import argparse
 import os
 import sys
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from arguments import some_of
@@ -16,8 +13,9 @@ from latency.measure import RunError, measure
 from latency.results import Results
 from latency.workload import PIPELINES, RATE, WINDOW_RECORDS
 from report import Report
+from servers import kafka_broker
 
-from harness import BINARY, Kafka
+from harness import BINARY
 
 
 def whole_windows(text: str) -> int:
@@ -40,23 +38,12 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
-@contextmanager
-def running_broker() -> Iterator[Kafka]:
-    with tempfile.TemporaryDirectory(dir=BINARY.parent) as directory:
-        kafka = Kafka(Path(directory))
-        try:
-            kafka.start()
-            yield kafka
-        finally:
-            kafka.stop()
-
-
 def run_all(args: argparse.Namespace, results: Results, wanted: list[tuple[str, str]]) -> None:
     tuning = peers.Tuning(dict(pair.split("=", 1) for pair in args.setting), args.java_option)
     native_warm_up = min(args.warm_up, 2 * RATE)
     for peer in {ENGINES[engine].jars for _, engine in wanted} - {None}:
         peers.compile_classes(peer)
-    with running_broker() as kafka:
+    with kafka_broker() as kafka:
         # The broker is a JVM too, and its transactions are code of their own.
         for engine in ("freshet-exactly-once", "relay"):
             records = min(args.warm_up, 5 * RATE)

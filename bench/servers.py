@@ -5,19 +5,30 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from harness import BINARY, Database, Server, new_database, running_postgres
+from harness import BINARY, Database, Kafka, Server, new_database, running_postgres
 
 
 @contextmanager
-def freshet_server() -> Iterator[Server]:
+def freshet_server(*flags: str) -> Iterator[Server]:
     # Beside the build, because /tmp may be in memory, where a sync costs nothing.
     with tempfile.TemporaryDirectory(dir=BINARY.parent) as directory:
         server = Server(Path(directory))
         try:
-            server.start()
+            server.start(*flags)
             yield server
         finally:
             server.close()
+
+
+@contextmanager
+def kafka_broker() -> Iterator[Kafka]:
+    with tempfile.TemporaryDirectory(dir=BINARY.parent) as directory:
+        kafka = Kafka(Path(directory))
+        try:
+            kafka.start()
+            yield kafka
+        finally:
+            kafka.stop()
 
 
 @contextmanager
