@@ -49,7 +49,8 @@ static bool reads_in_place(const Plan *plan, const Object *table) {
 }
 
 static void add_input(Circuit *circuit, const Plan *plan, const char *name) {
-    Input input = {catalog_find(circuit->catalog, PUBLIC_SCHEMA_ID, name)};
+    Input input = {catalog_find(circuit->catalog, PUBLIC_SCHEMA_ID, name),
+                   .builder.pool = circuit->storage.pool};
     if (reads_in_place(plan, input.table))
         input.spine = spine_new(SPINE_WEIGHTED, circuit->storage.merger);
     list_push(&circuit->arena, &circuit->inputs, input);

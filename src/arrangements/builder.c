@@ -4,10 +4,9 @@
 
 #define RUN_INPUT_BYTES (64 * MB)
 
-enum { ITEMS_KEPT = 32768 };
+enum { ITEMS_KEPT = 32768, PART_ITEMS = 4096, PARTS_MAX = 8 };
 
-static bool write_items(const SortItem *items, size_t len, Store *store, Run **run, Error *err) {
-    RunWriter writer = run_writer_begin(len, store, err);
+static void write_items(const SortItem *items, size_t len, RunWriter *writer) {
     for (size_t i = 0; i < len;) {
         Entry sums[WRITE_GROUP];
         size_t count = 0;
@@ -18,19 +17,55 @@ static bool write_items(const SortItem *items, size_t len, Store *store, Run **r
                    !entry_compare(items[i].entry, &sums[count]))
                 sums[count].weight = weight_add(sums[count].weight, items[i].entry->weight);
         }
-        run_writer_add(&writer, sums, count);
+        run_writer_add(writer, sums, count);
     }
-    return run_writer_finish(&writer, run);
+}
+
+static Run *write_whole(Builder *builder, SortItem *spare, Store *store) {
+    size_t len = builder->items.len;
+    sort_entries(builder->items.items, spare, len);
+    for (;; store = NULL) {
+        Error err;
+        Run *run;
+        RunWriter writer = run_writer_begin(len, store, &err);
+        write_items(builder->items.items, len, &writer);
+        if (run_writer_finish(&writer, &run)) return run;
+        if (!builder->refusal) builder->refusal = error_copy(&err);
+    }
+}
+
+typedef struct Parts {
+    SortPart ranges[PARTS_MAX];
+    RunWriter writers[PARTS_MAX];
+    size_t len; /* Of them all. */
+} Parts;
+
+static void write_part(void *context, size_t number) {
+    Parts *parts = context;
+    const SortPart *range = &parts->ranges[number];
+    RunWriter writer = run_writer_begin(parts->len, NULL, NULL);
+    sort_part(range);
+    write_items(range->items + range->start, range->end - range->start, &writer);
+    parts->writers[number] = writer;
+}
+
+static Run *write_in_parts(Builder *builder, SortItem *spare, size_t most) {
+    Parts parts = {.len = builder->items.len};
+    size_t count =
+        sort_split(builder->items.items, spare, parts.len, most, &builder->arena, parts.ranges);
+    pool_run(builder->pool, count, write_part, &parts);
+    for (size_t i = 1; i < count; i++) run_writer_append(&parts.writers[0], &parts.writers[i]);
+    return run_writer_finish_in_memory(&parts.writers[0]);
 }
 
 static void end_run(Builder *builder, Store *store) {
-    SortItem *items = builder->items.items;
     size_t len = builder->items.len;
-    Run *run = NULL;
     if (!len) return;
-    sort_entries(items, arena_alloc(&builder->arena, len * sizeof *items), len);
-    for (Error err; !write_items(items, len, store, &run, &err); store = NULL)
-        if (!builder->refusal) builder->refusal = error_copy(&err);
+    SortItem *spare = arena_alloc(&builder->arena, len * sizeof *spare);
+    size_t parts =
+        MIN(MIN(len / PART_ITEMS, (size_t)pool_workers(builder->pool)), (size_t)PARTS_MAX);
+    Run *run = parts > 1 && !store ? write_in_parts(builder, spare, parts)
+                                   : write_whole(builder, spare, store);
     if (run) run_list_append(&builder->runs, run_list_new(&run, 1));
     run_release(run);
     builder->items.len = 0;

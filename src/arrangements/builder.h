@@ -4,9 +4,11 @@
 
 #include "arrangements/run.h"
 #include "arrangements/sort.h"
+#include "base/pool.h"
 
 typedef struct Builder {
     Store *spill; /* If set, input beyond some tens of megabytes goes there, not to memory. */
+    Pool *pool;   /* If set, it helps with large runs in memory. */
     Arena arena;
     LIST(SortItem) items;
     RunList *runs;

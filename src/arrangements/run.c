@@ -125,15 +125,16 @@ void run_list_append(RunList **list, RunList *newer) {
     *list = both;
 }
 
+void run_index_add(RunIndex *totals, const RunIndex *index) {
+    totals->entries += index->entries;
+    totals->keys += index->keys;
+    totals->negatives += index->negatives;
+    totals->bytes += index->bytes;
+    totals->weight = weight_add(totals->weight, index->weight);
+}
+
 RunIndex run_list_totals(const RunList *list) {
     RunIndex totals = {0};
-    for (size_t i = 0; i < run_list_len(list); i++) {
-        const RunIndex *index = list->runs[i]->index;
-        totals.entries += index->entries;
-        totals.keys += index->keys;
-        totals.negatives += index->negatives;
-        totals.bytes += index->bytes;
-        totals.weight = weight_add(totals.weight, index->weight);
-    }
+    for (size_t i = 0; i < run_list_len(list); i++) run_index_add(&totals, list->runs[i]->index);
     return totals;
 }

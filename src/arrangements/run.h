@@ -58,6 +58,7 @@ static inline BlockId run_block_id(const Run *run, uint32_t part) {
 }
 
 size_t block_size(const Block *block);
+void run_index_add(RunIndex *totals, const RunIndex *index); /* All but its last two fields. */
 size_t run_index_size(const RunIndex *index);
 Bytes run_fence(const RunIndex *index, uint32_t number);
 

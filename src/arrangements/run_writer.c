@@ -59,11 +59,15 @@ static void add_fence(RunWriter *writer, Bytes fence) {
     list_push(NULL, &writer->fence_ends, writer->fences.len);
 }
 
-/* The fence is the shortest prefix of `first` that is above the entry before it. */
-static void begin_block(RunWriter *writer, const Entry *first, size_t room) {
+/* The shortest prefix of `first` that is above the entry before it. */
+static Bytes fence_before(const RunWriter *writer, const Entry *first) {
     size_t shared = 0;
     while (shared < writer->last.len && writer->last.ptr[shared] == first->ptr[shared]) shared++;
-    add_fence(writer, bytes_of(first->ptr, writer->index.entries ? shared + 1 : 0));
+    return bytes_of(first->ptr, writer->index.entries ? shared + 1 : 0);
+}
+
+static void begin_block(RunWriter *writer, const Entry *first, size_t room) {
+    add_fence(writer, fence_before(writer, first));
     if (!writer->index.entries) buf_add(&writer->first_key, entry_key(first));
     buf_reserve(&writer->block,
                 MAX(writer->index.blocks ? STORE_BLOCK_BYTES : 512, sizeof(Block) + room));
@@ -133,9 +137,47 @@ void run_writer_add_pair(RunWriter *writer, Bytes key, Bytes value, int64_t weig
     writer->last.len = entry.key_len;
 }
 
-static void add_index(RunWriter *writer) {
+static void set_waiting_bits(RunWriter *writer) {
     for (size_t i = 0; i < MIN(writer->index.entries, (uint64_t)BLOOM_DELAY); i++)
         set_bloom_bits(writer, writer->hashes[i]);
+}
+
+static void take_blocks(RunWriter *writer, RunWriter *later) {
+    for (size_t b = 0; b < later->blocks.len; b++) {
+        Bytes block = later->blocks.items[b].bytes;
+        Entry first = block_entry((const Block *)block.ptr, 0);
+        const uint64_t *ends = later->fence_ends.items;
+        add_fence(writer, b ? bytes_of(later->fences.data + ends[b - 1], ends[b] - ends[b - 1])
+                            : fence_before(writer, &first));
+        if (!b) writer->index.keys -= entries_share_key(&first, &writer->last);
+        list_push(NULL, &writer->blocks, (StoreWrite){{0, writer->index.blocks++}, block});
+    }
+    later->blocks.len = 0;
+}
+
+void run_writer_append(RunWriter *writer, RunWriter *later) {
+    if (!writer->index.entries) {
+        RunWriter empty = *writer;
+        *writer = *later;
+        *later = empty;
+    }
+    if (later->index.entries) {
+        if (writer->block.len) end_block(writer);
+        end_block(later);
+        set_waiting_bits(writer);
+        set_waiting_bits(later);
+        take_blocks(writer, later);
+        for (uint32_t i = 0; i < writer->index.bloom_words; i++)
+            writer->bloom[i] |= later->bloom[i];
+        run_index_add(&writer->index, &later->index);
+        writer->last = later->last;
+    }
+    later->failed = true;
+    (void)run_writer_finish_in_memory(later);
+}
+
+static void add_index(RunWriter *writer) {
+    set_waiting_bits(writer);
     add_fence(writer, buf_bytes(&writer->first_key));
     add_fence(writer, entry_key(&writer->last));
     Bytes bloom = bytes_of(writer->bloom, writer->index.bloom_words * sizeof(uint64_t));
@@ -153,7 +195,7 @@ static void add_index(RunWriter *writer) {
 }
 
 static Run *make_run(RunWriter *writer) {
-    end_block(writer);
+    if (writer->block.len) end_block(writer);
     add_index(writer);
     if (writer->store) {
         store_blocks(writer);

@@ -33,6 +33,10 @@ void run_writer_add(RunWriter *writer, const Entry *entries, size_t len);
 /* Likewise for an entry in two parts, which is the only one with its key. */
 void run_writer_add_pair(RunWriter *writer, Bytes key, Bytes value, int64_t weight);
 
+/* Moves the entries of `later` after the writer's, and ends `later`. Both began with the same
+ * `max_keys` and no store. */
+void run_writer_append(RunWriter *writer, RunWriter *later);
+
 /* `*run` is NULL if nothing was added. Set `failed` first to abandon the run. */
 MUST_USE bool run_writer_finish(RunWriter *writer, Run **run);
 Run *run_writer_finish_in_memory(RunWriter *writer); /* For one without a store. */

@@ -27,6 +27,18 @@ static inline SortItem sort_item(const Entry *entry) {
 /* `spare` has room for as many. Afterwards, equal entries have equal words. */
 void sort_entries(SortItem *items, SortItem *spare, size_t len);
 
+/* The items from `start` to `end`, which come after those of the parts before it. */
+typedef struct SortPart {
+    SortItem *items, *spare;
+    const uint32_t *ends;
+    uint32_t bucket_count, start, end, depth;
+} SortPart;
+
+/* Or in two steps: into at most `most` parts that are not empty, and then each on any thread. */
+size_t sort_split(SortItem *items, SortItem *spare, size_t len, size_t most, Arena *arena,
+                  SortPart *parts);
+void sort_part(const SortPart *part);
+
 /* For a walk that is at item `at`: in sorted order the entries, and their bytes, are scattered. */
 static inline void sort_prefetch(const SortItem *items, size_t at, size_t len) {
     if (at + 2 * SORT_PREFETCH_AHEAD >= len) return;

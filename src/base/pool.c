@@ -1,5 +1,6 @@
 #include "base/pool.h"
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/thread.h"
 
@@ -8,6 +9,7 @@ typedef struct Job {
     void (*task)(void *, size_t);
     void *arg;
     size_t count, started, finished;
+    int64_t lent_ns; /* By other threads. */
 } Job;
 
 struct Pool {
@@ -19,8 +21,12 @@ struct Pool {
     Thread threads[];
 };
 
+static _Thread_local int64_t borrowed_ns;
+
+int64_t pool_cpu_ns(void) { return clock_thread_cpu_ns() + borrowed_ns; }
+
 /* Called, and returns, with the mutex held. */
-static void run_one_task(Pool *pool, Job *job) {
+static void run_one_task(Pool *pool, Job *job, bool is_lent) {
     size_t index = job->started++;
     if (job->started == job->count) {
         Job **link = &pool->jobs;
@@ -28,8 +34,11 @@ static void run_one_task(Pool *pool, Job *job) {
         *link = job->next;
     }
     mutex_unlock(&pool->mutex);
+    int64_t start_ns = is_lent ? pool_cpu_ns() : 0;
     job->task(job->arg, index);
+    int64_t lent_ns = is_lent ? pool_cpu_ns() - start_ns : 0;
     mutex_lock(&pool->mutex);
+    job->lent_ns += lent_ns;
     if (++job->finished == job->count) cond_wake(&pool->done);
 }
 
@@ -38,7 +47,7 @@ static void *work(void *arg) {
     mutex_lock(&pool->mutex);
     while (!pool->closing) {
         if (pool->jobs)
-            run_one_task(pool, pool->jobs);
+            run_one_task(pool, pool->jobs, true);
         else
             cond_wait(&pool->work, &pool->mutex);
     }
@@ -77,7 +86,8 @@ void pool_run(Pool *pool, size_t count, void (*task)(void *, size_t), void *arg)
     Job job = {.next = pool->jobs, .task = task, .arg = arg, .count = count};
     pool->jobs = &job;
     cond_wake(&pool->work);
-    while (job.started < count) run_one_task(pool, &job);
+    while (job.started < count) run_one_task(pool, &job, false);
     while (job.finished < count) cond_wait(&pool->done, &pool->mutex);
     mutex_unlock(&pool->mutex);
+    borrowed_ns += job.lent_ns;
 }

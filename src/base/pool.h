@@ -14,3 +14,6 @@ int pool_workers(const Pool *pool);
 /* Calls `task(arg, i)` for each i below `count` and returns when all are done. The caller works
  * too, so a busy pool only makes it slower. With a NULL pool everything runs inline. */
 void pool_run(Pool *pool, size_t count, void (*task)(void *arg, size_t index), void *arg);
+
+/* The CPU time of this thread, and of the tasks that workers have run for it. A system call. */
+int64_t pool_cpu_ns(void);

@@ -140,7 +140,6 @@ void flow_close(Flow *flow) {
 void flow_begin_step(Flow *flow, bool is_first) {
     assert(flow->sealed == flow->count && !flow->depth);
     flow->context.is_first_step = is_first;
-    flow->context.borrowed_ns = 0;
     flow->sealed = 0;
     const FlowHost *host = &flow->context.host;
     if (host->meter) flow_meter_begin_step(host->meter, host->env->tick, is_first);
@@ -268,8 +267,6 @@ int64_t flow_floor(const Flow *flow, size_t column) {
 }
 
 void flow_watch_scans(Flow *flow, ScanGauge *gauge) { flow->context.gauge = gauge; }
-
-int64_t flow_borrowed_ns(const Flow *flow) { return flow->context.borrowed_ns; }
 
 void flow_flush(Flow *flow) {
     for (size_t i = 0; i < flow->context.tables.len; i++)

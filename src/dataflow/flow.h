@@ -71,8 +71,6 @@ int64_t flow_wake_at(const Flow *flow);
 
 int64_t flow_floor(const Flow *flow, size_t column); /* Of the result, after the step. */
 
-int64_t flow_borrowed_ns(const Flow *flow); /* The step's CPU time on other threads. */
-
 void flow_flush(Flow *flow); /* Between steps: puts all the state into the spines. */
 size_t flow_cache_bytes(const Flow *flow);
 

@@ -15,17 +15,16 @@ typedef struct Slice {
     Eval eval;
     const bool *live;
     Vec repeat;
-    int64_t cpu_ns, borrowed_ns;
+    int64_t cpu_ns;
 } Slice;
 
 typedef struct Map {
     Op op;
     const Batch *pending;
-    bool is_volatile; /* Then each copy of a row is evaluated on its own. */
-    size_t row;       /* The next pending row, */
-    int64_t copies;   /* and how many copies of it are done. */
-    Pool *pool;       /* NULL if it needs its session's thread. */
-    Thread thread;
+    bool is_volatile;   /* Then each copy of a row is evaluated on its own. */
+    size_t row;         /* The next pending row, */
+    int64_t copies;     /* and how many copies of it are done. */
+    Pool *pool;         /* NULL if it needs its session's thread. */
     int64_t row_ns;     /* What the last rows cost. */
     const Twins *twins; /* Looked for once a batch is large enough to pay for that. */
     Slice *slices;
@@ -45,8 +44,7 @@ static bool map_open(Op *op, Error *err) {
     Volatility volatility =
         MAX(greatest_volatility(&plan->filters), greatest_volatility(&plan->outputs));
     map->is_volatile = volatility == FUNC_VOLATILE;
-    if (volatility <= FUNC_ZONED && op->flow->host.state)
-        map->pool = op->flow->host.state->storage->pool;
+    if (volatility <= FUNC_ZONED) map->pool = op_pool(op);
     if (pool_workers(map->pool) == 1) map->pool = NULL;
     return true;
 }
@@ -156,7 +154,6 @@ static void evaluate_slice(void *context, size_t number) {
     int64_t start = clock_thread_cpu_ns();
     evaluate(&map->op, slice, &slice->own);
     slice->cpu_ns = clock_thread_cpu_ns() - start;
-    slice->borrowed_ns = pthread_equal(pthread_self(), map->thread) ? 0 : slice->cpu_ns;
 }
 
 static void evaluate_slices(Map *map, const Batch *input, size_t count) {
@@ -167,13 +164,9 @@ static void evaluate_slices(Map *map, const Batch *input, size_t count) {
         arena_reset(&slice->own);
         slice->input = batch_slice(&slice->own, input, start, end - start);
     }
-    map->thread = pthread_self();
     pool_run(map->pool, count, evaluate_slice, map);
     int64_t total_ns = 0;
-    for (size_t i = 0; i < count; i++) {
-        total_ns += map->slices[i].cpu_ns;
-        map->op.flow->borrowed_ns += map->slices[i].borrowed_ns;
-    }
+    for (size_t i = 0; i < count; i++) total_ns += map->slices[i].cpu_ns;
     map->row_ns = total_ns / (int64_t)input->len;
     map->slice_count = count;
     map->next_slice = 0;

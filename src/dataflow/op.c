@@ -46,8 +46,12 @@ int64_t *register_value(KeyTable *table) {
     return (int64_t *)state;
 }
 
+Pool *op_pool(const Op *op) {
+    return op->flow->host.state ? op->flow->host.state->storage->pool : NULL;
+}
+
 Builder op_builder(const Op *op) {
-    return (Builder){.spill = merger_store(op->flow->host.state->storage->merger)};
+    return (Builder){merger_store(op->flow->host.state->storage->merger), op_pool(op)};
 }
 
 void op_keep(const Op *op, Spine *spine, RunList *change) {

@@ -32,7 +32,6 @@ typedef struct FlowContext {
     bool is_resealing; /* A loop is sealing its body again, within the step. */
     Error damage;      /* For cursors: the scheduler checks it after every call. */
     Builder faults;
-    int64_t borrowed_ns; /* The CPU time that workers have spent on this step. */
     LIST(KeyTable *) tables;
     IntList table_owners; /* Beside `tables`: their operators' ids. */
     const Timing *timing; /* NULL if nothing has a floor. */
@@ -77,7 +76,9 @@ void flow_expire(FlowContext *flow);
 /* The floor that an input's column has after this step, or NO_FLOOR. */
 int64_t op_floor(const Op *op, int input, int column);
 
-/* An empty builder that may spill to the store. */
+Pool *op_pool(const Op *op); /* May be NULL. */
+
+/* An empty builder that may spill to the store, and use the workers. */
 Builder op_builder(const Op *op);
 
 /* Adds a step's change to a spine, if the operator repeats. */

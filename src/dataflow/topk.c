@@ -3,13 +3,13 @@
  * the cut by as many rows as enter or leave, so the work does not depend on k or the group's size.
  * OFFSET is a second cut, whose rows are subtracted. */
 #include "dataflow/held.h"
-#include "dataflow/op.h"
+#include "dataflow/lanes.h"
 
 enum { CUTS_SLOT, ROWS_SLOT };
 enum { END, START, CUT_COUNT };
 
 /* Input that is never retracted is cut down whenever this much has come. */
-enum { PRUNE_ROWS = 1 << 16, GROUPS_AT_ONCE = 128 };
+enum { PRUNE_ROWS = 1 << 16, GROUPS_PER_TURN = 2048 };
 
 typedef struct Cut {
     Held last;      /* An entry's bytes; with ties, up to the end of its order. */
@@ -23,16 +23,25 @@ typedef struct TopK {
     bool prunes; /* Keeps only the rows inside the cut. */
     KeyTable *cuts;
     Spine *rows;
-    Builder incoming, kept;
-    size_t incoming_rows, probes;
-    Cursor changes, current;
-    LIST(Entry) unit;
+    Builder incoming;
+    size_t incoming_rows;
+    Lanes lanes;
     Outbox outbox;
 } TopK;
 
+typedef struct Mover {
+    Lane lane;
+    LIST(Entry) firsts; /* The first change of each group of this turn, */
+    uint8_t **states;   /* and its cuts, if they may move. */
+    Cursor changes, current;
+    LIST(Entry) unit;
+    Builder output, kept;
+} Mover;
+
 /* One cut of one group, being moved. */
 typedef struct Move {
-    TopK *topk;
+    const TopK *topk;
+    Mover *mover;
     Cut *cut;
     Bytes key;
     int64_t count, sign;
@@ -77,7 +86,8 @@ static bool topk_open(Op *op, Error *err) {
     topk->rows = op_spine(op, ROWS_SLOT);
     op_expire(op, 0, plan->group, topk->rows, NULL);
     op_expire(op, 0, plan->group, NULL, topk->cuts);
-    topk->incoming = topk->outbox.builder = op_builder(op);
+    topk->incoming = op_builder(op);
+    topk->lanes = (Lanes){op, sizeof(Mover)};
     return true;
 }
 
@@ -88,10 +98,9 @@ static Bytes unit_of(const Move *move, const Entry *entry) {
 }
 
 static void take(const Move *move, const Entry *entry, int64_t weight) {
-    TopK *topk = move->topk;
     move->cut->inside += weight;
-    builder_add(&topk->outbox.builder, entry, weight * move->sign);
-    if (topk->prunes && move->sign > 0) builder_add(&topk->kept, entry, weight);
+    builder_add(&move->mover->output, entry, weight * move->sign);
+    if (move->topk->prunes && move->sign > 0) builder_add(&move->mover->kept, entry, weight);
 }
 
 /* Without ties, the copies of the last row that are beyond k are not in the result. */
@@ -99,19 +108,19 @@ static void emit_excess(const Move *move, int64_t inside, int64_t sign) {
     if (move->ties || inside <= move->count) return;
     Bytes last = held_bytes(&move->cut->last);
     Entry entry = {last.ptr, (uint32_t)move->key.len, (uint32_t)last.len};
-    builder_add(&move->topk->outbox.builder, &entry, (inside - move->count) * sign * move->sign);
+    builder_add(&move->mover->output, &entry, (inside - move->count) * sign * move->sign);
 }
 
 /* The least bytes beyond the cut; a NULL `ptr` if there are none. */
 static Bytes beyond_cut(const Move *move) {
-    Arena *arena = &move->topk->op.scratch;
+    Arena *arena = &move->mover->lane.arena;
     Bytes last = held_bytes(&move->cut->last);
     return move->ties ? bytes_after_prefix(arena, last)
                       : bytes_of(arena_str(arena, last), last.len + 1);
 }
 
 static void move_forward(const Move *move, bool from_start) {
-    Cursor *cursor = &move->topk->current;
+    Cursor *cursor = &move->mover->current;
     Bytes from = from_start ? move->key : beyond_cut(move), last = {0};
     if (!from.ptr) return;
     cursor_find_from(cursor, move->key, from);
@@ -125,30 +134,31 @@ static void move_forward(const Move *move, bool from_start) {
 }
 
 static void move_back(const Move *move) {
-    TopK *topk = move->topk;
+    Mover *mover = move->mover;
     Entry entry;
-    cursor_find_back(&topk->current, move->key, beyond_cut(move));
-    for (bool more = cursor_next(&topk->current, &entry); more;) {
+    cursor_find_back(&mover->current, move->key, beyond_cut(move));
+    for (bool more = cursor_next(&mover->current, &entry); more;) {
         Bytes unit = unit_of(move, &entry);
         int64_t rest = move->cut->inside;
         /* Stops reading a large tie as soon as it is known to stay. */
-        for (topk->unit.len = 0;
+        for (mover->unit.len = 0;
              more && rest >= move->count && bytes_equal(unit_of(move, &entry), unit);
-             more = cursor_next(&topk->current, &entry)) {
-            list_push(NULL, &topk->unit, entry);
+             more = cursor_next(&mover->current, &entry)) {
+            list_push(NULL, &mover->unit, entry);
             rest -= entry.weight;
         }
         if (rest < move->count) {
             held_set(&move->cut->last, unit);
             return;
         }
-        for (size_t i = 0; i < topk->unit.len; i++)
-            take(move, &topk->unit.items[i], -topk->unit.items[i].weight);
+        for (size_t i = 0; i < mover->unit.len; i++)
+            take(move, &mover->unit.items[i], -mover->unit.items[i].weight);
     }
 }
 
 /* Applies the group's changes up to the cut; false if there are none. */
-static bool take_changes(const Move *move, Cursor *changes) {
+static bool take_changes(const Move *move) {
+    Cursor *changes = &move->mover->changes;
     bool any = false;
     cursor_find(changes, move->key);
     for (Entry entry; cursor_next(changes, &entry); any = true) {
@@ -158,10 +168,10 @@ static bool take_changes(const Move *move, Cursor *changes) {
     return any;
 }
 
-static void move_cut(const Move *move, Cursor *changes) {
+static void move_cut(const Move *move) {
     int64_t was_inside = move->cut->inside;
     if (!move->count) return;
-    if (!(was_inside && take_changes(move, changes)) && was_inside >= move->count) return;
+    if (!(was_inside && take_changes(move)) && was_inside >= move->count) return;
     emit_excess(move, was_inside, 1);
     if (move->cut->inside < move->count)
         move_forward(move, !was_inside);
@@ -170,59 +180,90 @@ static void move_cut(const Move *move, Cursor *changes) {
     emit_excess(move, move->cut->inside, -1);
 }
 
-/* The first change of each of the next groups. */
-static size_t take_groups(Cursor *groups, Entry *ahead, Entry *firsts) {
+static Move move_of(Mover *mover, size_t group, int cut) {
+    const TopK *topk = (const TopK *)mover->lane.op;
+    return (Move){topk,
+                  mover,
+                  (Cut *)mover->states[group] + cut,
+                  entry_key(&mover->firsts.items[group]),
+                  topk->counts[cut],
+                  cut == END ? 1 : -1,
+                  cut == END && topk->op.node->topk.with_ties};
+}
+
+static void take_groups(Lane *lane) {
+    Mover *mover = (Mover *)lane;
+    arena_reset(&lane->arena);
+    for (mover->firsts.len = 0; lane->ahead.ptr && mover->firsts.len < GROUPS_PER_TURN;)
+        list_push(NULL, &mover->firsts, lane_take_key(lane));
+}
+
+/* Leaves out the groups whose changes all lie beyond a full cut. */
+static void find_cuts(TopK *topk, Mover *mover) {
     size_t len = 0;
-    while (ahead->ptr && len < GROUPS_AT_ONCE) {
-        firsts[len] = *ahead;
-        do
-            if (!cursor_next(groups, ahead)) *ahead = (Entry){0};
-        while (ahead->ptr && entries_share_key(ahead, &firsts[len]));
-        len++;
+    mover->states = arena_alloc(&mover->lane.arena, mover->firsts.len * sizeof(uint8_t *));
+    key_table_find(topk->cuts, mover->firsts.items, mover->firsts.len, mover->states);
+    for (size_t i = 0; i < mover->firsts.len; i++) {
+        Move end = move_of(mover, i, END);
+        if (end.cut->inside >= end.count &&
+            bytes_compare(unit_of(&end, &mover->firsts.items[i]), held_bytes(&end.cut->last)) > 0)
+            continue;
+        key_table_change(topk->cuts, mover->states[i]);
+        mover->firsts.items[len] = mover->firsts.items[i];
+        mover->states[len++] = mover->states[i];
     }
-    return len;
+    mover->firsts.len = len;
 }
 
-static void move_group(TopK *topk, const Entry *first, Cut *cuts) {
-    Bytes key = entry_key(first);
-    Move end = {topk, &cuts[END], key, topk->counts[END], 1, topk->op.node->topk.with_ties};
-    if (cuts[END].inside >= end.count &&
-        bytes_compare(unit_of(&end, first), held_bytes(&cuts[END].last)) > 0)
-        return;
-    topk->probes++;
-    key_table_change(topk->cuts, (uint8_t *)cuts);
-    move_cut(&end, &topk->changes);
-    move_cut(&(Move){topk, &cuts[START], key, topk->counts[START], -1, false}, &topk->changes);
-    key_table_note_heap(topk->cuts, (uint8_t *)cuts, cuts[END].last.len + cuts[START].last.len);
+static void move_groups(Lane *lane) {
+    Mover *mover = (Mover *)lane;
+    for (size_t i = 0; i < mover->firsts.len; i++) {
+        for (int cut = END; cut <= START; cut++) {
+            Move move = move_of(mover, i, cut);
+            move_cut(&move);
+        }
+    }
 }
 
-static void move_cuts(TopK *topk, RunList *change) {
-    Cursor groups = {0};
-    Entry ahead, firsts[GROUPS_AT_ONCE];
-    uint8_t *states[GROUPS_AT_ONCE];
-    cursor_open(&groups, change, NULL, &topk->op.flow->damage);
-    cursor_scan(&groups, (Bytes){0});
-    if (!cursor_next(&groups, &ahead)) ahead = (Entry){0};
-    for (size_t len; (len = take_groups(&groups, &ahead, firsts));) {
-        key_table_find(topk->cuts, firsts, len, states);
-        for (size_t i = 0; i < len; i++) move_group(topk, &firsts[i], (Cut *)states[i]);
-        arena_reset(&topk->op.scratch);
-        key_table_trim(topk->cuts);
+static Mover *mover_at(const TopK *topk, size_t number) {
+    return (Mover *)topk->lanes.made.items[number];
+}
+
+/* The key table has one user, so the lanes take turns with it. Returns how many groups moved. */
+static size_t move_some_cuts(TopK *topk) {
+    size_t moved = 0;
+    lanes_run(&topk->lanes, take_groups);
+    for (size_t m = 0; m < topk->lanes.count; m++) find_cuts(topk, mover_at(topk, m));
+    lanes_run(&topk->lanes, move_groups);
+    for (size_t m = 0; m < topk->lanes.count; m++) {
+        const Mover *mover = mover_at(topk, m);
+        for (size_t i = 0; i < mover->firsts.len; i++, moved++) {
+            const Cut *cuts = (const Cut *)mover->states[i];
+            key_table_note_heap(topk->cuts, mover->states[i],
+                                cuts[END].last.len + cuts[START].last.len);
+        }
     }
-    cursor_close(&groups);
+    key_table_trim(topk->cuts);
+    return moved;
 }
 
 static void settle(TopK *topk) {
-    RunList *change = builder_finish(&topk->incoming);
+    RunList *change = builder_finish(&topk->incoming), *kept = NULL;
     topk->incoming_rows = 0;
     if (!change) return;
     RunList *before = spine_snapshot(topk->rows);
-    cursor_open(&topk->changes, change, NULL, &topk->op.flow->damage);
-    cursor_open(&topk->current, before, change, &topk->op.flow->damage);
-    topk->probes = 0;
-    move_cuts(topk, change);
-    spine_count_probes(topk->rows, topk->probes);
-    RunList *kept = builder_finish(&topk->kept);
+    lanes_start(&topk->lanes, change, NULL);
+    for (size_t m = 0; m < topk->lanes.count; m++) {
+        Mover *mover = mover_at(topk, m);
+        mover->output.spill = topk->incoming.spill;
+        cursor_open(&mover->changes, change, NULL, mover->lane.damage);
+        cursor_open(&mover->current, before, change, mover->lane.damage);
+    }
+    size_t moved = 0;
+    while (lanes_have_more(&topk->lanes)) moved += move_some_cuts(topk);
+    for (size_t m = 0; m < topk->lanes.count; m++)
+        run_list_append(&kept, builder_finish(&mover_at(topk, m)->kept));
+    spine_count_probes(topk->rows, moved);
     spine_push(topk->rows, topk->prunes ? kept : change);
     spine_tidy(topk->rows);
     run_list_release(kept);
@@ -240,7 +281,10 @@ static void topk_push(Op *op, int input, const Batch *batch) {
 static bool topk_seal(Op *op, Error *err) {
     TopK *topk = (TopK *)op;
     settle(topk);
-    outbox_seal(&topk->outbox, op);
+    RunList *output = NULL;
+    for (size_t m = 0; m < topk->lanes.made.len; m++)
+        run_list_append(&output, builder_finish(&mover_at(topk, m)->output));
+    outbox_start(&topk->outbox, op, output);
     return true;
 }
 
@@ -249,13 +293,20 @@ static OpStatus topk_pull(Op *op, Batch *out, Error *err) {
     return outbox_pull(&topk->outbox, op, &topk->layout, out);
 }
 
+static void close_mover(Lane *lane) {
+    Mover *mover = (Mover *)lane;
+    builder_release(&mover->output);
+    builder_release(&mover->kept);
+    cursor_close(&mover->changes);
+    cursor_close(&mover->current);
+    list_free(&mover->firsts);
+    list_free(&mover->unit);
+}
+
 static void topk_close(Op *op) {
     TopK *topk = (TopK *)op;
     builder_release(&topk->incoming);
-    builder_release(&topk->kept);
-    cursor_close(&topk->changes);
-    cursor_close(&topk->current);
-    list_free(&topk->unit);
+    lanes_close(&topk->lanes, close_mover);
     outbox_close(&topk->outbox);
 }
 

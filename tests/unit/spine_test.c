@@ -146,6 +146,39 @@ START_TEST(cursors_read_overlapping_runs_as_one_in_both_directions) {
     ck_assert_uint_eq(run_memory_bytes(), 0);
 }
 
+START_TEST(workers_build_one_run_together) {
+    uint64_t seed = (uint64_t)_i;
+    Model model = {0};
+    Builder builder = {.pool = pool_open(2 + _i % 7, &err)};
+    make_universe(&seed);
+    /* Few entries, or ones that cancel, leave some workers with nothing to write. */
+    size_t span = _i % 4 ? UNIVERSE : 1 + unit_below(&seed, 3),
+           cancelled = unit_below(&seed, 3) * span / 2;
+    for (int n = 0; n < 30000; n++) {
+        size_t i = unit_below(&seed, span);
+        builder_add(&builder, &universe[i], 1);
+        if (i < cancelled)
+            builder_add(&builder, &universe[i], -1);
+        else
+            model.weights[i]++;
+    }
+    RunList *runs = builder_finish(&builder);
+    ck_assert_uint_eq(run_list_len(runs), cancelled < span);
+    uint64_t keys = 0;
+    for (size_t i = 0, last = SIZE_MAX; i < UNIVERSE; i++) {
+        keys += model.weights[i] && i / VALUES != last;
+        if (model.weights[i]) last = i / VALUES;
+    }
+    ck_assert_uint_eq(run_list_totals(runs).keys, keys);
+    RunList *other = random_change(&seed, &model, 5); /* So that seeks use the filters. */
+    check_runs(&seed, runs, other, &model, 1500);
+    run_list_release(runs);
+    run_list_release(other);
+    builder_release(&builder);
+    pool_close(builder.pool);
+    ck_assert_uint_eq(run_memory_bytes(), 0);
+}
+
 /* A seek starts from where the last one ended, which may be off either end of a block. */
 START_TEST(any_seek_may_follow_any_other) {
     uint64_t seed = (uint64_t)_i;
@@ -438,6 +471,7 @@ START_TEST(a_journal_stays_within_memory_though_no_merge_or_checkpoint_runs) {
 }
 
 void unit_add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, workers_build_one_run_together, 0, 24);
     tcase_add_loop_test(tests, any_seek_may_follow_any_other, 1, 2 * SAMPLE_STRIDE + 3);
     tcase_add_loop_test(tests, cursors_read_overlapping_runs_as_one_in_both_directions, 0, 24);
     tcase_add_loop_test(tests, a_run_counts_what_it_holds, 0, 4);

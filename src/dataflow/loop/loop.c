@@ -1,5 +1,7 @@
 #include "dataflow/loop/loop.h"
 
+#include "values/encoding_int.h"
+
 void loop_end_run(Loop *loop) {
     run_list_release(loop->feed);
     loop->feed = NULL;
@@ -33,12 +35,10 @@ Layout history_layout(Arena *arena, TypeList stamped, SortKeyList key) {
     return layout;
 }
 
-int64_t history_round(const Entry *entry, Arena *scratch) {
-    const uint8_t *at = entry_value(entry).ptr;
-    Datum round;
-    bool is_null;
-    key_read(&at, 1, (SortKey){0}, scratch, &(Vec){type_of(TYPE_INT8), &round, &is_null});
-    return round.i;
+int64_t history_round(const Entry *entry) {
+    int64_t round;
+    int_read(entry_value(entry).ptr, true, &round);
+    return round;
 }
 
 Layout feed_layout(Arena *arena, TypeList types) {

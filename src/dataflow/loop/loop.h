@@ -31,7 +31,7 @@ Batch batch_stamped(Arena *arena, const Batch *batch, int64_t value);
 
 /* Of rows whose last column is a round: sorted by `key`, and then by that. */
 Layout history_layout(Arena *arena, TypeList stamped, SortKeyList key);
-int64_t history_round(const Entry *entry, Arena *scratch);
+int64_t history_round(const Entry *entry);
 
 /* Of a variable's rows, stamped with a round and then the variable's number: those are the key. */
 Layout feed_layout(Arena *arena, TypeList types);

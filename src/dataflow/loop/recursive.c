@@ -1,10 +1,11 @@
 /* dataflow/loop/recursive.c: WITH RECURSIVE. The anchor and the step offer rows, each for a round.
  * Rounds are settled in ascending order, so by the time one is reached, whatever only a deleted row
  * supported has been withdrawn from it. UNION takes a row at the least round that offers it. */
+#include "dataflow/lanes.h"
 #include "dataflow/loop/agenda.h"
 #include "dataflow/loop/brake.h"
 
-enum { OFFERS_SLOT = BRAKE_SLOTS };
+enum { OFFERS_SLOT = BRAKE_SLOTS, OFFERS_PER_TURN = 8 * BATCH_ROWS };
 
 typedef struct Recursive {
     Op op;
@@ -20,10 +21,19 @@ typedef struct Recursive {
     RunList *old_offers; /* As they were before this run, */
     Spine *new_offers;   /* and what it has added so far. */
     Agenda revisits;     /* The keys of rows that a round may have gained or lost. */
-    Cursor touched, before, added;
-    LIST(Entry) taken;
+    Lanes lanes;
     Builder change;
 } Recursive;
+
+/* Finds how a round changes the first offers of one lane's rows. */
+typedef struct Judge {
+    Lane lane;
+    int64_t round;
+    Cursor before, added;
+    /* In this turn: */
+    LIST(Entry) taken;
+    LIST(Entry) later; /* Those that are first, or were, in a later round. */
+} Judge;
 
 static bool recursive_open(Op *op, Error *err) {
     Recursive *self = (Recursive *)op;
@@ -34,6 +44,7 @@ static bool recursive_open(Op *op, Error *err) {
     self->layout = history_layout(&op->flow->arena, op->node->types, op->node->loop.key);
     self->offers = op_spine(op, OFFERS_SLOT);
     self->change = op_builder(op);
+    self->lanes = (Lanes){op, sizeof(Judge)};
     return true;
 }
 
@@ -55,15 +66,22 @@ static void recursive_push(Op *op, int input, const Batch *batch) {
         agenda_add(&self->offered, op, MAX(rounds[i].i, self->settled + 1), &entries[i]);
 }
 
-static void flush_taken(Recursive *self) {
+static void add_taken(Recursive *self, const Entry *taken, size_t len) {
     Arena *arena = &self->op.scratch;
-    if (!self->taken.len) return;
-    Batch rows = layout_decode(&self->layout, self->taken.items, self->taken.len, NULL,
-                               self->layout.types.len, arena);
+    Batch rows = layout_decode(&self->layout, taken, len, NULL, self->layout.types.len, arena);
     rows = as_feed(arena, &rows);
     builder_add_batch(&self->change, &self->output.layout, &rows);
-    self->taken.len = 0;
     arena_reset(arena);
+}
+
+static void collect(Recursive *self, const Judge *judge) {
+    for (size_t at = 0; at < judge->taken.len; at += BATCH_ROWS)
+        add_taken(self, judge->taken.items + at, MIN(judge->taken.len - at, (size_t)BATCH_ROWS));
+    for (size_t i = 0; i < judge->later.len; i++) {
+        const Entry *offer = &judge->later.items[i];
+        agenda_add(&self->revisits, &self->op, history_round(offer),
+                   &(Entry){offer->ptr, offer->key_len, offer->key_len, 1});
+    }
 }
 
 /* Weight 0 for none. */
@@ -74,7 +92,7 @@ static Entry next_offer(Cursor *offers) {
 
 /* A row's first offer has its least round, and in that its least spelling. `old` is the first of
  * the old ones, which stands unless an added one comes before it or cancels it. */
-static Entry first_offer_now(Recursive *self, Bytes key, Entry old) {
+static Entry first_offer_now(Judge *self, Bytes key, Entry old) {
     cursor_find(&self->added, key);
     for (Entry added; (added = next_offer(&self->added)).weight; old = next_offer(&self->before)) {
         int order = old.weight ? entry_compare(&old, &added) : 1;
@@ -84,50 +102,54 @@ static Entry first_offer_now(Recursive *self, Bytes key, Entry old) {
     return old;
 }
 
-static void take_offer(Recursive *self, Entry offer, int64_t sign, int64_t round) {
+static void take_offer(Judge *self, Entry offer, int64_t sign) {
     if (!offer.weight) return;
     offer.weight = sign;
-    int64_t due = history_round(&offer, &self->op.scratch);
-    if (due == round) list_push(NULL, &self->taken, offer);
-    if (due > round)
-        agenda_add(&self->revisits, &self->op, due,
-                   &(Entry){offer.ptr, offer.key_len, offer.key_len, 1});
+    int64_t due = history_round(&offer);
+    if (due == self->round) list_push(NULL, &self->taken, offer);
+    if (due > self->round) list_push(NULL, &self->later, offer);
 }
 
-static void compare_first_offers(Recursive *self, int64_t round) {
-    Entry entry;
-    cursor_scan(&self->touched, (Bytes){0});
-    for (bool more = cursor_next(&self->touched, &entry); more;) {
-        Bytes key = entry_key(&entry);
-        cursor_find(&self->before, key);
-        Entry was = next_offer(&self->before), is = first_offer_now(self, key, was);
-        if (!was.weight || !is.weight || entry_compare(&was, &is)) {
-            take_offer(self, was, -1, round);
-            take_offer(self, is, 1, round);
-        }
-        if (self->taken.len >= BATCH_ROWS) flush_taken(self);
-        while ((more = cursor_next(&self->touched, &entry)) && bytes_equal(entry_key(&entry), key))
-            continue;
+static void judge_some(Lane *lane) {
+    Judge *self = (Judge *)lane;
+    self->taken.len = self->later.len = 0;
+    while (lane->ahead.ptr && self->taken.len + self->later.len < OFFERS_PER_TURN) {
+        Entry touched = lane_take_key(lane);
+        cursor_find(&self->before, entry_key(&touched));
+        Entry was = next_offer(&self->before), is = first_offer_now(self, entry_key(&touched), was);
+        if (was.weight && is.weight && !entry_compare(&was, &is)) continue;
+        take_offer(self, was, -1);
+        take_offer(self, is, 1);
     }
-    flush_taken(self);
+}
+
+static void compare_first_offers(Recursive *self, int64_t round, const RunList *added) {
+    Lanes *lanes = &self->lanes;
+    for (size_t i = 0; i < lanes->count; i++) {
+        Judge *judge = (Judge *)lanes->made.items[i];
+        judge->round = round;
+        cursor_open(&judge->before, self->old_offers, NULL, judge->lane.damage);
+        cursor_open(&judge->added, added, NULL, judge->lane.damage);
+    }
+    while (lanes_have_more(lanes)) {
+        lanes_run(lanes, judge_some);
+        for (size_t i = 0; i < lanes->count; i++) collect(self, (Judge *)lanes->made.items[i]);
+    }
 }
 
 /* The change to the rows that UNION takes in the round. */
 static RunList *distinct_change(Recursive *self, int64_t round) {
-    Error *damage = &self->op.flow->damage;
     RunList *offered = agenda_take(&self->offered, round);
     RunList *revisits = agenda_take(&self->revisits, round);
     if (self->settled < 0) {
         self->old_offers = spine_snapshot(self->offers);
         self->new_offers = spine_new(SPINE_WEIGHTED, self->op.flow->host.state->storage->merger);
-        cursor_open(&self->before, self->old_offers, NULL, damage);
     }
     spine_push(self->new_offers, offered);
     spine_tidy(self->new_offers);
     RunList *added = spine_snapshot(self->new_offers);
-    cursor_open(&self->touched, revisits, offered, damage);
-    cursor_open(&self->added, added, NULL, damage);
-    compare_first_offers(self, round);
+    lanes_start(&self->lanes, revisits, offered);
+    compare_first_offers(self, round, added);
     run_list_release(added);
     run_list_release(revisits);
     run_list_release(offered);
@@ -182,6 +204,14 @@ static OpStatus recursive_pull(Op *op, Batch *out, Error *err) {
     return OP_AGAIN;
 }
 
+static void close_judge(Lane *lane) {
+    Judge *judge = (Judge *)lane;
+    cursor_close(&judge->before);
+    cursor_close(&judge->added);
+    list_free(&judge->taken);
+    list_free(&judge->later);
+}
+
 static void recursive_close(Op *op) {
     Recursive *self = (Recursive *)op;
     brake_close(&self->brake);
@@ -189,10 +219,7 @@ static void recursive_close(Op *op) {
     agenda_release(&self->revisits);
     feed_reader_close(&self->output);
     release_offers(self);
-    cursor_close(&self->touched);
-    cursor_close(&self->before);
-    cursor_close(&self->added);
-    list_free(&self->taken);
+    lanes_close(&self->lanes, close_judge);
     builder_release(&self->change);
 }
 

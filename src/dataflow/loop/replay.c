@@ -163,7 +163,7 @@ static void recall_key(Replay *self, Bytes key) {
         cursor_open(&self->history, self->inputs[i].before, NULL, &op->flow->damage);
         cursor_find(&self->history, key);
         for (Entry entry; cursor_next(&self->history, &entry);) {
-            int64_t round = history_round(&entry, &op->scratch);
+            int64_t round = history_round(&entry);
             agenda_add(&self->inputs[i].recalled, op, MAX(round, op->loop->round), &entry);
         }
     }

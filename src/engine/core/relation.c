@@ -62,7 +62,7 @@ Relation *relation_new(const Object *object, Storage *storage) {
     if (object->layout.chunked) spine_count_probes(relation->rows, 0); /* It is only scanned. */
     if (INSTRUMENTED && object->layout.key.len && (object->upsert || is_plain_index(object)))
         relation->hot_keys = hot_keys_new();
-    relation->builder.spill = merger_store(storage->merger);
+    relation->builder = (Builder){merger_store(storage->merger), storage->pool};
     return relation;
 }
 
@@ -209,7 +209,6 @@ static void run_flow(Relation *relation, bool is_first) {
     relation->change = builder_finish(&relation->builder);
     relation->error_change = flow_take_faults(relation->flow);
     relation->cache_bytes = flow_cache_bytes(relation->flow);
-    relation->cpu_ns += flow_borrowed_ns(relation->flow);
     for (size_t c = 0; c < relation->floor_count; c++)
         relation_raise_floor(relation, c, flow_floor(relation->flow, c));
 }
@@ -217,7 +216,7 @@ static void run_flow(Relation *relation, bool is_first) {
 void relation_step(Relation *relation, int64_t tick, bool is_first, DeltaSource *source,
                    void *context) {
     if (!relation->flow) return;
-    int64_t start = clock_thread_cpu_ns();
+    int64_t start = pool_cpu_ns();
     RelationInput *inputs = relation->inputs.items;
     relation->env.tick = tick;
     for (size_t i = 0; i < relation->inputs.len; i++)
@@ -227,7 +226,7 @@ void relation_step(Relation *relation, int64_t tick, bool is_first, DeltaSource 
         run_list_release(inputs[i].delta.before);
         run_list_release(inputs[i].delta.change);
     }
-    relation->cpu_ns += clock_thread_cpu_ns() - start;
+    relation->cpu_ns += pool_cpu_ns() - start;
 }
 
 int64_t *relation_copy_floors(const Relation *relation, const int64_t *floors) {
