@@ -9,7 +9,7 @@ from pathlib import Path
 from arguments import some_of
 from nexmark import consumer, flink, freshet
 from nexmark.measure import Usage
-from nexmark.results import CONSUMER_LIMITS, ENGINES, FLINK, Results, best
+from nexmark.results import CONSUMER_LIMITS, ENGINES, FLINK, LARGE_STATE, Results, best
 from nexmark.workload import QUERIES, Query, Topics, Workload, filled_topics
 from report import Report
 
@@ -28,6 +28,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--results", type=Path, help="a JSON file, whose other measurements are kept and used")
     add("--resume", action="store_true", help="skip what that file already has")
     add("--no-check", action="store_true", help="skip the untimed passes that compare results")
+    add("--only-check", action="store_true", help="skip the timed runs, on a machine that is busy")
     add("--profiler", default="", help="a command to run beside Freshet, with {pid} and {query}")
     add("--flink-setting", action="append", default=[], metavar="KEY=VALUE")
     add("--java-option", action="append", default=[], help="such as --java-option=-Xmx8g")
@@ -38,6 +39,8 @@ def parse_arguments() -> argparse.Namespace:
 def applies(engine: str, query: Query) -> bool:
     if engine == "consumer":
         return query.name in CONSUMER_LIMITS
+    if engine.startswith("rocksdb"):  # It is for state that outgrows a heap, and costs more.
+        return query.name in LARGE_STATE
     return not (query.stateless and engine.endswith("minibatch"))  # It has nothing to batch.
 
 
@@ -70,19 +73,19 @@ class Benchmark:
         return usage
 
     def check(self, query: Query) -> None:
-        """Flink's digest is of the setting that it is compared at, and outlasts our runs."""
+        """Flink's digest outlasts our runs. It is of its best setting, if that is known."""
         done = self.results.of(query.name)
         if "freshet" in self.args.engines and "freshet" not in done["digests"]:
             digest = freshet.untimed_digest(self.topics, query)
             self.results.set_digest(query.name, "freshet", digest)
-        peer = best(done["runs"], FLINK)
-        if peer in self.args.engines and peer not in done["digests"]:
+        peer = best(done["runs"], FLINK) or FLINK[0]
+        if peer in self.args.engines and not done["digests"].keys() & set(FLINK):
             with self.jvm(peer) as jvm:
                 self.results.set_digest(query.name, peer, jvm.untimed_digest(self.topics, query))
 
     def run(self, query: Query) -> None:
         done = self.results.of(query.name)
-        for engine in self.args.engines:
+        for engine in () if self.args.only_check else self.args.engines:
             if not applies(engine, query) or (self.args.resume and engine in done["runs"]):
                 continue
             try:

@@ -2,7 +2,8 @@
 
 import math
 from dataclasses import dataclass
-from html import escape
+
+from svg import GRID, INK, MUTED, OURS, PEER, line, picture, text
 
 from latency.engines import ENGINES
 from latency.workload import PIPELINES
@@ -10,20 +11,11 @@ from latency.workload import PIPELINES
 MARGIN, HEAD, ROW = 24, 84, 22
 LABELS, PLOT, COLUMN, GAP = 100, 256, 56, 40
 PANEL = LABELS + PLOT + 2 * COLUMN
-INK, MUTED, GRID, OURS, PEER = "#1f2933", "#616e7c", "#e4e7eb", "#0b72b9", "#7b8794"
 
 
 def figure(value: float) -> str:
     """Two or more significant digits."""
     return f"{value:,.{0 if value >= 9.95 else 1 if value >= 0.995 else 2}f}"
-
-
-def text(x: float, y: float, words: str, fill: str = INK, style: str = "") -> str:
-    return f'<text x="{x:.1f}" y="{y}" fill="{fill}" {style}>{escape(words)}</text>'
-
-
-def line(x1: float, y1: float, x2: float, y2: float, colour: str, width: float = 1) -> str:
-    return f'<path d="M{x1:.1f} {y1}L{x2:.1f} {y2}" stroke="{colour}" stroke-width="{width}"/>'
 
 
 def spread(y: float, p50: float, p95: float, p99: float, most: float, colour: str) -> list[str]:
@@ -111,10 +103,4 @@ def chart(measured: dict[str, dict[str, dict]], caption: str) -> str:
         parts += [f'<g transform="translate({MARGIN + i % 2 * (PANEL + GAP)} {top})">']
         parts += [*contents, "</g>"]
         bottom = max(bottom, top + height)
-    opening = (
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {bottom}" '
-        f'width="{width}" height="{bottom}" '
-        f'font-family="Helvetica, Arial, sans-serif" font-size="12"><title>{title}</title>'
-        '<rect width="100%" height="100%" fill="#fff"/>'
-    )
-    return "\n".join([opening, *parts, "</svg>\n"])
+    return picture(title, width, bottom, parts)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from report import Report, machine, table
 
+from nexmark.chart import chart
 from nexmark.measure import Usage
 from nexmark.workload import QUERIES, Workload
 
@@ -68,6 +69,15 @@ class Results:
         partial.write_text(json.dumps({**self.heading, "queries": self.queries}, indent=1) + "\n")
         partial.replace(self.path)
         self.path.with_suffix(".md").write_text(self.markdown())
+        rates = {
+            query: (runs["freshet"]["per_cpu_second"], runs[best(runs, FLINK)]["per_cpu_second"])
+            for query, runs in self.runs().items()
+            if over_flink(runs)
+        }
+        if rates:
+            events = self.heading["workload"]["events"]
+            caption = f"{events:,} JSON events from Kafka. {machine()}. Higher is better."
+            self.path.with_suffix(".svg").write_text(chart(rates, caption))
 
     def runs(self) -> dict[str, dict[str, dict]]:
         return {q.name: self.queries[q.name]["runs"] for q in QUERIES if q.name in self.queries}
