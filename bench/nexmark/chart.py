@@ -30,6 +30,7 @@ def chart(rates: dict[str, tuple[float, float]], caption: str) -> str:
         parts.append(text(left - 8, y(rate) + 4, f"{rate / 1e6:.2f}", MUTED, 'text-anchor="end"'))
     for i, (query, (ours, theirs)) in enumerate(rates.items()):
         x = left + COLUMN * (i + 0.5)
+        ratio = f"{ours / theirs:.1f}\N{MULTIPLICATION SIGN}"
         parts += [
             line(x - BAR / 2, bottom, x - BAR / 2, y(ours), OURS, BAR),
             line(x + BAR / 2, bottom, x + BAR / 2, y(theirs), PEER, BAR),

@@ -13,8 +13,8 @@ VIEWS = {
                 FROM t a FULL JOIN t b ON b.n = 3 * a.n + 1""",
     "lonely": "SELECT n FROM t a WHERE NOT EXISTS (SELECT FROM t b WHERE b.n = a.n / 2)",
     "hot_key": "SELECT count(*), sum(a.n) FROM t a JOIN t b ON b.n = least(a.n, 10)",
-    "tops": """SELECT n FROM (SELECT n, rank() OVER (PARTITION BY n % 4999 ORDER BY n % 5) r FROM t) s
-               WHERE r <= 2""",
+    "tops": """SELECT n FROM (SELECT n, rank() OVER (PARTITION BY n % 4999 ORDER BY n % 5) r
+               FROM t) s WHERE r <= 2""",
     "halves": """WITH RECURSIVE r (n) AS (SELECT n FROM t WHERE n > 10000
                  UNION SELECT t.n FROM r JOIN t ON t.n = r.n / 2) SELECT n FROM r""",
     "both_sides": "SELECT * FROM sums, pairs",
