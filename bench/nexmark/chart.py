@@ -34,13 +34,7 @@ def chart(rates: dict[str, tuple[float, float]], caption: str) -> str:
         parts += [
             line(x - BAR / 2, bottom, x - BAR / 2, y(ours), OURS, BAR),
             line(x + BAR / 2, bottom, x + BAR / 2, y(theirs), PEER, BAR),
-            text(
-                x,
-                y(max(ours, theirs)) - 6,
-                f"{ours / theirs:.1f}\N{MULTIPLICATION SIGN}",
-                INK,
-                MIDDLE,
-            ),
+            text(x, y(max(ours, theirs)) - 6, ratio, INK, MIDDLE),
             text(x, bottom + 18, query, INK, MIDDLE),
         ]
     return picture(title, width, bottom + 18 + MARGIN, parts)
