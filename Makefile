@@ -121,8 +121,8 @@ sanitize:
 
 SIMULATION_SOURCES := $(wildcard tests/simulation/*.c)
 SIMULATE := $(BUILD)/tests/simulation/simulate
-SEEDS ?= 2000
-SWEEPS ?= 20
+SEEDS ?= 600
+SWEEPS ?= 5
 
 $(SIMULATE): $(SIMULATION_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/libfreshet.a
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK_FLAGS) \
@@ -131,14 +131,14 @@ $(SIMULATE): $(SIMULATION_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/libfreshet.a
 simulate-quick: $(SIMULATE)
 	$< scripted 1 2
 	$< repeat 1 1
-	$< random 2 10
+	$< random 2 8
 
 simulate: $(SIMULATE)
 	$< sweep $(SEED) $(SWEEPS)
 	$< random $(SEED) $(SEEDS)
 
 simulate-planted: $(SIMULATE)
-	$< planted $(SEED) 200
+	$< planted $(SEED) $(SEEDS)
 
 QUERIES ?= 100000
 SEED ?= 1

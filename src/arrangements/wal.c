@@ -146,15 +146,11 @@ bool wal_create(const char *dir, uint64_t segment, Error *err) {
     return ok;
 }
 
-/* If the last record's sync failed, the kernel may show it and yet never write it out. Some file
- * systems need room even to overwrite, and a full one is no reason not to start. */
 static bool rewrite_last(const Wal *wal, const RecordList *records, Error *err) {
     if (!wal->size) return true;
     Bytes payload = records->items[records->len - 1];
     Bytes record = bytes_of(payload.ptr - sizeof(Header), sizeof(Header) + payload.len);
-    if (!file_write_at(wal->fd, wal->path, record, wal->size - record.len, err))
-        return error_is(err, SQLSTATE_DISK_FULL);
-    return file_sync(wal->fd, wal->path, err);
+    return file_rewrite(wal->fd, wal->path, record, wal->size - record.len, err);
 }
 
 Wal *wal_open(const char *dir, uint64_t first_segment, Arena *arena, RecordList *records,

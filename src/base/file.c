@@ -77,6 +77,12 @@ bool file_write_at(int fd, const char *path, Bytes bytes, size_t offset, Error *
     return true;
 }
 
+/* Some file systems need room even to overwrite, and a full one is no reason not to start. */
+bool file_rewrite(int fd, const char *path, Bytes bytes, size_t offset, Error *err) {
+    return file_write_at(fd, path, bytes, offset, err) ? file_sync(fd, path, err)
+                                                       : error_is(err, SQLSTATE_DISK_FULL);
+}
+
 size_t file_free_bytes(int fd) {
     struct statvfs disk;
     return fstatvfs(fd, &disk) || !disk.f_blocks ? SIZE_MAX : disk.f_bavail * disk.f_frsize;

@@ -15,6 +15,10 @@ MUST_USE bool file_read(const char *path, Buf *out, Error *err);
 MUST_USE bool file_write_at(int fd, const char *path, Bytes bytes, size_t offset, Error *err);
 MUST_USE bool file_sync(int fd, const char *path, Error *err);
 
+/* Writes and syncs bytes that the file already has, for recovery. If an earlier sync of them
+ * failed, the kernel may show them and yet never write them out. */
+MUST_USE bool file_rewrite(int fd, const char *path, Bytes bytes, size_t offset, Error *err);
+
 size_t file_free_bytes(int fd); /* On its file system; SIZE_MAX if that does not say. */
 
 /* Sets disk space aside from `*reserved` to `end`, and moves `*reserved`. The file's size stays.

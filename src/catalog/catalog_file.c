@@ -2,6 +2,7 @@
  * definition. `versions` counts each catalog version's objects, so that a lost row is noticed. */
 #include "catalog/catalog_file.h"
 
+#include "base/file.h"
 #include "base/thread.h"
 #include "catalog/object_codec.h"
 
@@ -110,7 +111,20 @@ CatalogFile *catalog_file_open_to_read(const char *path, Error *err) {
     return file;
 }
 
+static bool rewrite_journal(const char *path, Error *err) {
+    Arena arena = {0};
+    Buf contents = {.arena = &arena};
+    const char *journal = arena_printf(&arena, "%s-wal", path);
+    int fd = open(journal, O_WRONLY | O_CLOEXEC);
+    bool ok = fd < 0 || (file_read(journal, &contents, err) &&
+                         file_rewrite(fd, journal, buf_bytes(&contents), 0, err));
+    if (fd >= 0) close(fd);
+    arena_release(&arena);
+    return ok;
+}
+
 CatalogFile *catalog_file_open(const char *path, Error *err) {
+    if (!rewrite_journal(path, err)) return NULL;
     /* SQLite gives its journal the mode of the database. */
     int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     if (fd < 0) {

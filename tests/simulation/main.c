@@ -11,7 +11,7 @@ static const char usage[] =
     "usage: simulate MODE FIRST_SEED COUNT [-v] [BUG]\n"
     "  random   lives that end in random faults\n"
     "  sweep    a crash before each sync of one life, in turn\n"
-    "  scripted clock jumps, and views that cannot be loaded\n"
+    "  scripted clock jumps, a merge on a full disk, and views that cannot be loaded\n"
     "  repeat   checks that a seed does exactly the same twice\n"
     "  planted  checks that each planted bug is caught within those seeds\n"
     "-v prints each step and the server's log. BUG is the name of one to plant.\n";
@@ -91,7 +91,7 @@ static void print_tally(const Tally *tally) {
     SHOW(lives), SHOW(power_cuts), SHOW(kills), SHOW(crashes_at_syncs), SHOW(shutdowns);
     SHOW(failed_syncs), SHOW(failed_writes), SHOW(failed_allocations);
     SHOW(full_disks), SHOW(clock_jumps), SHOW(acknowledged), SHOW(refused), SHOW(in_doubt);
-    SHOW(reads), SHOW(views_verified), SHOW(checkpoints), SHOW(spills);
+    SHOW(reads), SHOW(views_verified), SHOW(checkpoints), SHOW(spills), SHOW(large_merges);
 }
 
 static bool take_option(const char *option) {

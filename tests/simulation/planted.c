@@ -11,6 +11,7 @@ const char *const bug_names[BUG_COUNT] = {
     [NO_DIRECTORY_SYNC] = "no-directory-sync",
     [NO_CATALOG_SYNC] = "no-catalog-sync",
     [NO_STORE_SYNC] = "no-store-sync",
+    [FAILED_SYNC_FORGOTTEN] = "failed-sync-forgotten",
     [PUBLISH_BEFORE_SYNC] = "publish-before-sync",
     [MANIFEST_BEFORE_BLOCKS] = "manifest-before-blocks",
     [POSITION_NOT_LOGGED] = "position-not-logged",
@@ -30,6 +31,12 @@ WRAP(file_sync_dir);
 bool __wrap_file_sync_dir(const char *path, Error *err) {
     return (planted_bug == NO_DIRECTORY_SYNC && !strcmp(last_part(path), "/log")) ||
            __real_file_sync_dir(path, err);
+}
+
+WRAP(file_rewrite);
+bool __wrap_file_rewrite(int fd, const char *path, Bytes bytes, size_t offset, Error *err) {
+    return planted_bug == FAILED_SYNC_FORGOTTEN ||
+           __real_file_rewrite(fd, path, bytes, offset, err);
 }
 
 WRAP(sqlite3_exec);

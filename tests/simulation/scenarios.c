@@ -1,6 +1,8 @@
 #include "scenarios.h"
 
+#include "base/log.h"
 #include "client.h"
+#include "disk.h"
 #include "engine/core/core.h"
 #include "engine/core/manifest.h"
 #include "engine/system.h"
@@ -20,7 +22,7 @@ static void require(bool ok) {
 
 static void start(const char *data_dir) {
     scheduler_expect_progress(5 * HOUR_NS);
-    Engine *engine = engine_open(&(EngineConfig){data_dir, 1, 64 * MB}, &err);
+    Engine *engine = engine_open(&(EngineConfig){data_dir, 1, 256 * KB}, &err);
     require(engine);
     client = client_open(engine);
 }
@@ -47,9 +49,11 @@ static void jump(int hours) {
     scheduler_sleep(2 * NS_PER_SECOND);
 }
 
-static void post(void) {
+static void post(int words) {
     client_read(&client, "SELECT 'hook'::regclass::oid");
-    WebhookRequest request = {bytes_of_str("a row")};
+    Buf body = {.arena = &client.arena};
+    while (words--) buf_printf(&body, "%08x", roll(INT32_MAX));
+    WebhookRequest request = {bytes_of(buf_cstr(&body), body.len)};
     ObjectId hook = (ObjectId)atol(client.rows.items[0]);
     require(engine_post(client.engine, hook, &request, NULL, &err) == WEBHOOK_DURABLE);
 }
@@ -64,7 +68,7 @@ void scenario_clock(const char *data_dir) {
                          "CREATE SOURCE hook FROM WEBHOOK BODY FORMAT TEXT "
                          "  WITH (RETAIN ROWS FOR '1 hour');"
                          "INSERT INTO t VALUES (now())");
-    post();
+    post(1);
     jump(-100);
     expect(counts, "1, 1");
     jump(100);
@@ -77,7 +81,7 @@ void scenario_clock(const char *data_dir) {
     /* Nothing comes back, and the view's time stays a day ahead of the row that is added. */
     jump(-24);
     client_read(&client, "INSERT INTO t VALUES (now())");
-    post();
+    post(1);
     stop(false);
     start(data_dir);
     expect(counts, "0, 1");
@@ -94,6 +98,31 @@ void scenario_clock(const char *data_dir) {
     jump(2);
     expect(counts, "0, 0");
     stop(true);
+    _exit(EXIT_SUCCESS);
+}
+
+/* The log has reserved enough for the batches, but their merge is too large for memory. */
+void scenario_failed_merge(const char *data_dir) {
+    static const char totals[] = "SELECT count(*), sum(length(body)) FROM hook";
+    scheduler_start();
+    start(data_dir);
+    client_read(&client, "CREATE SOURCE hook FROM WEBHOOK BODY FORMAT TEXT");
+    disk_set_room(0);
+    for (int i = 0; i < 9; i++) post(10000);
+    scheduler_sleep(NS_PER_SECOND);
+    if (!log_count(LOG_LEVEL_WARNING)) violation("no merge was reported to have failed");
+    expect(totals, "9, 720000");
+
+    disk_set_room(SIZE_MAX);
+    scheduler_sleep(11 * NS_PER_SECOND);
+    int64_t merges = world->tally.large_merges, warnings = log_count(LOG_LEVEL_WARNING);
+    post(10000);
+    scheduler_sleep(NS_PER_SECOND);
+    if (world->tally.large_merges == merges || log_count(LOG_LEVEL_WARNING) != warnings)
+        violation("the merge was not done again");
+    stop(false);
+    start(data_dir);
+    expect(totals, "10, 800000");
     _exit(EXIT_SUCCESS);
 }
 

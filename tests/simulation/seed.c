@@ -82,13 +82,21 @@ static bool live(Fate fate) { return live_as(life_run, fate); }
 /* Often one of the first few, which are those of recovery. */
 static int some_call(int most) { return 1 + roll(one_in(4) ? most / 8 : most); }
 
+/* The catalog is synced least, so it has to be aimed at. */
+static void draw_failed_sync(Fate *fate) {
+    bool is_aimed = one_in(3);
+    fate->ailing_file = is_aimed ? "catalog" : NULL;
+    fate->fail_sync = some_call(is_aimed ? 8 : 80);
+    fate->crash_after_failed_sync = one_in(2);
+}
+
 static Fate draw_fate(void) {
     Fate fate = {.operations = OPERATIONS};
     fate.fills_disk = one_in(3) || disk_room() < 100 * MB;
     fate.moves_clock = one_in(3);
     fate.cannot_reserve = one_in(6);
     fate.crash_at_end = one_in(2);
-    if (one_in(3)) fate.fail_sync = some_call(80);
+    if (one_in(3)) draw_failed_sync(&fate);
     if (one_in(4)) fate.fail_write = some_call(200);
     if (one_in(6)) fate.fail_allocation = some_call(20000);
     if (one_in(2)) fate.crash_at_sync = some_call(100);
@@ -110,10 +118,13 @@ bool seed_run(uint64_t seed) {
 }
 
 bool seed_run_scenarios(uint64_t seed) {
-    begin(seed);
-    if (!live_as(scenario_clock, (Fate){0})) return false;
-    begin(seed);
-    return live_as(scenario_unloadable_views, (Fate){0});
+    static void (*const scenarios[])(const char *) = {scenario_clock, scenario_failed_merge,
+                                                      scenario_unloadable_views};
+    for (size_t i = 0; i < COUNT_OF(scenarios); i++) {
+        begin(seed);
+        if (!live_as(scenarios[i], (Fate){0})) return false;
+    }
+    return true;
 }
 
 bool seed_crash_at(uint64_t seed, int sync, bool *has_sync) {

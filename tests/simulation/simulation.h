@@ -16,6 +16,8 @@ enum { EXIT_CRASHED = 70, EXIT_VIOLATED = 71 };
 typedef struct Fate {
     int crash_at_sync, crash_at_change;
     int fail_sync, fail_write, fail_allocation;
+    const char *ailing_file; /* If set, `fail_sync` counts only files with this in their name. */
+    bool crash_after_failed_sync;
     int operations; /* For each client. */
     bool crash_at_end, fills_disk, moves_clock;
     bool cannot_reserve; /* The file system has no fallocate. */
@@ -24,7 +26,8 @@ typedef struct Fate {
 typedef struct Tally {
     int64_t lives, power_cuts, kills, crashes_at_syncs, shutdowns;
     int64_t failed_syncs, failed_writes, failed_allocations, full_disks, clock_jumps;
-    int64_t acknowledged, refused, in_doubt, reads, views_verified, checkpoints, spills;
+    int64_t acknowledged, refused, in_doubt, reads, views_verified, checkpoints, spills,
+        large_merges;
 } Tally;
 
 /* It is in shared memory, and so outlasts the lives. */

@@ -57,7 +57,10 @@ static int sync_node(int node) {
     const char *path = disk_path(node);
     if (strstr(name_of(path), ".log")) scheduler_sleep(roll(3) * NS_PER_MS);
     may_crash(&world->fate.crash_at_sync, "syncing", path);
-    bool fails = strikes(&world->fate.fail_sync);
+    Fate *fate = &world->fate;
+    bool fails = (!fate->ailing_file || strstr(name_of(path), fate->ailing_file)) &&
+                 strikes(&fate->fail_sync);
+    if (fails && fate->crash_after_failed_sync) fate->crash_at_change = 1;
     if (fails) trace("failed sync of %s", name_of(path));
     world->tally.failed_syncs += fails;
     disk_sync(node, !fails);

@@ -2,7 +2,8 @@
 
 #include <stdio.h>
 
-enum { KEYS = 60, GROUPS = 5, SLOTS = 3, VERSIONS_MAX = 4096 };
+enum { KEYS = 60, GROUPS = 5, VERSIONS_MAX = 4096 };
+enum { VIEW_SLOTS = 3, INDEX_SLOT = VIEW_SLOTS, COPY_SLOT, SLOTS };
 
 /* Each has the columns k and v. `%d` is a writer, whose table it reads. */
 static const char *const queries[] = {
@@ -24,10 +25,12 @@ typedef struct Row {
 
 typedef struct Contents {
     Row rows[KEYS];
-    int views[SLOTS]; /* One more than the number of its query, which is its comment; 0 for none. */
+    /* Each object's comment; 0 if it is not there. A view's is one more than the number of its
+     * query, and the copy's one more than its rows. */
+    int objects[SLOTS];
 } Contents;
 
-typedef enum Aspect { ROWS, VIEWS, ASPECTS } Aspect;
+typedef enum Aspect { ROWS, OBJECTS, ASPECTS } Aspect;
 
 /* Each transaction that succeeds makes a version. */
 typedef struct Model {
@@ -57,15 +60,15 @@ bool tables_set_up(Client *client) {
 /* A digest is the sum of the hashes of the rows that a query would give. */
 static void predict(const Contents *contents, int writer, uint64_t *digests) {
     char line[64];
-    digests[ROWS] = digests[VIEWS] = 0;
+    digests[ROWS] = digests[OBJECTS] = 0;
     for (int id = 0; id < KEYS; id++) {
         const Row *row = &contents->rows[id];
         snprintf(line, sizeof line, "%d, %d, %d, %d", id, row->group, row->amount, row->pad);
         if (row->exists) digests[ROWS] += bytes_hash(bytes_of_str(line));
     }
     for (int slot = 0; slot < SLOTS; slot++) {
-        snprintf(line, sizeof line, "v%d_%d, %d", writer, slot, contents->views[slot]);
-        if (contents->views[slot]) digests[VIEWS] += bytes_hash(bytes_of_str(line));
+        snprintf(line, sizeof line, "v%d_%d, %d", writer, slot, contents->objects[slot]);
+        if (contents->objects[slot]) digests[OBJECTS] += bytes_hash(bytes_of_str(line));
     }
 }
 
@@ -76,7 +79,7 @@ static bool has_table(Client *client, int writer) {
 
 static uint64_t observe(Client *client, int writer, Aspect aspect) {
     uint64_t digest = 0;
-    if (aspect == VIEWS)
+    if (aspect == OBJECTS)
         client_read(client,
                     "SELECT relname, obj_description(oid, 'pg_class') FROM pg_class "
                     "WHERE relname LIKE 'v%d__'",
@@ -87,6 +90,9 @@ static uint64_t observe(Client *client, int writer, Aspect aspect) {
         digest += bytes_hash(bytes_of_str(client->rows.items[i]));
     return digest;
 }
+
+/* Adds statements to `sql`, and does the same to `contents`. */
+typedef void Step(Contents *contents, int writer, Buf *sql);
 
 static void upsert(Contents *contents, int writer, Buf *sql) {
     int first = roll(KEYS), count = one_in(3) ? 1 + roll(KEYS) : 1, amount = roll(200);
@@ -119,7 +125,7 @@ static void delete_rows(Contents *contents, int writer, Buf *sql) {
 
 /* A view comes with an index, and with another view that reads it. */
 static void define_view(Contents *contents, int writer, Buf *sql) {
-    int slot = roll(SLOTS), *view = &contents->views[slot];
+    int slot = roll(VIEW_SLOTS), *view = &contents->objects[slot];
     bool exists = *view;
     char name[16];
     snprintf(name, sizeof name, "v%d_%d", writer, slot);
@@ -138,14 +144,35 @@ static void define_view(Contents *contents, int writer, Buf *sql) {
                name);
 }
 
+static void toggle_index(Contents *contents, int writer, Buf *sql) {
+    int *index = &contents->objects[INDEX_SLOT];
+    if (*index)
+        buf_printf(sql, "DROP INDEX v%d_%d;", writer, INDEX_SLOT);
+    else
+        buf_printf(
+            sql, "CREATE UNIQUE INDEX v%d_%d ON t%d (amount, id); COMMENT ON INDEX v%d_%d IS '1';",
+            writer, INDEX_SLOT, writer, writer, INDEX_SLOT);
+    *index = !*index;
+}
+
+static void copy_table(Contents *contents, int writer, Buf *sql) {
+    int *copy = &contents->objects[COPY_SLOT];
+    if (*copy) buf_printf(sql, "DROP TABLE v%d_%d;", writer, COPY_SLOT);
+    *copy = 1;
+    for (int id = 0; id < KEYS; id++) *copy += contents->rows[id].exists;
+    buf_printf(sql, "CREATE TABLE v%d_%d AS TABLE t%d; COMMENT ON TABLE v%d_%d IS '%d';", writer,
+               COPY_SLOT, writer, writer, COPY_SLOT, *copy);
+}
+
 static void settle(Model *model, bool happened) {
     model->version += happened;
     model->is_trying = false;
 }
 
 void tables_change(Client *client, int writer) {
-    static void (*const writes[])(Contents *, int, Buf *) = {upsert, upsert, upsert, update,
-                                                             delete_rows};
+    static Step *const writes[] = {upsert, upsert, upsert, update, delete_rows};
+    static Step *const definitions[] = {define_view, define_view,  define_view,
+                                        define_view, toggle_index, copy_table};
     Model *model = &models[writer];
     int next = model->version + 1;
     Contents *contents = &model->contents[next % 2];
@@ -155,10 +182,10 @@ void tables_change(Client *client, int writer) {
     bool defines = one_in(4);
     for (int left = roll(2) + !defines; left; left--)
         writes[roll(COUNT_OF(writes))](contents, writer, &sql);
-    if (defines) define_view(contents, writer, &sql);
+    if (defines) definitions[roll(COUNT_OF(definitions))](contents, writer, &sql);
     predict(contents, writer, model->digests[next]);
     model->is_trying = true;
-    /* A replacement is refused if it lacks a key that the view above it relies on. */
+    /* A view may rely on a key that a replacement or a DROP INDEX would take away. */
     bool ok = client_try(client, SQLSTATE_DEPENDENT_OBJECTS_STILL_EXIST, "%s", buf_cstr(&sql));
     if (!ok && model->newest_seen == next) violation("a reader saw a transaction that failed");
     settle(model, ok);
@@ -168,13 +195,13 @@ void tables_change(Client *client, int writer) {
 
 void tables_read(Client *client, int writer) {
     Model *model = &models[writer];
-    Aspect aspect = one_in(4) ? VIEWS : ROWS;
+    Aspect aspect = one_in(4) ? OBJECTS : ROWS;
     int version = MAX(model->version, model->newest_seen);
     uint64_t digest = observe(client, writer, aspect);
     for (; model->digests[version][aspect] != digest; version++)
         if (version >= model->version + model->is_trying)
             violation("a reader found writer %d's %s out of date or wrong", writer,
-                      aspect == ROWS ? "rows" : "views");
+                      aspect == ROWS ? "rows" : "objects");
     model->newest_seen = MAX(model->newest_seen, version);
 }
 
@@ -185,9 +212,21 @@ static void verify(Client *client, const char *prefix, int writer, int slot) {
     world->tally.views_verified++;
 }
 
+static void audit_objects(Client *client, int writer, const int *objects) {
+    for (int slot = 0; slot < VIEW_SLOTS; slot++) {
+        if (!objects[slot]) continue;
+        verify(client, "v", writer, slot);
+        verify(client, "over_v", writer, slot);
+    }
+    if (!objects[COPY_SLOT]) return;
+    client_read(client, "SELECT id FROM v%d_%d", writer, COPY_SLOT);
+    if ((int)client->rows.len != objects[COPY_SLOT] - 1)
+        violation("writer %d's copy has %zu rows", writer, client->rows.len);
+}
+
 static void audit_writer(Client *client, int writer) {
     Model *model = &models[writer];
-    uint64_t found[] = {observe(client, writer, ROWS), observe(client, writer, VIEWS)};
+    uint64_t found[] = {observe(client, writer, ROWS), observe(client, writer, OBJECTS)};
     bool is_last = !memcmp(found, model->digests[model->version], sizeof found);
     bool is_next =
         model->is_trying && !memcmp(found, model->digests[model->version + 1], sizeof found);
@@ -197,11 +236,7 @@ static void audit_writer(Client *client, int writer) {
         violation("a transaction of writer %d that a reader saw was undone", writer);
     world->tally.in_doubt += model->is_trying;
     settle(model, is_next);
-    for (int slot = 0; slot < SLOTS; slot++) {
-        if (!model->contents[model->version % 2].views[slot]) continue;
-        verify(client, "v", writer, slot);
-        verify(client, "over_v", writer, slot);
-    }
+    audit_objects(client, writer, model->contents[model->version % 2].objects);
 }
 
 void tables_audit(Client *client) {
