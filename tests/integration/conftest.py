@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("bank", "harness")
 
 from harness import PASSWORD, Kafka, SecureServer, Server, new_database, running_postgres  # noqa: E402
 from registry import Registry  # noqa: E402

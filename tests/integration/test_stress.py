@@ -1,144 +1,67 @@
-"""Transfers, readers, subscribers, DDL and checkpoints, all at once, across kills and shutdowns."""
+"""Concurrent clients see a strictly serializable history. tests/slow has longer runs."""
 
-import random
-from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-
-import psycopg
 import pytest
-from psycopg import errors
 
-from harness import TIMEOUT, wait_for
-
-ACCOUNTS = 2000
-SMALL_MEMORY = ("--memory", "1MB")
-STEPS_PER_LIFE = 6
-LEVELS = ["READ COMMITTED", "REPEATABLE READ", "SERIALIZABLE"]
-SCHEMA = f"""
-    CREATE TABLE accounts (id int PRIMARY KEY, branch int NOT NULL, balance int NOT NULL);
-    CREATE TABLE ledger (id bigint PRIMARY KEY, account int, amount int);
-    INSERT INTO accounts SELECT i, i % 7, 0 FROM generate_series(1, {ACCOUNTS}) i;
-    CREATE MATERIALIZED VIEW booked AS SELECT account, sum(amount) FROM ledger GROUP BY 1;
-    CREATE MATERIALIZED VIEW branches AS SELECT branch, sum(balance) FROM accounts GROUP BY 1;
-    CREATE MATERIALIZED VIEW unbalanced AS
-      SELECT id FROM accounts LEFT JOIN booked ON id = account WHERE balance <> coalesce(sum, 0);
-    CREATE MATERIALIZED VIEW replaced AS SELECT sum(balance) FROM accounts"""
-ALWAYS_ZERO = [
-    "SELECT count(*) FROM unbalanced",
-    "SELECT sum(sum) FROM branches",
-    "SELECT sum FROM replaced",
-    "SELECT sum - (SELECT sum(balance) FROM accounts WHERE branch = 3) FROM branches"
-    " WHERE branch = 3",
-]
-DDL = [
-    "CREATE INDEX IF NOT EXISTS by_branch ON accounts (branch)",
-    "DROP INDEX IF EXISTS by_branch",
-    "CREATE UNIQUE INDEX IF NOT EXISTS by_account ON ledger (account, id)",
-    "DROP INDEX IF EXISTS by_account",
-    "ALTER TABLE ledger ADD COLUMN c{n} int DEFAULT 1",
-    "CREATE OR REPLACE MATERIALIZED VIEW replaced AS SELECT sum(balance) FROM accounts",
-    "CREATE OR REPLACE MATERIALIZED VIEW replaced AS SELECT sum(s)::bigint FROM"
-    " (SELECT sum(balance) s FROM accounts, generate_series(1, 20) g GROUP BY id, g) spread",
-    "BEGIN; DROP MATERIALIZED VIEW unbalanced; ROLLBACK",
-]
+from bank import run_bank
+from history import History
 
 
-class Bank:
-    """Each job is a generator that yields after a step, and runs until the server goes."""
-
-    def __init__(self, server):
-        self.server = server
-        self.acknowledged = set()
-
-    def transfer(self, connection, rng):
-        while True:
-            entry, amount = rng.getrandbits(60) * 2, rng.randint(1, 99)
-            payer, payee = rng.sample(range(1, ACCOUNTS + 1), 2)
-            try:
-                connection.execute(f"BEGIN ISOLATION LEVEL {rng.choice(LEVELS)}")
-                connection.execute(
-                    f"""INSERT INTO ledger VALUES ({entry}, {payer}, -{amount});
-                    SAVEPOINT s; DELETE FROM accounts WHERE id = {payee}; ROLLBACK TO s;
-                    UPDATE accounts SET balance = balance - {amount} WHERE id = {payer};
-                    UPDATE accounts SET balance = balance + {amount} WHERE id = {payee};
-                    INSERT INTO ledger VALUES ({entry + 1}, {payee}, {amount})"""
-                )
-                connection.execute("COMMIT")
-                self.acknowledged.add(entry)
-                yield
-            except (errors.SerializationFailure, errors.DeadlockDetected):
-                connection.execute("ROLLBACK")
-
-    def read(self, connection, rng):
-        while True:
-            sql = rng.choice(ALWAYS_ZERO)
-            assert connection.execute(sql).fetchall() == [(0,)], sql
-            yield
-
-    def subscribe(self, connection, rng):
-        while True:
-            connection.execute("BEGIN; DECLARE c CURSOR FOR SUBSCRIBE branches WITH (PROGRESS)")
-            rows = Counter()
-            for _ in range(rng.randint(10, 40)):
-                _, is_progress, diff, *row = connection.execute("FETCH 1 c").fetchone()
-                if not is_progress:
-                    rows[tuple(row)] += diff
-                elif rows:
-                    assert sorted(branch for branch, _ in rows.elements()) == list(range(7))
-                    assert sum(total * copies for (_, total), copies in rows.items()) == 0
-                    yield
-            connection.execute("ROLLBACK")
-
-    def redefine(self, connection, rng):
-        while True:
-            with suppress(errors.DeadlockDetected):
-                connection.execute(rng.choice(DDL).format(n=rng.getrandbits(40)))
-                yield
-
-    def checkpoint(self, connection, rng):
-        while True:
-            connection.execute("CHECKPOINT; SELECT count(*) FROM ledger")
-            yield
-
-    def live_until(self, end, rng):
-        jobs = [self.transfer] * 3 + [self.read, self.subscribe, self.redefine, self.checkpoint]
-        steps = [0] * len(jobs)
-        ending = False
-
-        def run(number, seed):
-            try:
-                with self.server.connect() as connection:
-                    for _ in jobs[number](connection, random.Random(seed)):
-                        steps[number] += 1
-            except psycopg.OperationalError:
-                if not ending:
-                    raise
-
-        with ThreadPoolExecutor(len(jobs)) as pool:
-            running = [pool.submit(run, n, rng.random()) for n in range(len(jobs))]
-            try:
-                wait_for(lambda: min(steps) >= STEPS_PER_LIFE or any(r.done() for r in running))
-            finally:
-                ending = True
-                end()
-            for job in running:
-                job.result(TIMEOUT)
-
-    def audit(self):
-        assert self.acknowledged <= {id for (id,) in self.server.query("SELECT id FROM ledger")}
-        for sql in ALWAYS_ZERO:
-            assert self.server.query(sql) == [(0,)], sql
-        for view in ("booked", "branches", "unbalanced", "replaced"):
-            assert self.server.query(f"VERIFY MATERIALIZED VIEW {view}") == []
+def test_the_books_always_balance(server):
+    run_bank(server, seed=1, lives=4, steps=6)
 
 
-@pytest.mark.parametrize("seed", [1])
-def test_the_books_always_balance(server, seed):
-    rng = random.Random(seed)
-    server.execute(SCHEMA)
-    bank = Bank(server)
-    for end in [server.kill, server.stop, server.kill, server.kill]:
-        bank.live_until(end, rng)
-        server.start(*SMALL_MEMORY)
-        bank.audit()
+def stale_read(history):
+    history.begin_write(0)
+    history.commit_write(0)
+    history.read(lambda: (0, 0))
+
+
+def undone_read(history):
+    history.begin_write(0)
+    history.read(lambda: (1, 0))
+    history.read(lambda: (0, 0))
+
+
+def invented_write(history):
+    history.read(lambda: (1, 0))
+
+
+def forked_reads(history):
+    history.begin_write(0)
+    history.begin_write(1)
+    history.read(lambda: history.read(lambda: (1, 0)) and (0, 1))
+
+
+def write_skew(history):
+    for writer in 0, 1:
+        history.begin_write(writer)
+    for writer in 0, 1:
+        history.commit_write(writer, seen=(0, 0))
+
+
+def swapped_writes(history):
+    def slow_query():
+        for writer in 0, 1:
+            history.begin_write(writer)
+            history.commit_write(writer)
+        return (0, 1)
+
+    history.read(slow_query)
+
+
+@pytest.mark.parametrize(
+    ("anomaly", "complaint"),
+    [
+        (stale_read, "back in time"),
+        (undone_read, "back in time"),
+        (invented_write, "never written"),
+        (forked_reads, "no single order"),
+        (write_skew, "no single order"),
+        (swapped_writes, "out of order"),
+    ],
+)
+def test_the_check_catches(anomaly, complaint):
+    history = History(2)
+    with pytest.raises(AssertionError, match=complaint):
+        anomaly(history)
+        history.check()

@@ -1,0 +1,10 @@
+"""Longer runs of integration/test_stress.py."""
+
+import pytest
+
+from bank import run_bank
+
+
+@pytest.mark.parametrize("seed", range(100, 105))
+def test_the_books_always_balance(server, seed):
+    run_bank(server, seed, lives=12, steps=40)
