@@ -171,12 +171,14 @@ rd_kafka_t *consumer_open(const char *broker, const char *topic, int partitions)
         "bootstrap.servers",    broker, "group.id", "bare", "enable.auto.commit", "false",
         "socket.nagle.disable", "true", NULL};
     rd_kafka_t *consumer = client_open(RD_KAFKA_CONSUMER, settings);
+    rd_kafka_topic_t *handle = client_find_topic(consumer, topic);
     rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new(partitions);
     for (int p = 0; p < partitions; p++)
         rd_kafka_topic_partition_list_add(list, topic, p)->offset = RD_KAFKA_OFFSET_BEGINNING;
     rd_kafka_poll_set_consumer(consumer);
     if (rd_kafka_assign(consumer, list)) fail("consume", "could not assign the partitions");
     rd_kafka_topic_partition_list_destroy(list);
+    rd_kafka_topic_destroy(handle);
     return consumer;
 }
 

@@ -12,7 +12,6 @@ static _Noreturn void relay(const char *broker, const char *input, const char *o
                             bool is_windowed) {
     rd_kafka_t *consumer = consumer_open(broker, input, 1),
                *producer = producer_open(broker, LINGER_MS);
-    (void)client_find_topic(consumer, input);
     (void)client_find_topic(producer, output);
     for (;;) {
         int sent = 0;
