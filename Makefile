@@ -1,8 +1,14 @@
-# SANITIZE=1 or STRICT=1 makes any target use a build of that kind, in a folder of its own.
+# SANITIZE=1, THREADS=1 or STRICT=1 makes any target use a build of that kind, in a folder of its own.
 ifdef SANITIZE
 BUILD ?= build-sanitize
 CFLAGS ?= -O1 -g1
 override CFLAGS += -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+else ifdef THREADS
+BUILD ?= build-threads
+CFLAGS ?= -O1 -g1
+override CFLAGS += -fsanitize=thread
+SANITIZER_OBJECTS = $(BUILD)/tests/threads/c11_threads.o
+export TSAN_OPTIONS := suppressions=$(CURDIR)/tests/threads/suppressions $(TSAN_OPTIONS)
 else ifdef STRICT
 BUILD ?= build-strict
 CFLAGS ?= -O2 -g1
@@ -39,7 +45,7 @@ BIOME := scripts/with-drivers biome
 
 all: $(BUILD)/freshet
 
-$(BUILD)/freshet: $(CLI_OBJECTS) $(BUILD)/libfreshet.a
+$(BUILD)/freshet: $(CLI_OBJECTS) $(SANITIZER_OBJECTS) $(BUILD)/libfreshet.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK_FLAGS)
 
 $(BUILD)/libfreshet.a: $(LIB_OBJECTS)
@@ -116,6 +122,25 @@ test-bi:
 
 sanitize:
 	@$(MAKE) test SANITIZE=1
+
+.PHONY: test-threads threaded soak
+
+THREADED_UNIT_TESTS := spine text
+THREADED_TESTS := stress workers transactions subscribe replace kafka_crashes kafka_sink webhooks
+
+test-threads:
+	scripts/install-deps test
+	@$(MAKE) threaded THREADS=1
+
+threaded: $(BUILD)/freshet $(THREADED_UNIT_TESTS:%=$(BUILD)/tests/unit/%_test.run)
+	$(PYTHON) -m pytest -q --timeout 900 $(THREADED_TESTS:%=tests/integration/test_%.py)
+
+MINUTES ?= 60
+
+soak:
+	scripts/install-deps test
+	@$(MAKE) all
+	SOAK_MINUTES=$(MINUTES) $(PYTHON) -m pytest -q -s tests/soak
 
 .PHONY: simulate simulate-quick simulate-planted
 
@@ -279,7 +304,7 @@ lint-console:
 	cmp $(UPLOT)/dist/uPlot.iife.min.js console/vendor/uPlot.iife.min.js
 	cmp $(UPLOT)/LICENSE console/vendor/uPlot.LICENSE
 
-lint-c: $(patsubst %.c,$(BUILD)/%.tidy,$(SOURCES) $(wildcard bench/*/*.c tests/unit/*.c tests/fuzz/*.c tests/simulation/*.c))
+lint-c: $(patsubst %.c,$(BUILD)/%.tidy,$(SOURCES) $(wildcard bench/*/*.c tests/unit/*.c tests/fuzz/*.c tests/simulation/*.c tests/threads/*.c))
 
 # The object stands for the headers that the file includes.
 $(BUILD)/%.tidy: %.c $(BUILD)/%.o .clang-tidy
@@ -293,6 +318,6 @@ format:
 	gofmt -w $(GO_MODULES)
 
 clean:
-	rm -rf $(BUILD) build-strict build-sanitize build-fuzz
+	rm -rf $(BUILD) build-strict build-sanitize build-threads build-fuzz
 
 -include $(wildcard $(BUILD)/*/*/*.d $(BUILD)/*/*/*/*.d)

@@ -12,7 +12,11 @@
 #include <unistd.h>
 
 /* The map cannot grow while blocks are in use, so it starts as large as the system allows. */
+#ifdef __SANITIZE_THREAD__
+#define LARGEST_MAP ((size_t)16 << 30) /* It stops the process at a map outside its own ranges. */
+#else
 #define LARGEST_MAP ((size_t)4 << 40)
+#endif
 #define SMALLEST_MAP ((size_t)1 << 30)
 
 enum { KEY_BYTES = 12, DELETES_PER_COMMIT = 4096 };

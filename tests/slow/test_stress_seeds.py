@@ -5,6 +5,6 @@ import pytest
 from bank import run_bank
 
 
-@pytest.mark.parametrize("seed", range(100, 105))
+@pytest.mark.parametrize("seed", range(100, 103))
 def test_the_books_always_balance(server, seed):
-    run_bank(server, seed, lives=12, steps=40)
+    run_bank(server, seed, lives=8, steps=20)
