@@ -6,6 +6,7 @@
 
 #include "base/common.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 
 #define RETURNS_MEMORY __attribute__((returns_nonnull, warn_unused_result))
@@ -14,6 +15,13 @@ RETURNS_MEMORY void *mem_alloc(size_t size);
 RETURNS_MEMORY void *mem_zalloc(size_t size);
 RETURNS_MEMORY void *mem_resize(void *memory, size_t size);
 RETURNS_MEMORY char *mem_strdup(const char *text);
+
+/* What this thread has allocated less what it has freed, since budget.h last took the count. */
+extern _Thread_local int64_t mem_growth;
+void mem_free(void *memory);
+#define free(memory) mem_free(memory) /* So that no call escapes the count. */
+
+size_t mem_in_use(void); /* By the whole process, libraries too. It walks the heap. */
 
 /* Batches are freed and allocated again at once, and faulting their pages back in would cost more
  * than filling them. So the heap keeps what is freed, until mem_trim gives it to the system. */

@@ -10,6 +10,7 @@ typedef struct Job {
     void *arg;
     size_t count, started, finished;
     int64_t lent_ns; /* By other threads. */
+    int64_t growth; /* Of the heap, by its tasks: the caller will free that memory. */
 } Job;
 
 struct Pool {
@@ -39,6 +40,8 @@ static void run_one_task(Pool *pool, Job *job, bool is_lent) {
     int64_t lent_ns = is_lent ? pool_cpu_ns() - start_ns : 0;
     mutex_lock(&pool->mutex);
     job->lent_ns += lent_ns;
+    job->growth += mem_growth;
+    mem_growth = 0;
     if (++job->finished == job->count) cond_wake(&pool->done);
 }
 
@@ -88,6 +91,7 @@ void pool_run(Pool *pool, size_t count, void (*task)(void *, size_t), void *arg)
     cond_wake(&pool->work);
     while (job.started < count) run_one_task(pool, &job, false);
     while (job.finished < count) cond_wait(&pool->done, &pool->mutex);
+    mem_growth += job.growth;
     mutex_unlock(&pool->mutex);
     borrowed_ns += job.lent_ns;
 }

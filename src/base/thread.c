@@ -62,7 +62,7 @@ bool cancel_check(const Cancel *cancel, Error *err) {
     if (cancel->deadline_ns && clock_monotonic_ns() >= cancel->deadline_ns)
         return error_set(err, SQLSTATE_QUERY_CANCELED,
                          "canceling statement due to statement timeout");
-    return true;
+    return !cancel->budget || budget_check(cancel->budget, err);
 }
 
 bool cancel_wait(const Cancel *cancel, Cond *cond, Mutex *mutex, Error *err) {

@@ -1,6 +1,7 @@
 /* base/thread.h: threads, locks and cancellation. A zeroed Mutex or Cond is ready to use. */
 #pragma once
 
+#include "base/budget.h"
 #include "base/clock.h"
 #include "base/error.h"
 
@@ -30,8 +31,9 @@ typedef enum CancelReason { CANCEL_NONE, CANCEL_REQUEST, CANCEL_SHUTDOWN } Cance
 /* Lets any thread stop a statement. Long work checks it between batches. */
 typedef struct Cancel {
     _Atomic CancelReason reason;
-    int64_t deadline_ns;     /* The statement's time-out; 0 for none. */
-    int64_t lock_timeout_ns; /* Its longest wait for one lock; 0 for no limit. */
+    _Atomic int64_t deadline_ns; /* The statement's time-out; 0 for none. */
+    int64_t lock_timeout_ns;     /* Its longest wait for one lock; 0 for no limit. */
+    Budget *budget;              /* Its memory. May be NULL. */
 } Cancel;
 
 /* False, with `err` set, if the work should stop. Accepts NULL. */

@@ -109,9 +109,9 @@ static int run_demo(const Arguments *arguments) {
     return ok ? EXIT_SUCCESS : report_error(&err, EXIT_FAILURE);
 }
 
-static const Flag *const flags[] = {&listen_flag,       &workers_flag, &memory_flag,
-                                    &log_format_flag,   &http_flag,    &http_hosts_flag,
-                                    &http_timeout_flag, NULL};
+static const Flag *const flags[] = {&listen_flag,       &workers_flag,      &memory_flag,
+                                    &memory_limit_flag, &log_format_flag,   &http_flag,
+                                    &http_hosts_flag,   &http_timeout_flag, NULL};
 
 const Subcommand demo_subcommand = {
     "demo",

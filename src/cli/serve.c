@@ -6,6 +6,8 @@
 #include "connections/http.h"
 #include "engine/test_clock.h"
 
+enum { VIEW_TIMEOUT_MAX = 86400 };
+
 static const Flag data_dir_flag = {"data-dir", "DIR", "./freshet-data",
                                    "Where data is kept; created if missing"};
 static const Flag init_flag = {"init", "PATH", NULL,
@@ -16,6 +18,8 @@ static const Flag tls_cert_flag = {"tls-cert", "FILE", NULL, "The certificate to
 static const Flag tls_key_flag = {"tls-key", "FILE", NULL, "Its private key"};
 static const Flag suspend_view_flag = {"suspend-view", "NAME", NULL,
                                        "Stops a view that never finishes, until it is dropped"};
+static const Flag view_timeout_flag = {"view-timeout", "SECONDS", NULL,
+                                       "Suspends a view that takes longer over one tick"};
 static const Flag test_clock_flag = {
     "test-clock", "TIME", NULL, "For tests only: stops the clock, and lets SET test_clock move it"};
 
@@ -40,6 +44,8 @@ static int serve(const Arguments *arguments) {
     Server server;
     Error err;
     if (!server_configure(&server, arguments, &err) ||
+        !flag_count(arguments, &view_timeout_flag, VIEW_TIMEOUT_MAX,
+                    &server.config.view_timeout_seconds, &err) ||
         !configure_traces(arguments, &server.config.traces, &err))
         return report_error(&err, EXIT_USAGE);
     const char *test_clock = flag_text(arguments, &test_clock_flag);
@@ -72,6 +78,7 @@ static const Flag *const flags[] = {&data_dir_flag,
                                     &listen_flag,
                                     &workers_flag,
                                     &memory_flag,
+                                    &memory_limit_flag,
                                     &log_format_flag,
                                     &http_flag,
                                     &http_hosts_flag,
@@ -80,6 +87,7 @@ static const Flag *const flags[] = {&data_dir_flag,
                                     &password_file_flag,
                                     &tls_cert_flag,
                                     &tls_key_flag,
+                                    &view_timeout_flag,
                                     &suspend_view_flag,
                                     &otlp_endpoint_flag,
                                     &otlp_ratio_flag,

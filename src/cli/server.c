@@ -26,6 +26,9 @@ const Flag workers_flag = {"workers", "N", NULL,
                            "Threads that share large work (default: all cores)"};
 const Flag memory_flag = {"memory", "SIZE", NULL,
                           "Memory for caches and new data (default: a quarter of the machine's)"};
+const Flag memory_limit_flag = {
+    "memory-limit", "SIZE", NULL,
+    "Queries fail beyond this, or a third of it each (default: 3/4 of the machine's)"};
 const Flag log_format_flag = {"log-format", "text|json", "text", "The form of log lines"};
 
 static sigset_t stop_signals(void) {
@@ -34,6 +37,14 @@ static sigset_t stop_signals(void) {
     sigaddset(&signals, SIGTERM);
     sigaddset(&signals, SIGINT);
     return signals;
+}
+
+/* By default one query's share is never less than --memory, since a backfill fills the caches. */
+static bool limit_memory(const Arguments *arguments, size_t memory, Error *err) {
+    size_t limit = BUDGET_SHARES * MAX(memory, machine_memory() / 4);
+    if (!flag_size(arguments, &memory_limit_flag, &limit, err)) return false;
+    budget_set_limit(limit);
+    return true;
 }
 
 bool server_configure(Server *server, const Arguments *arguments, Error *err) {
@@ -57,7 +68,8 @@ bool server_configure(Server *server, const Arguments *arguments, Error *err) {
     return flag_count(arguments, &http_timeout_flag, HTTP_TIMEOUT_MAX,
                       &server->web_config.timeout_seconds, err) &&
            flag_count(arguments, &workers_flag, WORKERS_MAX, &server->config.workers, err) &&
-           flag_size(arguments, &memory_flag, &server->config.memory, err);
+           flag_size(arguments, &memory_flag, &server->config.memory, err) &&
+           limit_memory(arguments, server->config.memory, err);
 }
 
 static bool read_password(const char *path, Buf *password, Error *err) {
@@ -144,6 +156,7 @@ bool server_wait(int64_t deadline_ns) {
 }
 
 void server_stop(Server *server) {
+    engine_expect_close(server->engine);
     web_stop(server->web);
     if (server->http) close(server->http_socket.fd);
     listener_stop(server->listener);

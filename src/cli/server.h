@@ -7,7 +7,7 @@
 #include "web/web.h"
 
 extern const Flag listen_flag, http_flag, http_hosts_flag, http_timeout_flag, workers_flag,
-    memory_flag, log_format_flag;
+    memory_flag, memory_limit_flag, log_format_flag;
 
 /* What a line of standard output starts with, before the URL, once clients can connect. */
 #define READY_LINE_PREFIX "psql "

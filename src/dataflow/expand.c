@@ -1,6 +1,8 @@
 /* dataflow/expand.c: repeats each row for every row that its set-returning calls yield. */
 #include "dataflow/op.h"
 
+#define BATCH_BYTES (4 * MB)
+
 typedef struct Producer {
     const Generator *generator;
     size_t first_column, width; /* Among the generated columns. */
@@ -156,7 +158,8 @@ static OpStatus expand_pull(Op *op, Batch *out, Error *err) {
     Batch made =
         batch_new(&op->scratch, types->items + input->width, types->len - input->width, BATCH_ROWS);
     uint32_t origins[BATCH_ROWS];
-    while (made.len < BATCH_ROWS && expand->row < input->len)
+    size_t full = op->scratch.size + BATCH_BYTES;
+    while (made.len < BATCH_ROWS && expand->row < input->len && op->scratch.size < full)
         if (!advance(expand, &made, origins, err)) return OP_FAILED;
     *out = batch_gather(&op->scratch, input, origins, made.len);
     batch_add_columns(&op->scratch, out, &made);

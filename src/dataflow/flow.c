@@ -183,6 +183,18 @@ static void finish(Flow *flow, uint32_t id) {
     while (flow->depth && flow->nodes[flow->stack[flow->depth - 1]].finished) flow->depth--;
 }
 
+/* Rows can share one large value, so a copy of a batch can be far larger than the batch. */
+static bool has_room_to_copy(const Flow *flow, const Batch *batch, Error *err) {
+    const Cancel *cancel = flow->context.host.env->cancel;
+    return !cancel || !cancel->budget ||
+           budget_check_room(cancel->budget, batch_string_bytes(batch), err);
+}
+
+static bool copies_input(const Op *op) {
+    PlanKind kind = op->node->kind;
+    return kind != PLAN_MAP && kind != PLAN_UNION && kind != PLAN_LIMIT && kind != PLAN_EXPAND;
+}
+
 /* Moves the top operator on by one push or pull. OP_BATCH means that the result has a batch. */
 static OpStatus run_top(Flow *flow, Error *err) {
     Node *node = &flow->nodes[flow->stack[flow->depth - 1]];
@@ -191,6 +203,7 @@ static OpStatus run_top(Flow *flow, Error *err) {
         Edge edge = node->edges.items[node->next_edge++];
         if (flow->nodes[edge.consumer].finished) return OP_DRAINED;
         Op *consumer = flow->nodes[edge.consumer].op;
+        if (copies_input(consumer) && !has_room_to_copy(flow, &node->batch, err)) return OP_FAILED;
         flow_meter_push(meter, edge.consumer, edge.input, &node->batch);
         consumer->class->push(consumer, edge.input, &node->batch);
         activate(flow, edge.consumer);
@@ -212,7 +225,8 @@ static OpStatus run_top(Flow *flow, Error *err) {
     } else if (node->batch.len) {
         node->next_edge = 0;
         flow_meter_emit(meter, node->op->id, &node->batch);
-        if (node == &flow->nodes[flow->count - 1]) return OP_BATCH;
+        if (node == &flow->nodes[flow->count - 1])
+            return has_room_to_copy(flow, &node->batch, err) ? OP_BATCH : OP_FAILED;
     }
     return OP_DRAINED;
 }
@@ -231,7 +245,8 @@ static OpStatus run_to_result(Flow *flow, Batch *out, Error *err) {
         if (status != OP_DRAINED) return status;
     }
     flow_expire(context);
-    return OP_DRAINED;
+    /* Some of the step's faults may be no more than a cancelled evaluation. */
+    return cancel_check(context->host.env->cancel, err) ? OP_DRAINED : OP_FAILED;
 }
 
 /* An operator's tables are next to each other. */

@@ -145,7 +145,8 @@ static Vec extreme_results(Reducer *reducer, const Entry *groups, uint8_t *const
 }
 
 /* The arguments of the group's rows, in order. */
-static Batch fold_input(Reducer *reducer, Bytes key, Arena *arena) {
+static bool fold_input(Reducer *reducer, Bytes key, Arena *arena, Batch *out, Error *err) {
+    const Cancel *cancel = reducer->op->flow->host.env->cancel;
     const Layout *layout = &reducer->layout;
     LIST(Entry) entries = {0};
     Bytes previous = {0};
@@ -157,14 +158,17 @@ static Batch fold_input(Reducer *reducer, Bytes key, Arena *arena) {
             previous = value;
             entry.weight = 1;
         }
+        if (entries.len % BATCH_ROWS == 0 && !cancel_check(cancel, err)) return false;
         list_push(arena, &entries, entry);
     }
-    return layout_decode(layout, entries.items, entries.len, NULL, reducer->call->args.len, arena);
+    *out = layout_decode(layout, entries.items, entries.len, NULL, reducer->call->args.len, arena);
+    return true;
 }
 
 static bool fold_result(Reducer *reducer, Bytes key, Call *call) {
     Arena arena = {0}, *kept = call->arena;
-    Batch input = fold_input(reducer, key, &arena);
+    Batch input = {0};
+    bool ok = fold_input(reducer, key, &arena, &input, call->err);
     Call whole = {.env = call->env,
                   .arena = &arena,
                   .args = input.columns,
@@ -172,7 +176,7 @@ static bool fold_result(Reducer *reducer, Bytes key, Call *call) {
                   .len = input.len,
                   .out = call->out,
                   .err = call->err};
-    bool ok = reducer->call->func->fold(&whole, input.weights, call->out.values);
+    ok = ok && reducer->call->func->fold(&whole, input.weights, call->out.values);
     if (ok && !*call->out.nulls)
         *call->out.values = datum_copy(kept, reducer->result, *call->out.values);
     arena_release(&arena);

@@ -49,6 +49,7 @@ static const StatementClass *const classes[] = {
     [STATEMENT_COMMENT] = &comment_class,
     [STATEMENT_UNLISTEN] = &unlisten_class,
     [STATEMENT_REFRESH] = &refresh_class,
+    [STATEMENT_SUSPEND] = &suspend_class,
     [STATEMENT_VERIFY] = &verify_class,
     [STATEMENT_EXPLAIN] = &explain_class,
     [STATEMENT_SHOW_OBJECTS] = &show_objects_class,
@@ -179,7 +180,9 @@ bool command_run(Command *command, Error *err) {
     if (class->access == ACCESS_DDL &&
         !(block_require_writable(session, class->tag, err) && command_edit_catalog(command, err)))
         return false;
-    return class->run(command, err) && access_audit(command, err);
+    /* DDL plans stored SQL again, and may take a cancelled attempt for SQL that does not apply. */
+    return class->run(command, err) && access_audit(command, err) &&
+           (class->access != ACCESS_DDL || cancel_check(&session->cancel, err));
 }
 
 static double estimate_rows(void *txn, ObjectId relation) {

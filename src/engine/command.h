@@ -93,8 +93,8 @@ extern const StatementClass select_class, insert_class, update_class, delete_cla
     maintain_class, backup_class;
 extern const StatementClass create_schema_class, create_table_class, create_table_as_class,
     alter_table_class, create_view_class, create_materialized_view_class,
-    alter_materialized_view_class, refresh_class, create_index_class, create_function_class,
-    drop_class;
+    alter_materialized_view_class, refresh_class, suspend_class, create_index_class,
+    create_function_class, drop_class;
 extern const StatementClass create_sequence_class, restart_sequence_class;
 extern const StatementClass create_sink_class, alter_sink_class;
 extern const StatementClass create_secret_class, create_connection_class, create_source_class,

@@ -19,10 +19,16 @@ typedef struct EngineConfig {
     size_t memory;
     const char *suspend_view; /* "[schema.]name" of a view to stop for good, or NULL. */
     TraceConfig traces;
+    int view_timeout_seconds; /* A view that takes longer over one tick is suspended; 0 for never.
+                               */
 } EngineConfig;
 
 /* Locks the directory, recovers it and starts the ticks and the sources. */
 MUST_USE Engine *engine_open(const EngineConfig *config, Error *err);
+
+/* Call it before waiting for transactions to end. If a view then holds up a tick for some seconds,
+ * that tick is left uncommitted and the process exits. Accepts NULL. */
+void engine_expect_close(Engine *engine);
 
 /* Every transaction must have ended. Without `checkpoint` the directory is left as a crash would
  * leave it. Accepts NULL. */
@@ -34,6 +40,9 @@ MUST_USE bool engine_checkpoint(Engine *engine, Error *err);
 /* Fails, with the reason, while writes are stopped: 53100 if the disk is full. */
 MUST_USE bool engine_check_writable(Engine *engine, Error *err);
 
+/* Stops maintaining a view for good, even in the middle of a tick. Returns when that is logged. */
+MUST_USE bool engine_suspend(Engine *engine, const Object *view, Error *err);
+
 /* For tests: stops the wall clock there, and returns when a tick with that stamp is published. */
 MUST_USE bool engine_set_clock(Engine *engine, int64_t wall_ms, Error *err);
 
@@ -43,8 +52,9 @@ typedef struct RelationStats {
     int64_t rows;
     int64_t state_bytes;
     double cpu_seconds;
-    int64_t changes;    /* Published since the server started. */
-    int64_t error_rows; /* Its own. */
+    double busy_seconds; /* In the running tick, if it is at its step now. */
+    int64_t changes;     /* Published since the server started. */
+    int64_t error_rows;  /* Its own. */
     bool failing, suspended;
     bool unfilled; /* It is failing only until a source's snapshot lands. */
     bool is_being_replaced;

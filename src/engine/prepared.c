@@ -5,11 +5,12 @@
 
 enum { PARAMS_MAX = 65535 };
 
-static Script *script_parse(const char *text, Error *err) {
+static Script *script_parse(Session *session, const char *text, Error *err) {
     Script *script = mem_zalloc(sizeof *script);
     script->references = 1;
     script->text = arena_strdup(&script->arena, text);
-    if (parse_statements(&script->arena, script->text, &script->statements, err)) return script;
+    if (parse_script(&script->arena, script->text, &session->cancel, &script->statements, err))
+        return script;
     script_release(script);
     return NULL;
 }
@@ -233,7 +234,7 @@ Prepared *session_prepare(Session *session, const char *name, const char *text, 
                           size_t given_count, Error *err) {
     session_start_work(session);
     if (!*name) session_close_prepared(session, name);
-    Script *script = script_parse(text, err);
+    Script *script = script_parse(session, text, err);
     if (!script) return NULL;
     Prepared *prepared = NULL;
     TypeList params = {0};
@@ -254,7 +255,7 @@ bool session_parse(Session *session, const char *text, size_t *count, Error *err
     session_start_work(session);
     session_close_prepared(session, "");
     script_release(session->script);
-    session->script = script_parse(text, err);
+    session->script = script_parse(session, text, err);
     *count = session->script ? session->script->statements.len : 0;
     return session->script != NULL;
 }

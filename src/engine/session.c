@@ -27,6 +27,7 @@ Session *session_open(Engine *engine, const SessionConfig *config, Error *err) {
     }
     Session *session = mem_zalloc(sizeof *session);
     session->engine = engine;
+    session->cancel.budget = &session->budget;
     session->names = system_names(session);
     session->config = (SessionConfig){.backend_pid = config->backend_pid,
                                       .client = config->client,
@@ -49,6 +50,7 @@ static void finish_work(Session *session) {
     session->current = NULL;
     session->script = NULL;
     session->busy = false;
+    budget_end(&session->budget);
 }
 
 void session_close(Session *session) {
@@ -83,6 +85,7 @@ void session_start_work(Session *session) {
         session->statement_start = timestamp_from_unix_us(clock_wall_us());
     }
     session->busy = true;
+    budget_begin(&session->budget);
     int64_t timeout = session->settings.statement_timeout_ns;
     session->cancel.deadline_ns = timeout ? clock_monotonic_ns() + timeout : 0;
     session->cancel.lock_timeout_ns = session->settings.lock_timeout_ns;

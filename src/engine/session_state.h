@@ -95,6 +95,7 @@ struct Session {
     Engine *engine;
     SessionConfig config; /* Without its strings. */
     Cancel cancel;
+    Budget budget;
     ActivityEntry activity;
     bool busy;               /* A cancel request that comes now is meant for the work in hand. */
     int64_t statement_start; /* A timestamptz: when the work in hand arrived. */

@@ -139,7 +139,10 @@ static bool fill(Call *call, const Datum *args, Datum *out) {
     for (int d = 0; d < shape.dims; d++)
         if (shape.lengths[d] < 0 || count > VALUE_MAX_BYTES / 2) return array_size_error(call->err);
     ArrayBuilder builder = result_builder(call);
-    for (size_t i = 0; i < count; i++) array_add(&builder, call_arg(call, args, 0));
+    size_t empty = builder.buf.len;
+    if (count) array_add(&builder, call_arg(call, args, 0));
+    if ((builder.buf.len - empty) * count > VALUE_MAX_BYTES) return array_size_error(call->err);
+    for (size_t i = 1; i < count; i++) array_add(&builder, call_arg(call, args, 0));
     return array_finish(&builder, &shape, out, call->err);
 }
 

@@ -3,6 +3,7 @@
 
 #include "functions/eval.h"
 #include "values/array.h"
+#include "values/numeric.h"
 
 typedef enum RouteKind {
     ROUTE_NONE,
@@ -73,14 +74,25 @@ bool cast_can_fail(Type from, Type to, bool is_explicit) {
     return true;
 }
 
+/* A huge number takes milliseconds to print, so these are measured first. */
+static size_t least_text(Type type, Datum value) {
+    if (type_info(type.id)->element != TYPE_NUMERIC) return 0;
+    ArrayIter iter = array_iter(type, value);
+    size_t len = 0;
+    for (bool is_null; array_next(&iter, &value, &is_null);)
+        len += is_null ? 0 : numeric_least_text(value.numeric);
+    return len;
+}
+
 static bool through_text(Call *call, const Datum *args, Datum *out) {
     Type from = call->args[0].type;
     Bytes text = args[0].bytes;
     if (!is_string(from.id) && from.id != TYPE_UNKNOWN) {
         Buf printed = {.arena = call->arena};
-        datum_print(from, args[0], &call->env->style, &printed);
+        bool is_hopeless = least_text(from, args[0]) > VALUE_MAX_BYTES;
+        if (!is_hopeless) datum_print(from, args[0], &call->env->style, &printed);
         text = buf_bytes(&printed);
-        if (text.len > VALUE_MAX_BYTES)
+        if (is_hopeless || text.len > VALUE_MAX_BYTES)
             return error_set(call->err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED,
                              "requested length too large");
     }

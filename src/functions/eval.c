@@ -13,6 +13,8 @@ struct Memo {
     bool *has; /* The rows of it that are known; NULL before the first twin. */
 };
 
+enum { CALLS_PER_CANCEL_CHECK = 16 };
+
 static Vec eval_node(Eval *eval, const Expr *expr, const bool *live);
 
 /* `out[i] = keep[i] && !drop[i]`, eight rows at a time. A NULL `keep` is all true. */
@@ -60,37 +62,44 @@ static bool repeats_row(const Call *call, const bool *is_word, size_t row, size_
     return true;
 }
 
+/* One call can take much time or memory. Cancelling faults the remaining rows. Such faults are
+ * never kept, since whoever evaluates checks again afterwards. */
+static bool is_cancelled(Call *call) {
+    if (!call->env || cancel_check(call->env->cancel, call->err)) return false;
+    const Fault *fault = fault_from_error(call->arena, call->err);
+    for (size_t i = call->row; i < call->len; i++) {
+        if (!call->live[i]) continue;
+        call->faults[i] = fault;
+        call->out.nulls[i] = call->faulted = true;
+    }
+    return true;
+}
+
 /* Events come in order of time, so a row's arguments are often those of the row before. */
-static void run_pure_scalar(Scalar *scalar, Call *call) {
-    Datum args[FUNC_MAX_ARGS];
-    bool is_word[FUNC_MAX_ARGS];
-    for (size_t a = 0; a < call->arg_count; a++) {
+static void run_scalar(const Func *func, Call *call) {
+    Datum few[FUNC_MAX_ARGS];
+    bool is_word[FUNC_MAX_ARGS], has_few = call->arg_count <= FUNC_MAX_ARGS;
+    bool is_pure = has_few && func->volatility != FUNC_VOLATILE;
+    Datum *args = has_few ? few : ARENA_ARRAY(call->arena, Datum, call->arg_count);
+    for (size_t a = 0; is_pure && a < call->arg_count; a++) {
         Repr repr = type_info(call->args[a].type.id)->repr;
         is_word[a] = repr == REPR_INT || repr == REPR_FLOAT;
     }
-    for (size_t i = 0, last = SIZE_MAX; i < call->len; i++) {
+    for (size_t i = 0, last = SIZE_MAX, calls = 0, arena_size = 0; i < call->len; i++) {
         if (!call->live[i]) continue;
-        if (last != SIZE_MAX && repeats_row(call, is_word, i, last)) {
+        if (is_pure && last != SIZE_MAX && repeats_row(call, is_word, i, last)) {
             call->out.values[i] = call->out.values[last];
             call->out.nulls[i] = call->out.nulls[last];
             continue;
         }
-        for (size_t a = 0; a < call->arg_count; a++) args[a] = call->args[a].values[i];
         call->row = i;
-        last = scalar(call, args, &call->out.values[i]) ? i : SIZE_MAX;
+        bool is_due = call->arena->size != arena_size || ++calls % CALLS_PER_CANCEL_CHECK == 0;
+        if (is_due && is_cancelled(call)) return;
+        arena_size = call->arena->size;
+        for (size_t a = 0; a < call->arg_count; a++) args[a] = call->args[a].values[i];
+        last = func->scalar(call, args, &call->out.values[i]) ? i : SIZE_MAX;
         if (last != i) call_fault(call);
     }
-}
-
-static void run_scalar(const Func *func, Call *call) {
-    Datum few[FUNC_MAX_ARGS];
-    if (call->arg_count > FUNC_MAX_ARGS)
-        kernel_loop(func->scalar, call->arg_count, ARENA_ARRAY(call->arena, Datum, call->arg_count),
-                    call);
-    else if (func->volatility == FUNC_VOLATILE)
-        kernel_loop(func->scalar, call->arg_count, few, call);
-    else
-        run_pure_scalar(func->scalar, call);
 }
 
 /* Not inlined, to keep its Error out of the recursion's frames. */

@@ -10,6 +10,7 @@ typedef struct Parser {
     Arena *arena;
     Lexer lexer;
     Error *err;
+    const Cancel *cancel;
     bool failed;
     Token token;         /* The look-ahead. */
     Token previous[2];   /* The tokens before it, nearest first. */

@@ -5,11 +5,15 @@
  * Threads:   any. */
 #pragma once
 
-#include "base/error.h"
+#include "base/thread.h"
 #include "parser/statement.h"
 
 /* Empty statements are left out, so the list may be empty. */
 MUST_USE bool parse_statements(Arena *arena, const char *text, StatementList *out, Error *err);
+
+/* The same for a client's text, which can take long and much memory. */
+MUST_USE bool parse_script(Arena *arena, const char *text, const Cancel *cancel, StatementList *out,
+                           Error *err);
 
 /* The whole text must be one of these. NULL on failure. */
 MUST_USE AstQuery *parse_query(Arena *arena, const char *text, Error *err);

@@ -554,6 +554,7 @@ typedef enum StatementKind {
     STATEMENT_RENAME,                   /* The object; rename */
     STATEMENT_COMMENT,                  /* comment */
     STATEMENT_REFRESH,                  /* The view. */
+    STATEMENT_SUSPEND,                  /* The view. */
     STATEMENT_VERIFY,                   /* The view. */
     STATEMENT_EXPLAIN,                  /* The view; explain */
     STATEMENT_SHOW_OBJECTS,             /* show */

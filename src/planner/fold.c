@@ -16,7 +16,7 @@ static const Expr *factor_or(Optimizer *opt, ExprList arms) {
     for (size_t c = 0; c < parts[0].len; c++) {
         const Expr *part = parts[0].items[c];
         size_t arm = 1;
-        while (arm < arms.len && exprs_contain(parts[arm], part)) arm++;
+        while (arm < arms.len && exprs_seen(parts[arm], part)) arm++;
         if (arm == arms.len && !expr_is_volatile(part)) list_push(opt->arena, &common, part);
     }
     if (!common.len) return make_connective(opt, EXPR_OR, arms);

@@ -20,9 +20,11 @@ typedef struct Optimizer {
 typedef LIST(Rel *) RelList;
 typedef LIST(RelShared *) SharedList;
 
-/* For recursive functions: false once planning has failed or the stack is nearly used up. */
+/* For recursive functions: false once planning has failed or is cancelled, or the stack is nearly
+ * used up. */
 static inline bool can_descend(Optimizer *opt) {
-    if (!opt->failed && !stack_check(opt->err)) opt->failed = true;
+    const Cancel *cancel = opt->input->env ? opt->input->env->cancel : NULL;
+    if (!opt->failed) opt->failed = !stack_check(opt->err) || !cancel_check(cancel, opt->err);
     return !opt->failed;
 }
 
@@ -153,6 +155,8 @@ AggregateCall count_rows_call(void);
 ExprList exprs_one(Optimizer *opt, const Expr *expr);
 ExprList exprs_concat(Optimizer *opt, ExprList a, ExprList b);
 bool exprs_contain(ExprList list, const Expr *expr);
+/* For leaving out a repeat, which is optional: it looks only so far, to keep planning linear. */
+bool exprs_seen(ExprList list, const Expr *expr);
 bool exprs_can_fail(ExprList list);
 void add_conjuncts(Optimizer *opt, ExprList *list, const Expr *expr);
 void add_expr_columns(Optimizer *opt, ColumnSet *set, const Expr *expr);

@@ -168,7 +168,7 @@ static void attach_classes(Group *group, Input *input, ExprList bounds) {
             if (columns_has(own, column) || !columns_has(class->columns, column)) continue;
             ColumnMap map = column_renaming(opt, ints_one(opt->arena, column), own);
             const Expr *bound = substitute(opt, bounds.items[b], &map);
-            if (!exprs_contain(implied, bound)) list_push(opt->arena, &implied, bound);
+            if (!exprs_seen(implied, bound)) list_push(opt->arena, &implied, bound);
         }
     }
     input->rel = make_filter(opt, input->rel, implied);

@@ -179,8 +179,9 @@ void stream_filter(Lowering *lowering, Stream *stream, ExprList conditions) {
         *stream = flush(lowering, *stream);
     ExprList more = over_positions(lowering, stream, conditions);
     stream->filters.cap = stream->filters.len;
+    bool is_volatile = exprs_are_volatile(more);
     for (size_t i = 0; i < more.len; i++)
-        if (exprs_are_volatile(more) || !exprs_contain(stream->filters, more.items[i]))
+        if (is_volatile || !exprs_seen(stream->filters, more.items[i]))
             add_conjuncts(lowering->opt, &stream->filters, more.items[i]);
 }
 

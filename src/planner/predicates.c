@@ -1,6 +1,8 @@
 /* planner/predicates.c: reading and making scalar expressions over column ids. */
 #include "planner/optimizer.h"
 
+enum { MOST_COMPARED = 100 };
+
 ExprList exprs_one(Optimizer *opt, const Expr *expr) {
     return (ExprList){arena_memdup(opt->arena, &expr, sizeof(const Expr *)), 1, 1};
 }
@@ -16,6 +18,11 @@ bool exprs_contain(ExprList list, const Expr *expr) {
     for (size_t i = 0; i < list.len; i++)
         if (expr_equal(list.items[i], expr)) return true;
     return false;
+}
+
+bool exprs_seen(ExprList list, const Expr *expr) {
+    list.len = MIN(list.len, (size_t)MOST_COMPARED);
+    return exprs_contain(list, expr);
 }
 
 bool exprs_can_fail(ExprList list) {

@@ -16,7 +16,7 @@ static Rel *with_input(Optimizer *opt, const Rel *rel, Rel *input) {
 }
 
 static void add_unique(Optimizer *opt, ExprList *list, const Expr *condition) {
-    if (!exprs_contain(*list, condition)) add_conjuncts(opt, list, condition);
+    if (!exprs_seen(*list, condition)) add_conjuncts(opt, list, condition);
 }
 
 static Rel *push_filter(Optimizer *opt, Rel *rel, ExprList conditions) {

@@ -1,6 +1,7 @@
 /* values/array_forms.c: arrays as text and in PostgreSQL's binary form, and their order. */
 #include "values/array.h"
 #include "values/forms.h"
+#include "values/numeric.h"
 
 typedef struct Parser {
     Bytes text;
@@ -125,10 +126,23 @@ static bool parse_list(Parser *p, int depth) {
     return true;
 }
 
+/* A short number can take a millisecond to read, so these are measured first. */
+static bool numerics_are_too_large(Bytes text) {
+    size_t bytes = 0;
+    for (size_t start = 0, at = 0; at < text.len; at++) {
+        if (!strchr("{},\"", text.ptr[at])) continue;
+        bytes += numeric_least_bytes(bytes_of(text.ptr + start, at - start));
+        start = at + 1;
+    }
+    return bytes > VALUE_MAX_BYTES;
+}
+
 static bool array_parse(Type type, Bytes text, const TextStyle *style, Arena *arena, Datum *out,
                         Error *err) {
     Parser p = {text, 0, style, arena, err, array_builder(arena, array_element_type(type).id)};
     ArrayShape declared = {0};
+    if (p.builder.element.id == TYPE_NUMERIC && numerics_are_too_large(text))
+        return array_size_error(err);
     if (!parse_declared(&p, &declared)) return false;
     if (!take(&p, '{'))
         return malformed(&p, "Array value must start with \"{\" or dimension information.");

@@ -75,6 +75,17 @@ Datum datum_copy(Arena *arena, Type type, Datum value) {
     return copy_repr(arena, type_info(type.id)->repr, value);
 }
 
+size_t batch_string_bytes(const Batch *batch) {
+    size_t bytes = 0;
+    for (size_t c = 0; c < batch->width; c++) {
+        const Vec *vec = &batch->columns[c];
+        if (type_info(vec->type.id)->repr != REPR_BYTES) continue;
+        for (size_t i = 0; i < batch->len; i++)
+            bytes += vec->nulls[i] ? 0 : vec->values[i].bytes.len;
+    }
+    return bytes;
+}
+
 Batch batch_copy(Arena *arena, const Batch *from) {
     Batch batch = batch_shell(arena, from->width, from->len,
                               arena_memdup(arena, from->weights, from->len * sizeof(int64_t)));

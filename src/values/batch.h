@@ -45,6 +45,8 @@ Batch batch_project(Arena *arena, const Batch *from, const int *columns,
 Batch batch_copy(Arena *arena, const Batch *from);      /* Deep. */
 Datum datum_copy(Arena *arena, Type type, Datum value); /* Deep. */
 
+size_t batch_string_bytes(const Batch *batch); /* Counting shared bytes each time. */
+
 /* Puts the columns of `more`, which has as many rows, after those of `batch`. Shallow. */
 void batch_add_columns(Arena *arena, Batch *batch, const Batch *more);
 

@@ -64,6 +64,9 @@ MUST_USE bool numeric_parse(Bytes text, Arena *arena, Numeric *out, Error *err);
 /* For input that must be cheap to read: the 8 bytes of 1e130000 take a millisecond and 54 kB. */
 enum { NUMERIC_BOUNDED_EXPONENT = 1000 };
 MUST_USE bool numeric_parse_bounded(Bytes text, Arena *arena, Numeric *out, Error *err);
+/* Quick lower bounds: on the bytes that a text would be read into, and on a value's text. */
+size_t numeric_least_bytes(Bytes text);
+size_t numeric_least_text(Numeric n);
 bool numeric_exponent_error(Error *err); /* Returns false. */
 
 void numeric_print(Numeric n, Buf *out);

@@ -129,6 +129,25 @@ static bool parse_wide(Bytes mantissa, int64_t scale, Arena *arena, Numeric *out
     return true;
 }
 
+/* A byte holds 2.408 digits, and a digit takes 0.4152 bytes. */
+size_t numeric_least_bytes(Bytes text) {
+    Bytes word = input_trim(text);
+    size_t at = 0;
+    bool is_zero = true;
+    for (; at < word.len && word.ptr[at] != 'e' && word.ptr[at] != 'E'; at++)
+        is_zero &= word.ptr[at] < '1' || word.ptr[at] > '9';
+    int64_t exponent = 0;
+    if (is_zero || at == word.len || !parse_exponent(word.ptr + at, word.ptr + word.len, &exponent))
+        return 0;
+    int64_t digits = MIN(exponent - (int64_t)at, (int64_t)NUMERIC_WHOLE_DIGITS_MAX);
+    return (size_t)MAX(digits, 0) * 415 / 1000;
+}
+
+size_t numeric_least_text(Numeric n) {
+    enum { NOT_DIGITS = 8 };
+    return numeric_is_wide(n) ? (MAX(n.low >> 8, NOT_DIGITS) - NOT_DIGITS) * 12 / 5 : 1;
+}
+
 bool numeric_exponent_error(Error *err) {
     return error_set(err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED,
                      "a number's exponent is not between -%d and %d", NUMERIC_BOUNDED_EXPONENT,

@@ -24,6 +24,7 @@ struct Engine {
     CatalogFile *catalog_file;
     Wal *wal;
     Pool *pool;
+    bool must_checkpoint; /* Before any tick, to keep what recovery has decided. */
 
     Graph graph;
     Marks marks;

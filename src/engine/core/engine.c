@@ -5,6 +5,7 @@
 #include "engine/core/core.h"
 #include "engine/core/directory.h"
 #include "engine/core/feed.h"
+#include "engine/core/interrupt.h"
 #include "engine/ddl.h"
 #include "sources/event_time.h"
 
@@ -55,11 +56,12 @@ Engine *engine_open(const EngineConfig *config, Error *err) {
     engine->memory = config->memory;
     vitals_start(&engine->vitals, config->data_dir);
     engine->graph.wake_at = NO_WAKE;
+    engine->graph.step_timeout_ns = config->view_timeout_seconds * NS_PER_SECOND;
     engine->graph.storage.cache_limit = config->memory / 2;
     engine->graph.storage.pool = engine->pool = pool_open(config->workers, err);
     bool ok = engine->pool && open_tracer(engine, config->traces, err) &&
               open_files(engine, config, &arena, err) &&
-              (!config->suspend_view || engine_checkpoint(engine, err)) &&
+              (!engine->must_checkpoint || engine_checkpoint(engine, err)) &&
               ticker_start(engine, err) && checkpointer_start(engine, err) &&
               drop_temporary_schemas(engine, err);
     arena_release(&arena);
@@ -72,6 +74,19 @@ Engine *engine_open(const EngineConfig *config, Error *err) {
     intakes_follow_catalog(engine, NULL);
     outlets_follow_catalog(engine);
     return engine;
+}
+
+void engine_expect_close(Engine *engine) {
+    if (engine) interrupt_for_shutdown(&engine->graph);
+}
+
+bool engine_suspend(Engine *engine, const Object *view, Error *err) {
+    Error reason;
+    error_set(&reason, SQLSTATE_OBJECT_NOT_IN_PREREQUISITE_STATE, "SUSPEND named it");
+    if (!interrupt_request(&engine->graph, view->id, view->version, &reason))
+        return error_set(err, SQLSTATE_OBJECT_NOT_IN_PREREQUISITE_STATE,
+                         "materialized view \"%s\" is not running", view->name);
+    return ticker_commit(&engine->ticker, &(Commit){0}, err);
 }
 
 void engine_close(Engine *engine, bool checkpoint) {
@@ -123,6 +138,7 @@ bool engine_relation_stats(Engine *engine, ObjectId id, RelationStats *out) {
         *out = (RelationStats){spine_totals(relation->rows).weight, (int64_t)relation->cache_bytes,
                                (double)relation->cpu_ns / NS_PER_SECOND};
         out->changes = relation->changes;
+        out->busy_seconds = (double)relation_step_ns(relation) / NS_PER_SECOND;
         out->error_rows = spine_totals(relation->errors).weight;
         int column = event_time_of(relation->object).column;
         out->watermark = column < 0 ? NO_EVENT_TIME : relation->floors[column];

@@ -28,6 +28,10 @@ typedef struct Graph {
     _Atomic int64_t wake_at;   /* and the least of those. */
     _Atomic bool has_unfilled; /* Some relation may be. */
 
+    /* See interrupt.h. */
+    int64_t step_timeout_ns; /* 0 for none. */
+    _Atomic bool has_requests, is_stopping, is_abandoned;
+
     /* The tick in progress. */
     RelationList touched; /* By depth. */
     Arena scratch;

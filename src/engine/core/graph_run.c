@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "engine/core/absorb.h"
 #include "engine/core/dead_letters.h"
+#include "engine/core/interrupt.h"
 #include "engine/core/punctual.h"
 #include "engine/core/retention.h"
 #include "engine/core/succession.h"
@@ -78,11 +79,14 @@ static Delta index_delta(void *context, const Object *input) {
 }
 
 static void compute(Graph *graph, Relation *relation, int64_t tick) {
-    if (object_is_maintained(relation->object))
+    if (object_is_maintained(relation->object)) {
+        interrupt_arm(graph, relation);
         relation_step(relation, tick, false,
                       is_plain_index(relation->object) ? index_delta : graph_delta, graph);
-    else
+        interrupt_disarm(graph, relation);
+    } else {
         absorb_finish(relation, &graph->scratch);
+    }
     if (relation->object->id == DEAD_LETTERS_ID) dead_letters_expire(graph, tick);
     retention_step(relation, tick);
 }
@@ -93,7 +97,7 @@ static void step(Graph *graph, Relation *relation, int64_t tick) {
         succession_last_step(relation, tick);
     else
         compute(graph, relation, tick);
-    if (was_running && relation->suspension)
+    if (was_running && relation->suspension && !graph->is_abandoned)
         log_event(
             LOG_LEVEL_ERROR,
             LOG_FIELDS("suspended", LOG_OBJECT(relation->object), .error = relation->suspension),
@@ -118,6 +122,7 @@ static void step_in_level(void *context, size_t number) {
     const Level *level = context;
     const Tick *tick = level->tick;
     Relation *relation = level->graph->touched.items[level->first + number];
+    if (level->graph->is_abandoned) return;
     if (!tick->catalog || catalog_get(tick->catalog, relation->object->id))
         step(level->graph, relation, tick->stamp);
 }
@@ -153,6 +158,15 @@ static void absorb(Graph *graph, const Change *change, int64_t stamp) {
     if (punctual_absorb(relation, change->runs, dead_letters, stamp)) touch(graph, dead_letters);
 }
 
+static void touch_requested(Graph *graph) {
+    if (!graph->has_requests) return;
+    graph->has_requests = false;
+    for (size_t i = 0; i < graph->relations.len; i++) {
+        Relation *relation = graph->relations.items[i];
+        if (relation->flow && relation->interrupter.cancel.reason) touch(graph, relation);
+    }
+}
+
 void graph_run(Graph *graph, const Tick *tick) {
     if (tick->catalog) follow_catalog(graph, tick->catalog, tick->stamp);
     for (size_t i = 0; graph->wake_at <= tick->stamp && i < graph->sleepers.len; i++)
@@ -160,7 +174,9 @@ void graph_run(Graph *graph, const Tick *tick) {
             touch(graph, graph->sleepers.items[i]);
     for (size_t i = 0; i < tick->changes.len; i++)
         absorb(graph, &tick->changes.items[i], tick->stamp);
+    touch_requested(graph);
     step_touched(graph, tick);
+    if (graph->is_abandoned) return;
     for (size_t i = 0; !tick->catalog && i < graph->replaced.len; i++) {
         const Relation *old = graph->replaced.items[i];
         succession_follow(old->successor, old->object, old->change);

@@ -3,6 +3,7 @@
 #include "engine/core/backfill.h"
 #include "engine/core/core.h"
 #include "engine/core/directory.h"
+#include "engine/core/interrupt.h"
 #include "engine/core/manifest.h"
 #include "engine/system.h"
 
@@ -14,6 +15,7 @@ typedef struct Recovery {
     RecordList records;
     RunIds runs;          /* The stored runs that are not orphans. */
     bool changes_catalog; /* Some record does. */
+    bool has_suspended;   /* Some view, perhaps for a reason that the log lacks. */
 } Recovery;
 
 /* The version after the graph's. NULL on failure. */
@@ -135,6 +137,29 @@ static bool prepare_tick(Recovery *recovery, Bytes record, Tick *tick, Error *er
     return true;
 }
 
+/* Does to the views what was done when the tick first ran. */
+static bool repeat_suspensions(Engine *engine, Bytes record, Error *err) {
+    Tick amendment = {0};
+    bool ok = tick_decode(record, engine->store, &amendment, err);
+    for (size_t i = 0; ok && i < amendment.suspensions.len; i++) {
+        const Suspension *logged = &amendment.suspensions.items[i];
+        interrupt_request(&engine->graph, logged->view, logged->version, &logged->reason);
+    }
+    tick_release(&amendment);
+    return ok;
+}
+
+/* Only the last tick can have failed to finish, so no other is timed. */
+static void run_tick(Recovery *recovery, Tick *tick, bool is_last) {
+    Graph *graph = &recovery->engine->graph;
+    int64_t timeout_ns = graph->step_timeout_ns;
+    if (!is_last) graph->step_timeout_ns = 0;
+    graph_run(graph, tick);
+    graph->step_timeout_ns = timeout_ns;
+    interrupt_collect(graph, tick);
+    recovery->has_suspended |= tick->suspensions.len > 0;
+}
+
 static bool replay(Recovery *recovery, Error *err) {
     Engine *engine = recovery->engine;
     const RecordList *records = &recovery->records;
@@ -143,15 +168,18 @@ static bool replay(Recovery *recovery, Error *err) {
     suspend_view(recovery, engine->graph.catalog);
     for (size_t r = 0; r < records->len; r++) {
         int64_t start = clock_monotonic_ns();
-        ok = prepare_tick(recovery, records->items[r], &tick, err);
+        Bytes record = records->items[r];
+        ok = prepare_tick(recovery, record, &tick, err);
+        if (ok && r + 1 < records->len && tick_is_amendment(records->items[r + 1]))
+            ok = repeat_suspensions(engine, records->items[++r], err);
         if (!ok) break;
         engine->last_id = MAX(engine->last_id, tick.last_id);
         for (size_t i = 0; i < tick.marks.len; i++) marks_set(&engine->marks, tick.marks.items[i]);
-        graph_run(&engine->graph, &tick);
+        run_tick(recovery, &tick, r + 1 == records->len);
         graph_publish(&engine->graph, &tick);
         graph_end_tick(&engine->graph);
         graph_free_retired(&engine->graph);
-        checkpointer_count(engine, &tick, records->items[r].len, clock_monotonic_ns() - start);
+        checkpointer_count(engine, &tick, record.len, clock_monotonic_ns() - start);
         tick_clear(&tick);
     }
     tick_release(&tick);
@@ -167,6 +195,7 @@ bool engine_recover(Engine *engine, const char *log_dir, const char *view, Error
     if (ok)
         engine->wal = wal_open(log_dir, recovery.manifest.log_segment, &recovery.arena,
                                &recovery.records, err);
+    tick_leave_out_abandoned(&recovery.records);
     for (size_t i = 0; i < recovery.records.len; i++)
         if (tick_peek(recovery.records.items[i], &recovery.runs)) recovery.changes_catalog = true;
     ok = engine->wal && load_checkpoint(&recovery, err) && replay(&recovery, err) &&
@@ -176,6 +205,7 @@ bool engine_recover(Engine *engine, const char *log_dir, const char *view, Error
     if (ok && view && !suspend_view(&recovery, engine->graph.catalog))
         ok = error_set(err, SQLSTATE_UNDEFINED_TABLE, "there is no view \"%s\" to suspend", view);
     if (ok) marks_forget_dropped(&engine->marks, NULL, engine->graph.catalog);
+    engine->must_checkpoint = view || recovery.has_suspended;
     list_free(&recovery.runs);
     arena_release(&recovery.arena);
     return ok;

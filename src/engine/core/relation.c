@@ -90,6 +90,7 @@ void relation_free(Relation *relation) {
     list_free(&relation->batches);
     list_free(&relation->consumers);
     object_release(relation->object);
+    free(relation->interrupter.request);
     free(relation->suspension);
     free(relation->failure);
     free(relation);
@@ -191,19 +192,35 @@ static void add_changes(Relation *relation, const Batch *batch, bool is_first) {
     builder_add_batch(&relation->builder, layout, batch);
 }
 
-static void run_flow(Relation *relation, bool is_first) {
-    Error err;
+/* Nothing will read it again, and it may be what took all the memory. */
+static void clear_operator_state(Relation *relation) {
+    for (size_t i = 0; i < relation->state.spines.len; i++) {
+        const NamedSpine *named = &relation->state.spines.items[i];
+        if (named->owner != OWN_SPINES) spine_clear(named->spine);
+    }
+}
+
+static bool pull_changes(Relation *relation, bool is_first, Error *err) {
+    const Cancel *cancel = relation->env.cancel;
     Batch batch;
     OpStatus status;
+    if (cancel && cancel->budget) budget_begin(cancel->budget);
+    if (!cancel_check(cancel, err)) return false;
     flow_begin_step(relation->flow, is_first);
-    while ((status = flow_pull(relation->flow, &batch, &err)) == OP_BATCH) {
+    while ((status = flow_pull(relation->flow, &batch, err)) == OP_BATCH) {
         if (relation->only_counts)
             count_changes(relation, &batch);
         else
             add_changes(relation, &batch, is_first);
     }
-    if (status == OP_FAILED) {
+    return status != OP_FAILED;
+}
+
+static void run_flow(Relation *relation, bool is_first) {
+    Error err;
+    if (!pull_changes(relation, is_first, &err)) {
         relation_suspend(relation, &err);
+        clear_operator_state(relation);
         return;
     }
     relation->change = builder_finish(&relation->builder);

@@ -33,6 +33,15 @@ typedef struct RelationInput {
     Delta delta;
 } RelationInput;
 
+/* See interrupt.h. */
+typedef struct Interrupter {
+    Cancel cancel;
+    Budget budget;
+    Error *request;             /* Under the graph's mutex. */
+    _Atomic int64_t started_ns; /* Of its step in a tick; 0 between them. */
+    bool has_fired;
+} Interrupter;
+
 struct Relation {
     const Object *object;
     State state;
@@ -75,6 +84,7 @@ struct Relation {
     uint64_t *waves;   /* See timing.c. */
     RunList *admitted; /* Of this tick's commits, for checking a unique key. */
 
+    Interrupter interrupter;
     Error *suspension; /* Why it is no longer maintained. */
     int64_t changed_at;
     Error *failure;        /* What reading it reports, on its own account, */
@@ -113,6 +123,12 @@ void relation_suspend(Relation *relation, const Error *reason);
 
 static inline bool relation_is_damaged(const Relation *relation) {
     return relation->suspension && error_is(relation->suspension, SQLSTATE_DATA_CORRUPTED);
+}
+
+/* How long it has been at its step in the running tick, or 0. From any thread. */
+static inline int64_t relation_step_ns(const Relation *relation) {
+    int64_t started_ns = relation->interrupter.started_ns;
+    return started_ns ? clock_monotonic_ns() - started_ns : 0;
 }
 
 /* Runs the flow, if there is one, to `change` and `error_change`. A failure suspends it. */

@@ -1,5 +1,6 @@
 /* A record is the stamp, the catalog version and the last id, then items: a kind, an object's id
- * and a body. Stored runs come first, so that recovery can find them without reading the rest. */
+ * and a body. Stored runs come first, so that recovery can find them without reading the rest.
+ * An amendment has the stamp of the record before it, and only items of its own kinds. */
 #include "engine/core/tick.h"
 
 #include "arrangements/builder.h"
@@ -10,20 +11,24 @@ typedef enum ItemKind {
     ITEM_ENTRIES = 2,
     ITEM_CHUNK = 3,
     ITEM_MARK = 4,
-    ITEM_WATERMARK = 5
+    ITEM_WATERMARK = 5,
+    ITEM_SUSPENDED = 6,
+    ITEM_ABANDONED = 7
 } ItemKind;
 
 void tick_clear(Tick *tick) {
     for (size_t i = 0; i < tick->changes.len; i++) run_list_release(tick->changes.items[i].runs);
     catalog_release(tick->catalog);
     tick->catalog = NULL;
-    tick->catalog_version = tick->changes.len = tick->marks.len = 0;
+    tick->catalog_version = tick->changes.len = tick->marks.len = tick->suspensions.len = 0;
+    tick->is_abandoned = false;
 }
 
 void tick_release(Tick *tick) {
     tick_clear(tick);
     list_free(&tick->changes);
     list_free(&tick->marks);
+    list_free(&tick->suspensions);
 }
 
 static void put_item(Buf *record, ItemKind kind, ObjectId id) {
@@ -59,10 +64,14 @@ static void put_runs(const Tick *tick, ItemKind kind, Buf *record) {
     }
 }
 
-void tick_encode(const Tick *tick, Buf *record) {
+static void put_header(const Tick *tick, Buf *record) {
     buf_put_int(record, tick->stamp);
     buf_put_uint(record, tick->catalog_version);
     buf_put_uint(record, tick->last_id);
+}
+
+void tick_encode(const Tick *tick, Buf *record) {
+    put_header(tick, record);
     put_runs(tick, ITEM_STORED_RUN, record);
     put_runs(tick, ITEM_ENTRIES, record);
     for (size_t i = 0; i < tick->changes.len; i++) {
@@ -93,6 +102,18 @@ size_t change_log_bytes(const Change *change) {
     return bytes;
 }
 
+void tick_encode_amendment(const Tick *tick, Buf *record) {
+    put_header(&(Tick){tick->stamp}, record);
+    if (tick->is_abandoned) put_item(record, ITEM_ABANDONED, NO_OBJECT);
+    for (size_t i = 0; i < tick->suspensions.len && !tick->is_abandoned; i++) {
+        const Suspension *suspension = &tick->suspensions.items[i];
+        put_item(record, ITEM_SUSPENDED, suspension->view);
+        buf_put_uint(record, suspension->version);
+        buf_put_bytes(record, bytes_of_str(suspension->reason.sqlstate));
+        buf_put_bytes(record, bytes_of_str(suspension->reason.message));
+    }
+}
+
 static void read_header(Reader *in, Tick *tick) {
     tick->stamp = reader_int(in);
     tick->catalog_version = reader_uint(in);
@@ -102,15 +123,27 @@ static void read_header(Reader *in, Tick *tick) {
 static RunList *read_entries(Reader *in) {
     Builder builder = {0};
     for (size_t left = reader_count(in); left; left--) {
-        uint32_t key_len = (uint32_t)reader_uint(in);
+        uint64_t key_len = reader_uint(in);
         int64_t weight = reader_int(in);
         Bytes bytes = reader_bytes(in);
+        in->failed |= key_len > bytes.len;
         if (in->failed) break;
-        builder_add(&builder, &(Entry){bytes.ptr, key_len, (uint32_t)bytes.len}, weight);
+        builder_add(&builder, &(Entry){bytes.ptr, (uint32_t)key_len, (uint32_t)bytes.len}, weight);
     }
     RunList *runs = builder_finish(&builder);
     builder_release(&builder);
     return runs;
+}
+
+static void read_suspension(Reader *in, ObjectId view, Tick *tick) {
+    Suspension suspension = {view, (ObjectId)reader_uint(in)};
+    Bytes sqlstate = reader_bytes(in), message = reader_bytes(in);
+    char code[sizeof suspension.reason.sqlstate] = "";
+    in->failed |= sqlstate.len != sizeof code - 1;
+    if (in->failed) return;
+    memcpy(code, sqlstate.ptr, sqlstate.len);
+    error_fill(&suspension.reason, code, "%.*s", BYTES_ARG(message));
+    list_push(NULL, &tick->suspensions, suspension);
 }
 
 static bool read_item(Reader *in, Store *store, Tick *tick, Error *err) {
@@ -130,6 +163,10 @@ static bool read_item(Reader *in, Store *store, Tick *tick, Error *err) {
                   (Change){id, .has_watermark = true, .watermark = reader_int(in)});
     } else if (kind == ITEM_MARK) {
         list_push(NULL, &tick->marks, (Mark){id, reader_bytes(in)});
+    } else if (kind == ITEM_SUSPENDED) {
+        read_suspension(in, id, tick);
+    } else if (kind == ITEM_ABANDONED) {
+        tick->is_abandoned = true;
     } else {
         in->failed = true;
     }
@@ -153,4 +190,26 @@ uint64_t tick_peek(Bytes record, RunIds *stored) {
         list_push(NULL, stored, reader_uint(&in));
     }
     return header.catalog_version;
+}
+
+static uint64_t first_item(Bytes record) {
+    Reader in = reader_of(record);
+    Tick header;
+    read_header(&in, &header);
+    return reader_uint(&in);
+}
+
+bool tick_is_amendment(Bytes record) {
+    return first_item(record) == ITEM_SUSPENDED || first_item(record) == ITEM_ABANDONED;
+}
+
+void tick_leave_out_abandoned(RecordList *records) {
+    size_t kept = 0;
+    for (size_t r = 0; r < records->len; r++) {
+        if (first_item(records->items[r]) != ITEM_ABANDONED)
+            records->items[kept++] = records->items[r];
+        else if (kept)
+            kept--;
+    }
+    records->len = kept;
 }

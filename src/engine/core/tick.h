@@ -4,6 +4,7 @@
 #pragma once
 
 #include "arrangements/run.h"
+#include "arrangements/wal.h"
 #include "catalog/catalog.h"
 #include "engine/core/marks.h"
 
@@ -17,6 +18,11 @@ typedef struct Change {
     int64_t watermark;
 } Change;
 
+typedef struct Suspension {
+    ObjectId view, version;
+    Error reason;
+} Suspension;
+
 typedef struct Tick {
     int64_t stamp;            /* Milliseconds since 1970. */
     uint64_t catalog_version; /* What it puts in force; 0 for no change. */
@@ -24,6 +30,10 @@ typedef struct Tick {
     ObjectId last_id; /* The greatest handed out so far. */
     LIST(Change) changes;
     MarkList marks;
+
+    /* Known only once it has run (interrupt.h), so these go in a second record: its amendment. */
+    LIST(Suspension) suspensions;
+    bool is_abandoned; /* It was never published, and recovery leaves it out. */
 } Tick;
 
 void tick_clear(Tick *tick); /* Empties it, and keeps its memory. */
@@ -34,6 +44,13 @@ void tick_release(Tick *tick);
 void tick_encode(const Tick *tick, Buf *record);
 
 size_t change_log_bytes(const Change *change); /* What it adds to a record, at most. */
+
+static inline bool tick_needs_amendment(const Tick *tick) {
+    return tick->suspensions.len || tick->is_abandoned;
+}
+void tick_encode_amendment(const Tick *tick, Buf *record);
+bool tick_is_amendment(Bytes record);
+void tick_leave_out_abandoned(RecordList *records); /* And their amendments. */
 
 /* Fills an empty tick, all but its `catalog`. */
 MUST_USE bool tick_decode(Bytes record, Store *store, Tick *tick, Error *err);

@@ -1,7 +1,11 @@
 #include "base/log.h"
 #include "engine/core/core.h"
+#include "engine/core/interrupt.h"
 #include "engine/core/timing.h"
 
+#include <unistd.h>
+
+#define DROP_CHECK_NS (100 * NS_PER_MS)
 #define CLOCK_CHECK_MS INT64_C(1000)
 #define CLOCK_BEHIND_MS INT64_C(60000)
 #define INBOX_BYTES_MIN (1 * MB)
@@ -210,6 +214,19 @@ static void run_part(void *arg, size_t part) {
         turn->run_ns += turn->commits.items[i]->replay_ns;
 }
 
+/* Half a tick can be neither published nor undone, so after one the process ends as in a crash. */
+static void log_interruptions(Turn *turn) {
+    interrupt_collect(&turn->engine->graph, &turn->tick);
+    if (!tick_needs_amendment(&turn->tick)) return;
+    wal_begin_record(&turn->record);
+    tick_encode_amendment(&turn->tick, &turn->record);
+    wal_commit(turn->engine->wal, &turn->record); /* In the room kept for ticks with no rows. */
+    if (!turn->tick.is_abandoned) return;
+    log_event(LOG_LEVEL_WARNING, LOG_FIELDS("tick_abandoned"),
+              "a view has not finished its tick, so that tick's writes are not committed");
+    _exit(EXIT_SUCCESS);
+}
+
 static void publish(Turn *turn) {
     turn->times.synced_ns = timing_now();
     graph_publish(&turn->engine->graph, &turn->tick);
@@ -259,6 +276,7 @@ static void *run_ticks(void *arg) {
         next_ns = turn.times.started_ns + (1000 - wall_us % 1000) * 1000;
         gather(&turn, wall_us);
         pool_run(turn.record.len >= OVERLAP_BYTES ? ticker->pair : NULL, 2, run_part, &turn);
+        log_interruptions(&turn);
         publish(&turn);
         announce(&turn);
         clean_up(&turn);
@@ -276,6 +294,7 @@ bool ticker_start(Engine *engine, Error *err) {
     Ticker *ticker = &engine->ticker;
     /* A tick works in several times as much memory as its input takes. */
     ticker->inbox_bytes = MIN(MAX(engine->memory / 64, INBOX_BYTES_MIN), INBOX_BYTES_MAX);
+    ticker->graph = &engine->graph;
     ticker->pair = pool_open(2, err);
     if (ticker->pair && thread_start(&ticker->thread, "tick", run_ticks, engine, err)) return true;
     pool_close(ticker->pair);
@@ -306,7 +325,13 @@ bool ticker_commit(Ticker *ticker, Commit *commit, Error *err) {
     mutex_lock(&ticker->mutex);
     list_push(NULL, &ticker->commits, commit);
     cond_wake(&ticker->work);
-    while (!commit->finished) cond_wait(&ticker->progress, &ticker->mutex);
+    while (!commit->finished) {
+        int64_t until = commit->catalog ? clock_monotonic_ns() + DROP_CHECK_NS : NO_DEADLINE;
+        if (cond_wait_until(&ticker->progress, &ticker->mutex, until)) continue;
+        mutex_unlock(&ticker->mutex);
+        interrupt_dropped(ticker->graph, commit->catalog);
+        mutex_lock(&ticker->mutex);
+    }
     mutex_unlock(&ticker->mutex);
     return commit->admitted;
 }

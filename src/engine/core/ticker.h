@@ -34,6 +34,7 @@ typedef struct Parcel {
 typedef LIST(Parcel *) ParcelList;
 
 typedef struct Ticker {
+    Graph *graph;
     Mutex mutex;
     Cond work, progress;
     Cond pace; /* Never woken, so that input does not disturb the wait for the next millisecond. */

@@ -54,6 +54,7 @@ static bool read_log(Survey *survey, uint64_t *version, Error *err) {
     RecordList records = {0};
     bool ok = wal_require(path, first, err) &&
               wal_read(path, first, &survey->arena, &records, &survey->findings->torn_bytes, err);
+    tick_leave_out_abandoned(&records);
     for (size_t i = 0; ok && i < records.len; i++)
         ok = read_record(survey, records.items[i], version, err);
     return ok;

@@ -81,7 +81,9 @@ static const SystemRelation relations[] = {
         METRIC("changes", INT8, "view_changes_total",
                "Rows added or removed. An update is one of each."),
         METRIC("error_rows", INT8, "view_error_rows",
-               "Rows that raise an error now, whether they fail the view or are skipped.")),
+               "Rows that raise an error now, whether they fail the view or are skipped."),
+        METRIC("busy_seconds", FLOAT8, "view_busy_seconds",
+               "How long it has been working on the current tick, which holds up all writes.")),
      OBJECT_MATERIALIZED_VIEW, describe_view, list_backfilling, .filtered = true,
      .doc = "A row for each materialized view."},
 

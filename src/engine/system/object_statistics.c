@@ -97,7 +97,7 @@ static bool may_see_errors(const SystemScan *scan, const Object *view) {
 
 static void add_backfilling(SystemScan *scan, const Object *view) {
     SYSTEM_ROW(scan, OBJECT_CELLS(scan, view), cell_text("backfilling"), cell_null(), cell_null(),
-               cell_null(), cell_null(), cell_null(), cell_null());
+               cell_null(), cell_null(), cell_null(), cell_null(), cell_null());
 }
 
 bool describe_view(SystemScan *scan, const Object *view, Error *err) {
@@ -114,7 +114,7 @@ bool describe_view(SystemScan *scan, const Object *view, Error *err) {
                         : cell_null();
     SYSTEM_ROW(scan, OBJECT_CELLS(scan, view), cell_text(status), failure, cell_int(stats.rows),
                cell_int(stats.state_bytes), cell_float(stats.cpu_seconds), cell_int(stats.changes),
-               cell_int(stats.error_rows));
+               cell_int(stats.error_rows), cell_float(stats.busy_seconds));
     return true;
 }
 

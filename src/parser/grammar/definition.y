@@ -386,6 +386,10 @@ option_change(A) ::= RESET options(L). { A = options_reset(p, L); }
 statement(A) ::= ALTER MATERIALIZED VIEW if_exists(E) name(N) option_change(L). {
     A = STATEMENT(ALTER_MATERIALIZED_VIEW, .name = N, .if_exists = E, .options = L);
 }
+statement(A) ::= ALTER MATERIALIZED VIEW if_exists(E) name(N) ID(T). {
+    CHOOSE(T, "suspend");
+    A = STATEMENT(SUSPEND, .name = N, .if_exists = E);
+}
 statement(A) ::= ALTER SECRET if_exists(E) name(N) AS STRING(T). {
     A = STATEMENT(ALTER_SECRET, .name = N, .if_exists = E, .secret = T.text);
 }

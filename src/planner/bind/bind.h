@@ -118,6 +118,7 @@ struct Level {
     int serial;
     bool open; /* Still being bound: its columns are outer references to any level below. */
     Clause clause;
+    int relations;    /* In its FROM so far. */
     ItemList items;   /* All so far, for hints. */
     ItemList scope;   /* Those that names can reach now. */
     ItemList lateral; /* Those that LATERAL can reach now. */

@@ -48,7 +48,8 @@ bool bind_may_descend(Binder *b) {
     if (b->failed) return false;
     if (b->infos.len > MAX_COLUMNS || b->serial > MAX_LEVELS)
         return FAIL(b, -1, STATEMENT_TOO_COMPLEX, "statement is too complex");
-    return stack_check(b->err) || bind_failed(b, -1);
+    const Cancel *cancel = b->planner->env ? b->planner->env->cancel : NULL;
+    return (stack_check(b->err) && cancel_check(cancel, b->err)) || bind_failed(b, -1);
 }
 
 Level *bind_open_level(Binder *b) {

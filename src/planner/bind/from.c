@@ -1,6 +1,8 @@
 /* planner/bind/from.c: the FROM list, and the relations and subqueries in it. */
 #include "planner/bind/bind.h"
 
+enum { MAX_RELATIONS = 500 }; /* Ordering their joins takes more than quadratic time. */
+
 #include <limits.h>
 
 Item *bind_query_item(Binder *b, const char *name, const BoundQuery *query) {
@@ -68,6 +70,9 @@ bool bind_from_part(Binder *b, const AstFrom *ast, bool may_look_up, FromPart *o
                     "FOR SYSTEM_TIME is only allowed on the right side of a JOIN");
     *out = (FromPart){.start = (int)b->space.columns.len};
     if (ast->kind == AST_FROM_JOIN) return bind_join(b, ast, out);
+    if (++b->level->relations > MAX_RELATIONS)
+        return FAIL(b, ast->offset, STATEMENT_TOO_COMPLEX, "FROM can have at most %d relations",
+                    MAX_RELATIONS);
     BoundQuery query = {0};
     Item *item;
     if (ast->kind == AST_FROM_RELATION)
