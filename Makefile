@@ -173,20 +173,20 @@ fuzz:
 	@$(MAKE) all
 	$(PYTHON) -m random_queries --queries $(QUERIES) --seed $(SEED)
 
-.PHONY: fuzz-decoders
+.PHONY: fuzz-inputs
 
 FUZZERS := $(patsubst %.c,%,$(wildcard tests/fuzz/*_fuzz.c))
 FUZZ_SECONDS ?= 45
 # Unlike GCC, Clang does not define the macro that makes arenas visible to the sanitizer.
 FUZZ_FLAGS := -O1 -g1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all \
               -D__SANITIZE_ADDRESS__ -Wno-unknown-warning-option
-DECODER_OBJECTS = $(filter $(addprefix $(BUILD)/src/,base/% values/% formats/%),$(filter-out %encoder.o,$(LIB_OBJECTS)))
 
-fuzz-decoders:
+fuzz-inputs:
 	scripts/install-deps fuzz
 	@$(MAKE) --output-sync $(FUZZERS:%=build-fuzz/%.run) BUILD=build-fuzz CC=clang CFLAGS="$(FUZZ_FLAGS)"
 
-$(BUILD)/tests/fuzz/%_fuzz: $(BUILD)/tests/fuzz/%_fuzz.o $(BUILD)/tests/fuzz/fuzz.o $(DECODER_OBJECTS)
+$(BUILD)/tests/fuzz/%_fuzz: $(BUILD)/tests/fuzz/%_fuzz.o $(BUILD)/tests/fuzz/fuzz.o $(BUILD)/src/cli/machine.o \
+                            $(BUILD)/libfreshet.a
 	@$(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -o $@ $^ $(LINK_FLAGS)
 
 %_fuzz.run: %_fuzz

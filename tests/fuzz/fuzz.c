@@ -1,5 +1,6 @@
 #include "fuzz.h"
 
+#include "cli/machine.h"
 #include "values/utf8.h"
 
 #include <stdio.h>
@@ -10,11 +11,22 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static const TextStyle utc;
 static const char *corpus;
+static char *folder;
 
 void fuzz_require(bool holds, const char *problem, const char *text) {
     if (holds) return;
     fprintf(stderr, "%s: %s\n", problem, text);
     abort();
+}
+
+static void remove_folder(void) { temp_dir_remove(folder); }
+
+const char *fuzz_folder(void) {
+    Error err = {0};
+    if (folder) return folder;
+    folder = temp_dir_make(&err);
+    fuzz_require(folder && !atexit(remove_folder), "no folder", err.message);
+    return folder;
 }
 
 void fuzz_add_seed(Bytes choices, Bytes rest) {
@@ -73,7 +85,7 @@ const char *fuzz_check_error(const Error *err) {
     return err->message;
 }
 
-static void check_value(Type type, Datum value, Arena *arena) {
+void fuzz_check_value(Type type, Datum value, Arena *arena) {
     Buf text = {.arena = arena}, again = text;
     Error err;
     datum_print(type, value, &utc, &text);
@@ -91,7 +103,7 @@ const char *fuzz_check_row(const DecoderSpec *spec, const Batch *batch, size_t r
         if (batch->columns[i].nulls[row])
             fuzz_require(!column->not_null, "a NOT NULL column is NULL", column->name);
         else
-            check_value(column->type, batch->columns[i].values[row], arena);
+            fuzz_check_value(column->type, batch->columns[i].values[row], arena);
     }
     Buf text = {.arena = arena};
     batch_print_row(batch, row, &utc, &text);

@@ -1,5 +1,5 @@
-/* fuzz.h: what the libFuzzer targets share. An input's first bytes choose the columns and the
- * schema, and the rest is the record. */
+/* fuzz.h: what the libFuzzer targets share. An input's first bytes make choices, such as a
+ * decoder's columns and schema, and the rest is what is read. */
 #pragma once
 
 #include "formats/decoder.h"
@@ -22,6 +22,10 @@ enum { FUZZ_TYPE_COUNT = 44 };
 Type fuzz_choose_type(Reader *input);
 
 void fuzz_require(bool holds, const char *problem, const char *text); /* Or else aborts. */
+
+const char *fuzz_folder(void); /* A temporary one, until the process exits. */
+
+void fuzz_check_value(Type type, Datum value, Arena *arena); /* It reads back from its text. */
 
 /* Each gives its text, if the error can be stored or each value reads back from its own text. */
 const char *fuzz_check_error(const Error *err);

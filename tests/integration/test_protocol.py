@@ -152,6 +152,13 @@ def test_a_suspended_portal_resumes(client):
     assert client.ask(execute("p"), SYNC).error["C"] == "34000"
 
 
+def test_a_suspended_fetch_keeps_its_rows_while_the_cursor_moves(client):
+    client.query("BEGIN; DECLARE c CURSOR FOR SELECT 'row ' || g FROM generate_series(1, 5000) g")
+    client.ask(parse("FETCH 3 c"), bind(portal="p"), execute("p", 1), SYNC)
+    assert client.query("MOVE 4000 c; FETCH c").rows == [(b"row 4004",)]
+    assert client.ask(execute("p"), SYNC).rows == [(b"row 2",), (b"row 3",)]
+
+
 def test_a_portal_outlives_sync_inside_a_transaction(client):
     client.query("BEGIN")
     client.ask(

@@ -47,7 +47,19 @@ typedef struct FetchRows {
     int64_t until_ns;
     int64_t last_stamp; /* 0 until the waiting is over and there has been a row. */
     bool has_timeout;
+    Arena kept;
 } FetchRows;
+
+static void release_kept(void *fetch) { arena_release(&((FetchRows *)fetch)->kept); }
+
+/* If Execute's limit will suspend it within these rows, others may move the cursor on meanwhile. */
+static void keep_if_suspended(FetchRows *fetch, Batch *rows) {
+    const Portal *executing = fetch->command->session->current;
+    if (rows->len <= executing->rows_left) return;
+    if (!fetch->kept.size) arena_defer(fetch->command->arena, release_kept, fetch);
+    arena_reset(&fetch->kept);
+    *rows = batch_copy(&fetch->kept, rows);
+}
 
 static PortalStatus next_fetched(Rows *rows, int64_t deadline_ns, Batch *out, Error *err) {
     FetchRows *fetch = (FetchRows *)rows;
@@ -58,6 +70,7 @@ static PortalStatus next_fetched(Rows *rows, int64_t deadline_ns, Batch *out, Er
     if (status == PORTAL_ROWS && !fetch->has_timeout) fetch->until_ns = 0;
     bool waited = clock_monotonic_ns() >= fetch->until_ns;
     if (status != PORTAL_ROWS) return status == PORTAL_WAITING && waited ? PORTAL_DONE : status;
+    keep_if_suspended(fetch, out);
     fetch->left -= out->len;
     int64_t stamp = cursor->command.rows->timestamp;
     if (waited && !fetch->last_stamp) fetch->last_stamp = MAX(stamp, clock_wall_us() / US_PER_MS);
