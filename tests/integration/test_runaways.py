@@ -24,6 +24,8 @@ ENDLESS = {
 GREEDY = {
     "groups": f"SELECT count(*) FROM (SELECT g FROM {HUGE} g GROUP BY g) s",
     "one group": "SELECT mode() WITHIN GROUP (ORDER BY a.i * 1000 + b.i) FROM k a, k b",
+    "window frames": """SELECT count(s) FROM (SELECT string_agg(repeat(i::text, 3000), '')
+        OVER (ORDER BY i) s FROM k) frames""",
     "values": "SELECT max(octet_length(repeat(repeat(i::text, 1000), 1000))) FROM k",
     "one shared value": "SELECT repeat(repeat('x', 1000), 1000), i FROM k ORDER BY -i",
     "doubling": """WITH RECURSIVE r (s) AS (SELECT 'x' UNION ALL SELECT s || s FROM r)

@@ -68,6 +68,7 @@ static bool fold_frame(Summary *summary, Call *call) {
     const Slider *slider = &summary->slider;
     const WindowCall *plan = slider->follower.call;
     LIST(Entry) rows = {0};
+    if (!cancel_check(call->env->cancel, call->err)) return false;
     for (size_t s = 0; s < slider->stretch_count; s++)
         for (size_t i = 0; i < queue_len(&slider->stretches[s]); i++)
             list_push(call->arena, &rows, queue_at(&slider->stretches[s], i)->row);
