@@ -126,7 +126,9 @@ sanitize:
 .PHONY: test-threads threaded soak
 
 THREADED_UNIT_TESTS := spine text
-THREADED_TESTS := stress workers transactions subscribe replace kafka_crashes kafka_sink webhooks
+THREADED_TESTS := stress workers transactions subscribe replace kafka_crashes kafka_sink webhooks \
+                  postgres_source generators table_sinks webhook_sink protocol http http_sql backup \
+                  metrics statistics system_relations latency traces
 
 test-threads:
 	scripts/install-deps test
