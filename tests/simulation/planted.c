@@ -5,6 +5,7 @@
 
 #include <lmdb.h>
 #include <sqlite3.h>
+#include <unistd.h>
 
 const char *const bug_names[BUG_COUNT] = {
     [NO_LOG_SYNC] = "no-log-sync",
@@ -108,11 +109,11 @@ bool __wrap_store_write_manifest(Store *store, Bytes manifest, Error *err) {
     return __real_store_write_manifest(store, manifest, err) && write_late_blocks(store, err);
 }
 
+/* It must not fail a read, which would give the bug away for the wrong reason. */
 WRAP(store_read);
 const uint8_t *__wrap_store_read(Store *store, BlockId id, Error *err) {
-    return id.number == INDEX_BLOCK || write_late_blocks(store, err)
-               ? __real_store_read(store, id, err)
-               : NULL;
+    if (id.number != INDEX_BLOCK && !write_late_blocks(store, err)) _exit(EXIT_CRASHED);
+    return __real_store_read(store, id, err);
 }
 
 WRAP(marks_take_changed);
