@@ -27,7 +27,7 @@ void mem_free(void *memory) {
     (free)(memory);
 }
 
-#ifdef __SANITIZE_ADDRESS__
+#if defined __SANITIZE_ADDRESS__ || defined __SANITIZE_THREAD__
 size_t sanitizer_allocated_bytes(void) __asm__("__sanitizer_get_current_allocated_bytes");
 
 size_t mem_in_use(void) { return sanitizer_allocated_bytes(); }

@@ -10,7 +10,7 @@ typedef struct Job {
     void *arg;
     size_t count, started, finished;
     int64_t lent_ns; /* By other threads. */
-    int64_t growth; /* Of the heap, by its tasks: the caller will free that memory. */
+    int64_t growth;  /* Of the heap, by its tasks: the caller will free that memory. */
 } Job;
 
 struct Pool {

@@ -46,7 +46,7 @@ def captures(n):
 # The statement of size n; the last n that works, and its answer; the next n, and its SQLSTATE.
 LIMITS = {
     "nesting": (lambda n: f"SELECT {each('1', n, ' + ')}", 500, 500, 2001, "54001"),
-    "relations": (lambda n: f"SELECT count(*) FROM {each('events t{}', n)}", 500, 0, 501, "54001"),
+    "relations": (lambda n: f"SELECT count(*) FROM {each('events t{}', n)}", 256, 0, 257, "54001"),
     "table columns": (table_of, 1600, None, 1601, "54011"),
     "result columns": (lambda n: f"SELECT {each('7', n)}", 1664, 7, 1665, "54011"),
     "row fields": (lambda n: f"SELECT ROW({each('7', n)}) IS NULL", 1664, False, 1665, "54011"),

@@ -1,7 +1,7 @@
 /* planner/bind/from.c: the FROM list, and the relations and subqueries in it. */
 #include "planner/bind/bind.h"
 
-enum { MAX_RELATIONS = 500 }; /* Ordering their joins takes more than quadratic time. */
+enum { MAX_RELATIONS = 256 }; /* Ordering their joins takes more than quadratic time. */
 
 #include <limits.h>
 
