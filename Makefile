@@ -252,6 +252,15 @@ bench-latency:
 $(BUILD)/bench/latency-load: $(patsubst %.c,$(BUILD)/%.o,$(wildcard bench/latency/*.c) bench/ingest/shop.c)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK_FLAGS)
 
+.PHONY: bench-engine
+
+bench-engine: export CARGO_TARGET_DIR := $(dir $(VENV))cargo
+bench-engine:
+	scripts/install-deps test
+	@$(MAKE) $(BUILD)/bench/engine-alone
+	cd bench/engine/peers && cargo build --release --locked
+	$(PYTHON) bench/engine.py $(OPTIONS)
+
 $(BUILD)/bench/engine-alone: $(patsubst %.c,$(BUILD)/%.o,$(wildcard bench/engine/*.c) src/cli/machine.c) $(BUILD)/libfreshet.a
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK_FLAGS)
 
