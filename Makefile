@@ -254,11 +254,12 @@ $(BUILD)/bench/latency-load: $(patsubst %.c,$(BUILD)/%.o,$(wildcard bench/latenc
 
 .PHONY: bench-engine
 
+# The crates hold C too, and another compiler or other flags would have them all built again.
 bench-engine: export CARGO_TARGET_DIR := $(dir $(VENV))cargo
 bench-engine:
 	scripts/install-deps test
 	@$(MAKE) $(BUILD)/bench/engine-alone
-	cd bench/engine/peers && cargo build --release --locked
+	cd bench/engine/peers && env -u CC -u CFLAGS -u LDFLAGS cargo build --release --locked
 	$(PYTHON) bench/engine.py $(OPTIONS)
 
 $(BUILD)/bench/engine-alone: $(patsubst %.c,$(BUILD)/%.o,$(wildcard bench/engine/*.c) src/cli/machine.c) $(BUILD)/libfreshet.a
