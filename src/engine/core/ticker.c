@@ -1,31 +1,11 @@
-#include "base/log.h"
 #include "engine/core/core.h"
 #include "engine/core/interrupt.h"
-#include "engine/core/timing.h"
-
-#include <unistd.h>
+#include "engine/core/turn.h"
 
 #define DROP_CHECK_NS (100 * NS_PER_MS)
 #define CLOCK_CHECK_MS INT64_C(1000)
-#define CLOCK_BEHIND_MS INT64_C(60000)
 #define INBOX_BYTES_MIN (1 * MB)
 #define INBOX_BYTES_MAX (8 * MB)
-/* Below this, handing the record to another thread costs more than the overlap saves. */
-#define OVERLAP_BYTES (32 * KB)
-#define RECORD_BYTES_KEPT (8 * MB)
-
-/* What the thread keeps from tick to tick. */
-typedef struct Turn {
-    Engine *engine;
-    CommitList commits;
-    ParcelList parcels;
-    Tick tick;
-    Arena arena;
-    Buf record;
-    int64_t run_ns;
-    TickTimes times;
-    bool clock_is_behind;
-} Turn;
 
 static bool sources_must_wait(const Engine *engine) {
     return engine->checkpointer.is_behind || engine->backfill_bytes > engine->memory / 4;
@@ -141,152 +121,11 @@ static bool wait_for_turn(Turn *turn, int64_t not_before_ns) {
     return go;
 }
 
-/* The name counts, because dead letters carry it. */
-bool inbox_is_for(const Inbox *inbox, const Object *source) {
-    return source && !strcmp(source->name, inbox->object->name) &&
-           object_same_definition(source, inbox->object);
-}
-
-void inbox_release(Inbox *inbox) {
-    object_release(inbox->object);
-    object_release(inbox->twin);
-    buf_free(&inbox->position);
-}
-
-static bool inbox_feeds(Inbox *inbox, const Relation *relation) {
-    if (!relation || relation->suspension) return false;
-    if (relation->object == inbox->twin) return true;
-    if (!inbox_is_for(inbox, relation->object)) return false;
-    object_release(inbox->twin);
-    inbox->twin = object_retain(relation->object);
-    return true;
-}
-
-static void add_parcel(Turn *turn, Parcel *parcel) {
-    const Object *source = parcel->inbox->object;
-    parcel->admitted = inbox_feeds(parcel->inbox, graph_find(&turn->engine->graph, source->id));
-    if (!parcel->admitted) return;
-    for (size_t i = 0; i < parcel->changes.len; i++) {
-        Change change = parcel->changes.items[i];
-        if (!graph_find(&turn->engine->graph, change.relation)) continue; /* A dropped subsource. */
-        run_list_retain(change.runs);
-        list_push(NULL, &turn->tick.changes, change);
-    }
-    marks_set(&turn->engine->marks, (Mark){source->id, parcel->delivery->position});
-}
-
-static int64_t next_stamp(Turn *turn, int64_t wall_ms) {
-    int64_t last = turn->engine->graph.tick;
-    if (last - wall_ms > CLOCK_BEHIND_MS && !turn->clock_is_behind) {
-        log_event(LOG_LEVEL_WARNING, LOG_FIELDS("clock_behind"),
-                  "the clock is %lld s behind the last tick; time in views waits for it",
-                  (long long)(last - wall_ms) / 1000);
-        turn->clock_is_behind = true;
-    }
-    if (wall_ms > last) turn->clock_is_behind = false;
-    return MAX(wall_ms, last + 1);
-}
-
-static void gather(Turn *turn, int64_t wall_us) {
-    Engine *engine = turn->engine;
-    Tick *tick = &turn->tick;
-    tick->stamp = next_stamp(turn, wall_us / 1000);
-    tick->last_id = engine->last_id;
-    commits_admit(&turn->commits, &engine->graph, tick);
-    for (size_t i = 0; i < turn->parcels.len; i++) add_parcel(turn, turn->parcels.items[i]);
-    if (tick->catalog) marks_forget_dropped(&engine->marks, engine->graph.catalog, tick->catalog);
-    marks_take_changed(&engine->marks, &turn->arena, &tick->marks);
-    wal_begin_record(&turn->record);
-    tick_encode(tick, &turn->record);
-}
-
-static void run_part(void *arg, size_t part) {
-    Turn *turn = arg;
-    if (part) {
-        wal_commit(turn->engine->wal, &turn->record);
-        return;
-    }
-    int64_t start = clock_monotonic_ns();
-    graph_run(&turn->engine->graph, &turn->tick);
-    turn->times.computed_ns = clock_monotonic_ns();
-    turn->run_ns = turn->times.computed_ns - start;
-    for (size_t i = 0; i < turn->commits.len; i++)
-        turn->run_ns += turn->commits.items[i]->replay_ns;
-}
-
-/* Half a tick can be neither published nor undone, so after one the process ends as in a crash. */
-static void log_interruptions(Turn *turn) {
-    interrupt_collect(&turn->engine->graph, &turn->tick);
-    if (!tick_needs_amendment(&turn->tick)) return;
-    wal_begin_record(&turn->record);
-    tick_encode_amendment(&turn->tick, &turn->record);
-    wal_commit(turn->engine->wal, &turn->record); /* In the room kept for ticks with no rows. */
-    if (!turn->tick.is_abandoned) return;
-    log_event(LOG_LEVEL_WARNING, LOG_FIELDS("tick_abandoned"),
-              "a view has not finished its tick, so that tick's writes are not committed");
-    _exit(EXIT_SUCCESS);
-}
-
-static void publish(Turn *turn) {
-    turn->times.synced_ns = timing_now();
-    graph_publish(&turn->engine->graph, &turn->tick);
-    turn->times.published_ns = timing_now();
-    timing_count_tick(turn->engine, &turn->tick, &turn->times, &turn->commits, &turn->parcels,
-                      &turn->arena);
-}
-
-static void settle(Parcel *parcel) {
-    parcel->inbox->bytes -= parcel->bytes;
-    parcel->inbox->done++;
-    if (!parcel->admitted) return;
-    parcel->inbox->position.len = 0;
-    buf_append(&parcel->inbox->position, parcel->delivery->position.ptr,
-               parcel->delivery->position.len);
-}
-
-static void announce(Turn *turn) {
-    Ticker *ticker = &turn->engine->ticker;
-    mutex_lock(&ticker->mutex);
-    for (size_t i = 0; i < turn->commits.len; i++) turn->commits.items[i]->finished = true;
-    for (size_t i = 0; i < turn->parcels.len; i++) settle(turn->parcels.items[i]);
-    cond_wake(&ticker->progress);
-    mutex_unlock(&ticker->mutex);
-}
-
-static void release_parcel(Parcel *parcel) { parcel->delivery->release(parcel->delivery); }
-
-static void clean_up(Turn *turn) {
-    graph_end_tick(&turn->engine->graph);
-    turn->engine->vitals.ticks++;
-    checkpointer_count(turn->engine, &turn->tick, turn->record.len, turn->run_ns);
-    tick_clear(&turn->tick);
-    for (size_t i = 0; i < turn->parcels.len; i++) release_parcel(turn->parcels.items[i]);
-    turn->commits.len = turn->parcels.len = 0;
-    arena_reset(&turn->arena);
-    if (turn->record.cap > RECORD_BYTES_KEPT) buf_free(&turn->record);
-}
-
 static void *run_ticks(void *arg) {
     Turn turn = {arg};
-    Ticker *ticker = &turn.engine->ticker;
-    for (int64_t next_ns = 0; wait_for_turn(&turn, next_ns); ticker_resume(ticker)) {
-        int64_t wall_us = clock_wall_us();
-        turn.times.started_ns = clock_monotonic_ns();
-        /* The next tick waits only for a stamp of its own, not for a whole millisecond. */
-        next_ns = turn.times.started_ns + (1000 - wall_us % 1000) * 1000;
-        gather(&turn, wall_us);
-        pool_run(turn.record.len >= OVERLAP_BYTES ? ticker->pair : NULL, 2, run_part, &turn);
-        log_interruptions(&turn);
-        publish(&turn);
-        announce(&turn);
-        clean_up(&turn);
-    }
-    list_free(&turn.commits);
-    list_free(&turn.parcels);
-    tick_release(&turn.tick);
-    timing_release(&turn.times);
-    arena_release(&turn.arena);
-    buf_free(&turn.record);
+    for (int64_t next_ns = 0; wait_for_turn(&turn, next_ns); ticker_resume(&turn.engine->ticker))
+        next_ns = turn_run(&turn);
+    turn_release(&turn);
     return NULL;
 }
 
@@ -373,7 +212,7 @@ bool ticker_deliver(Ticker *ticker, Parcel *parcel) {
         cond_wake(&ticker->work);
     }
     mutex_unlock(&ticker->mutex);
-    if (!open) release_parcel(parcel);
+    if (!open) parcel_release(parcel);
     return open;
 }
 
@@ -405,8 +244,8 @@ void ticker_close_inbox(Ticker *ticker, Inbox *inbox) {
             ticker->parcels.items[kept++] = parcel;
             continue;
         }
-        settle(parcel);
-        release_parcel(parcel);
+        parcel_settle(parcel);
+        parcel_release(parcel);
     }
     ticker->parcels.len = kept;
     cond_wake(&ticker->progress);

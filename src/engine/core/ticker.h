@@ -1,37 +1,12 @@
 /* engine/core/ticker.h: the thread that turns waiting commits and source input into ticks.
  * Contract: a tick starts when there is input or a relation asks, at most once a millisecond. It is
- * published, and its commits return, only when its record is synced. Threads:  any thread may call
- * these. */
+ *           published, and its commits return, only when its record is synced.
+ * Threads:  any thread may call these. */
 #pragma once
 
 #include "engine/core/commit.h"
+#include "engine/core/inbox.h"
 #include "engine/core/room.h"
-
-/* One source's share of the queue. Zeroed, but for `object`, is ready. */
-typedef struct Inbox {
-    const Object *object; /* Input is ignored once this is no longer the source's definition. */
-    const Object *twin;   /* The tick thread's: the last version found to be that definition. */
-    size_t bytes;
-    uint64_t queued, done; /* Counts of parcels. */
-    Buf position;          /* That of the last parcel that was logged and synced. */
-    bool has_senders;      /* Clients hand it its parcels, and must not be kept waiting for room. */
-    bool closed;
-} Inbox;
-
-/* True if `source`, which may be NULL, differs from the inbox's only in comments and access. */
-bool inbox_is_for(const Inbox *inbox, const Object *source);
-void inbox_release(Inbox *inbox); /* Once it is closed. */
-
-/* A delivery, with its rows encoded for the log. It lives in the delivery's arena. */
-typedef struct Parcel {
-    Inbox *inbox;
-    Delivery *delivery;
-    LIST(Change) changes;
-    size_t bytes;
-    bool admitted; /* To a tick. */
-} Parcel;
-
-typedef LIST(Parcel *) ParcelList;
 
 typedef struct Ticker {
     Graph *graph;
