@@ -8,6 +8,7 @@ from google.protobuf import descriptor_pb2, struct_pb2
 from avro_records import encode, logical, record
 
 EXPONENT = "exponent is not between -1000 and 1000"
+ARRAY_SIZE = "array size exceeds"
 JSON = "FORMAT JSON"
 DEBEZIUM = "FORMAT JSON ENVELOPE DEBEZIUM WITH (ON ERROR = SKIP)"
 
@@ -50,7 +51,7 @@ CASES = {
     "jsonb": ("x jsonb", JSON, field(many("1e130000")), EXPONENT),
     "numeric": ("x numeric[]", JSON, field(many("1e130000")), EXPONENT),
     "rounded": ("x numeric(5,2)[]", JSON, field(many("1e-16000")), EXPONENT),
-    "quoted": ("x numeric[]", JSON, field(json.dumps(many("1e130000", "{}"))), EXPONENT),
+    "quoted": ("x numeric[]", JSON, field(json.dumps(many("1e130000", "{}"))), ARRAY_SIZE),
     "epoch": ("x timestamp[]", JSON, field(many("1e-16000")), "out of range"),
     "digits": ("x jsonb", JSON, field(many("1e999")), "more than 10000000 digits"),
     "depth": ("x jsonb", JSON, field("[" * 900_000), "5000"),
@@ -60,7 +61,7 @@ CASES = {
         field('{"b":0,"a":' * 4000 + many("1", size=200_000) + "}" * 4000),
         "too deeply for its size",
     ),
-    "csv": ("x numeric[]", "FORMAT CSV", json.dumps(many("1e130000", "{}")), EXPONENT),
+    "csv": ("x numeric[]", "FORMAT CSV", json.dumps(many("1e130000", "{}")), ARRAY_SIZE),
     "text": ("x jsonb", "FORMAT TEXT", many("1e130000"), EXPONENT),
     "avro scale": (
         "x numeric[]",
