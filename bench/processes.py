@@ -2,6 +2,7 @@
 
 import os
 import resource
+from contextlib import suppress
 from pathlib import Path
 
 
@@ -13,6 +14,15 @@ def cpu_seconds(pid: int) -> float:
 def thread_cpu_seconds(pid: int, thread: str) -> float:
     """Far finer than `cpu_seconds`."""
     return int(Path(f"/proc/{pid}/task/{thread}/schedstat").read_text().split()[0]) / 1e9
+
+
+def threads_cpu_seconds(pid: int, name_part: str) -> float:
+    total = 0.0
+    for thread in Path(f"/proc/{pid}/task").iterdir():
+        with suppress(OSError):  # It has just ended.
+            if name_part in (thread / "comm").read_text():
+                total += thread_cpu_seconds(pid, thread.name)
+    return total
 
 
 def memory_mb(pid: int, field: str) -> float:

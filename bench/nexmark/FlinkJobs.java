@@ -28,7 +28,7 @@ public class FlinkJobs {
     public record Job(Map<String, String> settings, List<String> tables, String query,
                       List<String> digested) {}
 
-    public record Outcome(String backend, long checkpoints, long jitMillis, String digest) {}
+    public record Outcome(String backend, long checkpoints, String digest) {}
 
     static JobGraph plan(Job job) {
         var environment = StreamExecutionEnvironment.getExecutionEnvironment(
@@ -75,16 +75,13 @@ public class FlinkJobs {
         awaitIdleCompiler();
         JobID id = cluster.submitJob(plan).get().getJobID();
         while (!hasStarted(cluster.getExecutionGraph(id).get())) Thread.sleep(10);
-        var jit = ManagementFactory.getCompilationMXBean();
-        long jitBefore = jit.getTotalCompilationTime();
         System.out.println("running");
         // This throws if the job failed.
         cluster.requestJobResult(id).get().toJobExecutionResult(FlinkJobs.class.getClassLoader());
         AccessExecutionGraph graph = cluster.getExecutionGraph(id).get();
         var checkpoints = graph.getCheckpointStatsSnapshot().getCounts();
         return new Outcome(graph.getStateBackendName().orElseThrow(),
-                           checkpoints.getNumberOfCompletedCheckpoints(),
-                           jit.getTotalCompilationTime() - jitBefore, Digest.take());
+                           checkpoints.getNumberOfCompletedCheckpoints(), Digest.take());
     }
 
     static void serve(String[] settings) throws Exception {

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from java import compile_java
+from processes import threads_cpu_seconds
 
 from harness import BINARY, CACHE
 from nexmark.measure import Usage, metered
@@ -21,6 +22,7 @@ CLASS_PATH = f"{CLASSES}:{CACHE}/flink/*"
 CORES = len(os.sched_getaffinity(0))
 WARM_UP_RECORDS = 2_000_000
 MOST_WARM_UPS = 3
+COMPILER_THREADS = "CompilerThre"  # As Linux shortens their names.
 
 JAVA_OPTIONS = [
     "-XX:+UseParallelGC",
@@ -124,9 +126,12 @@ class Flink:
         self.warm_up(topics, query)
         os.sync()
         self.start(topics, query, end_ms(topics, query))
+        compiled = threads_cpu_seconds(self.process.pid, COMPILER_THREADS)
         with metered(self.process.pid) as usage:
-            outcome = self.finish()
-        usage.jit_seconds = outcome["jitMillis"] / 1000
+            self.finish()
+        # Each job has generated classes of its own, which no warming up can compile beforehand.
+        usage.jit_seconds = threads_cpu_seconds(self.process.pid, COMPILER_THREADS) - compiled
+        usage.cpu_seconds -= usage.jit_seconds
         return usage
 
     def untimed_digest(self, topics: Topics, query: Query) -> str:

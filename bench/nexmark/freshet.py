@@ -1,6 +1,7 @@
 """Freshet's side: a new server with default settings for each run of a query."""
 
 import os
+import subprocess
 import sys
 
 from servers import freshet_server
@@ -55,8 +56,11 @@ def check_health(server: Server, topics: Topics, query: Query) -> None:
 
 def result_digest(server: Server, query: Query) -> str:
     sql = f"COPY (SELECT {query.compared} FROM result) TO STDOUT"
-    with server.connect() as connection, connection.cursor().copy(sql) as lines:
-        return digest(lines)
+    with subprocess.Popen(server.psql_command("-c", sql), stdout=subprocess.PIPE) as psql:
+        found = digest(psql.stdout)
+    if psql.returncode:
+        sys.exit(f"{query.name}: psql could not read the result")
+    return found
 
 
 def measure(topics: Topics, query: Query, keeps: bool, profiler: str) -> tuple[Usage, str | None]:

@@ -20,7 +20,7 @@ class Usage:
     cpu_seconds: float = 0
     wall_seconds: float = 0
     peak_mb: float = 0
-    jit_seconds: float = 0  # How long a JVM still spent compiling, for all its warming up.
+    jit_seconds: float = 0  # A JVM's compiling, which `cpu_seconds` leaves out.
 
 
 @contextmanager
