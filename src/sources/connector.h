@@ -28,6 +28,9 @@ extern const Connector postgres_connector;
 Delivery *delivery_new(void); /* Empty, with `release` set. */
 void delivery_add_watermark(Delivery *delivery, ObjectId relation, int64_t watermark);
 
+/* Call it before announcing a stall: whoever learns of one may rely on the rows before it. */
+void source_await_delivered(const SourceHost *host, const Cancel *stop);
+
 /* Why source_catch_up fails. Each returns false. */
 bool source_stalled_error(const Object *object, Error cause, Error *err);
 bool source_paused_error(const Object *object, Error *err);

@@ -78,6 +78,7 @@ void kafka_source_running(KafkaSource *source) {
 }
 
 void kafka_source_stall(KafkaSource *source, Stall stall) {
+    source_await_delivered(&source->host, &source->stop);
     int64_t retry = stall.is_final ? NO_DEADLINE : clock_monotonic_ns() + WATCH_INTERVAL_NS;
     mutex_lock(&source->mutex);
     arena_release(&source->stall.arena);

@@ -107,6 +107,7 @@ static bool prepare(PostgresSession *session, Error *err) {
 /* Reports the failure of a session that began after `question`, and waits to try again. */
 static void stall(PostgresSession *session, const Error *err, uint64_t question, int64_t *wait_ns) {
     PostgresSource *source = session->source;
+    source_await_delivered(&source->host, &source->stop);
     mutex_lock(&source->mutex);
     if (!source->is_stalled || strcmp(source->stall.message, err->message) != 0)
         log_event(LOG_LEVEL_WARNING,

@@ -37,6 +37,11 @@ bool source_paused_error(const Object *object, Error *err) {
     return false;
 }
 
+void source_await_delivered(const SourceHost *host, const Cancel *stop) {
+    Error stopping;
+    (void)host->flush(host->context, stop, &stopping);
+}
+
 bool source_stalled_error(const Object *object, Error cause, Error *err) {
     error_fill(err, SQLSTATE_OBJECT_NOT_IN_PREREQUISITE_STATE, "source \"%s\" is stalled: %s",
                object->name, cause.message);
