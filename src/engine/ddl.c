@@ -344,8 +344,23 @@ bool ddl_check_unmaintained(Command *command, const Object *object, const char *
     return true;
 }
 
+/* What uses a temporary object is dropped with it, and would take its own dependants along. */
+static bool check_still_lasts(Command *command, const Object *old, const Object *object,
+                              Error *err) {
+    if (!ddl_uses_temporary(command, &object->depends_on) ||
+        catalog_is_temporary(command->catalog, old) ||
+        ddl_uses_temporary(command, &old->depends_on))
+        return true;
+    error_fill(err, SQLSTATE_FEATURE_NOT_SUPPORTED,
+               "cannot replace %s with one that uses temporary objects",
+               ddl_describe(command, old));
+    error_hint(err, "Drop it first. The new one will last only as long as the session.");
+    return false;
+}
+
 bool ddl_replace(Command *command, const Object *old, Object *object, Error *err) {
-    if (!access_require_owner(command, old, err)) return false;
+    if (!access_require_owner(command, old, err) || !check_still_lasts(command, old, object, err))
+        return false;
     if (ddl_reaches(command, &object->depends_on, old->id))
         return error_set(err, SQLSTATE_INVALID_OBJECT_DEFINITION, "%s would refer to itself",
                          ddl_describe(command, old));

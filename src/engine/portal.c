@@ -246,6 +246,7 @@ static PortalStatus finish(Portal *portal) {
 PortalStatus portal_pull(Portal *portal, uint64_t limit, int64_t deadline_ns, Batch *out,
                          Error *err) {
     Command *command = &portal->command;
+    command->txn = command->session->block.txn; /* A held cursor outlives the one that began it. */
     if (portal->state == PORTAL_STATE_FAILED) return cannot_run(portal, err);
     if (portal->state == PORTAL_STATE_DONE || !command->rows) return finish(portal);
     PortalStatus status = refill(portal, deadline_ns, err);

@@ -33,7 +33,7 @@ BoundSql sql_apply(const SqlEdits *edits, const BoundSql *sql) {
         copied = edit->range.end;
     }
     buf_str(&text, sql->text + copied);
-    BoundSql edited = {buf_cstr(&text)};
+    BoundSql edited = {buf_cstr(&text), .zone = sql->zone};
     for (size_t i = 0; i < sql->names.len; i++) {
         NameBinding name = sql->names.items[i];
         name.offset = moved(edits, name.offset);

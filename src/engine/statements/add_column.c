@@ -3,6 +3,14 @@
 #include "engine/statements/table_definition.h"
 #include "engine/statements/writer.h"
 
+static const Column *last_column(const Object *table) {
+    return &table->columns.items[table->columns.len - 1];
+}
+
+static bool has_default(const Column *column) {
+    return column->default_value.text || column->sequence;
+}
+
 /* Each copy of a row becomes a row of its own, since a volatile default differs between them. */
 static Batch separate_copies(Arena *arena, const Batch *rows) {
     LIST(uint32_t) positions = {0};
@@ -18,15 +26,14 @@ static Batch separate_copies(Arena *arena, const Batch *rows) {
 static bool fill_batch(Writer *writer, const Batch *old_rows, const Expr *value, Error *err) {
     Arena *arena = &writer->scratch;
     const Object *table = writer->plan.table;
-    Type type = table->columns.items[table->columns.len - 1].type;
+    const Column *column = last_column(table);
     Batch rows = separate_copies(arena, old_rows), narrow = rows;
-    Vec nulls = vec_repeat(arena, type, NULL, rows.len), values;
+    Vec nulls = vec_repeat(arena, column->type, NULL, rows.len), values;
     if (!writer_evaluate(writer, value, &rows, &values, err)) return false;
-    if (table->columns.items[table->columns.len - 1].not_null &&
-        memchr(values.nulls, true, rows.len))
+    if (column->not_null && memchr(values.nulls, true, rows.len))
         return error_set(err, SQLSTATE_NOT_NULL_VIOLATION,
-                         "column \"%s\" of relation \"%s\" contains null values",
-                         table->columns.items[table->columns.len - 1].name, table->name);
+                         "column \"%s\" of relation \"%s\" contains null values", column->name,
+                         table->name);
     batch_add_columns(arena, &rows, &(Batch){rows.len, 1, &nulls});
     batch_add_columns(arena, &rows, &narrow);
     batch_add_columns(arena, &rows, &(Batch){rows.len, 1, &values});
@@ -34,15 +41,14 @@ static bool fill_batch(Writer *writer, const Batch *old_rows, const Expr *value,
 }
 
 static bool fill_column(Command *command, const Object *table, const BatchList *rows, Error *err) {
-    if (rows->len && table->columns.items[table->columns.len - 1].default_value.text &&
-        !check_rows_may_change(table, err)) {
+    const Column *column = last_column(table);
+    if (rows->len && has_default(column) && !check_rows_may_change(table, err)) {
         error_hint(err, "Add the column without a default, and then SET DEFAULT for new rows.");
         return false;
     }
     Planner planner = command_planner(command);
     WritePlan plan = {table};
-    const Expr *value =
-        plan_column_default(&planner, &table->columns.items[table->columns.len - 1], err);
+    const Expr *value = plan_column_default(&planner, column, err);
     if (!value || !plan_checks(&planner, table, &plan.checks, err)) return false;
     Writer *writer = writer_new(command, &plan);
     for (size_t i = 0; i < rows->len; i++) {
@@ -61,9 +67,8 @@ bool table_add_column(Command *command, const Object *old, const TableDef *defin
         !table_define(command, table, definition, err))
         return false;
     index_widen_all(command, table);
-    const Column *column = &table->columns.items[table->columns.len - 1];
-    if (!column->not_null && !column->default_value.text && !definition->constraints.len)
-        return true;
+    const Column *column = last_column(table);
+    if (!column->not_null && !has_default(column) && !definition->constraints.len) return true;
     BatchList rows;
     return command_collect(command, scan.compiled.plan, NULL, &rows, err) &&
            fill_column(command, table, &rows, err);

@@ -1,12 +1,13 @@
 #include "engine/system/keys.h"
 
+#include "engine/ddl.h"
 #include "parser/parser.h"
 
 static const char *primary_key_name(const Viewer *viewer, const Object *object) {
     const ObjectOption *option = object_option(object, TABLE_OPTION_PRIMARY_KEY);
     if (option) return option->value;
     bool is_keyed_source = object->kind == OBJECT_SOURCE && object->upsert;
-    return is_keyed_source ? arena_printf(viewer->arena, "%.58s_pkey", object->name) : NULL;
+    return is_keyed_source ? ddl_join_name(viewer->arena, object->name, NULL, "pkey") : NULL;
 }
 
 bool index_of(const Viewer *viewer, const Object *object, IndexInfo *out) {
