@@ -1,5 +1,5 @@
 /* cli/demo.c: `freshet demo`: a server on a temporary directory, fed by the shop. */
-#include "cli/machine.h"
+#include "cli/files.h"
 #include "cli/server.h"
 #include "cli/shop.h"
 #include "cli/sql_client.h"

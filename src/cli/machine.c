@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 
-#include <ftw.h>
 #include <limits.h>
 #include <math.h>
 #include <sched.h>
@@ -11,8 +10,6 @@
 #include <unistd.h>
 
 #define CGROUP_ROOT "/sys/fs/cgroup"
-
-enum { WALK_FILES = 16 };
 
 /* A file of one number, or of a quota and a period. Infinite if it is missing or says "max". */
 static double read_limit(const char *directory, const char *name) {
@@ -69,23 +66,4 @@ void machine_allow_many_files(void) {
     if (getrlimit(RLIMIT_NOFILE, &files)) return;
     files.rlim_cur = files.rlim_max;
     setrlimit(RLIMIT_NOFILE, &files);
-}
-
-char *temp_dir_make(Error *err) {
-    const char *parent = getenv("TMPDIR");
-    if (!parent || !*parent) parent = "/tmp";
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/freshet-XXXXXX", parent);
-    if (mkdtemp(path)) return mem_strdup(path);
-    error_fill_errno(err, "could not create a directory in \"%s\"", parent);
-    return NULL;
-}
-
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
-    remove(path);
-    return 0;
-}
-
-void temp_dir_remove(const char *path) {
-    nftw(path, remove_entry, WALK_FILES, FTW_DEPTH | FTW_PHYS);
 }

@@ -1,7 +1,7 @@
 /* cli/serve.c: `freshet serve`. */
 #include "base/log.h"
 #include "base/version.h"
-#include "cli/apply/remote.h"
+#include "cli/interrupts.h"
 #include "cli/server.h"
 #include "connections/http.h"
 #include "engine/test_clock.h"

@@ -4,7 +4,8 @@
 #include "cli/slt_load.h"
 #include "cli/slt_update.h"
 #include "engine/test_clock.h"
-#include "formats/csv.h"
+#include "parser/parser.h"
+#include "values/quote.h"
 #include "values/utf8.h"
 
 #include <stdio.h>
@@ -147,20 +148,13 @@ static void check_query(SltRun *run, const SltRecord *record, const Reply *reply
     slt_diff_print(&diff, out);
 }
 
-static void put_identifier(Buf *out, const char *name) {
-    csv_write_field(&(CsvDialect){.quote = '"', .escape = '"'}, bytes_of_str(name), true, out);
-}
-
 static void verify_view(SltRun *run, const char *schema, const char *name, const char *when) {
-    Buf sql = {.arena = &run->scratch};
-    buf_str(&sql, "VERIFY MATERIALIZED VIEW ");
-    put_identifier(&sql, schema);
-    buf_byte(&sql, '.');
-    put_identifier(&sql, name);
-    Reply reply =
-        slt_target_run(&run->target, VERIFY_CONNECTION, buf_cstr(&sql), NULL, &run->scratch);
+    const char *sql = arena_printf(&run->scratch, "VERIFY MATERIALIZED VIEW %s.%s",
+                                   quote_identifier(&run->scratch, schema),
+                                   quote_identifier(&run->scratch, name));
+    Reply reply = slt_target_run(&run->target, VERIFY_CONNECTION, sql, NULL, &run->scratch);
     if (reply.failed && !error_is(&reply.error, SQLSTATE_FEATURE_NOT_SUPPORTED))
-        fail_with_error(run, buf_cstr(&sql), &reply);
+        fail_with_error(run, sql, &reply);
     if (reply.failed || !reply.cells.len) return;
     const char *types = memset(arena_alloc(&run->scratch, reply.width), 'T', reply.width);
     SltResult rows = slt_result_of(&reply, types, SLT_NOSORT, &run->scratch);
@@ -189,7 +183,7 @@ static void restart(SltRun *run, bool crash) {
 static void move_clock(SltRun *run, const char *before, const char *text, const char *after) {
     Buf sql = {.arena = &run->scratch};
     buf_str(&sql, before);
-    csv_write_field(&(CsvDialect){.quote = '\'', .escape = '\''}, bytes_of_str(text), true, &sql);
+    quote_literal(bytes_of_str(text), &sql);
     buf_str(&sql, after);
     Reply reply =
         slt_target_run(&run->target, VERIFY_CONNECTION, buf_cstr(&sql), NULL, &run->scratch);

@@ -6,12 +6,21 @@
 
 const Flag *const no_flags[] = {NULL};
 
-static const char *from_environment(const Flag *flag, Arena *arena) {
-    if (flag->ignores_environment) return NULL;
+static const char *variable_of(const Flag *flag, Arena *arena) {
     char *name = arena_printf(arena, "FRESHET_%s", flag->name);
     for (char *c = name; *c; c++) *c = (char)(*c == '-' ? '_' : toupper(*c));
-    const char *value = getenv(name);
+    return name;
+}
+
+static const char *from_environment(const Flag *flag, Arena *arena) {
+    const char *value = flag->ignores_environment ? NULL : getenv(variable_of(flag, arena));
     return value && *value ? value : NULL;
+}
+
+void flag_unset_variable(const Flag *flag) {
+    Arena arena = {0};
+    unsetenv(variable_of(flag, &arena));
+    arena_release(&arena);
 }
 
 /* Takes the flag at `**words`, and its value. */

@@ -50,6 +50,7 @@ MUST_USE bool flag_count(const Arguments *arguments, const Flag *flag, int max, 
 MUST_USE bool flag_switch(const Arguments *arguments, const Flag *flag, bool *out, Error *err);
 MUST_USE bool flag_size(const Arguments *arguments, const Flag *flag, size_t *out, Error *err);
 
+void flag_unset_variable(const Flag *flag); /* Before any thread starts. */
 /* Fills `err` and returns false. `expected` completes "It takes ...". */
 bool flag_invalid(const Arguments *arguments, const Flag *flag, const char *expected, Error *err);
 

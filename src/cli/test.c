@@ -1,12 +1,12 @@
 /* cli/test.c: `freshet test`. Finds the files and runs several at once. */
-#include "base/file.h"
 #include "base/thread.h"
+#include "cli/files.h"
 #include "cli/machine.h"
 #include "cli/slt_run.h"
 #include "cli/subcommand.h"
+#include "cli/throwaway.h"
 
 #include <stdio.h>
-#include <sys/stat.h>
 
 #define TEST_SUFFIX ".slt"
 
@@ -19,7 +19,6 @@ static const Flag url_flag = {
 static const Flag jobs_flag = {"jobs", "N", NULL,
                                "Files to run at once (default: all cores, or 1 with --url)"};
 static const Flag timeout_flag = {"timeout", "SECONDS", "60", "How long one record may take"};
-
 static const Flag update_flag = {"update", NULL, NULL,
                                  "Rewrite the rows and counts that records expect, for review"};
 
@@ -29,48 +28,11 @@ typedef struct Suite {
     atomic_size_t next, passed;
 } Suite;
 
-static int compare_names(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-static bool has_test_suffix(const char *path) {
-    const char *dot = strrchr(path, '.');
-    return dot && !strcmp(dot, TEST_SUFFIX);
-}
-
-static bool is_directory(const char *path) {
-    struct stat status;
-    return !stat(path, &status) && S_ISDIR(status.st_mode);
-}
-
-static bool add_directory(const char *path, Arena *arena, StringList *files, Error *err) {
-    StringList names = {0};
-    if (!file_list_dir(path, arena, &names, err)) return false;
-    if (names.len) qsort(names.items, names.len, sizeof *names.items, compare_names);
-    const char *separator = path[strlen(path) - 1] == '/' ? "" : "/";
-    for (size_t i = 0; i < names.len; i++) {
-        const char *child = arena_printf(arena, "%s%s%s", path, separator, names.items[i]);
-        if (is_directory(child)) {
-            if (!add_directory(child, arena, files, err)) return false;
-        } else if (has_test_suffix(child)) {
-            list_push(arena, files, child);
-        }
-    }
-    return true;
-}
-
 static bool find_files(const StringList *paths, Arena *arena, StringList *files, Error *err) {
-    for (size_t i = 0; i < paths->len; i++) {
-        const char *path = paths->items[i];
-        size_t before = files->len;
-        if (!is_directory(path))
-            list_push(arena, files, path);
-        else if (!add_directory(path, arena, files, err))
-            return false;
-        if (files->len == before)
-            return error_set(err, SQLSTATE_UNDEFINED_FILE, "no %s files under \"%s\"", TEST_SUFFIX,
-                             path);
-    }
+    FoundFiles found = {0};
+    for (size_t i = 0; i < paths->len; i++)
+        if (!files_require(paths->items[i], TEST_SUFFIX, arena, &found, err)) return false;
+    *files = found.files;
     return true;
 }
 
@@ -106,6 +68,7 @@ static int test(const Arguments *arguments) {
         !flag_count(arguments, &jobs_flag, JOBS_MAX, &jobs, &err) ||
         !flag_count(arguments, &timeout_flag, TIMEOUT_MAX, &suite.options.timeout_seconds, &err))
         return report_error(&err, EXIT_USAGE);
+    throwaway_clear_environment();
     Arena arena = {0};
     int status = find_files(&arguments->operands, &arena, &suite.files, &err)
                      ? run_suite(&suite, jobs)

@@ -1,7 +1,7 @@
 #include "cli/throwaway.h"
 
 #include "base/file.h"
-#include "cli/machine.h"
+#include "cli/files.h"
 #include "cli/server.h"
 
 #include <fcntl.h>
@@ -16,6 +16,12 @@
 #define LOG_PATH_FORMAT "%s/server.log"
 
 enum { EXIT_POLL_MS = 1 };
+
+void throwaway_clear_environment(void) {
+    for (const Flag *const *flag = serve_subcommand.flags; *flag; flag++)
+        if (*flag != &workers_flag && *flag != &memory_flag && *flag != &memory_limit_flag)
+            flag_unset_variable(*flag);
+}
 
 static pid_t spawn(const char *directory, const char *clock, int output) {
     char data[PATH_MAX], log_path[PATH_MAX];

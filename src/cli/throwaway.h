@@ -14,6 +14,10 @@ typedef struct Throwaway {
     char clock[64];  /* Its --test-clock at the next start, or "" for the real one. */
 } Throwaway;
 
+/* Keeps from these servers what the environment sets up for a real one, such as the files of --init
+ * and a password. Only its workers and memory count. Call it before any thread starts. */
+void throwaway_clear_environment(void);
+
 MUST_USE bool throwaway_start(Throwaway *server, int timeout_seconds, Error *err);
 
 /* With SIGKILL if `crash`, else SIGTERM. Fails unless it then ends as it should. */

@@ -218,7 +218,7 @@ class ServerWithWrongView(socketserver.StreamRequestHandler):
         version = w.message("S", w.string("freshet_version") + w.string("0"))
         self.wfile.write(w.message("R", bytes(4)) + version + ready)
         while self.rfile.read(1) == b"Q":
-            is_verify = self.read_body() == w.string('VERIFY MATERIALIZED VIEW "s"."a""b"')
+            is_verify = self.read_body() == w.string('VERIFY MATERIALIZED VIEW s."a""b"')
             row = (b"-1", b"lost") if is_verify else (b"s", b'a"b')
             values = b"".join(len(value).to_bytes(4) + value for value in row)
             self.wfile.write(w.message("T", b"\0\2" + (w.string("c") + bytes(18)) * 2))

@@ -50,6 +50,21 @@ def test_the_server_in_the_environment_is_left_alone(run, server, monkeypatch):
     assert run("statement ok\nCREATE TABLE t (a int)\n").returncode == 0
 
 
+def test_a_real_servers_variables_do_not_reach_a_tests_server(run, tmp_path, monkeypatch):
+    (tmp_path / "password").write_text("secret\n")
+    monkeypatch.setenv("FRESHET_INIT", "live.sql")
+    monkeypatch.setenv("FRESHET_PASSWORD_FILE", "password")
+    done = run("query error 42P01\nTABLE live\n", live="CREATE TABLE live (a int)")
+    assert done.returncode == 0, done.stdout
+
+
+def test_an_editors_lock_file_is_no_test(tmp_path):
+    (tmp_path / "t.slt").write_text("statement ok\nSELECT 1\n")
+    (tmp_path / ".#t.slt").symlink_to("nobody@nowhere.1")
+    done = subprocess.run([BINARY, "test", tmp_path], capture_output=True, text=True, check=False)
+    assert done.stdout.endswith("1 of 1 files pass\n")
+
+
 def test_a_diff_shows_what_differs_and_a_little_around_it(run):
     expected = "\n".join(str(n) for n in [*range(1, 10), 99, *range(11, 21)])
     done = run(f"query I\nSELECT generate_series(1, 20)\n----\n{expected}\n")

@@ -6,7 +6,7 @@
 #include "catalog/privileges.h"
 #include "cli/apply/converge.h"
 #include "cli/apply/remote.h"
-#include "cli/machine.h"
+#include "cli/files.h"
 #include "engine/session.h"
 #include "pgwire/listener.h"
 

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "cli/apply/shape.h"
+#include "cli/files.h"
 #include "planner/planner.h"
 #include "values/utf8.h"
 
@@ -220,11 +221,8 @@ bool project_read(Arena *arena, const StringList *paths, Unset unset, Project *o
     *out = (Project){0};
     Reading reading = {arena, out};
     for (size_t p = 0; p < paths->len; p++) {
-        SqlFiles found = {0};
-        if (!sql_files_find(arena, paths->items[p], &found, err)) return false;
-        if (!found.files.len)
-            return error_set(err, SQLSTATE_UNDEFINED_FILE, "no .sql files under \"%s\"",
-                             paths->items[p]);
+        FoundFiles found = {0};
+        if (!files_require(paths->items[p], SQL_SUFFIX, arena, &found, err)) return false;
         for (size_t i = 0; i < found.files.len; i++)
             if (!add_file(&reading, found.files.items[i], unset, err)) return false;
     }

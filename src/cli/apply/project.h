@@ -7,6 +7,8 @@
 #include "catalog/catalog.h"
 #include "cli/apply/script.h"
 
+#define SQL_SUFFIX ".sql"
+
 /* A statement, whose offsets are in `script->text`. */
 typedef struct Written {
     const Script *script;
@@ -54,11 +56,3 @@ const char *qualified_name(Arena *arena, const char *schema, const char *name); 
 static inline const char *schema_of(const AstName *name) {
     return name->schema ? name->schema : "public";
 }
-
-typedef struct SqlFiles {
-    StringList files, folders;
-} SqlFiles;
-
-/* Adds to `out`, sorted within each folder. Names that start with a dot are passed over. */
-MUST_USE bool sql_files_find(Arena *arena, const char *path, SqlFiles *out, Error *err);
-bool sql_files_wants(const char *name); /* Whether a folder's file of that name is read. */

@@ -2,23 +2,9 @@
 
 #include "engine/statements/secret.h"
 
-#include <signal.h>
-
 enum { ROLLBACK_SECONDS = 30 };
 
 const Flag url_flag = {"url", "URL", "postgres://freshet@localhost:6875/freshet", "The server"};
-
-static volatile sig_atomic_t signalled;
-
-static void on_signal(int number) { signalled = true; }
-
-void interrupts_catch(void) {
-    struct sigaction action = {.sa_handler = on_signal};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
-}
-
-bool interrupted(void) { return signalled; }
 
 static void on_notice(void *context, const PGresult *result) {
     Remote *remote = context;
@@ -46,7 +32,7 @@ void remote_close(Remote *remote) {
 }
 
 bool remote_run(Remote *remote, const char *sql, Arena *arena, Reply *rows, Error *err) {
-    if (signalled) return error_set(err, SQLSTATE_QUERY_CANCELED, "interrupted");
+    if (interrupted()) return error_set(err, SQLSTATE_QUERY_CANCELED, "interrupted");
     remote->secret_unchanged = false;
     Reply reply = sql_run_cancellable(remote->connection, sql, interrupted, arena);
     remote->lost |= reply.lost;

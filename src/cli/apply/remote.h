@@ -1,7 +1,9 @@
 /* cli/apply/remote.h: the connection to the server that is applied to, dumped or backed up.
- * Threads: the one that takes SIGINT and SIGTERM. */
+ * Contract: an interrupt cancels the statement that is running, and fails all later ones.
+ * Threads:  the one that takes interrupts. */
 #pragma once
 
+#include "cli/interrupts.h"
 #include "cli/sql_client.h"
 #include "cli/subcommand.h"
 
@@ -14,10 +16,6 @@ typedef struct Remote {
     bool secret_unchanged; /* The last statement was an ALTER SECRET that changed nothing. */
     bool lost;
 } Remote;
-
-/* From now on SIGINT and SIGTERM cancel the statement that is running and fail all later ones. */
-void interrupts_catch(void);
-bool interrupted(void);
 
 MUST_USE bool remote_open(Remote *remote, const char *url, Error *err);
 void remote_close(Remote *remote);

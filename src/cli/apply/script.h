@@ -1,7 +1,7 @@
-/* cli/apply/script.h: one file of SQL, parsed, with :'NAME' and :NAME replaced from the
- * environment. Contract:  a variable that stands for a secret or a password is not read here, so no
- * text or error holds its value: the statement has the variable's name in its place. Ownership:
- * everything lives in the arena. */
+/* cli/apply/script.h: one file of SQL, parsed, with its :'NAME' and :NAME replaced.
+ * Contract:  their values come from the environment. One that stands for a secret or a password is
+ *            not read here, so no text or error holds it: the statement has its name instead.
+ * Ownership: everything lives in the arena. */
 #pragma once
 
 #include "parser/parser.h"

@@ -1,5 +1,6 @@
 #include "cli/apply/shape.h"
 
+#include "cli/files.h"
 #include "planner/planner.h"
 #include "values/quote.h"
 
@@ -64,10 +65,6 @@ static const char *type_text(Arena *arena, const AstType *written) {
     return written->name.name;
 }
 
-static int compare_texts(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static const char *sequence_text(Arena *arena, const char *type, const OptionList *options) {
     StringList parts = {0};
     for (size_t i = 0; i < options->len; i++) {
@@ -76,7 +73,7 @@ static const char *sequence_text(Arena *arena, const char *type, const OptionLis
         const char *value = option->value.kind == OPTION_NONE ? "" : option->value.text;
         list_push(arena, &parts, arena_printf(arena, " %s %s", option->name, value));
     }
-    if (parts.len) qsort(parts.items, parts.len, sizeof *parts.items, compare_texts);
+    strings_sort(&parts);
     for (size_t i = 0; i < parts.len; i++) type = arena_printf(arena, "%s%s", type, parts.items[i]);
     return type;
 }
@@ -236,7 +233,7 @@ static const char *role_body(const Shaping *s) {
 static const char *other_body(Shaping *s, const Definition *definition) {
     const Statement *statement = s->statement;
     size_t next = after_name(s, &statement->name);
-    bool is_view = definition->kind == OBJECT_VIEW || definition->kind == OBJECT_MATERIALIZED_VIEW;
+    bool is_view = definition_is_view(definition);
     take(s, 0, next);
     take_with(s, is_view ? statement->view.query_range.start : statement->range.end);
     if (statement->cluster) take_phrase(s, "in", "cluster", 3);

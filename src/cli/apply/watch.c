@@ -3,6 +3,7 @@
 #include "cli/apply/converge.h"
 #include "cli/apply/project.h"
 #include "cli/apply/remote.h"
+#include "cli/files.h"
 #include "cli/subcommand.h"
 
 #include <libgen.h>
@@ -34,12 +35,12 @@ static void watch_parent(Watch *watch, Arena *arena, const char *path) {
 
 static void add_watches(Watch *watch) {
     Arena arena = {0};
-    SqlFiles found = {0};
+    FoundFiles found = {0};
     Error ignored; /* Reading the files reports it. */
     watch->is_partial = false;
     for (size_t i = 0; i < watch->options->paths.len; i++)
         watch->is_partial |=
-            !sql_files_find(&arena, watch->options->paths.items[i], &found, &ignored);
+            !files_find(watch->options->paths.items[i], SQL_SUFFIX, &arena, &found, &ignored);
     for (size_t i = 0; i < found.folders.len; i++) watch_folder(watch, found.folders.items[i]);
     for (size_t i = 0; i < found.files.len; i++) {
         char *target = realpath(found.files.items[i], NULL);
@@ -52,7 +53,7 @@ static void add_watches(Watch *watch) {
 
 static bool matters(const Watch *watch, const struct inotify_event *event) {
     if (!event->len) return !(event->mask & IN_IGNORED);
-    if (sql_files_wants(event->name) || (event->mask & IN_ISDIR && *event->name != '.'))
+    if (files_wants(event->name, SQL_SUFFIX) || (event->mask & IN_ISDIR && *event->name != '.'))
         return true;
     for (size_t i = 0; i < watch->options->paths.len; i++) {
         const char *path = watch->options->paths.items[i], *slash = strrchr(path, '/');
