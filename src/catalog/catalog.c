@@ -1,5 +1,5 @@
-/* catalog/catalog.c: the objects in two sorted arrays, by id and by name.
- * A look-up is a binary search. A copy costs two memcpys and one increment per object. */
+/* catalog/catalog.c: the objects in sorted arrays: by id, by name and by parent.
+ * A look-up is a binary search. A copy costs three memcpys and one increment per object. */
 #include "catalog/catalog.h"
 
 #include <stdatomic.h>
@@ -10,6 +10,7 @@ typedef LIST(const Object *) Objects;
 struct Catalog {
     _Atomic int references;
     Objects by_id, by_name;
+    Objects by_parent; /* Only those that have one. */
 };
 
 typedef enum Namespace { NAMES_COMMON, NAMES_FUNCTIONS, NAMES_ROLES } Namespace;
@@ -61,6 +62,19 @@ static size_t id_position(const Catalog *catalog, ObjectId id) {
     return low;
 }
 
+static size_t parent_position(const Catalog *catalog, ObjectId parent, ObjectId id) {
+    size_t low = 0, high = catalog->by_parent.len;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        const Object *other = catalog->by_parent.items[middle];
+        if (other->parent != parent ? other->parent < parent : other->id < id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 static void insert_at(Objects *list, size_t at, const Object *object) {
     list_push(NULL, list, object);
     memmove(list->items + at + 1, list->items + at, (list->len - 1 - at) * sizeof *list->items);
@@ -88,6 +102,7 @@ Catalog *catalog_copy(const Catalog *catalog) {
     Catalog *copy = catalog_new();
     copy->by_id = copy_objects(&catalog->by_id);
     copy->by_name = copy_objects(&catalog->by_name);
+    copy->by_parent = copy_objects(&catalog->by_parent);
     for (size_t i = 0; i < copy->by_id.len; i++) object_retain(copy->by_id.items[i]);
     return copy;
 }
@@ -103,6 +118,7 @@ void catalog_release(const Catalog *catalog) {
     for (size_t i = 0; i < owned->by_id.len; i++) object_release(owned->by_id.items[i]);
     list_free(&owned->by_id);
     list_free(&owned->by_name);
+    list_free(&owned->by_parent);
     free(owned);
 }
 
@@ -110,11 +126,16 @@ void catalog_put(Catalog *catalog, const Object *object) {
     catalog_remove(catalog, object->id);
     insert_at(&catalog->by_id, id_position(catalog, object->id), object);
     insert_at(&catalog->by_name, name_position(catalog, name_key(object)), object);
+    if (object->parent)
+        insert_at(&catalog->by_parent, parent_position(catalog, object->parent, object->id),
+                  object);
 }
 
 void catalog_remove(Catalog *catalog, ObjectId id) {
     const Object *object = catalog_get(catalog, id);
     if (!object) return;
+    if (object->parent)
+        remove_at(&catalog->by_parent, parent_position(catalog, object->parent, id));
     remove_at(&catalog->by_name, name_position(catalog, name_key(object)));
     remove_at(&catalog->by_id, id_position(catalog, id));
     object_release(object);
@@ -131,6 +152,13 @@ const Object *catalog_get(const Catalog *catalog, ObjectId id) {
     size_t at = id_position(catalog, id);
     if (at == catalog->by_id.len || catalog->by_id.items[at]->id != id) return NULL;
     return catalog->by_id.items[at];
+}
+
+const Object *catalog_child(const Catalog *catalog, ObjectId parent, size_t index) {
+    size_t at = parent_position(catalog, parent, NO_OBJECT) + index;
+    if (at >= catalog->by_parent.len) return NULL;
+    const Object *object = catalog->by_parent.items[at];
+    return object->parent == parent ? object : NULL;
 }
 
 static const Object *find_name(const Catalog *catalog, NameKey key, size_t index) {

@@ -192,6 +192,9 @@ const Object *catalog_get(const Catalog *catalog, ObjectId id);    /* NULL if th
 
 bool catalog_has_version(const Catalog *catalog, const Object *object); /* Its id and `version`. */
 
+/* The objects with that `parent`, in order of id, for `index` from 0; NULL after the last. */
+const Object *catalog_child(const Catalog *catalog, ObjectId parent, size_t index);
+
 /* Schemas are in NO_OBJECT. Functions and roles have their own namespaces, not searched here. */
 const Object *catalog_find(const Catalog *catalog, ObjectId schema, const char *name);
 const Object *catalog_find_role(const Catalog *catalog, const char *name);

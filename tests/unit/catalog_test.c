@@ -92,6 +92,30 @@ START_TEST(names_resolve_along_the_path_and_functions_stand_apart) {
     catalog_release(copy);
 }
 
+START_TEST(children_are_those_that_a_scan_finds) {
+    enum { IDS = 12, PARENTS = 4 };
+    uint64_t seed = (uint64_t)_i;
+    Catalog *catalog = catalog_new();
+    for (int round = 0; round < 200; round++) {
+        Catalog *next = catalog_copy(catalog);
+        catalog_release(catalog);
+        catalog = next;
+        Object *object = object_new(1 + (ObjectId)(unit_random(&seed) % IDS), OBJECT_INDEX, 1, "i");
+        object->parent = (ObjectId)(unit_random(&seed) % PARENTS);
+        catalog_put(catalog, object);
+        catalog_remove(catalog, (ObjectId)(unit_random(&seed) % (3 * IDS)));
+        for (ObjectId parent = 1; parent <= PARENTS; parent++) {
+            size_t found = 0;
+            for (size_t i = 0; i < catalog_count(catalog); i++)
+                if (catalog_at(catalog, i)->parent == parent)
+                    ck_assert(catalog_child(catalog, parent, found++) == catalog_at(catalog, i));
+            ck_assert(!catalog_child(catalog, parent, found));
+        }
+    }
+    ck_assert_ptr_null(catalog_child(catalog, NO_OBJECT, 0));
+    catalog_release(catalog);
+}
+
 static void assert_same(const Catalog *a, const Catalog *b) {
     ck_assert_uint_eq(catalog_count(a), catalog_count(b));
     for (size_t i = 0; i < catalog_count(a); i++) {
@@ -222,6 +246,7 @@ void unit_add_tests(TCase *tests) {
     tcase_add_test(tests, a_clone_keeps_zeroes_nulls_and_empty_text);
     tcase_add_test(tests, unknown_fields_are_skipped_and_later_versions_refused);
     tcase_add_test(tests, names_resolve_along_the_path_and_functions_stand_apart);
+    tcase_add_loop_test(tests, children_are_those_that_a_scan_finds, 0, 4);
     tcase_add_loop_test(tests, every_kept_version_loads_and_advances, 0, 8);
     tcase_add_loop_test(tests, damage_is_reported, 0, COUNT_OF(damage));
     tcase_add_test(tests, no_flipped_bit_gives_another_catalog);

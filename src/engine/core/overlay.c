@@ -117,16 +117,12 @@ static bool add_change(Overlay *overlay, const Catalog *catalog, Pending *part, 
     return ok;
 }
 
-static bool is_index_on(const Object *object, const Object *table) {
-    return is_plain_index(object) && object->parent == table->id;
-}
-
 static bool change_indexes(Overlay *overlay, const Catalog *catalog, const Object *table,
                            RunList *change, Error *err) {
     bool ok = true;
-    for (size_t i = 0; ok && i < catalog_count(catalog); i++) {
-        const Object *index = catalog_at(catalog, i);
-        Pending *part = is_index_on(index, table) ? find(overlay, index->id) : NULL;
+    const Object *index;
+    for (size_t i = 0; ok && (index = catalog_child(catalog, table->id, i)); i++) {
+        Pending *part = find(overlay, index->id);
         RunList *runs;
         if (!part) continue;
         ok = rearrange(overlay, change, &table->layout, index, &runs, err) &&
@@ -137,11 +133,11 @@ static bool change_indexes(Overlay *overlay, const Catalog *catalog, const Objec
 }
 
 bool overlay_complete(Overlay *overlay, const Catalog *catalog, Error *err) {
-    for (size_t i = 0; overlay->parts.len && i < catalog_count(catalog); i++) {
-        const Object *index = catalog_at(catalog, i);
-        if (index->unique && is_plain_index(index) && find(overlay, index->parent) &&
-            !index_part(overlay, index, err))
-            return false;
+    for (size_t p = 0; p < overlay->parts.len; p++) {
+        ObjectId written = overlay->parts.items[p]->object->id;
+        const Object *index;
+        for (size_t i = 0; (index = catalog_child(catalog, written, i)); i++)
+            if (index->unique && !index_part(overlay, index, err)) return false;
     }
     return true;
 }

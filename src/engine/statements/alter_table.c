@@ -116,9 +116,9 @@ static bool set_not_null(Command *command, Object *table, Column *column, Error 
 }
 
 static bool allow_nulls_in_indexes(Command *command, const Object *table, int column, Error *err) {
-    for (size_t i = 0; i < catalog_count(command->catalog); i++) {
-        const Object *old = catalog_at(command->catalog, i);
-        if (old->kind != OBJECT_INDEX || old->parent != table->id) continue;
+    const Object *old;
+    for (size_t i = 0; (old = catalog_child(command->catalog, table->id, i)); i++) {
+        if (old->kind != OBJECT_INDEX) continue;
         Object *index = ddl_edit(command, old);
         index->columns.items[column].not_null = false;
         if (object_option(old, INDEX_OPTION_NULLS_NOT_DISTINCT) &&

@@ -114,6 +114,12 @@ static bool check_new_owner(Command *command, const Object *object, const Object
                         err);
 }
 
+static void give(Command *command, const Object *old, ObjectId owner) {
+    Object *object = ddl_edit(command, old);
+    object_set_owner(object, owner);
+    ddl_put(command, object);
+}
+
 static bool alter_owner(Command *command, Error *err) {
     const OwnerChange *change = &command->statement->owner;
     ObjectKind kind = ddl_object_kind(change->type);
@@ -126,13 +132,10 @@ static bool alter_owner(Command *command, Error *err) {
         !subsource_refuse(command, target, "change the owner of", err) ||
         !check_not_built_in(command, target, err) || !check_new_owner(command, target, owner, err))
         return false;
-    for (size_t i = 0; i < catalog_count(command->before); i++) {
-        const Object *old = catalog_at(command->before, i);
-        if (old->id != target->id && old->parent != target->id) continue;
-        Object *object = ddl_edit(command, old);
-        object_set_owner(object, owner->id);
-        ddl_put(command, object);
-    }
+    give(command, target, owner->id);
+    const Object *child;
+    for (size_t i = 0; (child = catalog_child(command->before, target->id, i)); i++)
+        give(command, child, owner->id);
     return true;
 }
 

@@ -22,11 +22,9 @@ void index_attach(Object *index, const Object *relation) {
 }
 
 void index_widen_all(Command *command, const Object *relation) {
-    for (size_t i = 0; i < catalog_count(command->catalog); i++) {
-        const Object *old = catalog_at(command->catalog, i);
-        if (old->kind != OBJECT_INDEX || old->parent != relation->id ||
-            old->columns.len == relation->columns.len)
-            continue;
+    const Object *old;
+    for (size_t i = 0; (old = catalog_child(command->catalog, relation->id, i)); i++) {
+        if (old->kind != OBJECT_INDEX || old->columns.len == relation->columns.len) continue;
         Object *index = ddl_edit(command, old);
         index_attach(index, relation);
         ddl_put(command, index);

@@ -84,6 +84,12 @@ static bool check_no_sink(Command *command, const Object *relation, Error *err) 
     return true;
 }
 
+static Object *with_column_name(Command *command, const Object *old, int column, const char *name) {
+    Object *object = ddl_edit(command, old);
+    object->columns.items[column].name = arena_strdup(&object->arena, name);
+    return object;
+}
+
 static bool rename_column(Command *command, const Object *relation, const Rename *rename,
                           Error *err) {
     if (!check_column(relation, rename, err) || !check_no_sink(command, relation, err))
@@ -91,16 +97,13 @@ static bool rename_column(Command *command, const Object *relation, const Rename
     if (relation->kind == OBJECT_TABLE && !command_lock(command, relation, LOCK_EXCLUSIVE, err))
         return false;
     int column = object_find_column(relation, rename->column);
-    for (size_t i = 0; i < catalog_count(command->catalog); i++) {
-        const Object *old = catalog_at(command->catalog, i);
-        bool has_its_columns =
-            old == relation || (old->kind == OBJECT_INDEX && old->parent == relation->id);
-        if (!has_its_columns || (size_t)column >= old->columns.len) continue;
-        Object *object = ddl_edit(command, old);
-        object->columns.items[column].name = arena_strdup(&object->arena, rename->to);
-        if (old == relation) ddl_record_alter(command, object);
-        ddl_put(command, object);
-    }
+    Object *renamed = with_column_name(command, relation, column, rename->to);
+    ddl_record_alter(command, renamed);
+    ddl_put(command, renamed);
+    const Object *index;
+    for (size_t i = 0; (index = catalog_child(command->catalog, relation->id, i)); i++)
+        if (index->kind == OBJECT_INDEX && (size_t)column < index->columns.len)
+            ddl_put(command, with_column_name(command, index, column, rename->to));
     return respell_all(command, &(Renaming){relation, rename->to, column}, err);
 }
 

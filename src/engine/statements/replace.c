@@ -111,9 +111,8 @@ static void put_next_version(Command *command, Object *object) {
 
 /* They are filled again too, so that no new plan reads the old rows through them. */
 static void renew_indexes(Command *command, const Object *view) {
-    for (size_t i = 0; i < catalog_count(command->catalog); i++) {
-        const Object *old = catalog_at(command->catalog, i);
-        if (old->kind != OBJECT_INDEX || old->parent != view->id) continue;
+    const Object *old;
+    for (size_t i = 0; (old = catalog_child(command->catalog, view->id, i)); i++) {
         Object *index = ddl_edit(command, old);
         index_attach(index, view);
         for (size_t c = 0; c < view->columns.len; c++)

@@ -28,10 +28,9 @@ static bool move(Command *command, const Object *old, const Object *schema, Erro
         return false;
     }
     ddl_put(command, object);
-    for (size_t i = 0; i < catalog_count(command->catalog); i++) {
-        const Object *child = catalog_at(command->catalog, i);
-        if (child->parent == old->id && !move(command, child, schema, err)) return false;
-    }
+    const Object *child;
+    for (size_t i = 0; (child = catalog_child(command->catalog, old->id, i)); i++)
+        if (!move(command, child, schema, err)) return false;
     return respell_all(command, &(Renaming){old, old->name, -1}, err);
 }
 

@@ -154,12 +154,9 @@ static bool same_key(const Object *a, const Object *b) {
 }
 
 static bool repeats_a_key(const Catalog *catalog, const Object *table, const Object *index) {
-    for (size_t i = 0; i < catalog_count(catalog); i++) {
-        const Object *other = catalog_at(catalog, i);
-        if (other->parent == table->id && object_option(other, INDEX_OPTION_CONSTRAINT) &&
-            same_key(other, index))
-            return true;
-    }
+    const Object *other;
+    for (size_t i = 0; (other = catalog_child(catalog, table->id, i)); i++)
+        if (object_option(other, INDEX_OPTION_CONSTRAINT) && same_key(other, index)) return true;
     return same_key(table, index);
 }
 

@@ -65,9 +65,9 @@ static void copy_option(Object *to, const Object *from, const char *name) {
 bool source_settle_time_options(Command *command, const Object *source, Error *err) {
     if (!check_needs_watermark(source, err)) return false;
     if (!object_has_subsources(source)) return prepare_retention(command, source, err);
-    for (size_t i = 0; i < catalog_count(command->catalog); i++) {
-        const Object *old = catalog_at(command->catalog, i);
-        if (old->parent != source->id || !object_is_subsource(old)) continue;
+    const Object *old;
+    for (size_t i = 0; (old = catalog_child(command->catalog, source->id, i)); i++) {
+        if (!object_is_subsource(old)) continue;
         Object *subsource = ddl_edit(command, old);
         copy_option(subsource, source, OPTION_RETAIN_ROWS);
         copy_option(subsource, source, OPTION_RETAIN_HISTORY);

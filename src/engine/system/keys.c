@@ -30,11 +30,9 @@ bool index_equates_nulls(const IndexInfo *index) {
 }
 
 bool relation_has_index(const Viewer *viewer, const Object *relation) {
-    if (relation->id < FIRST_USER_ID) return false;
-    for (size_t i = 0; i < catalog_count(viewer->catalog); i++) {
-        const Object *object = catalog_at(viewer->catalog, i);
-        if (object->kind == OBJECT_INDEX && object->parent == relation->id) return true;
-    }
+    const Object *child;
+    for (size_t i = 0; (child = catalog_child(viewer->catalog, relation->id, i)); i++)
+        if (child->kind == OBJECT_INDEX) return true;
     return primary_key_name(viewer, relation);
 }
 

@@ -147,11 +147,9 @@ static void add_table(const Restating *r, const Object *subsource, Buf *list) {
 
 static void edit_renamed_tables(Restating *r) {
     Buf list = {.arena = r->arena};
-    for (size_t i = 0; i < catalog_count(r->viewer->catalog); i++) {
-        const Object *other = catalog_at(r->viewer->catalog, i);
-        if (other->parent == r->object->id && object_is_subsource(other))
-            add_table(r, other, &list);
-    }
+    const Object *child;
+    for (size_t i = 0; (child = catalog_child(r->viewer->catalog, r->object->id, i)); i++)
+        if (object_is_subsource(child)) add_table(r, child, &list);
     const SourceTables *tables = &r->create->source.tables;
     if (!list.len || !(tables->all || tables->named.len)) return;
     size_t third = piece_at(&r->pieces, tables->offset) + 2;

@@ -114,10 +114,10 @@ const char *restate_table(const Viewer *viewer, const Object *table, const State
     bool has_list = create->kind == STATEMENT_CREATE_TABLE;
     buf_printf(&t.sql, "CREATE TABLE %s (", restate_name(viewer, table));
     for (size_t i = 0; i < table->columns.len; i++) add_column(&t, &table->columns.items[i]);
-    for (size_t i = 0; i < catalog_count(viewer->catalog); i++) {
-        const Object *other = catalog_at(viewer->catalog, i);
-        if (other == table || other->parent == table->id) add_constraints(&t, other);
-    }
+    add_constraints(&t, table);
+    const Object *child;
+    for (size_t i = 0; (child = catalog_child(viewer->catalog, table->id, i)); i++)
+        add_constraints(&t, child);
     if (has_list && create->table.watermark) add_watermark(&t, create->table.watermark);
     buf_str(&t.sql, "\n)");
     int end = has_list ? create->range.end : create->view.query_range.start;
