@@ -214,6 +214,11 @@ static const struct {
     {"select 1; listen to_me", "0A000", "notification is not supported", 11},
     {"create table t (a int references u)", "0A000", "a foreign key is not supported", 23},
     {"copy t from '/f'", "0A000", "COPY with a file or program is not supported", 13},
+    {"copy t to program 'p'", "0A000", "COPY with a file or program is not supported", 11},
+    {"create table t (a int, exclude (a with =))", "0A000",
+     "an exclusion constraint is not supported", 32},
+    {"grant usage on all sequences in schema s to r", "0A000", "ALL SEQUENCES is not supported",
+     20},
 };
 
 START_TEST(rejects_statements) {

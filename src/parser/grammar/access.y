@@ -54,6 +54,11 @@ grant_scope(A) ::= ALL ID(T) IN SCHEMA drop_targets(L). {
     A->grant.in_schemas = true;
     A->grant.type = CHOOSE(T, "tables", "functions") ? OBJECT_TYPE_FUNCTION : OBJECT_TYPE_TABLE;
 }
+grant_scope(A) ::= ALL SEQUENCES(T) IN SCHEMA drop_targets(L). {
+    A = grant_new(p, OBJECT_TYPE_SCHEMA, L);
+    parser_refuse(p, T.offset, "ALL SEQUENCES",
+                  "INSERT on a table is enough for its serial and identity columns.");
+}
 
 statement(A) ::= ALTER TABLE if_exists(E) relation(N) OWNER TO role(R). {
     A = owner_change(p, OBJECT_TYPE_TABLE, E, (DropTarget){.name = N}, R);

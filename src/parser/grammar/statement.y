@@ -156,9 +156,12 @@ nested(A) ::= here(O) preparable(S). { A = statement_from(p, S, O); }
 copy_columns(A) ::= .                      { CLEAR(A); }
 copy_columns(A) ::= LP column_names(L) RP. { A = L; }
 copy_client ::= STDIN|STDOUT.
-copy_client ::= STRING|PROGRAM(T). {
-    parser_refuse(p, T.offset, "COPY with a file or program", "Use STDIN or STDOUT, or psql's \\copy.");
+copy_client ::= copy_file(O). {
+    parser_refuse(p, O, "COPY with a file or program", "Use STDIN or STDOUT, or psql's \\copy.");
 }
+%type copy_file {int}
+copy_file(A) ::= STRING(T).         { A = T.offset; }
+copy_file(A) ::= PROGRAM(T) STRING. { A = T.offset; }
 %type copy_options {OptionList}
 copy_options(A) ::= with_word LP utility_options(L) RP. { A = L; }
 copy_options(A) ::= with_word old_copy_options(L).      { A = L; }
