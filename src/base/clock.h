@@ -3,6 +3,7 @@
 
 #include "base/common.h"
 
+#define NS_PER_US INT64_C(1000)
 #define NS_PER_MS INT64_C(1000000)
 #define NS_PER_SECOND INT64_C(1000000000)
 #define NO_DEADLINE INT64_MAX

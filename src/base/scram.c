@@ -1,5 +1,6 @@
 #include "base/scram.h"
 
+#include "base/base64.h"
 #include "base/log.h"
 
 #include <openssl/crypto.h>
@@ -72,21 +73,14 @@ ScramVerifier scram_decoy(const char *seed, const char *name) {
     return verifier;
 }
 
-const char *scram_base64(Bytes bytes, Arena *arena) {
-    uint8_t *text = arena_alloc(arena, (bytes.len + 2) / 3 * 4 + 1);
-    EVP_EncodeBlock(text, bytes.ptr, (int)bytes.len);
-    return (const char *)text;
-}
-
 /* The number of bytes, or 0 if the text is malformed or they would be too many. */
 static size_t read_base64(Bytes text, uint8_t *out, size_t room) {
     uint8_t decoded[SCRAM_SALT_MAX + 2];
-    if (!text.len || text.len % 4 || text.len / 4 * 3 > sizeof decoded) return 0;
-    int len = EVP_DecodeBlock(decoded, text.ptr, (int)text.len);
-    len -= (text.ptr[text.len - 1] == '=') + (text.ptr[text.len - 2] == '=');
-    if (len <= 0 || (size_t)len > room) return 0;
-    memcpy(out, decoded, (size_t)len);
-    return (size_t)len;
+    if (!base64_is_valid(text) || text.len / 4 * 3 > sizeof decoded) return 0;
+    size_t len = base64_read(text, decoded);
+    if (len > room) return 0;
+    memcpy(out, decoded, len);
+    return len;
 }
 
 bool scram_read_key(Bytes base64, ScramKey *out) {
@@ -96,14 +90,14 @@ bool scram_read_key(Bytes base64, ScramKey *out) {
 const char *scram_nonce(Arena *arena) {
     uint8_t random[NONCE_BYTES];
     check_openssl(RAND_bytes(random, sizeof random) == 1);
-    return scram_base64(bytes_of(random, sizeof random), arena);
+    return base64_print(bytes_of(random, sizeof random), arena);
 }
 
 const char *scram_print(const ScramVerifier *verifier, Arena *arena) {
     return arena_printf(arena, SCRAM_MECHANISM "$%d:%s$%s:%s", verifier->iterations,
-                        scram_base64(bytes_of(verifier->salt, verifier->salt_len), arena),
-                        scram_base64(key_bytes(&verifier->stored_key), arena),
-                        scram_base64(key_bytes(&verifier->server_key), arena));
+                        base64_print(bytes_of(verifier->salt, verifier->salt_len), arena),
+                        base64_print(key_bytes(&verifier->stored_key), arena),
+                        base64_print(key_bytes(&verifier->server_key), arena));
 }
 
 bool scram_parse(const char *text, ScramVerifier *out) {

@@ -34,5 +34,4 @@ bool scram_check_proof(const ScramVerifier *verifier, Bytes exchange, const Scra
 ScramKey scram_server_signature(const ScramVerifier *verifier, Bytes exchange);
 
 const char *scram_nonce(Arena *arena);
-const char *scram_base64(Bytes bytes, Arena *arena);
 MUST_USE bool scram_read_key(Bytes base64, ScramKey *out);

@@ -155,7 +155,10 @@ Object *object_clone(const Object *object); /* A deep copy to edit. */
 const Object *object_retain(const Object *object);
 void object_release(const Object *object);                                 /* Accepts NULL. */
 const ObjectOption *object_option(const Object *object, const char *name); /* The first, or NULL. */
-const char *object_kind_name(ObjectKind kind);                             /* "materialized view" */
+/* The first such option's value, or `otherwise`. */
+const char *object_option_text(const Object *object, const char *name, const char *otherwise);
+int64_t object_option_int(const Object *object, const char *name, int64_t otherwise);
+const char *object_kind_name(ObjectKind kind); /* "materialized view" */
 
 bool object_same_definition(const Object *a,
                             const Object *b); /* Bar name, comments, owner, grants and budget. */

@@ -85,6 +85,16 @@ const ObjectOption *object_option(const Object *object, const char *name) {
     return NULL;
 }
 
+const char *object_option_text(const Object *object, const char *name, const char *otherwise) {
+    const ObjectOption *option = object_option(object, name);
+    return option ? option->value : otherwise;
+}
+
+int64_t object_option_int(const Object *object, const char *name, int64_t otherwise) {
+    const ObjectOption *option = object_option(object, name);
+    return option ? strtoll(option->value, NULL, 10) : otherwise;
+}
+
 const char *object_kind_name(ObjectKind kind) {
     switch (kind) {
     case OBJECT_SCHEMA: return "schema";

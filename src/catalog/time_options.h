@@ -20,6 +20,5 @@
 #define RETAIN_FOR_EVER INT64_MAX
 
 static inline int64_t object_duration_ms(const Object *object, const char *name, int64_t usual) {
-    const ObjectOption *option = object_option(object, name);
-    return option ? strtoll(option->value, NULL, 10) : usual;
+    return object_option_int(object, name, usual);
 }

@@ -1,5 +1,7 @@
 #include "engine/login.h"
 
+#include "base/log.h"
+#include "base/socket.h"
 #include "catalog/privileges.h"
 #include "engine/txn.h"
 
@@ -35,4 +37,13 @@ bool login_set_password(Engine *engine, const char *password, Error *err) {
     bool ok = catalog && txn_commit(txn, err);
     txn_end(txn);
     return ok;
+}
+
+bool login_refuse(const char *user, int socket, Error *err) {
+    SocketPeer peer = socket_peer(socket);
+    error_fill(err, SQLSTATE_INVALID_PASSWORD, "password authentication failed for user \"%s\"",
+               user);
+    log_event(LOG_LEVEL_WARNING, LOG_FIELDS("login_failed", .error = err, .client = peer.host),
+              "%s, from %s", err->message, peer.host);
+    return false;
 }

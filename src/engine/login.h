@@ -12,6 +12,9 @@ typedef struct Login {
 
 Login login_find(Engine *engine, const char *user);
 
+/* Fills `err` for a wrong password, and logs it with the peer of `socket`. Returns false. */
+bool login_refuse(const char *user, int socket, Error *err);
+
 /* For SessionConfig.backend_pid, whatever the protocol. */
 int32_t login_new_pid(void);
 

@@ -20,8 +20,8 @@ typedef struct CsvDecoder {
 } CsvDecoder;
 
 static bool find_line(const CsvDialect *dialect, Bytes record, Bytes *line, Error *err) {
-    if (bytes_has_prefix(record, bytes_of_str("\xef\xbb\xbf")))
-        record = bytes_of(record.ptr + 3, record.len - 3);
+    size_t mark = utf8_mark_len(record);
+    if (mark) record = bytes_of(record.ptr + mark, record.len - mark);
     LineScan scan = {0};
     *line = record;
     if (!csv_find_line_end(dialect, record, &scan)) return true;

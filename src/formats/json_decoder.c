@@ -133,7 +133,7 @@ static Bytes without_wire_header(Bytes record) {
 static JsonScan scan_of(Bytes record, Arena *arena, Error *err) {
     record = without_wire_header(record);
     JsonScan scan = json_scan_of(record, arena, err);
-    if (bytes_has_prefix(record, bytes_of_str("\xef\xbb\xbf"))) scan.at += 3;
+    scan.at += utf8_mark_len(record);
     return scan;
 }
 

@@ -1,12 +1,11 @@
 #include "formats/pgoutput.h"
 
+#include "values/datetime.h"
 #include "values/utf8.h"
-
-#define US_FROM_1970_TO_2000 INT64_C(946684800000000)
 
 static Bytes read_text(Reader *in, size_t len) {
     Bytes text = reader_take(in, len);
-    if (text.len && (!utf8_is_valid(text) || memchr(text.ptr, 0, text.len))) in->failed = true;
+    if (text.len && !utf8_is_valid(text)) in->failed = true;
     return text;
 }
 
@@ -74,7 +73,7 @@ static void read_payload(Reader *in, Arena *arena, PgoutputMessage *out) {
     case PGOUTPUT_COMMIT:
         reader_take(in, 1 + 8); /* Flags, and where the record starts. */
         out->end = reader_be(in, 8);
-        out->committed_at_us = (int64_t)(reader_be(in, 8) + US_FROM_1970_TO_2000);
+        out->committed_at_us = (int64_t)(reader_be(in, 8) + EPOCH_UNIX_US);
         break;
     case PGOUTPUT_ORIGIN:
     case PGOUTPUT_TYPE: reader_take(in, in->left); break;
@@ -108,6 +107,6 @@ bool pgoutput_decode(Bytes data, Arena *arena, PgoutputMessage *out, Error *err)
 void pgoutput_put_status(Buf *out, Lsn durable, int64_t wall_us, bool wants_reply) {
     buf_byte(out, 'r');
     for (int i = 0; i < 3; i++) buf_put_be(out, durable, 8); /* Written, flushed and applied. */
-    buf_put_be(out, (uint64_t)(wall_us - US_FROM_1970_TO_2000), 8);
+    buf_put_be(out, (uint64_t)(wall_us - EPOCH_UNIX_US), 8);
     buf_byte(out, wants_reply);
 }

@@ -1,6 +1,6 @@
 /* pgwire/authenticate.c: SCRAM-SHA-256, with channel binding under TLS. An unknown role goes
  * through the same exchange as a wrong password, and gets the same error. */
-#include "base/log.h"
+#include "base/base64.h"
 #include "engine/login.h"
 #include "pgwire/client.h"
 
@@ -110,7 +110,7 @@ static bool read_proof(Exchange *exchange, ScramKey *proof, Error *err) {
     const ScramVerifier *verifier = &exchange->verifier;
     const char *challenge = arena_printf(
         arena, "r=%s,s=%s,i=%d", exchange->nonce,
-        scram_base64(bytes_of(verifier->salt, verifier->salt_len), arena), verifier->iterations);
+        base64_print(bytes_of(verifier->salt, verifier->salt_len), arena), verifier->iterations);
     Reader body;
     const char *text;
     if (!ask(exchange, SASL_CONTINUE, bytes_of_str(challenge), &body, err) ||
@@ -119,7 +119,7 @@ static bool read_proof(Exchange *exchange, ScramKey *proof, Error *err) {
     const char *at = text, *last = strrchr(text, ',');
     if (!skip(&at, "c=") ||
         !bytes_equal(take_value(&at),
-                     bytes_of_str(scram_base64(buf_bytes(&exchange->channel), arena))))
+                     bytes_of_str(base64_print(buf_bytes(&exchange->channel), arena))))
         return error_set(err, SQLSTATE_INVALID_AUTHORIZATION_SPECIFICATION,
                          "SCRAM channel binding check failed");
     if (!skip(&at, ",r=") || !bytes_equal(take_value(&at), bytes_of_str(exchange->nonce)))
@@ -139,16 +139,10 @@ static bool check_password(Client *client, const char *user, const Login *login,
     Bytes transcript = buf_bytes(&exchange.transcript);
     /* The role may have been replaced while the client took its time. */
     if (!scram_check_proof(&login->verifier, transcript, &proof) ||
-        login_find(client->service->engine, user).role != login->role) {
-        error_set(err, SQLSTATE_INVALID_PASSWORD, "password authentication failed for user \"%s\"",
-                  user);
-        SocketPeer peer = socket_peer(client->stream.fd);
-        log_event(LOG_LEVEL_WARNING, LOG_FIELDS("login_failed", .error = err, .client = peer.host),
-                  "%s, from %s", err->message, peer.host);
-        return false;
-    }
+        login_find(client->service->engine, user).role != login->role)
+        return login_refuse(user, client->stream.fd, err);
     ScramKey signature = scram_server_signature(&login->verifier, transcript);
-    const char *encoded = scram_base64(bytes_of(signature.bytes, sizeof signature.bytes), arena);
+    const char *encoded = base64_print(bytes_of(signature.bytes, sizeof signature.bytes), arena);
     put_request(&client->stream, SASL_FINAL, bytes_of_str(arena_printf(arena, "v=%s", encoded)));
     return true;
 }

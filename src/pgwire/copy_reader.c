@@ -31,7 +31,7 @@ static CopyRead next_binary(CopyReader *reader, Bytes *input, bool is_last, Aren
 
 /* False if it is too early to tell whether there is one. */
 static bool skip_byte_order_mark(CopyReader *reader, Bytes *input, bool is_last) {
-    Bytes mark = bytes_of_str("\xef\xbb\xbf");
+    Bytes mark = bytes_of_str(UTF8_BYTE_ORDER_MARK);
     if (reader->began) return true;
     if (bytes_has_prefix(*input, mark))
         drop(input, mark.len);

@@ -26,20 +26,15 @@ typedef struct KafkaSink {
     int64_t ended_bytes; /* of which these are of ticks that have ended. */
 } KafkaSink;
 
-static int count_option(const Object *sink, const char *name) {
-    const ObjectOption *option = object_option(sink, name);
-    return option ? (int)strtol(option->value, NULL, 10) : -1;
-}
-
 static KafkaTopicSpec topic_spec(const Object *sink) {
     static const KafkaSetting compacted[] = {{"cleanup.policy", "compact"}, {NULL, NULL}};
     static const KafkaSetting kept[] = {{"cleanup.policy", "delete"},
                                         {"retention.ms", "-1"},
                                         {"retention.bytes", "-1"},
                                         {NULL, NULL}};
-    int replicas = count_option(sink, KAFKA_SINK_REPLICAS);
+    int replicas = (int)object_option_int(sink, KAFKA_SINK_REPLICAS, -1);
     if (object_option(sink, KAFKA_SINK_CHANGES)) return (KafkaTopicSpec){1, replicas, kept};
-    return (KafkaTopicSpec){count_option(sink, KAFKA_SINK_PARTITIONS), replicas,
+    return (KafkaTopicSpec){(int)object_option_int(sink, KAFKA_SINK_PARTITIONS, -1), replicas,
                             object_option(sink, KAFKA_SINK_UPSERT) ? compacted : NULL};
 }
 

@@ -135,8 +135,8 @@ static bool find_last(Search *search, KafkaTopic *topic, KafkaTopic *asked, Erro
 bool kafka_ledger_check(KafkaTopic *topic, const SinkHost *host, SinkProgress known, Error *err) {
     static const KafkaSetting settings[] = {
         {"cleanup.policy", "compact"}, {"segment.bytes", "16777216"}, {NULL, NULL}};
-    const ObjectOption *replicas = object_option(host->object, KAFKA_SINK_REPLICAS);
-    KafkaTopicSpec spec = {1, replicas ? (int)strtol(replicas->value, NULL, 10) : -1, settings};
+    KafkaTopicSpec spec = {1, (int)object_option_int(host->object, KAFKA_SINK_REPLICAS, -1),
+                           settings};
     Search search = search_for(host);
     if (!kafka_topic_require(topic, known.timestamp ? NULL : &spec, err) ||
         !find_last(&search, topic, topic, err))

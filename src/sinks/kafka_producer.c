@@ -114,7 +114,6 @@ static bool connect_now(KafkaProducer *producer, Error *err) {
 KafkaProducer *kafka_producer_open(const KafkaConfig *config, const SinkHost *host,
                                    const char *max_bytes, Error *err) {
     const Object *sink = host->object;
-    const ObjectOption *compression = object_option(sink, KAFKA_SINK_COMPRESSION);
     KafkaProducer *producer = mem_zalloc(sizeof *producer);
     producer->host = host;
     producer->is_transactional = !object_option(sink, SINK_AT_LEAST_ONCE);
@@ -123,7 +122,7 @@ KafkaProducer *kafka_producer_open(const KafkaConfig *config, const SinkHost *ho
     const KafkaSetting settings[] = {
         {"enable.idempotence", "true"},
         {"partitioner", "murmur2_random"},
-        {"compression.type", compression ? compression->value : "lz4"},
+        {"compression.type", object_option_text(sink, KAFKA_SINK_COMPRESSION, "lz4")},
         {"message.max.bytes", max_bytes},
         {"message.timeout.ms", "60000"},
         {"linger.ms", "5"}, /* A flush does not wait for it. */

@@ -2,6 +2,7 @@
  * array of text. It needs no temporary table, prepared statement or session lock. */
 #include "connections/postgres.h"
 #include "sinks/table.h"
+#include "values/number.h"
 
 #include <inttypes.h>
 
@@ -94,11 +95,9 @@ static const char *bare_type(PostgresSink *sink, Type type) {
     return SQL(sink, "pg_catalog.\"%s\"", type_info(type.id)->name);
 }
 
-static bool is_integer(TypeId id) { return id == TYPE_INT2 || id == TYPE_INT4 || id == TYPE_INT8; }
-
 /* True if `theirs` either keeps a value as it is or rejects it. */
 static bool can_hold(Type theirs, Type ours) {
-    if (is_integer(ours.id)) return is_integer(theirs.id);
+    if (type_is_integer(ours.id)) return type_is_integer(theirs.id);
     bool is_text = ours.id == TYPE_TEXT || ours.id == TYPE_VARCHAR;
     if (is_text && theirs.mod < 0) return theirs.id == TYPE_TEXT || theirs.id == TYPE_VARCHAR;
     return theirs.id == ours.id && (theirs.mod < 0 || theirs.mod == ours.mod);

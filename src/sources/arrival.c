@@ -2,8 +2,9 @@
 
 #include "base/instrumentation.h"
 #include "sources/records.h"
+#include "values/datetime.h"
 
-enum { COHORT_SPREAD = 64, TRACED_MAX = 128, US_IN_MS = 1000 };
+enum { COHORT_SPREAD = 64, TRACED_MAX = 128 };
 
 Arrival arrival_now(void) {
     if (!INSTRUMENTED) return (Arrival){0};
@@ -41,7 +42,7 @@ void arrival_add(Arrival *arrival, int64_t made_at_us, int64_t records, Arena *a
 
 static int64_t age_of(const Arrival *arrival, const Record *record) {
     int64_t made_ms = record->timestamp_ms, now = arrival->received_at_us;
-    return made_ms >= 0 && made_ms <= now / US_IN_MS ? now - made_ms * US_IN_MS : 0;
+    return made_ms >= 0 && made_ms <= now / US_PER_MS ? now - made_ms * US_PER_MS : 0;
 }
 
 void arrival_add_records(Arrival *arrival, const Record *records, size_t count, Arena *arena) {
@@ -50,8 +51,8 @@ void arrival_add_records(Arrival *arrival, const Record *records, size_t count, 
         const Record *first = next++;
         int64_t age_us = age_of(arrival, first);
         Cohort *cohort = cohort_for(&arrival->cohorts, age_us, arena);
-        int64_t middle_ms = first->timestamp_ms + (age_us - cohort->age_us) / US_IN_MS;
-        uint64_t reach_ms = (uint64_t)cohort->age_us / COHORT_SPREAD / US_IN_MS;
+        int64_t middle_ms = first->timestamp_ms + (age_us - cohort->age_us) / US_PER_MS;
+        uint64_t reach_ms = (uint64_t)cohort->age_us / COHORT_SPREAD / US_PER_MS;
         uint64_t from_ms =
             middle_ms > 0 ? (uint64_t)MAX(middle_ms - (int64_t)reach_ms, 0) : (uint64_t)middle_ms;
         uint64_t width_ms = (uint64_t)middle_ms + reach_ms - from_ms;

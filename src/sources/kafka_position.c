@@ -11,10 +11,8 @@ typedef struct Bounds {
 
 bool kafka_reads_partition(const Object *source, size_t partition) {
     if (object_option(source, SOURCE_CHANGES)) return !partition;
-    const ObjectOption *shard = object_option(source, SOURCE_SHARD);
-    return !shard ||
-           partition % strtoul(object_option(source, SOURCE_SHARD_COUNT)->value, NULL, 10) ==
-               strtoul(shard->value, NULL, 10);
+    return (int64_t)partition % object_option_int(source, SOURCE_SHARD_COUNT, 1) ==
+           object_option_int(source, SOURCE_SHARD, 0);
 }
 
 Bytes kafka_position_encode(const KafkaPosition *position, Arena *arena) {

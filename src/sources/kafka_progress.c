@@ -28,8 +28,8 @@ struct KafkaProgress {
 };
 
 const char *kafka_group_id(const Object *source, Arena *arena) {
-    const ObjectOption *prefix = object_option(source, SOURCE_GROUP_PREFIX);
-    return arena_printf(arena, "%sfreshet-%u", prefix ? prefix->value : "", source->id);
+    return arena_printf(arena, "%sfreshet-%u", object_option_text(source, SOURCE_GROUP_PREFIX, ""),
+                        source->id);
 }
 
 KafkaProgress *kafka_progress_open(const KafkaConfig *config, const Object *source) {

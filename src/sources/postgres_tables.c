@@ -204,7 +204,7 @@ static void release_object(void *object) { object_release(object); }
 
 static PostgresTable recall(const Object *subsource, Arena *arena) {
     PostgresTable table = {
-        .oid = (uint32_t)strtoul(object_option(subsource, TABLE_OID)->value, NULL, 10),
+        .oid = (uint32_t)object_option_int(subsource, TABLE_OID, 0),
         .display = object_option(subsource, SUBSOURCE_TABLE)->value,
         .membership = object_option(subsource, TABLE_MEMBERSHIP)->value,
         .subsource = object_retain(subsource),

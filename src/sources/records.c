@@ -170,12 +170,11 @@ static bool add_lane(RecordDecoder *decoder, Arena *arena, Error *err) {
 
 RecordDecoder *records_open(const Catalog *catalog, const Object *source, Pool *pool,
                             const Cancel *stop, Arena *arena, Error *err) {
-    const ObjectOption *unit = object_option(source, SOURCE_EPOCH_UNIT);
     RecordDecoder *decoder = ARENA_NEW(arena, RecordDecoder);
     *decoder = (RecordDecoder){source, pool, .stops = object_option(source, SOURCE_STOP_ON_ERROR)};
     decoder->time = event_time_of(source);
     decoder->key.is_key = true;
-    decoder->key.epoch_unit_us = unit ? strtoll(unit->value, NULL, 10) : 0;
+    decoder->key.epoch_unit_us = object_option_int(source, SOURCE_EPOCH_UNIT, 0);
     decoder->value.epoch_unit_us = decoder->key.epoch_unit_us;
     int position = 0;
     for (size_t i = 0; i < source->options.len; i++)

@@ -2,17 +2,14 @@
 
 #include "sources/options.h"
 
-static const char *setting(const Object *source, const char *name, const char *otherwise) {
-    const ObjectOption *option = object_option(source, name);
-    return option ? option->value : otherwise;
-}
-
 static void read_settings(const Object *source, DecoderSpec *spec) {
     bool is_key = spec->is_key;
-    spec->message = setting(source, is_key ? SOURCE_KEY_MESSAGE : SOURCE_VALUE_MESSAGE, NULL);
-    spec->delimiter = *setting(source, is_key ? SOURCE_KEY_DELIMITER : SOURCE_VALUE_DELIMITER, "");
+    spec->message =
+        object_option_text(source, is_key ? SOURCE_KEY_MESSAGE : SOURCE_VALUE_MESSAGE, NULL);
+    spec->delimiter =
+        *object_option_text(source, is_key ? SOURCE_KEY_DELIMITER : SOURCE_VALUE_DELIMITER, "");
     spec->width =
-        strtoul(setting(source, is_key ? SOURCE_KEY_WIDTH : SOURCE_VALUE_WIDTH, "0"), NULL, 10);
+        (size_t)object_option_int(source, is_key ? SOURCE_KEY_WIDTH : SOURCE_VALUE_WIDTH, 0);
 }
 
 Schemas *schemas_open(const Catalog *catalog, const Object *source, const Format *format,

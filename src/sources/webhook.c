@@ -5,6 +5,7 @@
 
 #include "sources/dead_letter.h"
 #include "values/json_scan.h"
+#include "values/utf8.h"
 
 #include <inttypes.h>
 
@@ -68,7 +69,7 @@ static SourceStatus durable_counts(const Webhook *webhook) {
 
 /* A copy of the request in `arena`. */
 static Record whole_record(const Webhook *webhook, const WebhookRequest *request, Arena *arena) {
-    Record record = {.value = bytes_of(arena_str(arena, request->body), request->body.len),
+    Record record = {.value = arena_bytes(arena, request->body),
                      .timestamp_ms = clock_wall_us() / 1000};
     if (!records_need_headers(webhook->decoder)) return record;
     RecordHeader *kept = ARENA_ARRAY(arena, RecordHeader, request->headers.len);
@@ -76,8 +77,7 @@ static Record whole_record(const Webhook *webhook, const WebhookRequest *request
         RecordHeader header = request->headers.items[i];
         if (webhook_hides_header(header.name)) continue;
         kept[record.header_count++] =
-            (RecordHeader){arena_bytes(arena, header.name),
-                           bytes_of(arena_str(arena, header.value), header.value.len)};
+            (RecordHeader){arena_bytes(arena, header.name), arena_bytes(arena, header.value)};
     }
     record.headers = kept;
     return record;
@@ -105,9 +105,8 @@ static bool add_elements(JsonScan *scan, Record whole, RecordList *out) {
 
 /* The body is one or more documents: each array gives its elements, and anything else itself. */
 static bool split_json(Record whole, Arena *arena, RecordList *out, Error *err) {
-    static const char mark[] = "\xef\xbb\xbf";
     JsonScan scan = json_scan_of(whole.value, arena, err);
-    if (bytes_has_prefix(whole.value, bytes_of_str(mark))) scan.at += strlen(mark);
+    scan.at += utf8_mark_len(whole.value);
     do {
         if (!add_elements(&scan, whole, out)) return false;
     } while (json_scan_peek(&scan));

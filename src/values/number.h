@@ -5,7 +5,11 @@
 
 #include <math.h>
 
-/* `type` is int2, int4 or int8. */
+static inline bool type_is_integer(TypeId type) {
+    return type == TYPE_INT2 || type == TYPE_INT4 || type == TYPE_INT8;
+}
+
+/* `type` is one of those. */
 static inline bool int_fits(TypeId type, int64_t value) {
     return type == TYPE_INT8 ||
            (type == TYPE_INT4 ? value == (int32_t)value : value == (int16_t)value);

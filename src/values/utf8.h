@@ -16,6 +16,13 @@ size_t utf8_length(Bytes text);               /* In characters. */
 size_t utf8_offset(Bytes text, size_t chars); /* Bytes in that many characters, or in all. */
 size_t utf8_clip(Bytes text, size_t max_len); /* The longest run of whole characters that fits. */
 
+#define UTF8_BYTE_ORDER_MARK "\xef\xbb\xbf"
+/* The length of the one that `bytes`, which need not be valid, start with; or 0. */
+static inline size_t utf8_mark_len(Bytes bytes) {
+    Bytes mark = bytes_of_str(UTF8_BYTE_ORDER_MARK);
+    return bytes_has_prefix(bytes, mark) ? mark.len : 0;
+}
+
 static inline bool utf8_is_continuation(uint8_t byte) { return (byte & 0xc0) == 0x80; }
 
 static inline size_t utf8_char_len(uint8_t first) {

@@ -1,6 +1,5 @@
 /* web/authenticate.c: HTTP Basic, against the verifiers that SCRAM uses. An unknown role takes as
  * long as a wrong password, and gets the same error. */
-#include "base/log.h"
 #include "engine/login.h"
 #include "values/utf8.h"
 #include "web/request.h"
@@ -49,12 +48,7 @@ static bool authenticate(Request *request, Credentials given, Error *err) {
     if (is_password(request->visit, &login.verifier, given.password) &&
         login_find(request->engine, given.user).role == login.role)
         return true;
-    error_fill(err, SQLSTATE_INVALID_PASSWORD, "password authentication failed for user \"%s\"",
-               given.user);
-    SocketPeer peer = socket_peer(visit_socket(request->visit));
-    log_event(LOG_LEVEL_WARNING, LOG_FIELDS("login_failed", .error = err, .client = peer.host),
-              "%s, from %s", err->message, peer.host);
-    return false;
+    return login_refuse(given.user, visit_socket(request->visit), err);
 }
 
 bool request_log_in(Request *request) {

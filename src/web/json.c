@@ -3,6 +3,7 @@
 #include "values/array.h"
 #include "values/datetime.h"
 #include "values/json_scan.h"
+#include "values/number.h"
 #include "values/utf8.h"
 
 #include <math.h>
@@ -17,8 +18,7 @@ typedef struct ValueWriter {
 
 static bool is_number(TypeId type, Datum value) {
     if (type == TYPE_FLOAT4 || type == TYPE_FLOAT8) return isfinite(value.f);
-    return (type == TYPE_INT2 || type == TYPE_INT4 || type == TYPE_INT8) &&
-           value.i >= -EXACT_INTEGER_MAX && value.i <= EXACT_INTEGER_MAX;
+    return type_is_integer(type) && value.i >= -EXACT_INTEGER_MAX && value.i <= EXACT_INTEGER_MAX;
 }
 
 /* In JSON, a line break can only be white space. */

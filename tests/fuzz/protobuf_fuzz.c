@@ -1,5 +1,5 @@
 /* The Protobuf decoder, on a message with fields of every kind, or on a descriptor in the input. */
-#include "base/scram.h"
+#include "base/base64.h"
 #include "formats/protobuf/schema.h"
 #include "fuzz.h"
 
@@ -87,7 +87,7 @@ void fuzz_one(Reader *input, Arena *arena) {
     Bytes file = mode == SCHEMA_FROM_INPUT ? reader_bytes(input)
                                            : descriptor((int)fuzz_choose(input, STRIDE), arena);
     DecoderSpec spec = {.schema.type = "PROTOBUF"};
-    list_push(arena, &spec.schema.texts, scram_base64(file, arena));
+    list_push(arena, &spec.schema.texts, base64_print(file, arena));
     FormatSchemaList writers = {&spec.schema, 1};
     if (mode == WITH_HEADER) spec.writers = &writers;
     Error err;

@@ -202,7 +202,6 @@ static bool was_read(Reading *reading, const char *path) {
 }
 
 static bool add_file(Reading *reading, const char *path, Unset unset, Error *err) {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
     Buf contents = {.arena = reading->arena};
     if (was_read(reading, path)) return true;
     if (!file_read(path, &contents, err)) return false;
@@ -212,7 +211,7 @@ static bool add_file(Reading *reading, const char *path, Unset unset, Error *err
         error_fill(err, SQLSTATE_CHARACTER_NOT_IN_REPERTOIRE, "the file is not text in UTF-8");
         return script_blame(&(Script){path, text}, (int)valid, err);
     }
-    if (!strncmp(text, byte_order_mark, strlen(byte_order_mark))) text += strlen(byte_order_mark);
+    text += utf8_mark_len(buf_bytes(&contents));
     const Script *script = script_parse(reading->arena, path, text, unset, err);
     return script && add_script(reading, script, err);
 }

@@ -2,7 +2,6 @@
 
 #include "values/number.h"
 
-static bool is_integer(TypeId id) { return id == TYPE_INT2 || id == TYPE_INT4 || id == TYPE_INT8; }
 static bool is_json(TypeId id) { return id == TYPE_JSON || id == TYPE_JSONB; }
 static bool is_timestamp(TypeId id) { return id == TYPE_TIMESTAMP || id == TYPE_TIMESTAMPTZ; }
 
@@ -14,7 +13,7 @@ static bool can_convert(TypeId from, TypeId to) {
         return can_convert(source->element, target->element);
     if (source->category == 'N')
         return target->category == 'N' ||
-               (is_integer(from) && (is_timestamp(to) || to == TYPE_BOOL));
+               (type_is_integer(from) && (is_timestamp(to) || to == TYPE_BOOL));
     return source->category == 'D' && target->category == 'D' && from != TYPE_TIME &&
            to != TYPE_TIME;
 }
@@ -44,7 +43,7 @@ bool avro_column_convert(const AvroColumn *column, AvroInput *in, Datum *value) 
     TypeId from = column->decoded.id, to = target->type.id;
     if (from == to || (is_timestamp(from) && is_timestamp(to)))
         return datum_fit(target->type, false, in->arena, value, in->err);
-    if (is_integer(from) && is_integer(to))
+    if (type_is_integer(from) && type_is_integer(to))
         return int_fits(to, value->i) || int_range_error(to, in->err);
     if (from == TYPE_FLOAT4 && to == TYPE_FLOAT8) return true;
     Buf printed = {.arena = in->arena};
@@ -54,6 +53,7 @@ bool avro_column_convert(const AvroColumn *column, AvroInput *in, Datum *value) 
         datum_print(column->decoded, *value, &(TextStyle){0}, &printed);
     Bytes text = from == TYPE_TEXT ? value->bytes : buf_bytes(&printed);
     JsonScan scan = json_scan_of(text, in->arena, in->err);
-    return from == TYPE_JSONB || is_integer(from) ? target->read(target, &scan, value)
-                                                  : json_target_parse(target, &scan, text, value);
+    return from == TYPE_JSONB || type_is_integer(from)
+               ? target->read(target, &scan, value)
+               : json_target_parse(target, &scan, text, value);
 }

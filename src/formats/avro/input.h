@@ -78,4 +78,4 @@ MUST_USE bool avro_read_jsonb(AvroInput *in, const AvroStep *step, Datum *out); 
 MUST_USE bool avro_skip_value(AvroInput *in, const AvroType *type);
 
 /* `digits` is big-endian two's complement. */
-MUST_USE bool avro_to_numeric(AvroInput *in, Bytes digits, int64_t scale, Numeric *out);
+MUST_USE bool avro_to_numeric(Bytes digits, int64_t scale, Arena *arena, Numeric *out, Error *err);

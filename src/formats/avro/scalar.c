@@ -1,11 +1,12 @@
 /* formats/avro/scalar.c: Avro's primitive and logical types as SQL values. */
+#include "base/clock.h"
 #include "formats/avro/input.h"
 #include "values/datetime.h"
 #include "values/decimal.h"
 #include "values/number.h"
 #include "values/utf8.h"
 
-enum { SMALL_DECIMAL_BYTES = 16, DECIMAL_MAX_BYTES = 1024, NS_PER_US = 1000 };
+enum { SMALL_DECIMAL_BYTES = 16, DECIMAL_MAX_BYTES = 1024 };
 
 bool avro_invalid(const AvroInput *in, const char *problem) {
     return error_set(in->err, SQLSTATE_INVALID_BINARY_REPRESENTATION, "invalid Avro: %s", problem);
@@ -23,19 +24,19 @@ static ALWAYS_INLINE bool copy_out(AvroInput *in, void *out, size_t size) {
     return true;
 }
 
-bool avro_to_numeric(AvroInput *in, Bytes digits, int64_t scale, Numeric *out) {
+bool avro_to_numeric(Bytes digits, int64_t scale, Arena *arena, Numeric *out, Error *err) {
     if (digits.len > DECIMAL_MAX_BYTES)
-        return error_set(in->err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED,
-                         "a decimal is longer than %d bytes", DECIMAL_MAX_BYTES);
+        return error_set(err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED, "a decimal is longer than %d bytes",
+                         DECIMAL_MAX_BYTES);
     /* A byte holds under 3 digits, so a larger scale stands for leading zeroes. */
     if (scale < -NUMERIC_BOUNDED_EXPONENT ||
         scale > NUMERIC_BOUNDED_EXPONENT + 3 * (int64_t)digits.len)
-        return numeric_exponent_error(in->err);
+        return numeric_exponent_error(err);
     bool negative = digits.len && *digits.ptr & 0x80;
     if (digits.len < SMALL_DECIMAL_BYTES && scale >= 0) {
         Uint128 word = negative ? ~(Uint128)0 : 0;
         for (size_t i = 0; i < digits.len; i++) word = word << 8 | digits.ptr[i];
-        *out = numeric_make((Int128)word, (int)scale, in->arena);
+        *out = numeric_make((Int128)word, (int)scale, arena);
         return true;
     }
     uint8_t flipped[DECIMAL_MAX_BYTES];
@@ -45,13 +46,13 @@ bool avro_to_numeric(AvroInput *in, Bytes digits, int64_t scale, Numeric *out) {
     mpz_import(value.coefficient, digits.len, 1, 1, 0, 0, flipped);
     if (negative) mpz_com(value.coefficient, value.coefficient);
     if (scale < 0) bigint_shift(value.coefficient, (int)-scale);
-    return decimal_finish(&value, in->arena, out, in->err);
+    return decimal_finish(&value, arena, out, err);
 }
 
 static bool read_decimal(AvroInput *in, const AvroStep *step, Datum *out) {
     Bytes digits;
     return read_binary(in, step, &digits) &&
-           avro_to_numeric(in, digits, step->scale, &out->numeric) &&
+           avro_to_numeric(digits, step->scale, in->arena, &out->numeric, in->err) &&
            datum_fit(step->type, false, in->arena, out, in->err);
 }
 
@@ -61,7 +62,7 @@ static bool read_big_decimal(AvroInput *in, Datum *out) {
     if (!avro_read_bytes(in, &bytes)) return false;
     AvroInput inner = avro_input(bytes, in->arena, in->err);
     return avro_read_bytes(&inner, &digits) && avro_read_long(&inner, &scale) &&
-           avro_to_numeric(in, digits, scale, &out->numeric);
+           avro_to_numeric(digits, scale, in->arena, &out->numeric, in->err);
 }
 
 static bool read_enum(AvroInput *in, const AvroStep *step, Datum *out) {

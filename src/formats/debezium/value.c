@@ -1,19 +1,17 @@
 #include "formats/debezium/value.h"
 
+#include "base/base64.h"
+#include "base/clock.h"
 #include "formats/avro/input.h"
 #include "values/array.h"
 #include "values/datetime.h"
 #include "values/numeric.h"
 
-#include <ctype.h>
 #include <inttypes.h>
-#include <openssl/evp.h>
 
 #define PLACEHOLDER "__debezium_unavailable_value"
 
 #define YEAR_10000_MS INT64_C(253402300800000)
-
-enum { NS_PER_US = 1000 };
 
 struct TimeEncoding {
     const char *name;
@@ -73,25 +71,12 @@ bool debezium_is_placeholder(Bytes value) {
     return part_named(value, PLACEHOLDER).ptr;
 }
 
-static bool is_base64(Bytes text) {
-    size_t end = text.len;
-    while (end && text.len - end < 2 && text.ptr[end - 1] == '=') end--;
-    for (size_t i = 0; i < end; i++)
-        if (!isalnum(text.ptr[i]) && text.ptr[i] != '+' && text.ptr[i] != '/') return false;
-    return text.len % 4 == 0;
-}
-
 /* JSON has bytes in base64, and Avro's come as a bytea's text. */
 static bool read_binary(Bytes text, JsonScan *scan, Datum *out) {
     if (bytes_has_prefix(text, bytes_of_str("\\x")))
         return decoder_parse(type_of(TYPE_BYTEA), text, scan->arena, out, scan->err);
-    if (!text.ptr || !is_base64(text))
-        return error_set(scan->err, SQLSTATE_INVALID_TEXT_REPRESENTATION, "it is not base64");
-    uint8_t *bytes = arena_alloc(scan->arena, text.len + 1);
-    size_t len = (size_t)EVP_DecodeBlock(bytes, text.ptr, (int)text.len);
-    for (size_t end = text.len; end && text.ptr[end - 1] == '='; end--) len--;
-    out->bytes = bytes_of(bytes, len);
-    return true;
+    return (text.ptr && base64_parse(text, scan->arena, &out->bytes)) ||
+           error_set(scan->err, SQLSTATE_INVALID_TEXT_REPRESENTATION, "it is not base64");
 }
 
 static bool cast(const JsonTarget *target, TypeId from, JsonScan *scan, Datum *value) {
@@ -105,14 +90,13 @@ static bool cast(const JsonTarget *target, TypeId from, JsonScan *scan, Datum *v
 static bool read_decimal(const JsonTarget *target, Bytes text, int64_t scale, JsonScan *scan,
                          Datum *out) {
     Datum digits = {0};
-    AvroInput in = avro_input((Bytes){0}, scan->arena, scan->err);
     if (scale < -NUMERIC_SCALE_MAX || scale > NUMERIC_SCALE_MAX)
         return error_set(scan->err, SQLSTATE_NUMERIC_VALUE_OUT_OF_RANGE,
                          "its scale is missing or out of range");
     return read_binary(text, scan, &digits) &&
            (digits.bytes.len ||
             error_set(scan->err, SQLSTATE_INVALID_TEXT_REPRESENTATION, "it has no digits")) &&
-           avro_to_numeric(&in, digits.bytes, scale, &out->numeric) &&
+           avro_to_numeric(digits.bytes, scale, scan->arena, &out->numeric, scan->err) &&
            cast(target, TYPE_NUMERIC, scan, out);
 }
 
@@ -120,7 +104,8 @@ static bool read_decimal(const JsonTarget *target, Bytes text, int64_t scale, Js
 static bool read_bare_decimal(const JsonTarget *target, Bytes text, JsonScan *scan, Datum *out) {
     int32_t mod = target->type.mod;
     bool is_text = numeric_parse_bounded(text, scan->arena, &out->numeric, scan->err);
-    if (!is_base64(text) || (is_text && mod < 0)) return json_target_parse(target, scan, text, out);
+    if (!base64_is_valid(text) || (is_text && mod < 0))
+        return json_target_parse(target, scan, text, out);
     if (mod < 0)
         return error_set(scan->err, SQLSTATE_INVALID_TEXT_REPRESENTATION,
                          "the event has no schema to give the decimal's scale: declare the column "

@@ -117,15 +117,12 @@ static const ProtoField *find_field(const ProtoMessage *message, const char *nam
     return loose;
 }
 
-static bool is_integer(TypeId type) {
-    return type == TYPE_INT2 || type == TYPE_INT4 || type == TYPE_INT8;
-}
-
 static Conversion choose_conversion(const ProtoField *field, TypeId type) {
     TypeId own = proto_value_type(field);
-    bool counts = !field->message && (is_integer(own) || own == TYPE_NUMERIC || field->enumeration);
+    bool counts =
+        !field->message && (type_is_integer(own) || own == TYPE_NUMERIC || field->enumeration);
     if (own == type) return CONVERT_NONE;
-    return counts && is_integer(type) ? CONVERT_INTEGER : CONVERT_THROUGH_JSON;
+    return counts && type_is_integer(type) ? CONVERT_INTEGER : CONVERT_THROUGH_JSON;
 }
 
 static bool add_column(ProtoDecoder *decoder, const DecoderSpec *spec, const DecoderColumn *column,

@@ -1,10 +1,9 @@
 /* formats/protobuf/schema.c: collects the types of all files, then links fields to them. */
 #include "formats/protobuf/schema.h"
 
+#include "base/base64.h"
 #include "values/text.h"
 #include "values/utf8.h"
-
-#include <openssl/evp.h>
 
 /* Field numbers and enum values of descriptor.proto. */
 enum { SET_FILE = 1, ANY_NAME = 1 };
@@ -265,7 +264,6 @@ const ProtoMessage *proto_schema_read(const ProtoFiles *files, const char *name,
 
 bool proto_files_add(ProtoFiles *files, const char *text, Arena *arena, Error *err) {
     SchemaRead read = {arena, err};
-    size_t len = strlen(text);
     if (!strncmp(text, "\\x", 2)) {
         Buf set = {.arena = arena};
         if (!hex_decode(bytes_of_str(text + 2), &set, err)) return false;
@@ -274,13 +272,11 @@ bool proto_files_add(ProtoFiles *files, const char *text, Arena *arena, Error *e
             list_push(arena, files, file.bytes);
         return !read.failed;
     }
-    uint8_t *file = arena_alloc(arena, len + 1);
-    int size = EVP_DecodeBlock(file, (const uint8_t *)text, (int)len);
-    if (size < 3)
-        fail(&read, "%s", "the registry did not give it in serialized form");
+    Bytes file;
+    if (base64_parse(bytes_of_str(text), arena, &file) && file.len)
+        list_push(arena, files, file);
     else
-        list_push(arena, files,
-                  bytes_of(file, (size_t)(size - (text[len - 1] == '=') - (text[len - 2] == '='))));
+        fail(&read, "%s", "the registry did not give it in serialized form");
     return !read.failed;
 }
 

@@ -2,7 +2,7 @@
  * which follows Protobuf's JSON mapping but keeps declared names and writes integers as numbers. */
 #include "formats/protobuf/value.h"
 
-#include "base/scram.h"
+#include "base/base64.h"
 #include "values/datetime.h"
 #include "values/jsonb.h"
 #include "values/number.h"
@@ -79,7 +79,7 @@ static bool add_scalar(ProtoRead *read, JsonbBuilder *json, const ProtoField *fi
         break;
     case TYPE_TEXT: jsonb_add_string(json, value.bytes); break;
     case TYPE_BYTEA:
-        jsonb_add_string(json, bytes_of_str(scram_base64(value.bytes, read->scratch)));
+        jsonb_add_string(json, bytes_of_str(base64_print(value.bytes, read->scratch)));
         break;
     case TYPE_NUMERIC: jsonb_add_number(json, value.numeric); break;
     case TYPE_FLOAT4:

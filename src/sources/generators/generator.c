@@ -11,19 +11,14 @@ const LoadGenerator *generator_find(const char *name) {
     return NULL;
 }
 
-static int64_t setting(const Object *source, const char *name, int64_t otherwise) {
-    const ObjectOption *option = object_option(source, name);
-    return option ? strtoll(option->value, NULL, 10) : otherwise;
-}
-
 GeneratorSettings generator_settings(const LoadGenerator *generator, const Object *source) {
     return (GeneratorSettings){
-        .interval_us = setting(source, GENERATOR_TICK_INTERVAL, US_PER_SECOND),
-        .batch_size = setting(source, GENERATOR_BATCH_SIZE, generator->batch_size),
-        .as_of = setting(source, GENERATOR_AS_OF, 0),
-        .up_to = setting(source, GENERATOR_UP_TO, INT64_MAX),
-        .seed = setting(source, GENERATOR_SEED, 0),
-        .max_cardinality = setting(source, GENERATOR_MAX_CARDINALITY, 0)};
+        .interval_us = object_option_int(source, GENERATOR_TICK_INTERVAL, US_PER_SECOND),
+        .batch_size = object_option_int(source, GENERATOR_BATCH_SIZE, generator->batch_size),
+        .as_of = object_option_int(source, GENERATOR_AS_OF, 0),
+        .up_to = object_option_int(source, GENERATOR_UP_TO, INT64_MAX),
+        .seed = object_option_int(source, GENERATOR_SEED, 0),
+        .max_cardinality = object_option_int(source, GENERATOR_MAX_CARDINALITY, 0)};
 }
 
 void step_begin(Step *step, int64_t number, int64_t time) {

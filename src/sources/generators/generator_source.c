@@ -6,7 +6,7 @@
 #include "sources/event_time.h"
 #include "sources/generators/generator.h"
 
-enum { DELIVERY_STEPS = 4 * BATCH_ROWS, NS_PER_US = 1000 };
+enum { DELIVERY_STEPS = 4 * BATCH_ROWS };
 
 typedef struct GeneratorSource {
     Source base;
