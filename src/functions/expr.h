@@ -50,6 +50,9 @@ Expr *expr_new(Arena *arena, ExprKind kind, Type type, const Expr *const *args, 
 
 bool expr_equal(const Expr *a, const Expr *b);
 Volatility expr_volatility(const Expr *expr); /* The greatest of its parts'. */
+static inline bool expr_is_volatile(const Expr *expr) {
+    return expr_volatility(expr) == FUNC_VOLATILE;
+}
 bool expr_can_fail(const Expr *expr);
 
 typedef struct Twins Twins;

@@ -55,6 +55,10 @@ static bool array_bucket(Call *call, const Datum *args, Datum *out) {
     if (array_shape(args[1]).dims > 1)
         return error_set(call->err, SQLSTATE_ARRAY_SUBSCRIPT_ERROR,
                          "thresholds must be one-dimensional array");
+    const TypeInfo *type = type_info(call->args[0].type.id);
+    if (type->unordered)
+        return error_set(call->err, SQLSTATE_UNDEFINED_FUNCTION,
+                         "could not identify a comparison function for type %s", type->sql_name);
     size_t low = 0, high;
     Vec bounds = array_elements(call->arena, call->args[1].type, args[1], &high);
     if (high && memchr(bounds.nulls, true, high))

@@ -28,9 +28,18 @@ static bool setval(Call *call, const Datum *args, Datum *out) {
     return ask(call, args[2].i ? SEQUENCE_SET_LAST : SEQUENCE_SET_NEXT, args[0].i, out);
 }
 
+/* For the planner: a number that no other call gets. */
+static bool row_identity(Call *call, const Datum *args, Datum *out) {
+    static _Atomic int64_t drawn;
+    out->i = ++drawn;
+    return true;
+}
+
 #define VOLATILE .volatility = FUNC_VOLATILE
 
 static const Func rows[] = {
+    {SIG("row_identity", TYPE_INT8, TYPE_NONE), .scalar = row_identity, VOLATILE,
+     .never_fails = true},
     {SIG("next_value", TYPE_INT8, TYPE_OID), .scalar = column_default, VOLATILE},
     {SIG("nextval", TYPE_INT8, TYPE_REGCLASS), .scalar = nextval, VOLATILE,
      DOC("Advances a sequence, and gives its new value.", "nextval('tickets') > 0", "t")},

@@ -85,6 +85,26 @@ int ints_find(IntList list, int value) {
     return -1;
 }
 
+bool sort_keys_have(SortKeyList keys, int column) {
+    for (size_t i = 0; i < keys.len; i++)
+        if (keys.items[i].column == column) return true;
+    return false;
+}
+
+bool sort_keys_start_with(SortKeyList keys, SortKeyList prefix) {
+    for (size_t i = 0; i < prefix.len && i < keys.len; i++) {
+        SortKey a = keys.items[i], b = prefix.items[i];
+        if (a.column != b.column || a.descending != b.descending ||
+            a.nulls_first != b.nulls_first || a.exact != b.exact)
+            return false;
+    }
+    return prefix.len <= keys.len;
+}
+
+bool sort_keys_equal(SortKeyList a, SortKeyList b) {
+    return a.len == b.len && sort_keys_start_with(a, b);
+}
+
 void column_map_put(Arena *arena, ColumnMap *map, int column, const Expr *value) {
     size_t at = lower_bound(map->columns, column);
     columns_add(arena, &map->columns, column);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "functions/expr.h"
+#include "values/encoding.h"
 
 /* Ascending, without repeats. Copies share their items: add only to a set that you started. */
 typedef IntList ColumnSet;
@@ -19,6 +20,10 @@ ColumnSet columns_minus(Arena *arena, ColumnSet a, ColumnSet b);
 IntList ints_one(Arena *arena, int value);
 IntList ints_concat(Arena *arena, IntList a, IntList b);
 int ints_find(IntList list, int value); /* The first position, or -1. */
+
+bool sort_keys_have(SortKeyList keys, int column);
+bool sort_keys_start_with(SortKeyList keys, SortKeyList prefix);
+bool sort_keys_equal(SortKeyList a, SortKeyList b);
 
 typedef struct ColumnMap {
     ColumnSet columns;

@@ -273,9 +273,26 @@ static Rel *unnest_scalar(Optimizer *opt, const Rel *apply, Rel *left, bool guar
     return make_define(opt, joined, more, expr_bool(opt->arena, false));
 }
 
+/* Makes the volatile nodes correlated on `row`. */
+static Rel *vary_with(Optimizer *opt, Rel *rel, int row) {
+    if (!can_descend(opt) || !facts_of(opt, rel)->is_volatile) return rel;
+    Rel *copy = rel_copy(opt, rel);
+    if (exprs_are_volatile(rel->exprs))
+        copy->carried = ints_concat(opt->arena, rel->carried, ints_one(opt->arena, row));
+    for (size_t i = 0; i < rel->inputs.len; i++)
+        copy->inputs.items[i] = vary_with(opt, rel->inputs.items[i], row);
+    return copy;
+}
+
 Rel *unnest_apply(Optimizer *opt, const Rel *apply, Rel *left, bool guarded) {
-    Rel *right = apply->inputs.items[1];
     if (!can_descend(opt)) return left;
+    if (apply->per_row) {
+        Rel *copy = rel_copy(opt, apply);
+        copy->inputs.items[1] =
+            vary_with(opt, apply->inputs.items[1], add_row_identity(opt, &left));
+        apply = copy;
+    }
+    Rel *right = apply->inputs.items[1];
     if (apply->apply == APPLY_SCALAR) return unnest_scalar(opt, apply, left, guarded);
     if (apply->apply != APPLY_INNER && apply->apply != APPLY_LEFT)
         return join_by_threshold(opt, apply, left) ?: unnest_test(opt, apply, left, guarded);

@@ -67,8 +67,11 @@ static Rel *inner_then_filter(Optimizer *opt, const Rel *join, Rel *left, Rel *r
 /* Whether a left row matches depends only on the columns that the join reads. So find the matches
  * of each distinct value of those, and then join the left rows to them. */
 static Rel *join_through_values(Optimizer *opt, const Rel *join) {
-    RelShared *left = make_shared(opt, join->inputs.items[0]);
-    ColumnSet read = columns_common(opt->arena, rel_uses(opt, join), left->columns);
+    Rel *rows = join->inputs.items[0];
+    ColumnSet read = columns_common(opt->arena, rel_uses(opt, join), offered(opt, rows));
+    if (exprs_are_volatile(join->exprs))
+        columns_add(opt->arena, &read, add_row_identity(opt, &rows));
+    RelShared *left = make_shared(opt, rows);
     Rel *values = make_distinct(opt, make_use(opt, left), read, true);
     Rel *matches = inner_then_filter(opt, join, values, join->inputs.items[1]);
     if (join->join != JOIN_LEFT) matches = make_distinct(opt, matches, read, true);
@@ -81,6 +84,9 @@ static Rel *join_through_values(Optimizer *opt, const Rel *join) {
 
 /* The left join, and then the right rows that match nothing. */
 static Rel *split_full_join(Optimizer *opt, Rel *join) {
+    if (exprs_are_volatile(join->exprs))
+        refuse_plan(opt, "the condition of a FULL JOIN cannot be volatile",
+                    "Compute the volatile value in a subquery on one side.");
     RelShared *left = make_shared(opt, join->inputs.items[0]),
               *right = make_shared(opt, join->inputs.items[1]);
     Rel *kept = make_join(opt, JOIN_LEFT, make_use(opt, left), make_use(opt, right), join->exprs);

@@ -56,6 +56,7 @@ static void inherit(Optimizer *opt, Rel *rel, Facts *facts) {
         if (rel->kind == REL_APPLY && i) outer = columns_minus(opt->arena, outer, facts->columns);
         facts->outer = columns_union(opt->arena, facts->outer, outer);
         facts->can_fail |= input->can_fail;
+        facts->is_volatile |= input->is_volatile;
         if (rel->branches.len) {
             ColumnSet read = columns_of(opt->arena, rel->branches.items[i]);
             outer = columns_minus(opt->arena, read, input->columns);
@@ -168,6 +169,7 @@ const Facts *facts_of(Optimizer *opt, Rel *rel) {
     rel->facts = facts;
     if (!can_descend(opt)) return facts;
     facts->can_fail = node_can_fail(rel);
+    facts->is_volatile = exprs_are_volatile(rel->exprs);
     facts->loops = loops_read(opt, rel);
     inherit(opt, rel, facts);
     infer_not_null(opt, rel, facts);

@@ -96,7 +96,10 @@ static const Expr *evaluate(Optimizer *opt, const Expr *expr) {
     Datum value;
     bool is_null;
     Error ignored;
-    if (!expr_eval_one(expr, opt->input->env, opt->arena, &value, &is_null, &ignored)) return expr;
+    /* A plan may run again later, so text such as 'now' is not read here. */
+    Env env = opt->input->env ? *opt->input->env : (Env){0};
+    env.style.has_now = false;
+    if (!expr_eval_one(expr, &env, opt->arena, &value, &is_null, &ignored)) return expr;
     return expr_const(opt->arena, expr->type, is_null ? NULL : &value);
 }
 

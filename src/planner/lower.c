@@ -92,15 +92,6 @@ static Stream lower_aggregate(Lowering *lowering, const Rel *rel) {
     return add_unary(lowering, node, input, rel->defines);
 }
 
-static bool order_starts_with(SortKeyList order, SortKeyList prefix) {
-    for (size_t i = 0; i < prefix.len && i < order.len; i++) {
-        SortKey a = order.items[i], b = prefix.items[i];
-        if (a.column != b.column || a.descending != b.descending || a.nulls_first != b.nulls_first)
-            return false;
-    }
-    return prefix.len <= order.len;
-}
-
 static PlanNode topk_node(Lowering *lowering, const Rel *rel, Operand input) {
     TopKPlan topk = rel->topk;
     const Expr *limit = topk.limit;
@@ -112,20 +103,14 @@ static PlanNode topk_node(Lowering *lowering, const Rel *rel, Operand input) {
     return (PlanNode){.kind = PLAN_TOPK, .topk = topk};
 }
 
-static bool same_keys(SortKeyList a, SortKeyList b) {
-    for (size_t k = 0; k < a.len && k < b.len; k++)
-        if (a.items[k].exact != b.items[k].exact) return false;
-    return a.len == b.len && order_starts_with(a, b);
-}
-
 /* Whether the window only numbers the rows that a top-k below it has ranked in the same way. */
 static bool numbers_topk(const Lowering *lowering, const Rel *rel) {
     const Rel *below = rel->inputs.items[0];
     return lowering->opt->input->maintained && below->kind == REL_TOPK &&
            rel->window.calls.len == 1 &&
            rel->window.calls.items->func->window == WINDOW_ROW_NUMBER &&
-           same_keys(rel->window.partition, below->topk.group) &&
-           same_keys(rel->window.order, below->topk.order);
+           sort_keys_equal(rel->window.partition, below->topk.group) &&
+           sort_keys_equal(rel->window.order, below->topk.order);
 }
 
 static Stream add_window(Lowering *lowering, const Rel *rel, Operand input) {
@@ -180,7 +165,7 @@ static Stream add_sort(Lowering *lowering, Stream stream, SortKeyList order) {
 static Stream lower_topk(Lowering *lowering, const Rel *rel, Request request) {
     TopKPlan topk = rel->topk;
     bool is_last =
-        request.is_last && !topk.group.len && order_starts_with(topk.order, request.order);
+        request.is_last && !topk.group.len && sort_keys_start_with(topk.order, request.order);
     const CompileInput *query = lowering->opt->input;
     bool takes_any = !query->maintained && !topk.group.len && !topk.order.len &&
                      !facts_of(lowering->opt, rel->inputs.items[0])->loops.len;
@@ -212,7 +197,9 @@ static Stream lower_compute(Lowering *lowering, const Rel *rel, Request request)
     Stream stream = lower(lowering, rel->inputs.items[0], request);
     if (sorts && !stream.ordered) stream = add_sort(lowering, stream, request.order);
     stream_compute(lowering, &stream, rel->defines, rel->exprs);
-    return stream;
+    /* A stream computes only what is read from it, but a volatile call runs for its effect. */
+    bool all_read = columns_within(columns_of(lowering->arena, rel->defines), request.needed);
+    return all_read || !exprs_are_volatile(rel->exprs) ? stream : stream_settle(lowering, stream);
 }
 
 static Stream lower_filter(Lowering *lowering, const Rel *rel, Request request) {

@@ -98,7 +98,7 @@ typedef struct Facts {
     ColumnSet loops;   /* Those further out whose variables are read here or below. */
     ColumnSet not_null;
     UniqueKeyList keys;
-    bool can_fail; /* Here or below. */
+    bool can_fail, is_volatile; /* Here or below. */
     double rows;
     double unfiltered_rows;
 } Facts;
@@ -141,6 +141,7 @@ Rel *make_filter(Optimizer *opt, Rel *input, ExprList conditions);
 Rel *make_compute(Optimizer *opt, Rel *input, IntList columns, ExprList values);
 Rel *make_define(Optimizer *opt, Rel *input, int column, const Expr *value);
 int add_computed(Optimizer *opt, Rel **input, const Expr *value, const char *name);
+int add_row_identity(Optimizer *opt, Rel **input); /* Tells equal rows apart. One-off plans only. */
 Rel *make_join(Optimizer *opt, JoinKind kind, Rel *left, Rel *right, ExprList conditions);
 Rel *make_projection(Optimizer *opt, Rel *input, IntList from, IntList to);
 Rel *make_renamed(Optimizer *opt, Rel *input, ColumnSet from, IntList to); /* Keeps the rest. */
@@ -164,7 +165,6 @@ ColumnSet exprs_columns(Optimizer *opt, ExprList list);
 bool expr_reads(const Expr *expr, ColumnSet columns); /* Any of them. */
 bool expr_has_columns(const Expr *expr);
 bool expr_is_trivial(const Expr *expr); /* Free to evaluate twice. */
-bool expr_is_volatile(const Expr *expr);
 bool exprs_are_volatile(ExprList list);
 bool expr_is_bool(const Expr *expr, bool value);
 const Expr *substitute(Optimizer *opt, const Expr *expr, const ColumnMap *map);

@@ -31,8 +31,6 @@ bool exprs_can_fail(ExprList list) {
     return false;
 }
 
-bool expr_is_volatile(const Expr *expr) { return expr_volatility(expr) == FUNC_VOLATILE; }
-
 bool exprs_are_volatile(ExprList list) {
     for (size_t i = 0; i < list.len; i++)
         if (expr_is_volatile(list.items[i])) return true;

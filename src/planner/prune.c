@@ -1,4 +1,5 @@
-/* planner/prune.c: removes the expressions, calls and subqueries whose results nothing reads. */
+/* planner/prune.c: removes the expressions, calls and subqueries whose results nothing reads.
+ * Volatile ones stay, since a query may run them for their effects. */
 #include "planner/optimizer.h"
 
 /* What the uses of one shared body need of it. */
@@ -64,6 +65,24 @@ static bool is_needless(Optimizer *opt, Rel *rel, ColumnSet needed) {
     return keeps_rows && columns_within(needed, offered(opt, rel->inputs.items[0]));
 }
 
+/* What the node must compute though nothing may read it. */
+static ColumnSet run_for_effect(Optimizer *opt, const Rel *rel) {
+    ColumnSet columns = {0};
+    bool is_volatile_subquery = rel->kind == REL_APPLY && rel->apply == APPLY_SCALAR &&
+                                facts_of(opt, rel->inputs.items[1])->is_volatile;
+    for (size_t i = 0; i < rel->defines.len; i++)
+        if (is_volatile_subquery ||
+            (rel->kind == REL_COMPUTE && expr_is_volatile(rel->exprs.items[i])))
+            columns_add(opt->arena, &columns, rel->defines.items[i]);
+    return columns;
+}
+
+/* The select list of EXISTS does not run at all. */
+static Rel *without_select_list(Rel *rel) {
+    while (rel->kind == REL_COMPUTE) rel = rel->inputs.items[0];
+    return rel;
+}
+
 static void record_use(Pruner *pruner, Rel *use, IntList positions) {
     Demand *demand = &pruner->demands[use->shared->slot];
     demand->positions = columns_union(pruner->opt->arena, demand->positions, positions);
@@ -75,9 +94,12 @@ static Rel *prune_node(Pruner *pruner, Rel *original, ColumnSet needed) {
     Optimizer *opt = pruner->opt;
     if (!can_descend(opt)) return original;
     needed = columns_common(opt->arena, needed, offered(opt, original));
+    needed = columns_union(opt->arena, needed, run_for_effect(opt, original));
     if (is_needless(opt, original, needed))
         return prune_node(pruner, original->inputs.items[0], needed);
     Rel *rel = rel_copy(opt, original);
+    if (rel->kind == REL_APPLY && rel->apply == APPLY_EXISTS)
+        rel->inputs.items[1] = without_select_list(rel->inputs.items[1]);
     IntList positions = needed_positions(opt->arena, rel, needed);
     if (rel->kind == REL_SHARED) record_use(pruner, rel, positions);
     drop_definitions(opt, rel, positions);

@@ -95,6 +95,9 @@ struct Rel {
     /* REL_APPLY in a CASE arm or the like: over the left input, true where the result is used.
      * The right input raises no error for other rows. NULL for always. */
     const Expr *guard;
+    /* REL_APPLY: whatever is volatile in the right input runs afresh for each left row, even an
+     * equal one. So it is for a function's body, and for a subquery that reads the row. */
+    bool per_row;
     AggregatePlan aggregate; /* Here any call may be `distinct`. */
     SetKind set;
     bool all;
@@ -113,7 +116,7 @@ struct Rel {
     JoinKeyList keys; /* More conditions of a REL_JOIN. */
     bool lazy;        /* A REL_JOIN tests what can fail only on pairs that its other keys match. */
     IntList exact;    /* Those of a union's columns whose spellings it tells apart. */
-    IntList carried;  /* Outer columns that a REL_VARIABLE is yet to be given by its loop. */
+    IntList carried;  /* Outer columns that a REL_VARIABLE, or a volatile node, varies with. */
     const struct Facts *facts;
 };
 

@@ -178,6 +178,12 @@ int add_computed(Optimizer *opt, Rel **input, const Expr *value, const char *nam
     return column;
 }
 
+int add_row_identity(Optimizer *opt, Rel **input) {
+    const Func *func = func_find("row_identity", NULL, 0);
+    return add_computed(opt, input, expr_call(opt->arena, func, type_of(func->result), NULL, 0),
+                        "row");
+}
+
 Rel *make_join(Optimizer *opt, JoinKind kind, Rel *left, Rel *right, ExprList conditions) {
     Rel *rel = rel_new(opt->space, REL_JOIN, left, right);
     rel->join = kind;

@@ -33,10 +33,15 @@ static Rel *simplify_topk(Optimizer *opt, Rel *rel) {
     return rel;
 }
 
-static bool is_uncorrelated_lateral(Optimizer *opt, Rel *rel) {
-    if ((rel->apply != APPLY_INNER && rel->apply != APPLY_LEFT) || rel->guard) return false;
-    ColumnSet outer = facts_of(opt, rel->inputs.items[1])->outer;
-    return !columns_common(opt->arena, outer, offered(opt, rel->inputs.items[0])).len;
+static Rel *simplify_apply(Optimizer *opt, Rel *rel) {
+    Rel *left = rel->inputs.items[0], *right = rel->inputs.items[1];
+    const Facts *facts = facts_of(opt, right);
+    bool reads_left = columns_common(opt->arena, facts->outer, offered(opt, left)).len;
+    rel->per_row = facts->is_volatile && (rel->per_row || reads_left);
+    bool is_lateral = rel->apply == APPLY_INNER || rel->apply == APPLY_LEFT;
+    if (!is_lateral || reads_left || rel->guard || rel->per_row) return rel;
+    return make_join(opt, rel->apply == APPLY_LEFT ? JOIN_LEFT : JOIN_INNER, left, right,
+                     rel->exprs);
 }
 
 /* Takes over the inputs of a nested union, without recursing down a long chain of them. */
@@ -109,8 +114,5 @@ Rel *simplify(Optimizer *opt, Rel *rel) {
     if (rel->kind == REL_JOIN && rel->inputs.len > 2) return search_both_ways(opt, rel);
     if (rel->kind == REL_JOIN && rel->join == JOIN_RIGHT)
         return make_join(opt, JOIN_LEFT, rel->inputs.items[1], rel->inputs.items[0], rel->exprs);
-    if (rel->kind == REL_APPLY && is_uncorrelated_lateral(opt, rel))
-        return make_join(opt, rel->apply == APPLY_LEFT ? JOIN_LEFT : JOIN_INNER,
-                         rel->inputs.items[0], rel->inputs.items[1], rel->exprs);
-    return rel;
+    return rel->kind == REL_APPLY ? simplify_apply(opt, rel) : rel;
 }

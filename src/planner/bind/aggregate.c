@@ -28,6 +28,12 @@ const Expr *bind_aggregate_filter(Binder *b, const Ast *ast) {
     return bind_condition(b, ast->call->filter, (Clause){"FILTER"}, "FILTER");
 }
 
+const Expr *bind_filtered(Binder *b, const Expr *filter, const Expr *arg) {
+    bool may_fail = expr_can_fail(arg) ||
+                    bind_find_column(b, (ExprList){&arg, 1, 1}, bind_is_unattached_column);
+    return filter && may_fail ? bind_only_if(b, filter, arg) : arg;
+}
+
 bool bind_check_no_sets(Binder *b, ExprList args, const char *caller) {
     const Expr *set = bind_find_column(b, args, bind_is_set_column);
     if (!set) return true;
@@ -114,9 +120,7 @@ static const Expr *add_to_level(Binder *b, BoundAggregate aggregate, ExprList re
     if (nested)
         return FAIL(b, bind_offset_of(b, nested), GROUPING_ERROR,
                     "aggregate function calls cannot be nested");
-    bool is_volatile = false;
-    for (size_t i = 0; i < reads.len; i++)
-        is_volatile |= expr_volatility(reads.items[i]) == FUNC_VOLATILE;
+    bool is_volatile = bind_are_volatile(b, reads);
     for (size_t i = 0; i < level->aggregates.len && !is_volatile; i++)
         if (same_call(b, &level->aggregates.items[i], &aggregate))
             return bind_ref(b, level->aggregates.items[i].column);

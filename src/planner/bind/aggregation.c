@@ -20,18 +20,12 @@ static void add_group(Binder *b, Aggregation *node, const Expr *key, int column)
     list_push(b->arena, &node->defines, column);
 }
 
-static const Expr *computed(Binder *b, Rel **rel, const Expr *expr) {
-    return bind_ref(b, bind_compute(b, rel, (ExprList){&expr, 1, 1}).items[0]);
-}
-
 static void add_call(Binder *b, Aggregation *node, const BoundAggregate *bound) {
     AggregateCall call = {bound->func, .filter = NO_COLUMN, .distinct = bound->distinct};
-    const Expr *filter = bound->filter ? computed(b, &node->input, bound->filter) : NULL;
+    const Expr *filter = bound->filter ? bind_computed(b, &node->input, bound->filter) : NULL;
     IntList at = {0};
     for (size_t i = 0; i < bound->inputs.len; i++) {
-        const Expr *input = bound->inputs.items[i];
-        bool guarded = filter && (expr_can_fail(input) || b->level->unattached);
-        if (guarded) input = bind_only_if(b, filter, input);
+        const Expr *input = bind_filtered(b, filter, bound->inputs.items[i]);
         list_push(b->arena, &at, bind_intern(b, &node->inputs, input));
         if (i < bound->arg_count) list_push(b->arena, &call.args, at.items[i]);
     }
@@ -113,7 +107,7 @@ static void group_by_sets(Binder *b, Aggregation *node, const Grouping *grouping
     }
     for (size_t i = 0; i < grouping->sets.len && !node->is_real; i++)
         if (!grouping->sets.items[i].len)
-            node->is_real = computed(b, &node->input, expr_bool(b->arena, true));
+            node->is_real = bind_computed(b, &node->input, expr_bool(b->arena, true));
 }
 
 /* Returns the columns that replace `columns`, which begin with the labels. */

@@ -46,7 +46,7 @@ const Expr *bind_shared(Binder *b, const Expr *expr) {
     if (!expr) return NULL;
     int budget = MAX_REPEATED_NODES;
     bool is_small = fits(expr, &budget);
-    if (is_small && expr_volatility(expr) != FUNC_VOLATILE) return expr;
+    if (is_small && !expr_is_volatile(expr)) return expr;
     if (!b->level->clause.standalone) return bind_once(b, expr);
     if (!is_small)
         return FAIL(b, bind_offset_of(b, expr), STATEMENT_TOO_COMPLEX, "expression is too complex");
@@ -67,7 +67,7 @@ static void mark_attached(Pending *pending) {
 }
 
 static const Guard *narrow(Binder *b, const Guard *parent, const Expr *skip) {
-    if (expr_volatility(skip) == FUNC_VOLATILE) return parent; /* It could differ a second time. */
+    if (expr_is_volatile(skip)) return parent; /* It could differ a second time. */
     Guard *guard = ARENA_NEW(b->arena, Guard);
     *guard = (Guard){parent, skip, parent ? parent->depth + 1 : 1};
     return guard;
@@ -155,6 +155,7 @@ static void attach_one(Binder *b, Rel **rel, Pending *pending) {
         *rel = rel_new(&b->space, REL_APPLY, *rel, pending->rel);
         (*rel)->apply = pending->apply;
         (*rel)->guard = guard;
+        (*rel)->per_row = pending->per_row;
         if (pending->apply == APPLY_ANY) (*rel)->exprs = pending->args;
     }
     (*rel)->defines = pending->columns;
@@ -164,6 +165,7 @@ static void attach_one(Binder *b, Rel **rel, Pending *pending) {
 static Rel *expand_function(Binder *b, Rel *input, Pending *call) {
     Rel *apply = rel_new(&b->space, REL_APPLY, input, call->rel);
     apply->apply = APPLY_INNER;
+    apply->per_row = true;
     Rel *rel = rel_new(&b->space, REL_COMPUTE, apply, NULL);
     rel->defines = call->columns;
     for (size_t i = 0; i < call->results.len; i++)
@@ -248,10 +250,13 @@ IntList bind_compute(Binder *b, Rel **rel, ExprList exprs) {
     return columns;
 }
 
+const Expr *bind_computed(Binder *b, Rel **rel, const Expr *expr) {
+    return bind_ref(b, bind_compute(b, rel, (ExprList){&expr, 1, 1}).items[0]);
+}
+
 int bind_intern(Binder *b, ExprList *pool, const Expr *expr) {
     for (size_t i = 0; i < pool->len; i++)
-        if (expr_equal(pool->items[i], expr) && expr_volatility(expr) != FUNC_VOLATILE)
-            return (int)i;
+        if (expr_equal(pool->items[i], expr) && !expr_is_volatile(expr)) return (int)i;
     list_push(b->arena, pool, expr);
     return (int)pool->len - 1;
 }

@@ -95,6 +95,7 @@ struct Pending {
     bool has_filter;
     Frame frame;
 
+    bool per_row; /* As in Rel. */
     bool attached, on_right;
     const struct Guard *guard;
     unsigned collected, walked; /* Stamps. */
@@ -168,6 +169,7 @@ typedef struct Binder {
     int serial;           /* Numbers levels and loops in the order that they begin. */
     int oldest_reference; /* The least serial that a name has resolved to. */
     size_t volatile_calls;
+    LIST(const Cte *) volatile_ctes; /* Those that are shared. */
     bool reads_relations, reads_information_schema;
     bool zoned;           /* As in QueryPlan. */
     const Object *target; /* The table that the statement changes. */
@@ -263,11 +265,19 @@ Walk bind_walk(Binder *b, const Expr *(*visit)(Walk *, const Expr *), void *cont
 const Expr *bind_walk_expr(Walk *walk, const Expr *expr);
 void bind_walk_list(Walk *walk, ExprList *exprs);
 void bind_walk_rel(Walk *walk, Rel *rel);
+typedef LIST(Rel *) NodeList;
+/* Appends `rel` and the nodes below it, entering each shared body once. */
+void bind_list_nodes(Binder *b, Rel *rel, NodeList *out);
+bool bind_has_use_of(const NodeList *nodes, const RelShared *shared);
+/* Whether `exprs`, or the pending work behind them, call a volatile function. */
+bool bind_are_volatile(Binder *b, ExprList exprs);
 /* The first column in `exprs`, or in the pending work behind them, that passes; or NULL. */
 typedef bool ColumnTest(const Binder *b, const ColumnInfo *info);
 const Expr *bind_find_column(Binder *b, ExprList exprs, ColumnTest *test);
-ColumnTest bind_is_any_column, bind_is_input_column, bind_is_aggregate_column,
-    bind_is_window_column, bind_is_set_column; /* All but the first: of the current level. */
+ColumnTest bind_is_any_column, bind_is_unattached_column;
+/* These hold only for columns of the current level. */
+ColumnTest bind_is_input_column, bind_is_aggregate_column, bind_is_window_column,
+    bind_is_set_column;
 
 /* same.c */
 
@@ -281,7 +291,8 @@ const Expr *bind_once(Binder *b, const Expr *expr);   /* A column that holds it.
 const Expr *bind_shared(Binder *b, const Expr *expr); /* Safe to repeat in an expression. */
 /* Each puts nodes on top of `*rel`, starting with those that `exprs` are waiting for. */
 void bind_attach(Binder *b, Rel **rel, ExprList exprs);
-IntList bind_compute(Binder *b, Rel **rel, ExprList exprs); /* A distinct column for each. */
+IntList bind_compute(Binder *b, Rel **rel, ExprList exprs);        /* A distinct column for each. */
+const Expr *bind_computed(Binder *b, Rel **rel, const Expr *expr); /* The column for one. */
 void bind_filter(Binder *b, Rel **rel, const Expr *condition);
 int bind_intern(Binder *b, ExprList *pool, const Expr *expr); /* Its position; adds it if new. */
 Rel *bind_expand(Binder *b, Rel *input, PendingList calls);
@@ -379,7 +390,9 @@ const Expr *bind_field(Binder *b, const Expr *record, const char *name, int offs
 
 const Expr *bind_subquery(Binder *b, const Ast *ast);
 bool bind_row_subquery(Binder *b, const Ast *ast, ExprList *out);
-ExprList bind_single_row(Binder *b, BoundQuery *query, ExprList inputs);
+/* The values of the settled query's one row. For a function's body, `args` are the pending columns
+ * that it reads; else NULL. */
+ExprList bind_single_row(Binder *b, BoundQuery *query, const ExprList *args);
 
 /* scope.c */
 
@@ -493,6 +506,8 @@ const Expr *bind_aggregate(Binder *b, const Ast *ast, const Overload *overload);
 const Expr *bind_grouping_call(Binder *b, const Ast *ast);
 bool bind_check_aggregate_syntax(Binder *b, const Ast *ast, const Func *func);
 const Expr *bind_aggregate_filter(Binder *b, const Ast *ast);
+/* An argument that raises no error in the rows that `filter`, which may be NULL, rejects. */
+const Expr *bind_filtered(Binder *b, const Expr *filter, const Expr *arg);
 bool bind_check_no_sets(Binder *b, ExprList args, const char *caller);
 bool bind_group_by(Binder *b, const AstQuery *ast, Targets *targets, Grouping *out);
 /* Aggregates `*rel`, and rewrites the targets and `*having` over the result. */
@@ -512,6 +527,8 @@ bool bind_same_frame(const Frame *x, const Frame *y);
 
 bool bind_with_begin(Binder *b, const AstWith *with); /* Both accept NULL. */
 void bind_with_end(Binder *b, const AstWith *with);
+/* For a statement that binds its WITH for each of several plans, any of which may be NULL. */
+bool bind_check_ctes_run_once(Binder *b, Rel *const *plans, size_t count);
 bool bind_mutual(Binder *b, const AstQuery *ast, BoundQuery *out);
 Cte *bind_find_cte(const Binder *b, const char *name);
 bool bind_cte_use(Binder *b, Cte *cte, int offset, BoundQuery *out);

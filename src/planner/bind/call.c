@@ -199,6 +199,10 @@ static bool check_plain_call(Binder *b, const Ast *ast) {
 }
 
 static Pending *builtin_set(Binder *b, const Overload *overload, int offset) {
+    /* Equal rows are expanded as one, so what differs between them is computed beforehand. */
+    const Expr **args = overload->args.items;
+    for (size_t i = 0; i < overload->args.len; i++)
+        if (expr_is_volatile(args[i])) args[i] = bind_once(b, args[i]);
     const Expr *call = bind_apply(b, overload, offset);
     if (!call) return NULL;
     Level *level = b->level;

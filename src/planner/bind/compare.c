@@ -286,6 +286,7 @@ const Expr *bind_array_comparison(Binder *b, const Ast *ast) {
     if (!bind_array_of(b, test->args.items[1]->type, ast->offset, &type)) return NULL;
     args.items[0] = test->args.items[0];
     if (!(args.items[1] = bind_coerce(b, array, type))) return NULL;
+    if (!bind_check_operands(b, args.items[0], args.items[1], ast->offset)) return NULL;
     ExprKind kind = ast->kind == AST_ANY ? EXPR_ANY : EXPR_ALL;
     Expr *expr = expr_new(b->arena, kind, type_of(TYPE_BOOL), args.items, 2);
     expr->func = test->func;

@@ -181,9 +181,12 @@ static bool define(Binder *b, Cte *cte) {
     if (!bind_definition(b, cte, &query)) return false;
     cte->query = query;
     cte->is_volatile = b->volatile_calls != volatile_calls;
-    if (b->oldest_reference > serial) {
+    /* Each call of a function draws its volatile values afresh. */
+    bool in_function = b->text->object && b->text->object->kind == OBJECT_FUNCTION;
+    if (b->oldest_reference > serial && !(cte->is_volatile && in_function)) {
         cte->shared = ARENA_NEW(b->arena, RelShared);
         *cte->shared = (RelShared){query.rel, columns_to_copy(b, &cte->query)};
+        if (cte->is_volatile) list_push(b->arena, &b->volatile_ctes, cte);
     }
     b->oldest_reference = oldest;
     return true;
@@ -232,10 +235,11 @@ bool bind_cte_use(Binder *b, Cte *cte, int offset, BoundQuery *out) {
         *out = copy_query(b, REL_SHARED, &cte->query, cte->shared->columns);
         out->rel->shared = cte->shared;
     } else if (cte->is_volatile && cte->uses.len) {
-        return FAIL_HINT(b, offset, FEATURE_NOT_SUPPORTED,
-                         "Compute the volatile value in a LATERAL subquery instead.",
-                         "WITH query \"%s\" is correlated and volatile, and cannot be used twice",
-                         cte->ast->name);
+        return FAIL_HINT(
+            b, offset, FEATURE_NOT_SUPPORTED,
+            "Compute the volatile value in a LATERAL subquery instead.",
+            "volatile WITH query \"%s\" cannot be used twice in a function, or if it is correlated",
+            cte->ast->name);
     } else if (!bind_definition(b, cte, out)) {
         return false;
     }
@@ -281,6 +285,26 @@ void bind_with_end(Binder *b, const AstWith *with) {
         list_push(b->arena, &use->inputs, cte->shared->rel);
     }
     b->ctes = b->ctes->parent;
+}
+
+bool bind_check_ctes_run_once(Binder *b, Rel *const *plans, size_t count) {
+    NodeList nodes = {0};
+    for (size_t i = 0; i < count && b->volatile_ctes.len; i++)
+        if (plans[i]) bind_list_nodes(b, plans[i], &nodes);
+    LIST(const AstCte *) run = {0};
+    for (size_t i = 0; i < b->volatile_ctes.len; i++) {
+        const Cte *cte = b->volatile_ctes.items[i];
+        if (!bind_has_use_of(&nodes, cte->shared)) continue;
+        for (size_t k = 0; k < run.len; k++)
+            if (run.items[k] == cte->ast)
+                return FAIL_HINT(
+                    b, cte->ast->offset, FEATURE_NOT_SUPPORTED,
+                    "Write its value to a column, and read that column or its excluded value.",
+                    "volatile WITH query \"%s\" cannot be used again in ON CONFLICT or RETURNING",
+                    cte->ast->name);
+        list_push(b->arena, &run, cte->ast);
+    }
+    return !b->failed;
 }
 
 static bool declare_variable(Binder *b, Cte *cte, int loop) {

@@ -132,7 +132,9 @@ static const Expr *null_if(Binder *b, const Ast *ast) {
     const Expr *left = bind_shared(b, bind_expr(b, ast->args.items[0]));
     const Expr *equal = bind_compare(b, "=", left, bind_expr(b, ast->args.items[1]), ast->offset);
     if (!equal) return NULL;
-    const Expr *value = equal->args.items[0];
+    /* PostgreSQL compares these with their kin as they are, so the result keeps their type. */
+    bool keeps_type = type_info(left->type.id)->category == 'D' || left->type.id == TYPE_NAME;
+    const Expr *value = keeps_type ? left : equal->args.items[0];
     return bind_if(b, equal, expr_const(b->arena, value->type, NULL), value);
 }
 

@@ -143,7 +143,7 @@ static Pending *rows_of(Binder *b, const BoundQuery *query, IntList columns, Exp
 static const Expr *first_row_of(Binder *b, BoundQuery *query, ExprList args) {
     query->rel =
         bind_first_row(b, query->rel, (SortKeyList){0}, bind_natural_order(b, &query->order));
-    ExprList values = bind_single_row(b, query, args);
+    ExprList values = bind_single_row(b, query, &args);
     if (values.len == 1) return values.items[0];
     for (size_t i = 0; i < values.len; i++) query->outputs.items[i].expr = values.items[i];
     return bind_record(b, query->outputs);

@@ -1,5 +1,6 @@
 /* planner/bind/join.c: JOIN, with ON, USING or NATURAL. */
 #include "planner/bind/bind.h"
+#include "planner/columns.h"
 
 typedef struct Join {
     const AstFrom *ast;
@@ -199,12 +200,6 @@ static Rel *join_sides(Binder *b, const Join *join) {
     return rel;
 }
 
-static bool is_taken(IntList taken, size_t position) {
-    for (size_t i = 0; i < taken.len; i++)
-        if ((size_t)taken.items[i] == position) return true;
-    return false;
-}
-
 static Item *merged_item(Binder *b, const Join *join, const char *name, IntList merged) {
     Item *item = bind_new_item(b, name);
     item->is_join = true;
@@ -223,7 +218,7 @@ static bool add_items(Binder *b, const Join *join, FromPart *out) {
     for (size_t side = 0; side < 2; side++) {
         const Item *from = top_item(&join->sides[side]);
         for (size_t i = 0; i < from->columns.len; i++)
-            if (!is_taken(join->taken[side], i))
+            if (ints_find(join->taken[side], (int)i) < 0)
                 bind_item_column(b, item, from->columns.items[i].name, from->columns.items[i].id);
     }
     if (ast->using_alias) {

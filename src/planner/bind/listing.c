@@ -5,25 +5,23 @@
 #include "planner/bind/bind.h"
 
 typedef struct Side {
-    LIST(Rel *) listings; /* Its scans of information_schema that have a row per relation. */
+    NodeList listings; /* Its scans of information_schema that have a row per relation. */
     bool reads_classes;
-    LIST(const RelShared *) seen;
 } Side;
 
-static void survey(Binder *b, Rel *rel, Side *side) {
-    if (!bind_may_descend(b)) return;
-    const Object *object = rel->kind == REL_SCAN ? rel->object : NULL;
-    if (object && (object->id == PG_CLASS_ID || object->id == PG_MATVIEWS_ID))
-        side->reads_classes = true;
-    if (object && object->schema == INFORMATION_SCHEMA_ID &&
-        object_find_column(object, "table_name") >= 0)
-        list_push(b->arena, &side->listings, rel);
-    for (size_t i = 0; i < rel->inputs.len; i++) survey(b, rel->inputs.items[i], side);
-    if (rel->kind != REL_SHARED) return;
-    for (size_t i = 0; i < side->seen.len; i++)
-        if (side->seen.items[i] == rel->shared) return;
-    list_push(b->arena, &side->seen, rel->shared);
-    survey(b, rel->shared->rel, side);
+static Side survey(Binder *b, Rel *rel) {
+    NodeList nodes = {0};
+    Side side = {0};
+    bind_list_nodes(b, rel, &nodes);
+    for (size_t i = 0; i < nodes.len; i++) {
+        const Object *object = nodes.items[i]->object;
+        if (!object) continue;
+        side.reads_classes |= object->id == PG_CLASS_ID || object->id == PG_MATVIEWS_ID;
+        if (object->schema == INFORMATION_SCHEMA_ID &&
+            object_find_column(object, "table_name") >= 0)
+            list_push(b->arena, &side.listings, nodes.items[i]);
+    }
+    return side;
 }
 
 /* Turns the node into a filter over its scan. */
@@ -40,9 +38,7 @@ static void leave_out_materialized(Binder *b, Rel *rel) {
 
 void bind_list_views_once(Binder *b, Rel *left, Rel *right) {
     if (!b->reads_information_schema) return;
-    Side sides[2] = {0};
-    survey(b, left, &sides[0]);
-    survey(b, right, &sides[1]);
+    const Side sides[2] = {survey(b, left), survey(b, right)};
     for (int s = 0; s < 2; s++) {
         if (!sides[!s].reads_classes || sides[!s].listings.len) continue;
         for (size_t i = 0; i < sides[s].listings.len; i++)

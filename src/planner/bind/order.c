@@ -1,5 +1,6 @@
 /* planner/bind/order.c: ORDER BY and DISTINCT, and how they and GROUP BY name the select list. */
 #include "planner/bind/bind.h"
+#include "planner/columns.h"
 
 enum { NO_TARGET = -1 };
 
@@ -62,15 +63,9 @@ SortKey bind_sort_key(const AstSort *sort, int column) {
     return (SortKey){column, sort->descending, nulls_first};
 }
 
-static bool has_key(SortKeyList keys, int column) {
-    for (size_t i = 0; i < keys.len; i++)
-        if (keys.items[i].column == column) return true;
-    return false;
-}
-
 void bind_add_keys(Binder *b, SortKeyList *keys, SortKeyList more) {
     for (size_t i = 0; i < more.len; i++)
-        if (!has_key(*keys, more.items[i].column)) list_push(b->arena, keys, more.items[i]);
+        if (!sort_keys_have(*keys, more.items[i].column)) list_push(b->arena, keys, more.items[i]);
 }
 
 SortKeyList bind_keys_at(Binder *b, SortKeyList keys, IntList columns) {
@@ -125,10 +120,10 @@ bool bind_distinct(Binder *b, const AstQuery *ast, Targets *targets) {
     }
     SortKeyList leading = {targets->order.items};
     while (leading.len < targets->order.len &&
-           has_key(targets->distinct_on, leading.items[leading.len].column))
+           sort_keys_have(targets->distinct_on, leading.items[leading.len].column))
         leading.len++;
     for (size_t i = 0; i < found.len && leading.len < targets->order.len; i++)
-        if (!has_key(leading, found.items[i]))
+        if (!sort_keys_have(leading, found.items[i]))
             return FAIL(b, bind_start_of(ast->distinct_on.items[i]), INVALID_COLUMN_REFERENCE,
                         "SELECT DISTINCT ON expressions must match initial ORDER BY expressions");
     return true;

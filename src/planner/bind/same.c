@@ -76,6 +76,17 @@ static bool same_window(const Match *match, const WindowPlan *x, const WindowPla
            same_keys(match, x->order, y->order);
 }
 
+static bool same_asof(const Match *match, const Rel *x, const Rel *y) {
+    for (size_t i = 0; i < x->keys.len && i < y->keys.len; i++) {
+        JoinKey p = x->keys.items[i], q = y->keys.items[i];
+        if (!same_column(match, p.left, q.left) || !same_column(match, p.right, q.right))
+            return false;
+    }
+    return x->keys.len == y->keys.len && x->asof.greater == y->asof.greater &&
+           x->asof.or_equal == y->asof.or_equal && same_column(match, x->asof.left, y->asof.left) &&
+           same_column(match, x->asof.right, y->asof.right);
+}
+
 /* Pairs two loops, which are met before the variables that name them. */
 static bool same_loop(Match *match, const Rel *x, const Rel *y) {
     if (x->variable != y->variable || x->round_limit != y->round_limit ||
@@ -100,13 +111,14 @@ static bool same_rel(Match *match, const Rel *x, const Rel *y) {
     if (!bind_may_descend(match->b)) return false;
     if (x->kind != y->kind || x->inputs.len != y->inputs.len || x->object != y->object ||
         x->rows != y->rows || x->join != y->join || x->apply != y->apply || x->set != y->set ||
-        x->all != y->all)
+        x->all != y->all || x->gap != y->gap)
         return false;
     if (!same_loop(match, x, y) || !same_shared(match, x->shared, y->shared)) return false;
     for (size_t i = 0; i < x->inputs.len; i++)
         if (!same_rel(match, x->inputs.items[i], y->inputs.items[i])) return false;
     for (size_t i = 0; i < x->branches.len; i++)
         if (!same_columns(match, x->branches.items[i], y->branches.items[i])) return false;
+    if (x->kind == REL_ASOF && !same_asof(match, x, y)) return false;
     return same_exprs(match, x->exprs, y->exprs) && same_expr(match, x->guard, y->guard) &&
            same_aggregation(match, &x->aggregate, &y->aggregate) &&
            same_window(match, &x->window, &y->window) && same_topk(match, &x->topk, &y->topk) &&

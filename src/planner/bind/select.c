@@ -1,6 +1,7 @@
 /* planner/bind/select.c: one SELECT. Its clauses are bound in PostgreSQL's order, so that the same
  * error comes first, and their nodes are stacked in the order that SQL evaluates them. */
 #include "planner/bind/bind.h"
+#include "planner/columns.h"
 
 ExprList bind_output_exprs(Binder *b, OutputList outputs) {
     ExprList exprs = {0};
@@ -28,18 +29,50 @@ bool bind_targets(Binder *b, AstTargetList asts, Clause clause, Targets *out) {
                 BIND_MAX_TARGETS);
 }
 
-/* A column for each target, or NO_COLUMN for one that is still untyped. */
-static IntList compute_targets(Binder *b, Rel **rel, OutputList outputs) {
-    ExprList typed = {0};
-    for (size_t i = 0; i < outputs.len; i++)
-        if (outputs.items[i].expr->type.id != TYPE_UNKNOWN)
-            list_push(b->arena, &typed, outputs.items[i].expr);
-    IntList computed = bind_compute(b, rel, typed), columns = {0};
-    for (size_t i = 0, next = 0; i < outputs.len; i++) {
-        bool is_typed = outputs.items[i].expr->type.id != TYPE_UNKNOWN;
-        list_push(b->arena, &columns, is_typed ? computed.items[next++] : NO_COLUMN);
+/* When a target is computed. One that is still untyped is left to the query's user. */
+typedef enum Stage { STAGE_FIRST, STAGE_AFTER_DISTINCT, STAGE_AFTER_LIMIT, STAGE_NEVER } Stage;
+
+static bool is_key(const Targets *targets, size_t at) {
+    return sort_keys_have(targets->order, (int)at) || sort_keys_have(targets->distinct_on, (int)at);
+}
+
+static bool returns_set(Binder *b, const Expr *expr) {
+    return b->level->set_calls && bind_find_column(b, (ExprList){&expr, 1, 1}, bind_is_set_column);
+}
+
+/* As in PostgreSQL, a target that rows are not sorted by waits if that shows: a volatile one runs
+ * only for the rows that are kept, and DISTINCT ON chooses among rows that are not yet expanded. */
+static const Stage *stages_of(Binder *b, const AstQuery *ast, const Targets *targets) {
+    const Output *outputs = targets->outputs.items;
+    Stage *stages = ARENA_ARRAY(b->arena, Stage, targets->outputs.len + 1);
+    bool sets_wait = ast->distinct_on.len && ast->order.len;
+    bool volatiles_wait = ast->distinct ? sets_wait : ast->limit || ast->skip;
+    for (size_t i = 0; i < targets->outputs.len; i++)
+        if (is_key(targets, i) && returns_set(b, outputs[i].expr)) sets_wait = false;
+    for (size_t i = 0; i < targets->outputs.len; i++) {
+        const Expr *expr = outputs[i].expr;
+        if (expr->type.id == TYPE_UNKNOWN)
+            stages[i] = STAGE_NEVER;
+        else if (is_key(targets, i) || (ast->distinct && !ast->distinct_on.len))
+            stages[i] = STAGE_FIRST;
+        else if (returns_set(b, expr))
+            stages[i] = sets_wait ? STAGE_AFTER_DISTINCT : STAGE_FIRST;
+        else if (volatiles_wait && bind_are_volatile(b, (ExprList){&expr, 1, 1}))
+            stages[i] = STAGE_AFTER_LIMIT;
     }
-    return columns;
+    return stages;
+}
+
+/* Sets the `columns` of the targets of one stage. */
+static bool compute_targets(Binder *b, Rel **rel, OutputList outputs, const Stage *stages,
+                            Stage stage, IntList columns) {
+    ExprList due = {0};
+    for (size_t i = 0; i < outputs.len; i++)
+        if (stages[i] == stage) list_push(b->arena, &due, outputs.items[i].expr);
+    IntList computed = bind_compute(b, rel, due);
+    for (size_t i = 0, next = 0; i < outputs.len; i++)
+        if (stages[i] == stage) columns.items[i] = computed.items[next++];
+    return !b->failed;
 }
 
 static void keep_distinct(Binder *b, Rel **rel, IntList columns, size_t count) {
@@ -80,21 +113,25 @@ bool bind_finish(Binder *b, const AstQuery *ast, Rel *rel, const Targets *target
                  BoundQuery *out) {
     Level *level = b->level;
     bind_attach_windows(b, &rel);
-    IntList columns = compute_targets(b, &rel, targets->outputs);
-    if (b->failed) return false;
+    OutputList outputs = targets->outputs;
+    const Stage *stages = stages_of(b, ast, targets);
+    IntList columns = {ARENA_ARRAY(b->arena, int, outputs.len + 1), outputs.len};
+    if (!compute_targets(b, &rel, outputs, stages, STAGE_FIRST, columns)) return false;
     if (ast->distinct && !ast->distinct_on.len) keep_distinct(b, &rel, columns, targets->visible);
     SortKeyList order_by = bind_keys_at(b, targets->order, columns), keys = {0};
     if (ast->distinct_on.len)
         keep_first_of_each(b, &rel, bind_keys_at(b, targets->distinct_on, columns), order_by);
+    if (!compute_targets(b, &rel, outputs, stages, STAGE_AFTER_DISTINCT, columns)) return false;
     bind_add_keys(b, &keys, order_by);
     bind_add_keys(b, &keys, level->order.keys);
     level->order.keys = keys;
     if ((ast->limit || ast->skip) && !bind_limit(b, ast, counting_order(b, ast, order_by), &rel))
         return false;
+    if (!compute_targets(b, &rel, outputs, stages, STAGE_AFTER_LIMIT, columns)) return false;
     BoundQuery query = {rel, .order = level->order};
     for (size_t i = 0; i < targets->visible; i++) {
-        Output output = targets->outputs.items[i];
-        if (columns.items[i] != NO_COLUMN) output.expr = output_ref(b, ast, i, columns.items[i]);
+        Output output = outputs.items[i];
+        if (stages[i] != STAGE_NEVER) output.expr = output_ref(b, ast, i, columns.items[i]);
         list_push(b->arena, &query.outputs, output);
     }
     *out = query;

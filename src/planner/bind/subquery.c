@@ -20,9 +20,10 @@ static const Expr *apply(Binder *b, Rel *rel, ApplyKind kind, ExprList args, con
     return bind_pending_column(b, pending, type_of(TYPE_BOOL), name);
 }
 
-/* The values of the settled query's one row. `inputs` are pending columns that it reads. */
-ExprList bind_single_row(Binder *b, BoundQuery *query, ExprList inputs) {
-    const Expr *many = apply(b, query->rel, APPLY_SCALAR, inputs, "many_rows");
+ExprList bind_single_row(Binder *b, BoundQuery *query, const ExprList *args) {
+    const Expr *many =
+        apply(b, query->rel, APPLY_SCALAR, args ? *args : (ExprList){0}, "many_rows");
+    bind_info(b, many->index)->pending->per_row = args != NULL;
     ExprList values = {0};
     for (size_t i = 0; i < query->outputs.len; i++) {
         const Expr *value = query->outputs.items[i].expr;
@@ -38,7 +39,7 @@ bool bind_row_subquery(Binder *b, const Ast *ast, ExprList *out) {
     BoundQuery query;
     IntList columns;
     if (!bind_inner(b, ast, &query, &columns)) return false;
-    *out = bind_single_row(b, &query, (ExprList){0});
+    *out = bind_single_row(b, &query, NULL);
     for (size_t i = 0; i < out->len; i++) bind_note_origin(b, out->items[i], ast);
     return true;
 }
@@ -59,7 +60,7 @@ static const Expr *array_of_rows(Binder *b, BoundQuery *query, int column, int o
     list_push(b->arena, &rel->defines, result);
     query->rel = rel;
     query->outputs.items[0].expr = bind_ref(b, result);
-    const Expr *args[] = {bind_single_row(b, query, (ExprList){0}).items[0],
+    const Expr *args[] = {bind_single_row(b, query, NULL).items[0],
                           bind_coerce(b, bind_untyped(b, "{}"), overload.result)};
     return bind_node(b, EXPR_COALESCE, overload.result, args, 2);
 }
@@ -81,8 +82,7 @@ static const Expr *quantified(Binder *b, const Ast *ast, const BoundQuery *query
                     right.len > left.len ? "many" : "few");
     for (size_t i = 0; i < left.len; i++) {
         /* The left side is evaluated once, however many rows there are. */
-        if (expr_volatility(left.items[i]) == FUNC_VOLATILE)
-            left.items[i] = bind_once(b, left.items[i]);
+        if (expr_is_volatile(left.items[i])) left.items[i] = bind_once(b, left.items[i]);
     }
     bool all = ast->kind == AST_ALL, not_in = all && !strcmp(ast->name.name, "<>");
     const AstName *name = not_in ? &(AstName){.name = "="} : &ast->name;
@@ -104,5 +104,5 @@ const Expr *bind_subquery(Binder *b, const Ast *ast) {
     if (ast->kind == AST_ARRAY_QUERY)
         return array_of_rows(b, &query, columns.items[0], ast->offset);
     b->space.columns.items[columns.items[0]].name = query.outputs.items[0].name;
-    return bind_single_row(b, &query, (ExprList){0}).items[0];
+    return bind_single_row(b, &query, NULL).items[0];
 }

@@ -6,10 +6,6 @@
     "Write equalities and one inequality, each between values of one type, as in a.k = b.k AND "   \
     "b.ts <= a.ts."
 
-static bool is_unattached(const Binder *b, const ColumnInfo *info) {
-    return info->pending && !info->pending->attached;
-}
-
 bool bind_check_time_join(Binder *b, const AstFrom *ast, const FromPart *right, const Expr *on) {
     const char *name = ast->asof ? "an ASOF join" : "a look-up join";
     if (ast->asof && ast->right->at_proctime)
@@ -21,7 +17,7 @@ bool bind_check_time_join(Binder *b, const AstFrom *ast, const FromPart *right, 
     if (right->lateral)
         return FAIL(b, ast->offset, FEATURE_NOT_SUPPORTED, "the right side of %s cannot be LATERAL",
                     name);
-    if (on && bind_find_column(b, (ExprList){&on, 1, 1}, is_unattached))
+    if (on && bind_find_column(b, (ExprList){&on, 1, 1}, bind_is_unattached_column))
         return FAIL_HINT(b, ast->offset, FEATURE_NOT_SUPPORTED,
                          "Move it into one of the sides, or into WHERE.",
                          "the condition of %s cannot contain a subquery", name);
@@ -35,8 +31,8 @@ static ColumnSet ids_between(Binder *b, int start, int end) {
 }
 
 static JoinKey compute_pair(Binder *b, Rel *rel, const Expr *left, const Expr *right) {
-    JoinKey pair = {bind_compute(b, &rel->inputs.items[0], (ExprList){&left, 1, 1}).items[0]};
-    pair.right = bind_compute(b, &rel->inputs.items[1], (ExprList){&right, 1, 1}).items[0];
+    JoinKey pair = {bind_computed(b, &rel->inputs.items[0], left)->index};
+    pair.right = bind_computed(b, &rel->inputs.items[1], right)->index;
     return pair;
 }
 

@@ -68,27 +68,23 @@ static const Expr *interval_of(Binder *b, int64_t micros) {
     return expr_const(b->arena, type_of(TYPE_INTERVAL), &(Datum){.interval.micros = micros});
 }
 
-static const Expr *define(Binder *b, TimeWindow *window, const Expr *value) {
-    return bind_ref(b, bind_compute(b, &window->rel, (ExprList){&value, 1, 1}).items[0]);
-}
-
 static const Expr *add_length(Binder *b, TimeWindow *window, const Expr *time, int64_t micros) {
     const Expr *length = time->type.id == TYPE_DATE
                              ? expr_int(b->arena, TYPE_INT4, micros / US_PER_DAY)
                              : interval_of(b, micros);
-    return define(b, window, call(b, "+", EXPRS(time, length)));
+    return bind_computed(b, &window->rel, call(b, "+", EXPRS(time, length)));
 }
 
 /* Dates are binned as timestamps. */
 static const Expr *as_timestamp(Binder *b, TimeWindow *window) {
     if (window->time->type.id != TYPE_DATE) return window->time;
-    return define(b, window, bind_coerce(b, window->time, type_of(TYPE_TIMESTAMP)));
+    return bind_computed(b, &window->rel, bind_coerce(b, window->time, type_of(TYPE_TIMESTAMP)));
 }
 
 static void add_fixed_bounds(Binder *b, TimeWindow *window, const Expr *start, int64_t size,
                              const Expr *bounds[2]) {
     if (window->time->type.id == TYPE_DATE) start = bind_coerce(b, start, type_of(TYPE_DATE));
-    bounds[0] = define(b, window, start);
+    bounds[0] = bind_computed(b, &window->rel, start);
     bounds[1] = add_length(b, window, bounds[0], size);
 }
 
@@ -164,7 +160,7 @@ static bool bind_time(Binder *b, TimeWindow *window) {
                          "Convert it with a cast, or with to_timestamp().",
                          "the time of %s must be a timestamp or a date, not type %s", window->name,
                          bind_type_name(b, type));
-    window->time = define(b, window, time);
+    window->time = bind_computed(b, &window->rel, time);
     bind_filter(b, &window->rel, call(b, "isfinite", EXPRS(window->time)));
     return true;
 }

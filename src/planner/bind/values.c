@@ -23,14 +23,21 @@ bool bind_values_row(Binder *b, const AstQuery *ast, size_t row, bool defaults, 
                 "VALUES lists must all be the same length");
 }
 
-/* A REL_VALUES holds no cell that reads a column. Those are picked above it, by row number. */
+/* A REL_VALUES holds no cell that reads a column, or that differs in the rows of a set-returning
+ * call beside it. */
+static bool is_stored(Binder *b, const Expr *cell) {
+    if (b->level->set_calls && expr_is_volatile(cell)) return false;
+    return !bind_find_column(b, (ExprList){&cell, 1, 1}, bind_is_any_column);
+}
+
+/* The other cells are picked above it, by row number. */
 static const Expr *column_value(Binder *b, Rel *values, size_t column, const Ordering *order) {
     const Expr *stored = bind_ref(b, values->defines.items[column]);
     ExprList arms = {0};
     for (size_t row = 0; row < values->rows; row++) {
         size_t at = row * values->defines.len + column;
         const Expr *cell = values->exprs.items[at];
-        if (!bind_find_column(b, (ExprList){&cell, 1, 1}, bind_is_any_column)) continue;
+        if (is_stored(b, cell)) continue;
         values->exprs.items[at] = expr_const(b->arena, stored->type, NULL);
         if (values->rows == 1) return cell;
         const Expr *number = bind_ref(b, bind_natural_order(b, order).items[0].column);

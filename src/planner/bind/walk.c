@@ -49,6 +49,33 @@ void bind_walk_rel(Walk *walk, Rel *rel) {
     rel->guard = bind_walk_expr(walk, rel->guard);
 }
 
+bool bind_has_use_of(const NodeList *nodes, const RelShared *shared) {
+    for (size_t i = 0; i < nodes->len; i++)
+        if (nodes->items[i]->shared == shared) return true;
+    return false;
+}
+
+void bind_list_nodes(Binder *b, Rel *rel, NodeList *out) {
+    if (!bind_may_descend(b)) return;
+    if (rel->shared && !bind_has_use_of(out, rel->shared))
+        bind_list_nodes(b, rel->shared->rel, out);
+    list_push(b->arena, out, rel);
+    for (size_t i = 0; i < rel->inputs.len; i++) bind_list_nodes(b, rel->inputs.items[i], out);
+}
+
+static const Expr *search_volatile(Walk *walk, const Expr *expr) {
+    bool *found = walk->context;
+    *found |= expr->func && expr->func->volatility == FUNC_VOLATILE;
+    return *found ? expr : NULL;
+}
+
+bool bind_are_volatile(Binder *b, ExprList exprs) {
+    bool found = false;
+    Walk walk = bind_walk(b, search_volatile, &found);
+    if (b->volatile_calls) bind_walk_list(&walk, &exprs);
+    return found;
+}
+
 typedef struct Search {
     ColumnTest *test;
     const Expr *found;
@@ -70,6 +97,10 @@ const Expr *bind_find_column(Binder *b, ExprList exprs, ColumnTest *test) {
 }
 
 bool bind_is_any_column(const Binder *b, const ColumnInfo *info) { return true; }
+
+bool bind_is_unattached_column(const Binder *b, const ColumnInfo *info) {
+    return info->pending && !info->pending->attached;
+}
 
 bool bind_is_input_column(const Binder *b, const ColumnInfo *info) {
     return info->level == b->level && info->item;

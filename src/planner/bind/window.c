@@ -1,5 +1,6 @@
 /* planner/bind/window.c: window calls, each pending until grouping has rewritten its inputs. */
 #include "planner/bind/bind.h"
+#include "planner/columns.h"
 
 static const AstWindow *find_window(const AstWindowList *definitions, size_t count,
                                     const char *name) {
@@ -93,18 +94,9 @@ static bool bind_definition(Binder *b, const AstWindow *over, Pending *call) {
     return bind_frame(b, &window, call);
 }
 
-static bool same_keys(SortKeyList x, SortKeyList y) {
-    for (size_t i = 0; i < x.len && i < y.len; i++)
-        if (x.items[i].column != y.items[i].column ||
-            x.items[i].descending != y.items[i].descending ||
-            x.items[i].nulls_first != y.items[i].nulls_first)
-            return false;
-    return x.len == y.len;
-}
-
 static bool same_call(Binder *b, const Pending *x, const Pending *y) {
     if (x->func != y->func || x->args.len != y->args.len || x->has_filter != y->has_filter ||
-        x->partition_count != y->partition_count || !same_keys(x->order, y->order))
+        x->partition_count != y->partition_count || !sort_keys_equal(x->order, y->order))
         return false;
     for (size_t i = 0; i < x->args.len; i++)
         if (!bind_same(b, x->args.items[i], y->args.items[i])) return false;
@@ -125,9 +117,10 @@ const Expr *bind_window_call(Binder *b, const Ast *ast, const Overload *overload
                     .arg_count = overload->args.len,
                     .has_filter = ast->call->filter};
     if (call.has_filter) list_push(b->arena, &call.args, bind_aggregate_filter(b, ast));
+    bool is_volatile = bind_are_volatile(b, call.args);
     if (b->failed || !bind_definition(b, ast->call->over, &call)) return NULL;
     PendingList *windows = &b->level->windows;
-    for (size_t i = 0; i < windows->len; i++)
+    for (size_t i = 0; i < windows->len && !is_volatile; i++)
         if (same_call(b, windows->items[i], &call))
             return bind_ref(b, windows->items[i]->columns.items[0]);
     Pending *pending = bind_new_pending(b, PENDING_WINDOW);
@@ -138,19 +131,21 @@ const Expr *bind_window_call(Binder *b, const Ast *ast, const Overload *overload
 
 /* Then ties in the window's order can be broken by the order that the rows came in. */
 static bool ignores_peers(const Pending *call) {
-    static const char *const positional[] = {"row_number", "ntile", "lag", "lead"};
-    static const char *const ranking[] = {"rank", "dense_rank", "percent_rank", "cume_dist"};
-    for (size_t i = 0; i < COUNT_OF(positional); i++)
-        if (!strcmp(call->func->name, positional[i])) return true;
-    for (size_t i = 0; i < COUNT_OF(ranking); i++)
-        if (!strcmp(call->func->name, ranking[i])) return false;
-    return call->frame.unit == FRAME_ROWS && call->frame.exclusion <= EXCLUDE_CURRENT_ROW;
+    switch (call->func->window) {
+    case WINDOW_ROW_NUMBER:
+    case WINDOW_NTILE:
+    case WINDOW_LAG:
+    case WINDOW_LEAD: return true;
+    case WINDOW_RANK:
+    case WINDOW_DENSE_RANK:
+    case WINDOW_PERCENT_RANK:
+    case WINDOW_CUME_DIST: return false;
+    default: return call->frame.unit == FRAME_ROWS && call->frame.exclusion <= EXCLUDE_CURRENT_ROW;
+    }
 }
 
-typedef LIST(Rel *) WindowNodes;
-
 /* `columns` hold the call's `args`. Calls with the same partition and order share a node. */
-static void place_call(Binder *b, WindowNodes *nodes, Pending *pending, IntList columns) {
+static void place_call(Binder *b, NodeList *nodes, Pending *pending, IntList columns) {
     WindowCall call = {pending->func,
                        {columns.items, pending->arg_count, pending->arg_count},
                        NO_COLUMN,
@@ -162,8 +157,8 @@ static void place_call(Binder *b, WindowNodes *nodes, Pending *pending, IntList 
         bind_add_keys(b, &partition, (SortKeyList){&(SortKey){next[i]}, 1, 1});
     if (ignores_peers(pending)) bind_add_keys(b, &order, bind_natural_order(b, &b->level->order));
     size_t at = 0;
-    while (at < nodes->len && !(same_keys(nodes->items[at]->window.partition, partition) &&
-                                same_keys(nodes->items[at]->window.order, order)))
+    while (at < nodes->len && !(sort_keys_equal(nodes->items[at]->window.partition, partition) &&
+                                sort_keys_equal(nodes->items[at]->window.order, order)))
         at++;
     if (at == nodes->len) {
         list_push(b->arena, nodes, rel_new(&b->space, REL_WINDOW, NULL, NULL));
@@ -175,18 +170,35 @@ static void place_call(Binder *b, WindowNodes *nodes, Pending *pending, IntList 
     b->level->unattached--;
 }
 
+/* Equal keys are one column even if volatile, so that the calls over a window see one order. */
+static int intern_key(Binder *b, ExprList *inputs, IntList *keys, const Expr *key) {
+    for (size_t i = 0; i < keys->len; i++)
+        if (bind_same(b, inputs->items[keys->items[i]], key)) return keys->items[i];
+    list_push(b->arena, keys, bind_intern(b, inputs, key));
+    return keys->items[keys->len - 1];
+}
+
+/* Adds the call's `args` to `inputs`, and their places there to `positions`. */
+static void add_inputs(Binder *b, Rel **rel, const Pending *call, ExprList *inputs, IntList *keys,
+                       IntList *positions) {
+    const Expr *const *args = call->args.items;
+    const Expr *filter = call->has_filter ? bind_computed(b, rel, args[call->arg_count]) : NULL;
+    for (size_t a = 0; a < call->arg_count; a++)
+        list_push(b->arena, positions, bind_intern(b, inputs, bind_filtered(b, filter, args[a])));
+    if (filter) list_push(b->arena, positions, bind_intern(b, inputs, filter));
+    for (size_t a = call->arg_count + call->has_filter; a < call->args.len; a++)
+        list_push(b->arena, positions, intern_key(b, inputs, keys, args[a]));
+}
+
 void bind_attach_windows(Binder *b, Rel **rel) {
     Level *level = b->level;
     if (!level->windows.len) return;
     ExprList inputs = {0};
-    IntList positions = {0};
-    for (size_t i = 0; i < level->windows.len; i++) {
-        ExprList args = level->windows.items[i]->args;
-        for (size_t a = 0; a < args.len; a++)
-            list_push(b->arena, &positions, bind_intern(b, &inputs, args.items[a]));
-    }
+    IntList keys = {0}, positions = {0};
+    for (size_t i = 0; i < level->windows.len; i++)
+        add_inputs(b, rel, level->windows.items[i], &inputs, &keys, &positions);
     IntList computed = bind_compute(b, rel, inputs);
-    WindowNodes nodes = {0};
+    NodeList nodes = {0};
     for (size_t i = 0, next = 0; i < level->windows.len; i++) {
         IntList columns = {0};
         while (columns.len < level->windows.items[i]->args.len)

@@ -143,7 +143,8 @@ bool plan_write(const Planner *planner, const Statement *statement, PlanUse use,
     if (ast->returning.len && !bind_returning(b, &write, out)) return false;
     out->locks = b->locks;
     out->reads_relations = b->reads_relations;
-    if (!bind_check_params(b)) return false;
+    Rel *const plans[] = {write.rows.rel, write.conflict.rel, write.returning.rel};
+    if (!bind_check_ctes_run_once(b, plans, COUNT_OF(plans)) || !bind_check_params(b)) return false;
     if (!bind_makes_plan(b)) return true;
     return plan_checks(planner, write.table, &out->checks, err) &&
            compile_rows(b, &write.rows, &out->rows) &&
