@@ -153,7 +153,8 @@ typedef struct Object {
 Object *object_new(ObjectId id, ObjectKind kind, ObjectId schema, const char *name);
 Object *object_clone(const Object *object); /* A deep copy to edit. */
 const Object *object_retain(const Object *object);
-void object_release(const Object *object);                                 /* Accepts NULL. */
+void object_release(const Object *object);            /* Accepts NULL. */
+void object_keep(const Object *object, Arena *arena); /* Hands a reference to `arena`. */
 const ObjectOption *object_option(const Object *object, const char *name); /* The first, or NULL. */
 /* The first such option's value, or `otherwise`. */
 const char *object_option_text(const Object *object, const char *name, const char *otherwise);

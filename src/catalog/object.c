@@ -71,6 +71,12 @@ void object_release(const Object *object) {
     free(owned);
 }
 
+static void release_kept(void *object) { object_release(object); }
+
+void object_keep(const Object *object, Arena *arena) {
+    arena_defer(arena, release_kept, (void *)object);
+}
+
 void object_remove_option(Object *object, const char *name) {
     size_t kept = 0;
     for (size_t i = 0; i < object->options.len; i++)

@@ -1,4 +1,5 @@
-/* catalog/rebase.h: carries one transaction's DDL over to a catalog that others have changed. */
+/* catalog/rebase.h: carries one transaction's DDL over to a catalog that others have changed.
+ * Ownership: the caller releases the result. */
 #pragma once
 
 #include "catalog/catalog.h"

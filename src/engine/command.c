@@ -143,7 +143,7 @@ bool command_replan(Command *command, Error *err) {
 }
 
 bool command_replan_after_drop(Command *command, Error *err) {
-    return !strcmp(err->sqlstate, SQLSTATE_UNDEFINED_TABLE) &&
+    return error_is(err, SQLSTATE_UNDEFINED_TABLE) &&
            txn_catalog(command->txn) != command->catalog && command_replan(command, err);
 }
 
@@ -301,16 +301,4 @@ void command_return(Command *command, BatchList batches) {
     ListedRows *listed = ARENA_NEW(command->arena, ListedRows);
     *listed = (ListedRows){{next_listed}, batches};
     command->rows = &listed->rows;
-}
-
-bool option_bool(const char *name, const OptionValue *value, bool *out, Error *err) {
-    Datum truth = {.i = true};
-    Arena unused = {0};
-    bool ok =
-        value->kind == OPTION_NONE || (value->kind != OPTION_SECRET && value->text &&
-                                       datum_parse(type_of(TYPE_BOOL), bytes_of_str(value->text),
-                                                   &(TextStyle){0}, &unused, &truth, err));
-    arena_release(&unused);
-    *out = truth.i;
-    return ok || error_set(err, SQLSTATE_SYNTAX_ERROR, "%s requires a Boolean value", name);
 }

@@ -154,8 +154,11 @@ void planned_add_column(Planned *planned, const char *name, TypeId type);
 MUST_USE bool planned_describe(Session *session, const Planner *planner, const Statement *nested,
                                Error *err);
 
-PRINTF_LIKE(2) void session_notice(Session *session, const char *format, ...);
+/* `severity` is "NOTICE" or "WARNING". */
 void session_report(Session *session, const char *severity, const Error *notice);
-
-/* Reads true, false, on, off and the like; a bare option is true. */
-MUST_USE bool option_bool(const char *name, const OptionValue *value, bool *out, Error *err);
+PRINTF_LIKE(4)
+void session_tell(Session *session, const char *severity, const char *sqlstate, const char *format,
+                  ...);
+#define session_notice(session, ...)                                                               \
+    session_tell(session, "NOTICE", SQLSTATE_SUCCESSFUL_COMPLETION, __VA_ARGS__)
+#define session_warn(session, sqlstate, ...) session_tell(session, "WARNING", sqlstate, __VA_ARGS__)

@@ -2,28 +2,25 @@
 #include "engine/ddl.h"
 
 #include "engine/session_state.h"
+#include "engine/sql_text.h"
 #include "parser/parser.h"
 #include "values/utf8.h"
 
-static void release_object(void *object) { object_release(object); }
-
 static Object *owned_by(Command *command, Object *object) {
-    arena_defer(command->arena, release_object, object);
+    object_keep(object, command->arena);
     return object;
 }
 
 Object *ddl_new(Command *command, ObjectKind kind, ObjectId schema, const char *name) {
     Object *object = object_new(txn_new_id(command->txn), kind, schema, name);
     object->owner = command->role;
-    const Object *replaced =
-        command->statement->or_replace ? catalog_find(command->before, schema, name) : NULL;
-    if (replaced && replaced->kind == kind) object_copy_access(object, replaced);
+
     return owned_by(command, object);
 }
 
 static void keep_readable(Command *command, ObjectId id) {
     const Object *object = catalog_get(command->edit, id);
-    if (object) owned_by(command, (Object *)object_retain(object));
+    if (object) object_keep(object_retain(object), command->arena);
 }
 
 Object *ddl_edit(Command *command, const Object *object) {
@@ -92,9 +89,7 @@ const Object *ddl_target_schema(Command *command, const AstName *name, bool temp
 }
 
 static void report_skipped(Command *command, const char *sqlstate, const Error *reason) {
-    Error notice;
-    error_fill(&notice, sqlstate, "%s, skipping", reason->message);
-    session_report(command->session, "NOTICE", &notice);
+    session_tell(command->session, "NOTICE", sqlstate, "%s, skipping", reason->message);
 }
 
 bool ddl_check_name_is_free(Command *command, ObjectId schema, const char *name, Error *err) {
@@ -153,17 +148,21 @@ static void describe_missing(Command *command, const AstName *name, ObjectKind k
                    name->name);
 }
 
-const char *ddl_kind_with_article(Arena *arena, ObjectKind kind) {
+const char *ddl_tag(Arena *arena, const char *verb, ObjectKind kind) {
+    return arena_printf(arena, "%s %s", verb, sql_capitals(arena, object_kind_name(kind)));
+}
+
+static const char *kind_with_article(Arena *arena, ObjectKind kind) {
     return arena_printf(arena, "%s %s", kind == OBJECT_INDEX ? "an" : "a", object_kind_name(kind));
 }
 
 static bool wrong_kind(Command *command, const Object *object, ObjectKind kind, Error *err) {
     Arena *arena = command->arena;
     error_fill(err, SQLSTATE_WRONG_OBJECT_TYPE, "\"%s\" is not %s", object->name,
-               ddl_kind_with_article(arena, kind));
-    if (command->statement->kind == STATEMENT_DROP && drop_tag(object->kind))
-        error_hint(err, "Use %s to remove %s.", drop_tag(object->kind),
-                   ddl_kind_with_article(arena, object->kind));
+               kind_with_article(arena, kind));
+    if (command->statement->kind == STATEMENT_DROP && object->kind != OBJECT_SYSTEM)
+        error_hint(err, "Use %s to remove %s.", ddl_tag(arena, "DROP", object->kind),
+                   kind_with_article(arena, object->kind));
     return false;
 }
 
@@ -323,7 +322,7 @@ const char *ddl_describe(Command *command, const Object *object) {
 }
 
 /* True if any of `roots` is `id` or depends on it, at any distance. */
-bool ddl_reaches(Command *command, const IdList *roots, ObjectId id) {
+static bool reaches(Command *command, const IdList *roots, ObjectId id) {
     IdList upstream = {0};
     for (size_t i = 0; i < roots->len; i++)
         catalog_upstream(command->catalog, roots->items[i], command->arena, &upstream);
@@ -334,7 +333,7 @@ bool ddl_check_unmaintained(Command *command, const Object *object, const char *
                             Error *err) {
     for (size_t i = 0; i < catalog_count(command->catalog); i++) {
         const Object *other = catalog_at(command->catalog, i);
-        if (!other->plan.len || !ddl_reaches(command, &other->depends_on, object->id)) continue;
+        if (!other->plan.len || !reaches(command, &other->depends_on, object->id)) continue;
         error_fill(err, SQLSTATE_FEATURE_NOT_SUPPORTED,
                    "cannot %s %s while %s is maintained from it", action,
                    ddl_describe(command, object), ddl_describe(command, other));
@@ -342,6 +341,12 @@ bool ddl_check_unmaintained(Command *command, const Object *object, const char *
         return false;
     }
     return true;
+}
+
+bool ddl_check_not_circular(Command *command, const Object *old, const Object *object, Error *err) {
+    return !reaches(command, &object->depends_on, old->id) ||
+           error_set(err, SQLSTATE_INVALID_OBJECT_DEFINITION, "%s would refer to itself",
+                     ddl_describe(command, old));
 }
 
 /* What uses a temporary object is dropped with it, and would take its own dependants along. */
@@ -359,11 +364,9 @@ static bool check_still_lasts(Command *command, const Object *old, const Object 
 }
 
 bool ddl_replace(Command *command, const Object *old, Object *object, Error *err) {
-    if (!access_require_owner(command, old, err) || !check_still_lasts(command, old, object, err))
+    if (!access_require_owner(command, old, err) || !check_still_lasts(command, old, object, err) ||
+        !ddl_check_not_circular(command, old, object, err))
         return false;
-    if (ddl_reaches(command, &object->depends_on, old->id))
-        return error_set(err, SQLSTATE_INVALID_OBJECT_DEFINITION, "%s would refer to itself",
-                         ddl_describe(command, old));
     object->id = old->id;
     object_copy_access(object, old);
     object_copy_comments(object, old);

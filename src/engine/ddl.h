@@ -66,11 +66,10 @@ void ddl_record_alter(const Command *command, Object *object);
 /* "table t", with the schema if it is not on the search path. */
 const char *ddl_describe(Command *command, const Object *object);
 
-const char *ddl_kind_with_article(Arena *arena, ObjectKind kind); /* "an index" */
-const char *drop_tag(ObjectKind kind); /* "DROP TABLE"; NULL if no statement drops the kind. */
+const char *ddl_tag(Arena *arena, const char *verb, ObjectKind kind); /* "DROP TABLE" */
 
-/* Puts a plain view or function in place of `old`, with its id. Fails if it would refer to itself.
- * replace_users_of must follow. */
+/* Puts a plain view or function in place of `old`, with its id. Fails if it would refer to itself,
+ * or become temporary. replace_users_of must follow. */
 MUST_USE bool ddl_replace(Command *command, const Object *old, Object *object, Error *err);
 
 /* The first fails if `object` is built in or another session's; the second also unless it is the
@@ -78,14 +77,12 @@ MUST_USE bool ddl_replace(Command *command, const Object *old, Object *object, E
 MUST_USE bool ddl_check_reachable(Command *command, const Object *object, Error *err);
 MUST_USE bool ddl_check_alterable(Command *command, const Object *object, Error *err);
 
-bool ddl_reaches(Command *command, const IdList *roots, ObjectId id); /* Through dependencies. */
+/* Fails if `object`, in place of `old`, would depend on itself. */
+MUST_USE bool ddl_check_not_circular(Command *command, const Object *old, const Object *object,
+                                     Error *err);
 
 /* True if any of `ids` is temporary. */
 bool ddl_uses_temporary(Command *command, const IdList *ids);
-
-/* Drops a schema's objects and all that depends on them, and then the schema. */
-void drop_schema_cascade(Catalog *catalog, ObjectId schema);
-void drop_schema_contents(Catalog *catalog, ObjectId schema); /* Keeps the schema. */
 
 /* Fails if a stored plan computes from `object`. `action` follows "cannot" in the message. */
 MUST_USE bool ddl_check_unmaintained(Command *command, const Object *object, const char *action,

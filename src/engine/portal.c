@@ -258,6 +258,28 @@ PortalStatus portal_pull(Portal *portal, uint64_t limit, int64_t deadline_ns, Ba
     return PORTAL_ROWS;
 }
 
+typedef struct ForwardedRows {
+    Rows rows;
+    Command *command;
+    Portal *portal;
+} ForwardedRows;
+
+static PortalStatus next_forwarded(Rows *rows, int64_t deadline_ns, Batch *out, Error *err) {
+    ForwardedRows *forwarded = (ForwardedRows *)rows;
+    PortalStatus status = portal_pull(forwarded->portal, BATCH_ROWS, deadline_ns, out, err);
+    if (status == PORTAL_DONE && !forwarded->command->counts)
+        forwarded->command->tag = portal_tag(forwarded->portal);
+    return status;
+}
+
+bool portal_forward(Portal *portal, Command *command, Error *err) {
+    portal_keep(portal, command->arena);
+    ForwardedRows *forwarded = ARENA_NEW(command->arena, ForwardedRows);
+    *forwarded = (ForwardedRows){{next_forwarded}, command, portal};
+    command->rows = &forwarded->rows;
+    return portal_start(portal, err);
+}
+
 static PortalStatus advance(Portal *portal, int64_t deadline_ns, Batch *out, Error *err) {
     Command *command = &portal->command;
     if (!block_enter(command->session, command->statement, err)) return PORTAL_FAILED;

@@ -183,13 +183,14 @@ void session_report(Session *session, const char *severity, const Error *notice)
     session->config.notice(session->config.context, severity, notice);
 }
 
-void session_notice(Session *session, const char *format, ...) {
+void session_tell(Session *session, const char *severity, const char *sqlstate, const char *format,
+                  ...) {
     Error notice;
-    char message[sizeof notice];
+    char message[2 * sizeof notice.message]; /* So that error_fill cuts it, between characters. */
     va_list args;
     va_start(args, format);
     vsnprintf(message, sizeof message, format, args);
     va_end(args);
-    error_fill(&notice, SQLSTATE_SUCCESSFUL_COMPLETION, "%s", message);
-    session_report(session, "NOTICE", &notice);
+    error_fill(&notice, sqlstate, "%s", message);
+    session_report(session, severity, &notice);
 }

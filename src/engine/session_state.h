@@ -193,15 +193,12 @@ MUST_USE bool portal_start(Portal *portal, Error *err);
 MUST_USE PortalStatus portal_pull(Portal *portal, uint64_t limit, int64_t deadline_ns, Batch *out,
                                   Error *err);
 
-/* Closes the portals that were made after the first `number`, and all those not held. */
-void portal_close_later(Session *session, uint64_t number);
-void portal_close_unheld(Session *session);
-
-/* prepare.c */
-
 /* Starts `portal` and makes its rows the command's, taking the reference. The command gets its tag
  * too, unless it counts rows itself. */
 MUST_USE bool portal_forward(Portal *portal, Command *command, Error *err);
+/* Closes the portals that were made after the first `number`, and all those not held. */
+void portal_close_later(Session *session, uint64_t number);
+void portal_close_unheld(Session *session);
 
 /* command.c */
 

@@ -41,11 +41,3 @@ BoundSql sql_apply(const SqlEdits *edits, const BoundSql *sql) {
     }
     return edited;
 }
-
-const char *sql_column_list(Arena *arena, const Object *relation, size_t count) {
-    Buf text = {.arena = arena};
-    for (size_t i = 0; i < count; i++)
-        buf_printf(&text, "%s%s", i ? ", " : "",
-                   quote_identifier(arena, relation->columns.items[i].name));
-    return arena_printf(arena, "(%s)", buf_cstr(&text));
-}

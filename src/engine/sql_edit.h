@@ -19,5 +19,3 @@ void sql_replace(SqlEdits *edits, TextRange range, const char *text);
 
 /* A name that a replacement starts at stays bound to the start of the new text. */
 BoundSql sql_apply(const SqlEdits *edits, const BoundSql *sql);
-
-const char *sql_column_list(Arena *arena, const Object *relation, size_t count); /* "(a, b)" */

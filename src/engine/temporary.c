@@ -4,6 +4,7 @@
 #include "engine/session_state.h"
 
 #include "base/log.h"
+#include "catalog/cascade.h"
 
 const Object *temporary_schema(Command *command) {
     Session *session = command->session;
@@ -23,7 +24,7 @@ bool temporary_discard(Command *command, Error *err) {
     ObjectId schema = command->session->temporary_schema;
     if (!catalog_get(command->catalog, schema)) return true;
     if (!command_edit_catalog(command, err)) return false;
-    drop_schema_contents(command->edit, schema);
+    cascade_empty_schema(command->edit, schema);
     return true;
 }
 
@@ -31,7 +32,7 @@ static bool drop_temporary_schema(Txn *txn, ObjectId schema, Error *err) {
     if (!catalog_get(txn_catalog(txn), schema)) return true;
     Catalog *catalog = txn_edit_catalog(txn, err);
     if (!catalog) return false;
-    drop_schema_cascade(catalog, schema);
+    cascade_drop_schema(catalog, schema);
     return txn_commit(txn, err);
 }
 

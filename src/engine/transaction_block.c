@@ -169,18 +169,12 @@ static bool set_modes(Session *session, const TransactionControl *control, Error
     return !control->access || block_set(session, read_only, value, false, err);
 }
 
-static void warn(Session *session, const char *sqlstate, const char *message) {
-    Error warning;
-    error_fill(&warning, sqlstate, "%s", message);
-    session_report(session, "WARNING", &warning);
-}
-
 static bool begin_run(Command *command, Error *err) {
     Session *session = command->session;
     if (command->statement->transaction.start) command->tag = "START TRANSACTION";
     if (is_explicit(session))
-        warn(session, SQLSTATE_ACTIVE_SQL_TRANSACTION,
-             "there is already a transaction in progress");
+        session_warn(session, SQLSTATE_ACTIVE_SQL_TRANSACTION,
+                     "there is already a transaction in progress");
     if (!set_modes(session, &command->statement->transaction, err)) return false;
     session->block.state = BLOCK_EXPLICIT;
     return true;
@@ -199,7 +193,8 @@ static bool end_run(Command *command, Error *err) {
     bool chain = command->statement->transaction.chain;
     if (!is_explicit(session)) {
         if (chain) return outside_block(commits ? "COMMIT AND CHAIN" : "ROLLBACK AND CHAIN", err);
-        warn(session, SQLSTATE_NO_ACTIVE_SQL_TRANSACTION, "there is no transaction in progress");
+        session_warn(session, SQLSTATE_NO_ACTIVE_SQL_TRANSACTION,
+                     "there is no transaction in progress");
     }
     const Settings *settings = &session->settings;
     const char *isolation = arena_strdup(command->arena, settings_get(settings, SETTING_ISOLATION));

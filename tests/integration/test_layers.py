@@ -39,3 +39,19 @@ def test_includes_point_down():
     found = list(includes())
     assert found
     assert [f"{p}: {header}" for p, header in found if not is_allowed(p.parts[0], header)] == []
+
+
+def test_the_engines_core_stands_apart_from_its_statements():
+    inside = ("engine/core/", "engine/offline/")
+    statements = (
+        "engine/statements/",
+        "engine/command.h",
+        "engine/ddl.h",
+        "engine/session_state.h",
+    )
+    crossings = [
+        f"{path}: {header}"
+        for path, header in includes()
+        if header.startswith(statements if str(path).startswith(inside) else inside)
+    ]
+    assert crossings == []

@@ -182,8 +182,6 @@ int64_t backfill(Engine *engine, const Catalog *catalog, const Cancel *cancel, P
     return clock_thread_cpu_ns() - start;
 }
 
-static void release_object(void *object) { object_release(object); }
-
 ObjectList engine_backfilling(Engine *engine, Arena *arena) {
     ObjectList views = {0};
     mutex_lock(&engine->graph.mutex);
@@ -193,7 +191,7 @@ ObjectList engine_backfilling(Engine *engine, Arena *arena) {
             catalog_get(engine->graph.catalog, object->id))
             continue;
         list_push(arena, &views, object_retain(object));
-        arena_defer(arena, release_object, (void *)object);
+        object_keep(object, arena);
     }
     mutex_unlock(&engine->graph.mutex);
     return views;

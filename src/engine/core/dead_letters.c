@@ -69,11 +69,10 @@ void dead_letters_forget(const Graph *graph, Relation *owner) {
         retract_before(letters_of(graph), owner, TIMESTAMP_INFINITY);
 }
 
-/* Letters go in batches, at the first multiple of the grain at which they are old enough. */
+/* Letters go in batches. */
 static int64_t expiry_of(const Relation *owner) {
     if (owner->oldest_letter == NO_LETTER) return NO_WAKE;
-    int64_t retention = retention_of(owner), grain = retention_grain(retention);
-    return (timestamp_to_unix_ms(owner->oldest_letter) + retention + grain - 1) / grain * grain;
+    return retention_due(timestamp_to_unix_ms(owner->oldest_letter), retention_of(owner));
 }
 
 void dead_letters_expire(const Graph *graph, int64_t tick) {

@@ -2,12 +2,11 @@
 #include "arrangements/store_audit.h"
 #include "base/file.h"
 #include "base/log.h"
+#include "catalog/cascade.h"
 #include "engine/core/core.h"
 #include "engine/core/directory.h"
 #include "engine/core/feed.h"
 #include "engine/core/interrupt.h"
-#include "engine/ddl.h"
-#include "sources/event_time.h"
 
 #include <unistd.h>
 
@@ -39,7 +38,7 @@ static bool drop_temporary_schemas(Engine *engine, Error *err) {
     for (size_t i = 0; catalog && i < catalog_count(before); i++) {
         const Object *object = catalog_at(before, i);
         if (object->kind == OBJECT_SCHEMA && catalog_is_temporary(before, object))
-            drop_schema_cascade(catalog, object->id);
+            cascade_drop_schema(catalog, object->id);
     }
     bool ok = catalog && (txn_commit(txn, err) || error_is(err, SQLSTATE_DISK_FULL));
     txn_end(txn);
@@ -130,28 +129,3 @@ bool engine_is_followed(Engine *engine, ObjectId relation) {
 }
 
 bool engine_awaits_snapshots(Engine *engine) { return engine->graph.has_unfilled; }
-
-bool engine_relation_stats(Engine *engine, ObjectId id, RelationStats *out) {
-    mutex_lock(&engine->graph.mutex);
-    const Relation *relation = graph_find(&engine->graph, id);
-    if (relation) {
-        *out = (RelationStats){spine_totals(relation->rows).weight, (int64_t)relation->cache_bytes,
-                               (double)relation->cpu_ns / NS_PER_SECOND};
-        out->changes = relation->changes;
-        out->busy_seconds = (double)relation_step_ns(relation) / NS_PER_SECOND;
-        out->error_rows = spine_totals(relation->errors).weight;
-        int column = event_time_of(relation->object).column;
-        out->watermark = column < 0 ? NO_EVENT_TIME : relation->floors[column];
-        const Object *next = engine->filling ? catalog_get(engine->filling, id) : NULL;
-        out->is_being_replaced =
-            relation->successor || (next && next->version != relation->object->version);
-        out->failing = relation->blame;
-        out->suspended = relation->failure && relation->suspension;
-        out->unfilled = out->failing && relation->blame->is_unfilled;
-        if (out->failing) out->failure = *relation->blame->failure;
-        for (size_t i = 0; i < relation->state.spines.len; i++)
-            out->state_bytes += (int64_t)spine_totals(relation->state.spines.items[i].spine).bytes;
-    }
-    mutex_unlock(&engine->graph.mutex);
-    return relation;
-}

@@ -1,6 +1,6 @@
 /* engine/core/graph.h: all the running relations, at the newest published tick.
- * Contract: a relation whose id and version are not in `catalog` is
- *           hidden: it follows the ticks, and waits for the commit that names it.
+ * Contract: a relation whose id and version are not in `catalog` is hidden: it follows the ticks,
+ *           and waits for the commit that names it.
  * Threads:  one thread at a time changes the graph, in a tick or with the ticks paused. Any other
  *           holds `mutex` to read `tick`, `catalog` and `relations`, and a relation's object,
  *           spines, `changed_at` and `blame`. */

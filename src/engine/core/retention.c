@@ -87,11 +87,14 @@ int64_t retention_grain(int64_t retention_ms) {
     return MIN(retention_ms / WAKES_PER_RETENTION + 1, (int64_t)WAKE_INTERVAL_MAX_MS);
 }
 
+int64_t retention_due(int64_t arrived_ms, int64_t retention_ms) {
+    int64_t grain = retention_grain(retention_ms);
+    return (arrived_ms + retention_ms + grain - 1) / grain * grain;
+}
+
 static int64_t expiry_of(Spine *journal, int64_t from, int64_t retention_ms) {
     int64_t oldest = journal_first_tick(journal, from);
-    if (oldest == NO_TICK) return NO_WAKE;
-    int64_t step = retention_grain(retention_ms);
-    return (oldest + retention_ms + step - 1) / step * step;
+    return oldest == NO_TICK ? NO_WAKE : retention_due(oldest, retention_ms);
 }
 
 int64_t retention_wake_at(const Relation *relation) {

@@ -15,4 +15,6 @@ void retention_end_step(Relation *relation);
 RunList *retention_expiring(const Relation *owner, const Delta *delta, Error *damage);
 
 int64_t retention_grain(int64_t retention_ms); /* Wake-ups to forget are at multiples of this. */
+/* The first such multiple at which something is old enough. */
+int64_t retention_due(int64_t arrived_ms, int64_t retention_ms);
 int64_t retention_wake_at(const Relation *relation); /* When there is more to forget, or NO_WAKE. */

@@ -1,6 +1,6 @@
 /* engine/core/snapshot.h: some relations' contents at one published tick.
- * Contract:  later ticks, merges, checkpoints and drops never change it, and it delays none of
- * them. Threads:   any thread may take one. */
+ * Contract:  later ticks, merges, checkpoints and drops never change it, and it delays none.
+ * Threads:   any thread may take one. */
 #pragma once
 
 #include "engine/core/graph.h"

@@ -1,5 +1,6 @@
 #include "base/file.h"
 #include "engine/core/core.h"
+#include "engine/core/directory.h"
 
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -66,7 +67,7 @@ static void measure_disk(const char *data_dir, ServerStats *stats, Arena *arena)
     stats->disk_free_bytes = is_known ? (int64_t)(disk.f_bavail * disk.f_frsize) : -1;
     stats->disk_bytes = is_known ? (int64_t)(disk.f_blocks * disk.f_frsize) : -1;
     stats->data_bytes = directory_bytes(data_dir, arena);
-    stats->log_bytes = directory_bytes(arena_printf(arena, "%s/log", data_dir), arena);
+    stats->log_bytes = directory_bytes(arena_printf(arena, "%s/" LOG_FOLDER, data_dir), arena);
 }
 
 int64_t vitals_resident_bytes(void) {

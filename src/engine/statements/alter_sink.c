@@ -1,7 +1,11 @@
-/* engine/statements/alter_sink.c: ALTER SINK ... SET FROM. The target is sent the rows that differ.
+/* engine/statements/alter_sink.c: ALTER SINK. After SET FROM, the target is sent the rows that
+ * differ.
  */
+#include "catalog/time_options.h"
 #include "engine/sql_edit.h"
+#include "engine/sql_text.h"
 #include "engine/statements/create_sink.h"
+#include "engine/statements/options.h"
 #include "engine/statements/replace.h"
 #include "parser/parser.h"
 
@@ -11,12 +15,11 @@ static bool respell(Command *command, Object *sink, const Object *relation, Erro
     StatementList statements;
     SqlEdits edits = {arena};
     if (!parse_statements(arena, sink->create_sql, &statements, err)) return false;
-    const char *schema = catalog_get(command->catalog, relation->schema)->name;
+
     sql_replace(
         &edits,
         parse_name_at(arena, sink->create_sql, statements.items[0]->sink.relation.offset).range,
-        arena_printf(arena, "%s.%s", quote_identifier(arena, schema),
-                     quote_identifier(arena, relation->name)));
+        sql_full_name(arena, command->catalog, relation->schema, relation->name));
     sink->create_sql =
         arena_strdup(&sink->arena, sql_apply(&edits, &(BoundSql){sink->create_sql}).text);
     return true;
@@ -52,4 +55,21 @@ static bool set_sink_relation(Command *command, Error *err) {
            replace_maintained(command, old, sink, err);
 }
 
+static bool alter_sink(Command *command, Error *err) {
+    static const OptionRule rules[] = {
+        {OPTION_LATENCY_BUDGET, option_store_duration}, {"snapshot", NULL}, {"delivery", NULL}};
+    const Statement *statement = command->statement;
+    const Object *old;
+    if (!ddl_lookup(command, &statement->name, OBJECT_SINK, statement->if_exists, &old, err))
+        return false;
+    if (!old) return true;
+    Object *sink = ddl_edit(command, old);
+    if (!options_apply(command, sink, &statement->options, rules, COUNT_OF(rules), "sink", err))
+        return false;
+    ddl_record_alter(command, sink);
+    ddl_put(command, sink);
+    return true;
+}
+
+const StatementClass alter_sink_class = {"ALTER SINK", ACCESS_DDL, .run = alter_sink};
 const StatementClass set_sink_relation_class = {"ALTER SINK", ACCESS_DDL, .run = set_sink_relation};

@@ -7,9 +7,7 @@
 /* Fails with `err`, or under IF EXISTS and IF NOT EXISTS reports it and succeeds. */
 static bool skip(Command *command, const TableChange *change, const char *sqlstate, Error *err) {
     if (!change->optional) return false;
-    Error notice;
-    error_fill(&notice, sqlstate, "%s, skipping", err->message);
-    session_report(command->session, "NOTICE", &notice);
+    session_tell(command->session, "NOTICE", sqlstate, "%s, skipping", err->message);
     return true;
 }
 
@@ -40,7 +38,7 @@ static bool add_constraint(Command *command, const Object *old, const TableChang
     if (catalog_count(command->catalog) > count)
         return txn_check_new_index(command->txn, catalog_at(command->catalog, count)->id, err);
     if (table->checks.len == old->checks.len || check_rows(command, table, err)) return true;
-    if (strcmp(err->sqlstate, SQLSTATE_CHECK_VIOLATION) != 0) return false;
+    if (!error_is(err, SQLSTATE_CHECK_VIOLATION)) return false;
     return error_set(err, SQLSTATE_CHECK_VIOLATION,
                      "check constraint \"%s\" of relation \"%s\" is violated by some row",
                      table->checks.items[table->checks.len - 1].name, table->name);
@@ -109,7 +107,7 @@ static bool set_not_null(Command *command, Object *table, Column *column, Error 
     column->not_null = true;
     ddl_put(command, table);
     if (check_rows(command, table, err)) return true;
-    if (strcmp(err->sqlstate, SQLSTATE_NOT_NULL_VIOLATION) != 0) return false;
+    if (!error_is(err, SQLSTATE_NOT_NULL_VIOLATION)) return false;
     return error_set(err, SQLSTATE_NOT_NULL_VIOLATION,
                      "column \"%s\" of relation \"%s\" contains null values", column->name,
                      table->name);

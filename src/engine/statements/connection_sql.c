@@ -1,18 +1,12 @@
 #include "engine/statements/connection_sql.h"
 
 #include "connections/kafka.h"
+#include "engine/sql_text.h"
 #include "parser/parser.h"
 #include "values/quote.h"
 
-#include <ctype.h>
-
-static void put_capitals(Buf *sql, const char *words) {
-    for (; *words; words++) buf_byte(sql, (uint8_t)toupper((unsigned char)*words));
-}
-
 static void put_name(Buf *sql, const Catalog *catalog, const Object *object) {
-    const char *schema = quote_identifier(sql->arena, catalog_get(catalog, object->schema)->name);
-    buf_printf(sql, "%s.%s", schema, quote_identifier(sql->arena, object->name));
+    buf_str(sql, sql_full_name(sql->arena, catalog, object->schema, object->name));
 }
 
 const char *connection_sql(const Catalog *catalog, const Object *connection, Arena *arena) {
@@ -20,7 +14,7 @@ const char *connection_sql(const Catalog *catalog, const Object *connection, Are
     buf_str(&sql, "CREATE CONNECTION ");
     put_name(&sql, catalog, connection);
     buf_str(&sql, " TO ");
-    put_capitals(&sql, object_option(connection, CONNECTION_OPTION_TYPE)->value);
+    buf_str(&sql, sql_capitals(arena, object_option(connection, CONNECTION_OPTION_TYPE)->value));
     const char *separator = " (";
     for (size_t i = 0; i < connection->options.len; i++) {
         const ObjectOption *option = &connection->options.items[i];
@@ -30,7 +24,7 @@ const char *connection_sql(const Catalog *catalog, const Object *connection, Are
             continue;
         buf_str(&sql, separator);
         separator = ", ";
-        put_capitals(&sql, option->name);
+        buf_str(&sql, sql_capitals(arena, option->name));
         buf_str(&sql, option->object ? " SECRET " : " ");
         if (option->object)
             put_name(&sql, catalog, catalog_get(catalog, option->object));

@@ -225,21 +225,4 @@ static bool create_sink(Command *command, Error *err) {
     return true;
 }
 
-static bool alter_sink(Command *command, Error *err) {
-    static const OptionRule rules[] = {
-        {OPTION_LATENCY_BUDGET, option_store_duration}, {"snapshot", NULL}, {"delivery", NULL}};
-    const Statement *statement = command->statement;
-    const Object *old;
-    if (!ddl_lookup(command, &statement->name, OBJECT_SINK, statement->if_exists, &old, err))
-        return false;
-    if (!old) return true;
-    Object *sink = ddl_edit(command, old);
-    if (!options_apply(command, sink, &statement->options, rules, COUNT_OF(rules), "sink", err))
-        return false;
-    ddl_record_alter(command, sink);
-    ddl_put(command, sink);
-    return true;
-}
-
 const StatementClass create_sink_class = {"CREATE SINK", ACCESS_DDL, .run = create_sink};
-const StatementClass alter_sink_class = {"ALTER SINK", ACCESS_DDL, .run = alter_sink};

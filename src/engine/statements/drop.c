@@ -1,109 +1,8 @@
-/* engine/statements/drop.c: DROP, and what it takes along. An object goes silently with its parent,
- * and under CASCADE with its schema or anything that it depends on. A table is the exception: a
- * function or sequence takes only the defaults and checks that name it. What reads an index is
- * planned again without it. */
+/* engine/statements/drop.c: DROP. What reads a dropped index is planned again without it. */
+#include "catalog/cascade.h"
 #include "engine/statements/function.h"
 #include "engine/statements/replace.h"
 #include "engine/statements/subsource.h"
-
-typedef struct Casualty {
-    const Object *object, *cause;
-    bool only_expressions;
-} Casualty;
-
-typedef struct Dropping {
-    Arena *arena;
-    Catalog *catalog;
-    IdList doomed;
-    LIST(Casualty) cascaded; /* What needs CASCADE. */
-} Dropping;
-
-const char *drop_tag(ObjectKind kind) {
-    switch (kind) {
-    case OBJECT_SCHEMA: return "DROP SCHEMA";
-    case OBJECT_TABLE: return "DROP TABLE";
-    case OBJECT_SOURCE: return "DROP SOURCE";
-    case OBJECT_SINK: return "DROP SINK";
-    case OBJECT_VIEW: return "DROP VIEW";
-    case OBJECT_MATERIALIZED_VIEW: return "DROP MATERIALIZED VIEW";
-    case OBJECT_INDEX: return "DROP INDEX";
-    case OBJECT_CONNECTION: return "DROP CONNECTION";
-    case OBJECT_SECRET: return "DROP SECRET";
-    case OBJECT_FUNCTION: return "DROP FUNCTION";
-    case OBJECT_SEQUENCE: return "DROP SEQUENCE";
-    default: return NULL;
-    }
-}
-
-static void doom_dependants(Dropping *dropping, const Object *cause) {
-    for (size_t i = 0; i < catalog_count(dropping->catalog); i++) {
-        const Object *object = catalog_at(dropping->catalog, i);
-        bool owned = object->parent == cause->id;
-        bool contained = object->schema == cause->id && !object->parent;
-        bool depends = id_list_has(&object->depends_on, cause->id);
-        if (!(owned || contained || depends) || id_list_has(&dropping->doomed, object->id))
-            continue;
-        bool survives = object->kind == OBJECT_TABLE && !contained;
-        if (!survives) list_push(dropping->arena, &dropping->doomed, object->id);
-        if (!owned)
-            list_push(dropping->arena, &dropping->cascaded, (Casualty){object, cause, survives});
-    }
-}
-
-static void find_casualties(Dropping *dropping) {
-    for (size_t i = 0; i < dropping->doomed.len; i++)
-        doom_dependants(dropping, catalog_get(dropping->catalog, dropping->doomed.items[i]));
-}
-
-static bool names_any(const BoundSql *sql, const IdList *ids) {
-    for (size_t i = 0; i < sql->names.len; i++)
-        if (id_list_has(ids, sql->names.items[i].object)) return true;
-    return false;
-}
-
-static void strip_expressions(Dropping *dropping, ObjectId id) {
-    const IdList *doomed = &dropping->doomed;
-    Object *table = object_clone(catalog_get(dropping->catalog, id));
-    for (size_t i = 0; i < table->columns.len; i++)
-        if (names_any(&table->columns.items[i].default_value, doomed))
-            table->columns.items[i].default_value = (BoundSql){0};
-    size_t checks = 0, dependencies = 0;
-    for (size_t i = 0; i < table->checks.len; i++)
-        if (!names_any(&table->checks.items[i].condition, doomed))
-            table->checks.items[checks++] = table->checks.items[i];
-    for (size_t i = 0; i < table->depends_on.len; i++)
-        if (!id_list_has(doomed, table->depends_on.items[i]))
-            table->depends_on.items[dependencies++] = table->depends_on.items[i];
-    table->checks.len = checks;
-    table->depends_on.len = dependencies;
-    catalog_put(dropping->catalog, table);
-}
-
-/* Frees the objects that `cascaded` points to. */
-static void remove_doomed(Dropping *dropping, ObjectId spared) {
-    IdList stripped = {0};
-    for (size_t i = 0; i < dropping->cascaded.len; i++)
-        if (dropping->cascaded.items[i].only_expressions)
-            id_list_add(dropping->arena, &stripped, dropping->cascaded.items[i].object->id);
-    for (size_t i = 0; i < stripped.len; i++) strip_expressions(dropping, stripped.items[i]);
-    for (size_t i = 0; i < dropping->doomed.len; i++)
-        if (dropping->doomed.items[i] != spared)
-            catalog_remove(dropping->catalog, dropping->doomed.items[i]);
-}
-
-void drop_schema_contents(Catalog *catalog, ObjectId schema) {
-    Arena arena = {0};
-    Dropping dropping = {&arena, catalog};
-    list_push(&arena, &dropping.doomed, schema);
-    find_casualties(&dropping);
-    remove_doomed(&dropping, schema);
-    arena_release(&arena);
-}
-
-void drop_schema_cascade(Catalog *catalog, ObjectId schema) {
-    drop_schema_contents(catalog, schema);
-    catalog_remove(catalog, schema);
-}
 
 static const char *describe_casualty(Command *command, const Casualty *casualty) {
     return arena_printf(command->arena, "%s%s",
@@ -111,8 +10,8 @@ static const char *describe_casualty(Command *command, const Casualty *casualty)
                         ddl_describe(command, casualty->object));
 }
 
-static bool refuse_cascade(Command *command, const Dropping *dropping, size_t named, Error *err) {
-    const Object *first = catalog_get(command->catalog, dropping->doomed.items[0]);
+static bool refuse_cascade(Command *command, const Cascade *cascade, size_t named, Error *err) {
+    const Object *first = catalog_get(command->catalog, cascade->doomed.items[0]);
     if (named == 1)
         error_fill(err, SQLSTATE_DEPENDENT_OBJECTS_STILL_EXIST,
                    "cannot drop %s because other objects depend on it",
@@ -121,8 +20,8 @@ static bool refuse_cascade(Command *command, const Dropping *dropping, size_t na
         error_fill(err, SQLSTATE_DEPENDENT_OBJECTS_STILL_EXIST,
                    "cannot drop desired object(s) because other objects depend on them");
     Buf lines = {.arena = command->arena};
-    for (size_t i = 0; i < dropping->cascaded.len; i++) {
-        const Casualty *casualty = &dropping->cascaded.items[i];
+    for (size_t i = 0; i < cascade->casualties.len; i++) {
+        const Casualty *casualty = &cascade->casualties.items[i];
         buf_printf(&lines, "%s%s depends on %s", i ? "\n" : "",
                    describe_casualty(command, casualty), ddl_describe(command, casualty->cause));
     }
@@ -131,12 +30,12 @@ static bool refuse_cascade(Command *command, const Dropping *dropping, size_t na
     return false;
 }
 
-static void report_cascade(Command *command, const Dropping *dropping) {
-    size_t count = dropping->cascaded.len;
+static void report_cascade(Command *command, const Cascade *cascade) {
+    size_t count = cascade->casualties.len;
     Buf lines = {.arena = command->arena};
     for (size_t i = 0; i < count; i++)
         buf_printf(&lines, "%sdrop cascades to %s", i ? "\n" : "",
-                   describe_casualty(command, &dropping->cascaded.items[i]));
+                   describe_casualty(command, &cascade->casualties.items[i]));
     if (count == 1) session_notice(command->session, "%s", buf_cstr(&lines));
     if (count <= 1) return;
     Error notice;
@@ -193,34 +92,34 @@ static bool lock_tables(Command *command, const IdList *doomed, Error *err) {
     return true;
 }
 
-static bool drop_under_readers(Command *command, Dropping *dropping, Error *err) {
+static bool drop_under_readers(Command *command, Cascade *cascade, Error *err) {
     IdList readers = {0};
     for (size_t i = 0; i < catalog_count(command->catalog); i++) {
         const Object *object = catalog_at(command->catalog, i);
-        for (size_t k = 0; k < dropping->doomed.len; k++)
-            if (id_list_has(&object->depends_on, dropping->doomed.items[k]) &&
-                !id_list_has(&dropping->doomed, object->id))
+        for (size_t k = 0; k < cascade->doomed.len; k++)
+            if (id_list_has(&object->depends_on, cascade->doomed.items[k]) &&
+                !id_list_has(&cascade->doomed, object->id))
                 id_list_add(command->arena, &readers, object->id);
     }
-    if (!lock_tables(command, &dropping->doomed, err)) return false;
-    remove_doomed(dropping, NO_OBJECT);
+    if (!lock_tables(command, &cascade->doomed, err)) return false;
+    cascade_apply(cascade);
     return replace_plans(command, &readers, err);
 }
 
 static bool drop_run(Command *command, Error *err) {
     const Drop *drop = &command->statement->drop;
     ObjectKind kind = ddl_object_kind(drop->type);
-    command->tag = drop_tag(kind);
-    Dropping dropping = {command->arena, command->edit};
-    if (!find_targets(command, kind, &dropping.doomed, err)) return false;
-    if (kind == OBJECT_INDEX && !drop->cascade) return drop_under_readers(command, &dropping, err);
-    size_t named = dropping.doomed.len;
-    find_casualties(&dropping);
-    if (dropping.cascaded.len && !drop->cascade)
-        return refuse_cascade(command, &dropping, named, err);
-    if (!lock_tables(command, &dropping.doomed, err)) return false;
-    report_cascade(command, &dropping);
-    remove_doomed(&dropping, NO_OBJECT);
+    command->tag = ddl_tag(command->arena, "DROP", kind);
+    Cascade cascade = {command->arena, command->edit};
+    if (!find_targets(command, kind, &cascade.doomed, err)) return false;
+    if (kind == OBJECT_INDEX && !drop->cascade) return drop_under_readers(command, &cascade, err);
+    size_t named = cascade.doomed.len;
+    cascade_extend(&cascade);
+    if (cascade.casualties.len && !drop->cascade)
+        return refuse_cascade(command, &cascade, named, err);
+    if (!lock_tables(command, &cascade.doomed, err)) return false;
+    report_cascade(command, &cascade);
+    cascade_apply(&cascade);
     return true;
 }
 

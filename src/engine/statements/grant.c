@@ -62,11 +62,9 @@ static bool report_not_owner(Command *command, const Object *object, Error *err)
     if (!role_can_see(command->catalog, command->role, object))
         return error_permission_denied(object, err);
     bool revoke = command->statement->grant.revoke;
-    Error warning;
-    error_fill(&warning, revoke ? SQLSTATE_PRIVILEGE_NOT_REVOKED : SQLSTATE_PRIVILEGE_NOT_GRANTED,
-               "no privileges %s for \"%s\"", revoke ? "could be revoked" : "were granted",
-               object->name);
-    session_report(command->session, "WARNING", &warning);
+    session_warn(
+        command->session, revoke ? SQLSTATE_PRIVILEGE_NOT_REVOKED : SQLSTATE_PRIVILEGE_NOT_GRANTED,
+        "no privileges %s for \"%s\"", revoke ? "could be revoked" : "were granted", object->name);
     return true;
 }
 
@@ -124,7 +122,7 @@ static bool alter_owner(Command *command, Error *err) {
     const OwnerChange *change = &command->statement->owner;
     ObjectKind kind = ddl_object_kind(change->type);
     const Object *target;
-    command->tag = alter_tag(command->arena, kind);
+    command->tag = ddl_tag(command->arena, "ALTER", kind);
     if (!target_lookup(command, kind, &change->target, &target, err)) return false;
     if (!target) return true;
     const Object *owner = role_lookup(command, &change->owner, err);

@@ -4,6 +4,7 @@
 
 #include "catalog/time_options.h"
 #include "engine/statements/materialized_view.h"
+#include "engine/statements/refusal.h"
 #include "planner/recomputable.h"
 
 void index_attach(Object *index, const Object *relation) {
@@ -56,17 +57,11 @@ const char *index_choose_name(Command *command, const Object *relation, const Ob
     return ddl_choose_name(command, relation, buf_cstr(&columns), suffix);
 }
 
-static bool refuse(const char *what, const char *hint, int offset, Error *err) {
-    error_fill(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "%s is not supported", what);
-    error_hint(err, "%s", hint);
-    error_position(err, offset);
-    return false;
-}
-
 bool index_check_nulls_not_distinct(const Object *index, Error *err) {
     for (size_t i = 0; i < index->layout.key.len; i++)
         if (!index->columns.items[index->layout.key.items[i].column].not_null)
-            return refuse("NULLS NOT DISTINCT", "Make the key's columns NOT NULL.", -1, err);
+            return refuse_feature("NULLS NOT DISTINCT is not supported",
+                                  "Make the key's columns NOT NULL.", -1, err);
     return true;
 }
 
@@ -84,11 +79,13 @@ static bool check_form(const CreateIndex *definition, const Object *relation, Er
         return error_set(err, SQLSTATE_WRONG_OBJECT_TYPE, "source \"%s\" has no rows of its own",
                          relation->name);
     if (definition->where.expr)
-        return refuse("a partial index", "Index a materialized view that has the condition.",
-                      definition->where.range.start, err);
+        return refuse_feature("a partial index is not supported",
+                              "Index a materialized view that has the condition.",
+                              definition->where.range.start, err);
     if (method && strcmp(method, "btree") != 0 && strcmp(method, "hash") != 0 &&
         strcmp(method, "arrangement") != 0)
-        return refuse("this access method", "Leave out USING: every index is sorted.", -1, err);
+        return refuse_feature("this access method is not supported",
+                              "Leave out USING: every index is sorted.", -1, err);
     return true;
 }
 
@@ -102,9 +99,9 @@ static int find_column(const Object *index, const char *name, Error *err) {
 static bool add_written_key(Object *index, const IndexKey *key, Error *err) {
     const Ast *ast = key->key.expr;
     if (ast->kind != AST_COLUMN || ast->names.len != 1)
-        return refuse("an index on an expression",
-                      "Compute it as a column of a materialized view, and index that.",
-                      key->key.range.start, err);
+        return refuse_feature("an index on an expression is not supported",
+                              "Compute it as a column of a materialized view, and index that.",
+                              key->key.range.start, err);
     int column = find_column(index, ast->names.items[0], err);
     if (column < 0) return false;
     bool nulls_first = key->nulls ? key->nulls == AST_NULLS_FIRST : key->descending;

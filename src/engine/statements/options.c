@@ -114,6 +114,7 @@ void option_add_integer(Object *object, const char *name, int64_t value) {
     object_add_option(object, name, arena_printf(&object->arena, "%" PRId64, value), NO_OBJECT);
 }
 
+/* Written in place, it would show in SHOW CREATE. */
 bool option_store_secret(Command *command, Object *object, const char *name,
                          const OptionValue *value, Error *err) {
     if (value->kind != OPTION_SECRET) {
@@ -149,4 +150,16 @@ bool option_store_topic(Command *command, Object *object, const char *name,
     size_t len = strspn(value->text, allowed);
     return (!value->text[len] && len <= TOPIC_NAME_MAX) ||
            option_invalid(name, "at most 249 letters, digits, dots, underscores and hyphens", err);
+}
+
+bool option_bool(const char *name, const OptionValue *value, bool *out, Error *err) {
+    Datum truth = {.i = true};
+    Arena unused = {0};
+    bool ok =
+        value->kind == OPTION_NONE || (value->kind != OPTION_SECRET && value->text &&
+                                       datum_parse(type_of(TYPE_BOOL), bytes_of_str(value->text),
+                                                   &(TextStyle){0}, &unused, &truth, err));
+    arena_release(&unused);
+    *out = truth.i;
+    return ok || error_set(err, SQLSTATE_SYNTAX_ERROR, "%s requires a Boolean value", name);
 }

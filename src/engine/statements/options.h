@@ -33,6 +33,8 @@ MUST_USE bool option_store_duration(Command *command, Object *object, const char
 MUST_USE bool option_store_topic(Command *command, Object *object, const char *name,
                                  const OptionValue *value, Error *err);
 
+/* Reads true, false, on, off and the like; a bare option is true. */
+MUST_USE bool option_bool(const char *name, const OptionValue *value, bool *out, Error *err);
 bool option_integer(const OptionValue *value, int64_t *out); /* False if it is not one. */
 void option_add_integer(Object *object, const char *name, int64_t value);
 

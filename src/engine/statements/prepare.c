@@ -52,28 +52,6 @@ static bool execute_plan(Session *session, const Planner *planner, const Stateme
     return true;
 }
 
-typedef struct ForwardedRows {
-    Rows rows;
-    Command *command;
-    Portal *portal;
-} ForwardedRows;
-
-static PortalStatus next_forwarded(Rows *rows, int64_t deadline_ns, Batch *out, Error *err) {
-    ForwardedRows *forwarded = (ForwardedRows *)rows;
-    PortalStatus status = portal_pull(forwarded->portal, BATCH_ROWS, deadline_ns, out, err);
-    if (status == PORTAL_DONE && !forwarded->command->counts)
-        forwarded->command->tag = portal_tag(forwarded->portal);
-    return status;
-}
-
-bool portal_forward(Portal *portal, Command *command, Error *err) {
-    portal_keep(portal, command->arena);
-    ForwardedRows *forwarded = ARENA_NEW(command->arena, ForwardedRows);
-    *forwarded = (ForwardedRows){{next_forwarded}, command, portal};
-    command->rows = &forwarded->rows;
-    return portal_start(portal, err);
-}
-
 static bool execute_run(Command *command, Error *err) {
     Prepared *prepared =
         session_find_prepared(command->session, command->statement->name.name, err);

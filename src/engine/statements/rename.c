@@ -141,7 +141,7 @@ static bool rename_run(Command *command, Error *err) {
     const Statement *statement = command->statement;
     const Rename *rename = &statement->rename;
     ObjectKind kind = ddl_object_kind(rename->type);
-    command->tag = alter_tag(command->arena, kind);
+    command->tag = ddl_tag(command->arena, "ALTER", kind);
     const Object *old = kind == OBJECT_INDEX ? find_keyed_table(command, &statement->name) : NULL;
     if (old) return rename_primary_key(command, old, rename, err);
     if (!target_lookup(command, kind, &rename->target, &old, err)) return false;

@@ -121,15 +121,8 @@ static void renew_indexes(Command *command, const Object *view) {
     }
 }
 
-static bool check_not_circular(Command *command, const Object *old, const Object *object,
-                               Error *err) {
-    return !ddl_reaches(command, &object->depends_on, old->id) ||
-           error_set(err, SQLSTATE_INVALID_OBJECT_DEFINITION, "%s would refer to itself",
-                     ddl_describe(command, old));
-}
-
 bool replace_maintained(Command *command, const Object *old, Object *object, Error *err) {
-    if (!check_not_circular(command, old, object, err) ||
+    if (!ddl_check_not_circular(command, old, object, err) ||
         !check_history(command, old, object, err) || !check_dependants(command, old, object, err))
         return false;
     if (is_better_anew(command, old, object)) {

@@ -248,10 +248,8 @@ static bool change_membership(Command *command, const char *group_name, const Ro
                          "must have admin option on role \"%s\"", group->name);
     if (!command->statement->grant.revoke) return join(command, member, group, err);
     if (leave(command, member, group->id)) return true;
-    Error warning;
-    error_fill(&warning, SQLSTATE_WARNING, "role \"%s\" is not a member of role \"%s\"",
-               member->name, group->name);
-    session_report(command->session, "WARNING", &warning);
+    session_warn(command->session, SQLSTATE_WARNING, "role \"%s\" is not a member of role \"%s\"",
+                 member->name, group->name);
     return true;
 }
 

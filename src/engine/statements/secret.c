@@ -35,9 +35,8 @@ static bool alter_secret(Command *command, Error *err) {
         return false;
     if (!old) return true;
     if (has_value(old, statement->secret)) {
-        Error notice;
-        error_fill(&notice, SECRET_UNCHANGED, "secret \"%s\" is unchanged", old->name);
-        session_report(command->session, "NOTICE", &notice);
+        session_tell(command->session, "NOTICE", SECRET_UNCHANGED, "secret \"%s\" is unchanged",
+                     old->name);
         return true;
     }
     Object *secret = ddl_edit(command, old);

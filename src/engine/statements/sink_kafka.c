@@ -2,6 +2,7 @@
 #include "connections/kafka.h"
 #include "connections/registry.h"
 #include "engine/statements/create_sink.h"
+#include "engine/statements/refusal.h"
 #include "engine/statements/source_format.h"
 #include "sinks/kafka_options.h"
 
@@ -31,33 +32,28 @@ static const OptionRule rules[] = {
     {KAFKA_SINK_REPLICAS, set_count},
 };
 
-static bool refuse(const char *message, const char *hint, Error *err) {
-    error_fill(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "%s", message);
-    error_hint(err, "%s", hint);
-    return false;
-}
-
 static bool set_format(Command *command, Object *sink, const FormatDef *format, Error *err) {
     if (format->type == FORMAT_TYPE_AVRO && format->registry.name)
         return source_use_connection(command, sink, &format->registry, REGISTRY_CONNECTION_TYPE,
                                      KAFKA_SINK_REGISTRY, err);
     return format->type == FORMAT_TYPE_JSON ||
-           refuse("a Kafka sink writes JSON, or Avro with a schema registry",
-                  "Use FORMAT JSON or FORMAT AVRO USING CONFLUENT SCHEMA REGISTRY CONNECTION name.",
-                  err);
+           refuse_feature(
+               "a Kafka sink writes JSON, or Avro with a schema registry",
+               "Use FORMAT JSON or FORMAT AVRO USING CONFLUENT SCHEMA REGISTRY CONNECTION name.",
+               -1, err);
 }
 
 static bool define_changes(Object *sink, const CreateSink *definition, Error *err) {
     const ObjectOption *partitions = object_option(sink, KAFKA_SINK_PARTITIONS);
     if (definition->format.type != FORMAT_TYPE_JSON || definition->key.len || !sink->columns.len)
-        return refuse("ENVELOPE CHANGES needs a column and FORMAT JSON, and takes no KEY",
-                      "Its messages are for another server's source.", err);
+        return refuse_feature("ENVELOPE CHANGES needs a column and FORMAT JSON, and takes no KEY",
+                              "Its messages are for another server's source.", -1, err);
     if (object_option(sink, SINK_AT_LEAST_ONCE) || object_option(sink, SINK_NO_SNAPSHOT))
-        return refuse("ENVELOPE CHANGES must write every change exactly once",
-                      "Remove DELIVERY and SNAPSHOT.", err);
+        return refuse_feature("ENVELOPE CHANGES must write every change exactly once",
+                              "Remove DELIVERY and SNAPSHOT.", -1, err);
     if (partitions && strcmp(partitions->value, "1") != 0)
-        return refuse("ENVELOPE CHANGES writes to one partition", "Remove TOPIC PARTITION COUNT.",
-                      err);
+        return refuse_feature("ENVELOPE CHANGES writes to one partition",
+                              "Remove TOPIC PARTITION COUNT.", -1, err);
     object_add_option(sink, KAFKA_SINK_CHANGES, "true", NO_OBJECT);
     return true;
 }
@@ -68,8 +64,8 @@ static bool define_none(Object *sink, Error *err) {
     object_remove_option(sink, SINK_UNPROVED_KEY);
     object_add_option(sink, SINK_ADDS_ONLY, "true", NO_OBJECT);
     return sink->append_only ||
-           refuse("ENVELOPE NONE needs a relation whose rows are never removed",
-                  "Use ENVELOPE UPSERT or DEBEZIUM.", err);
+           refuse_feature("ENVELOPE NONE needs a relation whose rows are never removed",
+                          "Use ENVELOPE UPSERT or DEBEZIUM.", -1, err);
 }
 
 static bool set_envelope(Object *sink, const CreateSink *definition, Error *err) {

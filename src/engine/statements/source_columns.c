@@ -1,16 +1,9 @@
 #include "engine/statements/source_columns.h"
 
+#include "engine/statements/refusal.h"
 #include "engine/statements/source_format.h"
 #include "planner/planner.h"
 #include "sources/options.h"
-
-static bool refuse(const char *sqlstate, const char *message, const char *hint, int offset,
-                   Error *err) {
-    error_fill(err, sqlstate, "%s", message);
-    error_hint(err, "%s", hint);
-    error_position(err, offset);
-    return false;
-}
 
 static bool find_primary_key(const CreateSource *definition, const ConstraintDef **out,
                              Error *err) {
@@ -18,17 +11,16 @@ static bool find_primary_key(const CreateSource *definition, const ConstraintDef
     for (size_t i = 0; i < definition->table.constraints.len; i++) {
         const ConstraintDef *constraint = &definition->table.constraints.items[i];
         if (constraint->type != CONSTRAINT_TYPE_PRIMARY_KEY)
-            return refuse(SQLSTATE_FEATURE_NOT_SUPPORTED,
-                          "a source cannot have UNIQUE or CHECK constraints",
-                          "Filter its rows in a view.", constraint->offset, err);
+            return refuse_feature("a source cannot have UNIQUE or CHECK constraints",
+                                  "Filter its rows in a view.", constraint->offset, err);
         if (*out)
-            return refuse(
+            return refuse_as(
                 SQLSTATE_INVALID_TABLE_DEFINITION, "multiple primary keys are not allowed",
                 "For a key of several columns write PRIMARY KEY (a, b).", constraint->offset, err);
         if (definition->envelope == ENVELOPE_TYPE_NONE)
-            return refuse(SQLSTATE_FEATURE_NOT_SUPPORTED,
-                          "nothing enforces a PRIMARY KEY on an append-only source",
-                          "Add ENVELOPE UPSERT, or remove the key.", constraint->offset, err);
+            return refuse_feature("nothing enforces a PRIMARY KEY on an append-only source",
+                                  "Add ENVELOPE UPSERT, or remove the key.", constraint->offset,
+                                  err);
         *out = constraint;
     }
     return true;
@@ -51,9 +43,9 @@ static bool names_column(const ConstraintDef *key, const char *name) {
 static bool add_declared(Object *source, const ColumnDef *column, const ConstraintDef *key,
                          Error *err) {
     if (column->default_value.expr || column->identity || column->collation.name)
-        return refuse(SQLSTATE_FEATURE_NOT_SUPPORTED,
-                      "a source's column cannot have a default, an identity or a collation",
-                      "A missing field is NULL; use coalesce() in a view.", column->offset, err);
+        return refuse_feature("a source's column cannot have a default, an identity or a collation",
+                              "A missing field is NULL; use coalesce() in a view.", column->offset,
+                              err);
     Type type;
     bool is_key = names_column(key, column->name);
     return plan_type(column->type, &type, err) &&
@@ -151,8 +143,9 @@ static bool find_included_key(const CreateSource *definition, bool has_fields,
         const IncludeDef *include = &definition->includes.items[i];
         if (include->type != INCLUDE_TYPE_KEY) continue;
         if (has_fields || *out)
-            return refuse(SQLSTATE_INVALID_TABLE_DEFINITION, "the key is already among the columns",
-                          "Remove this INCLUDE KEY.", include->offset, err);
+            return refuse_as(SQLSTATE_INVALID_TABLE_DEFINITION,
+                             "the key is already among the columns", "Remove this INCLUDE KEY.",
+                             include->offset, err);
         *out = include;
     }
     return true;
@@ -186,26 +179,24 @@ static bool add_columns(Object *source, const CreateSource *definition,
 
 static bool define_debezium(Object *source, const ConstraintDef *primary, Error *err) {
     object_add_option(source, SOURCE_DEBEZIUM, "true", NO_OBJECT);
-    return primary || refuse(SQLSTATE_FEATURE_NOT_SUPPORTED,
-                             "ENVELOPE DEBEZIUM needs declared columns and a PRIMARY KEY",
-                             "Declare them as they are in the upstream table.", -1, err);
+    return primary || refuse_feature("ENVELOPE DEBEZIUM needs declared columns and a PRIMARY KEY",
+                                     "Declare them as they are in the upstream table.", -1, err);
 }
 
 static bool define_changes(Object *source, const CreateSource *definition, Error *err) {
     const TableDef *table = &definition->table;
     if (!table->columns.len || definition->value_format.type != FORMAT_TYPE_JSON ||
         definition->key_format.type)
-        return refuse(SQLSTATE_FEATURE_NOT_SUPPORTED,
-                      "ENVELOPE CHANGES needs declared columns and FORMAT JSON",
-                      "Declare them as they are in the relation that the sink reads.", -1, err);
+        return refuse_feature("ENVELOPE CHANGES needs declared columns and FORMAT JSON",
+                              "Declare them as they are in the relation that the sink reads.", -1,
+                              err);
     if (table->constraints.len || definition->includes.len)
-        return refuse(SQLSTATE_FEATURE_NOT_SUPPORTED,
-                      "ENVELOPE CHANGES takes no constraints and no INCLUDE",
-                      "Its rows are those of the relation that the sink reads.", -1, err);
+        return refuse_feature("ENVELOPE CHANGES takes no constraints and no INCLUDE",
+                              "Its rows are those of the relation that the sink reads.", -1, err);
     if (object_option(source, SOURCE_SHARD) || object_option(source, SOURCE_START_OFFSET) ||
         object_option(source, SOURCE_START_TIMESTAMP))
-        return refuse(SQLSTATE_FEATURE_NOT_SUPPORTED, "ENVELOPE CHANGES must read its whole topic",
-                      "Remove SHARD, START OFFSET and START TIMESTAMP.", -1, err);
+        return refuse_feature("ENVELOPE CHANGES must read its whole topic",
+                              "Remove SHARD, START OFFSET and START TIMESTAMP.", -1, err);
     object_add_option(source, SOURCE_CHANGES, "true", NO_OBJECT);
     for (size_t i = 0; i < table->columns.len; i++)
         if (!add_declared(source, &table->columns.items[i], NULL, err)) return false;

@@ -1,6 +1,7 @@
 #include "engine/statements/source_format.h"
 
 #include "connections/registry.h"
+#include "engine/statements/refusal.h"
 #include "sources/webhook.h"
 
 const Object *source_use_connection(Command *command, Object *source, const AstName *name,
@@ -82,10 +83,7 @@ bool source_refresh_schema(Command *command, Object *source, Error *err) {
 }
 
 static bool refuse(const FormatDef *definition, const char *message, const char *hint, Error *err) {
-    error_fill(err, SQLSTATE_INVALID_OBJECT_DEFINITION, "%s", message);
-    error_hint(err, "%s", hint);
-    error_position(err, definition->offset);
-    return false;
+    return refuse_as(SQLSTATE_INVALID_OBJECT_DEFINITION, message, hint, definition->offset, err);
 }
 
 static bool define_csv(Command *command, Object *source, const FormatDef *definition,

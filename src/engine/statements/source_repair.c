@@ -3,18 +3,13 @@
 #include "engine/retry.h"
 #include "engine/session_state.h"
 #include "engine/statements/index.h"
+#include "engine/statements/refusal.h"
 #include "engine/statements/source_columns.h"
 #include "engine/statements/source_format.h"
 #include "engine/statements/subsource.h"
 #include "sources/records.h"
 
 #include <inttypes.h>
-
-static bool refuse(const char *message, const char *hint, Error *err) {
-    error_fill(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "%s", message);
-    error_hint(err, "%s", hint);
-    return false;
-}
 
 /* `*out` is NULL under IF EXISTS if there is none. */
 static bool find_source(Command *command, const Object **out, Error *err) {
@@ -35,18 +30,20 @@ static bool has_column_from(const Object *source, const char *origin) {
 
 static bool check_new_column(const Object *source, const TableDef *added, Error *err) {
     if (object_option(source, SOURCE_CHANGES))
-        return refuse("cannot add a column under ENVELOPE CHANGES, since retractions would not "
-                      "match the rows that have been read",
-                      "Drop the source and create it again.", err);
+        return refuse_feature(
+            "cannot add a column under ENVELOPE CHANGES, since retractions would not "
+            "match the rows that have been read",
+            "Drop the source and create it again.", -1, err);
     if (!object_option(source, SOURCE_VALUE_FORMAT))
-        return refuse("cannot add a column to a source of this type",
-                      "Its columns are those of what it reads.", err);
+        return refuse_feature("cannot add a column to a source of this type",
+                              "Its columns are those of what it reads.", -1, err);
     if (source_takes_whole_values(source))
-        return refuse("cannot add a column to a source whose one column takes the whole record",
-                      "Compute the column in a view.", err);
+        return refuse_feature(
+            "cannot add a column to a source whose one column takes the whole record",
+            "Compute the column in a view.", -1, err);
     if (added->constraints.len || added->columns.items[0].not_null)
-        return refuse("a column that is added to a source cannot have constraints",
-                      "It is NULL in the rows that have been read.", err);
+        return refuse_feature("a column that is added to a source cannot have constraints",
+                              "It is NULL in the rows that have been read.", -1, err);
     return true;
 }
 
@@ -93,22 +90,25 @@ static bool add_column(Command *command, Error *err) {
 
 static bool check_retryable(const Object *source, Error *err) {
     if (!object_option(source, SOURCE_TOPIC))
-        return refuse("only a Kafka source can retry its dead letters",
-                      "Read them from freshet_catalog.dead_letters.", err);
+        return refuse_feature("only a Kafka source can retry its dead letters",
+                              "Read them from freshet_catalog.dead_letters.", -1, err);
     if (!source->append_only)
-        return refuse("cannot retry dead letters under this envelope, since a later record may "
-                      "have replaced or deleted their keys",
-                      "Produce the current value of each key again.", err);
+        return refuse_feature(
+            "cannot retry dead letters under this envelope, since a later record may "
+            "have replaced or deleted their keys",
+            "Produce the current value of each key again.", -1, err);
     for (size_t c = 0; c < source->columns.len; c++)
         if (source->columns.items[c].has_floor)
-            return refuse("cannot retry dead letters for a source with a watermark, since their "
-                          "windows may have closed",
-                          "Read them from freshet_catalog.dead_letters.", err);
+            return refuse_feature(
+                "cannot retry dead letters for a source with a watermark, since their "
+                "windows may have closed",
+                "Read them from freshet_catalog.dead_letters.", -1, err);
     if (has_column_from(source, COLUMN_TIMESTAMP) || has_column_from(source, COLUMN_HEADERS) ||
         has_column_from(source, COLUMN_HEADER))
-        return refuse("cannot retry dead letters for a source that includes timestamps or headers, "
-                      "which they do not keep",
-                      "Produce the records again.", err);
+        return refuse_feature(
+            "cannot retry dead letters for a source that includes timestamps or headers, "
+            "which they do not keep",
+            "Produce the records again.", -1, err);
     return true;
 }
 

@@ -3,6 +3,7 @@
  * so the two cannot drift apart. Nothing outside the server is asked, and no connection looked up.
  */
 #include "catalog/time_options.h"
+#include "engine/sql_text.h"
 #include "engine/statements/source_columns.h"
 #include "engine/statements/source_kinds.h"
 #include "engine/statements/table_definition.h"
@@ -13,9 +14,8 @@
 static const char *table_sql(Command *command, const Object *table, const StringList *key) {
     Arena *arena = command->arena;
     Buf sql = {.arena = arena};
-    buf_printf(&sql, "CREATE TABLE %s.%s (",
-               quote_identifier(arena, catalog_get(command->catalog, table->schema)->name),
-               quote_identifier(arena, table->name));
+    buf_printf(&sql, "CREATE TABLE %s (",
+               sql_full_name(arena, command->catalog, table->schema, table->name));
     const char *timed = NULL;
     for (size_t c = 0; c < table->columns.len; c++) {
         const Column *column = &table->columns.items[c];

@@ -1,4 +1,5 @@
 /* engine/statements/source_webhook.c: CREATE SOURCE … FROM WEBHOOK. */
+#include "engine/statements/refusal.h"
 #include "engine/statements/source_columns.h"
 #include "engine/statements/source_kinds.h"
 #include "engine/statements/webhook_condition.h"
@@ -6,40 +7,34 @@
 
 #include <ctype.h>
 
-static bool refuse(const char *message, const char *hint, int offset, Error *err) {
-    error_fill(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "%s", message);
-    error_hint(err, "%s", hint);
-    error_position(err, offset);
-    return false;
-}
-
 static bool check_clauses(const CreateSource *definition, Error *err) {
     FormatType format = definition->value_format.type;
     if (format != FORMAT_TYPE_JSON && format != FORMAT_TYPE_TEXT && format != FORMAT_TYPE_BYTES)
-        return refuse("a webhook cannot have this format",
-                      "Write FROM WEBHOOK BODY FORMAT JSON, JSON ARRAY, TEXT or BYTES.",
-                      definition->value_format.offset, err);
+        return refuse_feature("a webhook cannot have this format",
+                              "Write FROM WEBHOOK BODY FORMAT JSON, JSON ARRAY, TEXT or BYTES.",
+                              definition->value_format.offset, err);
     if (definition->connection.name)
-        return refuse("a webhook has no connection", "Write FROM WEBHOOK BODY FORMAT ...",
-                      definition->connection.offset, err);
+        return refuse_feature("a webhook has no connection", "Write FROM WEBHOOK BODY FORMAT ...",
+                              definition->connection.offset, err);
     if (definition->table.constraints.len)
-        return refuse("a webhook source cannot have keys or constraints",
-                      "It is append-only. For each key's last row, use DISTINCT ON in a view.",
-                      definition->table.constraints.items[0].offset, err);
+        return refuse_feature(
+            "a webhook source cannot have keys or constraints",
+            "It is append-only. For each key's last row, use DISTINCT ON in a view.",
+            definition->table.constraints.items[0].offset, err);
     for (size_t i = 0; i < definition->includes.len; i++) {
         IncludeType type = definition->includes.items[i].type;
         if (type == INCLUDE_TYPE_KEY || type == INCLUDE_TYPE_PARTITION ||
             type == INCLUDE_TYPE_OFFSET)
-            return refuse("a request has no key, partition or offset",
-                          "A webhook can INCLUDE HEADER, HEADERS and TIMESTAMP.",
-                          definition->includes.items[i].offset, err);
+            return refuse_feature("a request has no key, partition or offset",
+                                  "A webhook can INCLUDE HEADER, HEADERS and TIMESTAMP.",
+                                  definition->includes.items[i].offset, err);
     }
     for (size_t i = 0; i < definition->with.len; i++) {
         OptionValue value;
         if (option_named(&definition->with.items[i], "on error", &value))
-            return refuse("ON ERROR does not apply to a webhook",
-                          "A body that cannot be decoded is refused with status 400.",
-                          definition->with.items[i].offset, err);
+            return refuse_feature("ON ERROR does not apply to a webhook",
+                                  "A body that cannot be decoded is refused with status 400.",
+                                  definition->with.items[i].offset, err);
     }
     return true;
 }
@@ -54,8 +49,8 @@ static bool fold_header_names(Object *source, Error *err) {
         for (char *c = folded; *c; c++) *c = (char)tolower((unsigned char)*c);
         option->value = folded;
         if (webhook_hides_header(bytes_of_str(folded + strlen(COLUMN_HEADER))))
-            return refuse("a header that carries credentials cannot be included",
-                          "A CHECK can read it without storing it.", -1, err);
+            return refuse_feature("a header that carries credentials cannot be included",
+                                  "A CHECK can read it without storing it.", -1, err);
     }
     return true;
 }

@@ -1,6 +1,7 @@
 /* engine/statements/subscribe.c: SUBSCRIBE, which turns a Subscription's updates into rows. */
 #include "engine/session_state.h"
 #include "engine/statements/as_of.h"
+#include "engine/statements/options.h"
 #include "engine/subscription.h"
 #include "values/numeric.h"
 

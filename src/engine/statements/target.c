@@ -2,8 +2,6 @@
 
 #include "engine/statements/function.h"
 
-#include <ctype.h>
-
 bool target_is_of_kind(const Object *object, ObjectKind kind) {
     return kind == OBJECT_TABLE ? object_is_relation(object) : object->kind == kind;
 }
@@ -26,11 +24,4 @@ bool target_check_changeable(Command *command, const Object *object, Error *err)
     if (object->kind == OBJECT_SCHEMA && catalog_is_temporary(command->catalog, object))
         return error_set(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "cannot alter a temporary schema");
     return ddl_check_alterable(command, object, err);
-}
-
-const char *alter_tag(Arena *arena, ObjectKind kind) {
-    Buf tag = {.arena = arena};
-    buf_str(&tag, "ALTER ");
-    for (const char *at = object_kind_name(kind); *at; at++) buf_byte(&tag, (uint8_t)toupper(*at));
-    return buf_cstr(&tag);
 }

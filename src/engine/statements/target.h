@@ -13,5 +13,3 @@ MUST_USE bool target_lookup(Command *command, ObjectKind kind, const DropTarget 
 
 /* Fails unless the role owns it, and it is neither built in nor another session's. */
 MUST_USE bool target_check_changeable(Command *command, const Object *object, Error *err);
-
-const char *alter_tag(Arena *arena, ObjectKind kind); /* "ALTER TABLE" */

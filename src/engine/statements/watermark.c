@@ -23,13 +23,10 @@ static const Ast *subtracted_literal(const Ast *ast, const char *column) {
 static bool evaluate_interval(Command *command, const Ast *literal, Interval *out, Error *err) {
     Planner planner = command_planner(command);
     const Expr *expr = plan_value(&planner, literal, type_of(TYPE_INTERVAL), "WATERMARK", err);
-    if (!expr) return false;
-    Batch row = batch_new(command->arena, NULL, 0, 1);
-    row.len = 1;
-    Eval eval = eval_begin(&command->env, &row, command->arena);
-    Vec value = expr_eval(&eval, expr, NULL);
-    if (eval.has_faults) return fault_to_error(eval.faults[0], err), false;
-    *out = value.values->interval;
+    Datum value;
+    if (!expr || !expr_eval_one(expr, &command->env, command->arena, &value, &(bool){false}, err))
+        return false;
+    *out = value.interval;
     return true;
 }
 

@@ -130,10 +130,8 @@ static bool send_signal(const Viewer *viewer, const Question *question, const ch
     if (!ok) return false;
     *answer = found ? "t" : "f";
     if (found) return true;
-    Error warning;
-    error_fill(&warning, SQLSTATE_WARNING, "PID %d is not a PostgreSQL backend process",
-               question->number);
-    session_report(viewer->session, "WARNING", &warning);
+    session_warn(viewer->session, SQLSTATE_WARNING, "PID %d is not a PostgreSQL backend process",
+                 question->number);
     return true;
 }
 

@@ -1,6 +1,7 @@
 #include "engine/system/definitions.h"
 
 #include "engine/sql_edit.h"
+#include "engine/sql_text.h"
 #include "parser/parser.h"
 #include "values/quote.h"
 

@@ -1,11 +1,11 @@
 /* engine/system/information_schema.c: the standard's lists of schemas, relations and columns. Each
  * has only what the role may use. Materialized views are here as views, and sources as tables. */
 #include "engine/sequence.h"
+#include "engine/sql_text.h"
 #include "engine/system/definitions.h"
 #include "engine/system/relation.h"
 #include "values/numeric.h"
 
-#include <ctype.h>
 #include <float.h>
 #include <inttypes.h>
 
@@ -64,8 +64,7 @@ typedef struct Facets {
 } Facets;
 
 static const char *interval_fields(Arena *arena, Type type) {
-    char *fields = arena_strdup(arena, type_display(arena, type) + strlen("interval"));
-    for (char *at = fields; *at; at++) *at = (char)toupper(*at);
+    const char *fields = sql_capitals(arena, type_display(arena, type) + strlen("interval"));
     return *fields == ' ' ? fields + 1 : NULL;
 }
 

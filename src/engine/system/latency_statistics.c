@@ -14,11 +14,11 @@ bool describe_latency(SystemScan *scan, const Object *object, Error *err) {
     if (!engine_latency(txn_engine(scan->txn), object, &report)) return true;
     for (size_t s = 0; s < report.stage_count; s++) {
         const StageReport *stage = &report.stages[s];
-        SYSTEM_ROW(scan, cell_int(object->id), cell_schema(scan, object), cell_text(object->name),
-                   cell_text(object_kind_name(object->kind)), cell_text(stage_names[s]),
-                   cell_int(stage->records), time_cell(stage, (double)stage->p50_us),
-                   time_cell(stage, (double)stage->p95_us), time_cell(stage, (double)stage->p99_us),
-                   time_cell(stage, (double)stage->max_us), time_cell(stage, stage->mean_us),
+        SYSTEM_ROW(scan, OBJECT_CELLS(scan, object), cell_text(object_kind_name(object->kind)),
+                   cell_text(stage_names[s]), cell_int(stage->records),
+                   time_cell(stage, (double)stage->p50_us), time_cell(stage, (double)stage->p95_us),
+                   time_cell(stage, (double)stage->p99_us), time_cell(stage, (double)stage->max_us),
+                   time_cell(stage, stage->mean_us),
                    report.budget_ms ? cell_float((double)report.budget_ms) : cell_null(),
                    cell_int(stage->lifetime.breaches), cell_text(report.breach_stage));
     }

@@ -57,8 +57,8 @@ bool describe_operators(SystemScan *scan, const Object *object, Error *err) {
         const PlanNode *node = &operators.plan->nodes.items[i];
         const OperatorStats *stats = &operators.stats.items[i];
         const ExplainedNode *shown = &operators.nodes[i];
-        SYSTEM_ROW(scan, cell_int(object->id), cell_schema(scan, object), cell_text(object->name),
-                   cell_int((int64_t)i), cell_text(kind_name(node->kind)), cell_text(shown->text),
+        SYSTEM_ROW(scan, OBJECT_CELLS(scan, object), cell_int((int64_t)i),
+                   cell_text(kind_name(node->kind)), cell_text(shown->text),
                    cell_ints(scan, TYPE_INT4_ARRAY, node->inputs), cell_int(shown->line + 1),
                    cell_int(shown->depth), cell_int(stats->rows_in), cell_int(stats->rows_out),
                    cell_float(stats->busy_seconds), cell_int(stats->state_bytes));
@@ -72,9 +72,8 @@ static void add_keys(SystemScan *scan, const Object *object, Param operator_id, 
     for (size_t k = 0; keys.len && k < key.len; k++)
         buf_printf(&columns, "%s%s", k ? ", " : "", names.items[key.items[k].column]);
     for (size_t i = 0; i < keys.len; i++)
-        SYSTEM_ROW(scan, cell_int(object->id), cell_schema(scan, object), cell_text(object->name),
-                   operator_id, cell_text(buf_cstr(&columns)), cell_text(keys.items[i].text),
-                   cell_float(keys.items[i].share));
+        SYSTEM_ROW(scan, OBJECT_CELLS(scan, object), operator_id, cell_text(buf_cstr(&columns)),
+                   cell_text(keys.items[i].text), cell_float(keys.items[i].share));
 }
 
 static void add_own_keys(SystemScan *scan, const Object *object) {

@@ -57,7 +57,7 @@ static bool list_settings(SystemScan *scan, Error *err) {
         const SettingDef *def = &setting_table[i];
         const char *value = settings_get(settings, i), *reset = settings->all.items[i].reset,
                    *type = setting_type(def);
-        if (!reset) reset = def->initial;
+
         StringList choices = {0};
         for (size_t c = 0; !strcmp(type, "enum") && def->choices[c]; c++)
             list_push(scan->arena, &choices, def->choices[c]);

@@ -1,6 +1,6 @@
-/* engine/system/relation.h: how a built-in relation is declared. Each file has one table
- * of them, and system.c lists the tables. Contract: stored views refer to ids and column
- * positions, so neither may change. */
+/* engine/system/relation.h: how a built-in relation is declared. Each file has one table of them,
+ * and system.c lists the tables.
+ * Contract: stored views refer to ids and column positions, so neither may change. */
 #pragma once
 
 #include "engine/row_builder.h"

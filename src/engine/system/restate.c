@@ -3,6 +3,7 @@
 #include "engine/system/restate.h"
 
 #include "engine/sql_edit.h"
+#include "engine/sql_text.h"
 #include "engine/system/definitions.h"
 #include "parser/parser.h"
 #include "sinks/sink.h"
@@ -31,9 +32,7 @@ const char *restate_name(const Viewer *viewer, const Object *object) {
 }
 
 const char *restate_kind(Arena *arena, ObjectKind kind) {
-    char *words = arena_strdup(arena, object_kind_name(kind));
-    for (char *c = words; *c; c++) *c = (char)toupper((uint8_t)*c);
-    return words;
+    return sql_capitals(arena, object_kind_name(kind));
 }
 
 static const char *variable_for(const Viewer *viewer, const Object *object, const char *suffix) {

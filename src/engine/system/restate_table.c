@@ -1,10 +1,9 @@
 /* engine/system/restate_table.c: a table's CREATE, from the catalog. Its statements give only what
  * the catalog does not keep as SQL: the watermark, and the options of it and its identities. */
+#include "engine/sql_text.h"
 #include "engine/system/definitions.h"
 #include "engine/system/restate.h"
 #include "parser/parser.h"
-
-#include <ctype.h>
 
 typedef struct TableText {
     const Viewer *viewer;
@@ -53,7 +52,7 @@ static void add_identity(TableText *t, const Column *column) {
     for (size_t i = 0; written && i < written->identity_options.len; i++) {
         const Option *option = &written->identity_options.items[i];
         buf_str(&t->sql, i ? " " : " (");
-        for (const char *c = option->name; *c; c++) buf_byte(&t->sql, (uint8_t)toupper(*c));
+        buf_str(&t->sql, sql_capitals(t->viewer->arena, option->name));
         if (option->value.kind != OPTION_NONE) buf_printf(&t->sql, " %s", option->value.text);
         if (i + 1 == written->identity_options.len) buf_byte(&t->sql, ')');
     }

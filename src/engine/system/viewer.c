@@ -1,6 +1,7 @@
 #include "engine/system/viewer.h"
 
 #include "engine/session_state.h"
+#include "engine/sql_text.h"
 #include "parser/parser.h"
 
 /* PostgreSQL's catalog tables have OIDs below this, and its views above. */
@@ -16,10 +17,7 @@ const char *viewer_schema_name(const Viewer *viewer, const Object *object) {
 }
 
 const char *viewer_full_name(const Viewer *viewer, ObjectId schema, const char *name) {
-    Arena *arena = viewer->arena;
-    return arena_printf(arena, "%s.%s",
-                        quote_identifier(arena, catalog_get(viewer->catalog, schema)->name),
-                        quote_identifier(arena, name));
+    return sql_full_name(viewer->arena, viewer->catalog, schema, name);
 }
 
 bool viewer_finds(const Viewer *viewer, const Object *object) {
