@@ -1,4 +1,6 @@
-/* cli/sql_client.h: runs SQL on a server through libpq, with a time limit, and keeps the reply. */
+/* cli/sql_client.h: runs SQL on a server through libpq, with a time limit, and keeps the reply.
+ * Ownership: a Reply lives in the arena that is given.
+ * Threads:   a connection has one user at a time. */
 #pragma once
 
 #include "base/arena.h"

@@ -37,7 +37,7 @@ static bool parse_flag(char ***words, Arguments *out, Error *err) {
                                                              : "true";
         return out->values[i] || error_set(err, SQLSTATE_SYNTAX_ERROR, "%s needs a value", word);
     }
-    error_set(err, SQLSTATE_SYNTAX_ERROR, "unknown flag %.*s", BYTES_ARG(name));
+    error_fill(err, SQLSTATE_SYNTAX_ERROR, "unknown flag %.*s", BYTES_ARG(name));
     error_hint(err, "See `freshet %s --help`.", subcommand->name);
     return false;
 }
@@ -79,8 +79,8 @@ const char *flag_text(const Arguments *arguments, const Flag *flag) {
 }
 
 bool flag_invalid(const Arguments *arguments, const Flag *flag, const char *expected, Error *err) {
-    error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE, "invalid value \"%s\" for --%s",
-              flag_text(arguments, flag), flag->name);
+    error_fill(err, SQLSTATE_INVALID_PARAMETER_VALUE, "invalid value \"%s\" for --%s",
+               flag_text(arguments, flag), flag->name);
     error_hint(err, "It takes %s.", expected);
     return false;
 }

@@ -86,8 +86,8 @@ static const char *config_value(const KafkaConfig *config, const char *property)
 }
 
 /* A failed connection is reported once, by the request that it fails, and a producer's id often
- * takes a second try. The mock broker makes every
- * request warn that it may create topics, which no broker that we can read from does. */
+ * takes a second try. The mock broker makes every request warn that it may create topics, which no
+ * broker that we can read from does. */
 static void on_log(const rd_kafka_t *handle, int level, const char *facility, const char *text) {
     if (level <= LOG_WARNING && strcmp(facility, "FAIL") != 0 && strcmp(facility, "GETPID") != 0 &&
         strcmp(facility, "AUTOCREATE") != 0)

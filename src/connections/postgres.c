@@ -172,11 +172,6 @@ bool postgres_copy_write(PostgresClient *client, Bytes data, Error *err) {
     return true;
 }
 
-bool postgres_copy_end(PostgresClient *client, Error *err) {
-    if (PQputCopyEnd(client->handle, NULL) <= 0) return lost(client, err);
-    return send_all(client, err) && finish(client, err);
-}
-
 PostgresRead postgres_copy_read(PostgresClient *client, int wait_ms, Bytes *out, Error *err) {
     PQfreemem(client->copied);
     client->copied = NULL;

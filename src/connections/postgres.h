@@ -50,9 +50,8 @@ MUST_USE static inline const PGresult *postgres_exec(PostgresClient *client, con
     return postgres_query(client, sql, NULL, 0, err);
 }
 
-/* During COPY FROM STDIN or replication. The end waits for the statement's outcome. */
+/* Sends a message during replication. */
 MUST_USE bool postgres_copy_write(PostgresClient *client, Bytes data, Error *err);
-MUST_USE bool postgres_copy_end(PostgresClient *client, Error *err);
 
 typedef enum PostgresRead {
     POSTGRES_DATA,

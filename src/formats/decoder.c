@@ -17,6 +17,10 @@ bool decoder_blame(Bytes field, Error *err) {
     return false;
 }
 
+bool decoder_blame_key(Error *err) {
+    return error_set(err, err->sqlstate, "key: %s", err->message);
+}
+
 bool wire_header_error(Error *err) {
     return error_set(err, SQLSTATE_INVALID_BINARY_REPRESENTATION,
                      "the record does not start with a schema registry's header");

@@ -77,6 +77,8 @@ MUST_USE const FormatSchema *decoder_find_writer(const FormatSchemaList *writers
  * its producer puts the day or the month first. */
 MUST_USE bool decoder_parse(Type type, Bytes text, Arena *arena, Datum *out, Error *err);
 
-bool decoder_blame(Bytes field, Error *err); /* Names the field in the error. Returns false. */
+/* Each says in the error which part of the record it is about, and returns false. */
+bool decoder_blame(Bytes field, Error *err);
+bool decoder_blame_key(Error *err);
 
 const Format *format_find(const char *name); /* NULL if there is none. */

@@ -63,7 +63,7 @@ static bool put_plain_float(Type type, Datum value, Buf *out) {
     return false;
 }
 
-bool json_encode_value(JsonEncoder *encoder, Type type, Datum value, Buf *out, Error *err) {
+static bool put_value(JsonEncoder *encoder, Type type, Datum value, Buf *out, Error *err) {
     switch (type.id) {
     case TYPE_BOOL: buf_str(out, value.i ? "true" : "false"); return true;
     case TYPE_INT2:
@@ -107,7 +107,7 @@ bool json_encode_row(JsonEncoder *encoder, const Batch *batch, size_t row, Buf *
         buf_add(out, member->prefix);
         if (vec->nulls[row])
             buf_str(out, "null");
-        else if (!json_encode_value(encoder, vec->type, vec->values[row], out, err))
+        else if (!put_value(encoder, vec->type, vec->values[row], out, err))
             return false;
     }
     buf_byte(out, '}');

@@ -15,7 +15,6 @@ typedef struct JsonEncoder JsonEncoder;
 
 JsonEncoder *json_encoder_open(const JsonColumn *columns, size_t count, Arena *arena);
 
-/* Each appends to `out`. They fail only where to_jsonb does, as on a json value with \u0000. */
+/* Appends to `out`. It fails only where to_jsonb does, as on a json value with \u0000. */
 MUST_USE bool json_encode_row(JsonEncoder *encoder, const Batch *batch, size_t row, Buf *out,
                               Error *err);
-MUST_USE bool json_encode_value(JsonEncoder *encoder, Type type, Datum value, Buf *out, Error *err);

@@ -27,7 +27,7 @@ static void put_request(Stream *stream, uint32_t code, Bytes data) {
 }
 
 static bool malformed(const char *detail, Error *err) {
-    error_set(err, SQLSTATE_PROTOCOL_VIOLATION, "malformed SCRAM message");
+    error_fill(err, SQLSTATE_PROTOCOL_VIOLATION, "malformed SCRAM message");
     error_detail(err, "%s", detail);
     return false;
 }

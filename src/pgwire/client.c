@@ -54,7 +54,7 @@ static void synchronize(Client *client) {
 
 static void refuse_function_call(Client *client) {
     Error err;
-    error_set(&err, SQLSTATE_FEATURE_NOT_SUPPORTED, "fast-path function calls are not supported");
+    error_fill(&err, SQLSTATE_FEATURE_NOT_SUPPORTED, "fast-path function calls are not supported");
     error_hint(&err, "Call the function in a SELECT.");
     client_fail(client, &err, NULL);
 }

@@ -86,8 +86,8 @@ static bool insert_lines(CopyIn *copy, Bytes *input, bool is_last, Error *err) {
     } while (batch.len == BATCH_ROWS);
     if (input->len <= ROW_MAX_BYTES) return true;
     copy->reader.line++;
-    error_set(err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED, "COPY row is longer than %zu MB",
-              ROW_MAX_BYTES / MB);
+    error_fill(err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED, "COPY row is longer than %zu MB",
+               ROW_MAX_BYTES / MB);
     return fail_at_line(copy);
 }
 

@@ -40,7 +40,7 @@ static bool read_body(Stream *stream, size_t limit, Reader *body, Error *err) {
     Reader header = reader_of(bytes);
     size_t len = reader_be(&header, 4);
     if (len < 4 || len > limit) {
-        error_set(err, SQLSTATE_PROTOCOL_VIOLATION, "invalid message length");
+        error_fill(err, SQLSTATE_PROTOCOL_VIOLATION, "invalid message length");
         error_detail(err, "The length is %zu, and must be from 4 to %zu.", len, limit);
         return false;
     }

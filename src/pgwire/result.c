@@ -122,6 +122,6 @@ bool result_send(Client *client, Portal *portal, Error *err) {
         case PORTAL_FAILED: return false;
         }
     }
-    error_set(err, SQLSTATE_CONNECTION_FAILURE, "connection to client lost");
+    error_fill(err, SQLSTATE_CONNECTION_FAILURE, "connection to client lost");
     return client_fail_fatally(client, err);
 }

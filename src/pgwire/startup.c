@@ -65,8 +65,8 @@ static bool add_options(Startup *startup, const char *options, Arena *arena, Err
         char *name = !is_setting ? NULL : word[2] ? word + 2 : next_word(&options, arena);
         char *equals = name ? strchr(name, '=') : NULL;
         if (!equals) {
-            error_set(err, SQLSTATE_SYNTAX_ERROR,
-                      "invalid command-line argument for server process: %s", name ? name : word);
+            error_fill(err, SQLSTATE_SYNTAX_ERROR,
+                       "invalid command-line argument for server process: %s", name ? name : word);
             error_hint(err, "Write each option as -c name=value.");
             return false;
         }
@@ -84,7 +84,7 @@ static bool check_not_replication(const char *value, Error *err) {
                     err) &&
         !wanted.i)
         return true;
-    error_set(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "replication connections are not supported");
+    error_fill(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "replication connections are not supported");
     error_hint(err, "Use SUBSCRIBE to follow changes.");
     return false;
 }

@@ -10,7 +10,7 @@
 /* A message of changes ends with the row that takes it past this. */
 #define CHANGES_BYTES (32 * KB)
 
-typedef LIST(DecoderColumn) FieldList;
+typedef LIST(DecoderColumn) DecoderColumnList;
 
 /* How keys or values are written: one of the two encoders, or neither. */
 typedef struct Part {
@@ -23,7 +23,7 @@ struct KafkaEnvelope {
     const SinkHost *host;
     bool (*write)(KafkaEnvelope *envelope, const SinkBatch *batch, Error *err);
     bool is_debezium;
-    FieldList key_columns;
+    DecoderColumnList key_columns;
     StringList names;
     Part key, value;
     Buf key_bytes, value_bytes, scratch, timestamp;
@@ -171,8 +171,8 @@ bool kafka_envelope_write(KafkaEnvelope *envelope, const SinkBatch *batch, Kafka
     return envelope->write(envelope, batch, err);
 }
 
-static bool open_part(const KafkaEnvelope *envelope, const FieldList *fields, AvroShape shape,
-                      Arena *arena, Part *out, Error *err) {
+static bool open_part(const KafkaEnvelope *envelope, const DecoderColumnList *fields,
+                      AvroShape shape, Arena *arena, Part *out, Error *err) {
     const SinkHost *host = envelope->host;
     const ObjectOption *registry = object_option(host->object, KAFKA_SINK_REGISTRY);
     if (!registry) {
@@ -215,7 +215,7 @@ KafkaEnvelope *kafka_envelope_open(const SinkHost *host, Arena *arena, Error *er
                       : envelope->is_debezium || object_option(sink, KAFKA_SINK_UPSERT)
                           ? write_by_key
                           : write_rows;
-    FieldList fields = {0};
+    DecoderColumnList fields = {0};
     for (size_t i = 0; i < sink->columns.len; i++) {
         const Column *column = &sink->columns.items[i];
         list_push(arena, &fields, (DecoderColumn){column->name, column->type, .position = (int)i});

@@ -1,6 +1,6 @@
 /* sinks/kafka_ledger.h: an exactly-once sink's record in partition 0 of its progress topic.
  * Stored format: the key is the sink's UUID, and the value a JSON object of KafkaLedger's numbers.
- */
+ * Threads: the sink's. */
 #pragma once
 
 #include "connections/kafka_topic.h"

@@ -89,9 +89,9 @@ typedef struct SinkStatus {
 #define SINK_RELATION "relation"     /* What it reads, in the option's `object`. */
 #define SINK_CONNECTION "connection" /* Likewise. */
 #define SINK_ADDS_ONLY "adds only"   /* Its messages cannot say that a row is removed. */
-#define SINK_CUTS_OVER                                                                             \
-    "cuts over" /* This version did not send how its rows differed from the last. */
-#define SINK_ONLY_COUNTS                                                                           \
-    "only counts" /* It gets a row of NULLs, weighted by the number of changes. */
 #define SINK_AT_LEAST_ONCE "at least once"
 #define SINK_UNPROVED_KEY "unproved key" /* NOT ENFORCED was needed: rows may share a key. */
+/* This version did not send how its rows differed from the last. */
+#define SINK_CUTS_OVER "cuts over"
+/* It gets a row of NULLs, weighted by the number of changes. */
+#define SINK_ONLY_COUNTS "only counts"

@@ -1,5 +1,6 @@
 /* sinks/table.h: a sink whose target is a table in another database. This part decides what each
- * transaction holds and whether it is safe; a TableDriver speaks to the database. */
+ * transaction holds and whether it is safe; a TableDriver speaks to the database.
+ * Threads: the sink's. */
 #pragma once
 
 #include "sinks/sink.h"

@@ -31,6 +31,10 @@ void delivery_add_watermark(Delivery *delivery, ObjectId relation, int64_t water
 /* Call it before announcing a stall: whoever learns of one may rely on the rows before it. */
 void source_await_delivered(const SourceHost *host, const Cancel *stop);
 
+void source_log_stalled(const Object *object, const Error *cause);
+void source_log_recovered(const Object *object);
+const char *source_error_text(const Error *cause, Arena *arena); /* For SourceStatus.error. */
+
 /* Why source_catch_up fails. Each returns false. */
 bool source_stalled_error(const Object *object, Error cause, Error *err);
 bool source_paused_error(const Object *object, Error *err);

@@ -81,10 +81,6 @@ static bool stop_at(const Record *record, const char *hint, Stall *stall) {
     return false;
 }
 
-static Bytes copy_nullable(Arena *arena, Bytes bytes) {
-    return bytes.ptr ? arena_bytes(arena, bytes) : bytes;
-}
-
 /* A record that is not the writer's can be left out, and the relation stays whole. */
 static bool take_stray(ChangeReader *reader, const Record *record, Stall *stall) {
     const char *obstacle = record_obstacle(record, &stall->arena);
@@ -95,8 +91,8 @@ static bool take_stray(ChangeReader *reader, const Record *record, Stall *stall)
     }
     OpenTick *tick = &reader->tick;
     if (!tick->strays) tick->strays = mem_zalloc(sizeof(Arena));
-    Record copy = {copy_nullable(tick->strays, record->key),
-                   copy_nullable(tick->strays, record->value), record->offset};
+    Record copy = {record_part_copy(tick->strays, record->key),
+                   record_part_copy(tick->strays, record->value), record->offset};
     list_push(tick->strays, &tick->dead_letters,
               record_dead_letter(reader->source, &copy, stall->error.message, tick->strays));
     return true;

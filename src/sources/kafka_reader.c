@@ -135,10 +135,6 @@ static bool check_identity(KafkaReader *reader) {
                                              &reader->stall));
 }
 
-static Bytes copy_nullable(Arena *arena, const void *ptr, size_t len) {
-    return ptr ? arena_bytes(arena, bytes_of(ptr, len)) : (Bytes){0};
-}
-
 static void copy_headers(const rd_kafka_message_t *message, Arena *arena, Record *record) {
     rd_kafka_headers_t *headers;
     if (rd_kafka_message_headers(message, &headers)) return;
@@ -147,8 +143,8 @@ static void copy_headers(const rd_kafka_message_t *message, Arena *arena, Record
     const void *value;
     size_t len;
     while (!rd_kafka_header_get_all(headers, record->header_count, &name, &value, &len))
-        copies[record->header_count++] = (RecordHeader){arena_bytes(arena, bytes_of_str(name)),
-                                                        copy_nullable(arena, value, len)};
+        copies[record->header_count++] = (RecordHeader){
+            arena_bytes(arena, bytes_of_str(name)), record_part_copy(arena, bytes_of(value, len))};
     record->headers = copies;
 }
 
@@ -162,9 +158,10 @@ static bool take(KafkaReader *reader, const rd_kafka_message_t *message) {
     if (message->err == RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED) return true;
     if (message->err) return read_error(reader, rd_kafka_message_errstr(message));
     Arena *arena = &reader->delivery->arena;
-    Record record = {copy_nullable(arena, message->key, message->key_len),
-                     copy_nullable(arena, message->payload, message->len), message->offset,
-                     rd_kafka_message_timestamp(message, NULL), message->partition};
+    Record record = {record_part_copy(arena, bytes_of(message->key, message->key_len)),
+                     record_part_copy(arena, bytes_of(message->payload, message->len)),
+                     message->offset, rd_kafka_message_timestamp(message, NULL),
+                     message->partition};
     if (!reader->changes &&
         (records_need_headers(reader->source->decoder) || reader->source->host.is_tracing))
         copy_headers(message, arena, &record);

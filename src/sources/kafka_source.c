@@ -1,6 +1,5 @@
 #include "sources/kafka_source.h"
 
-#include "base/log.h"
 #include "sources/kafka_progress.h"
 
 #define WATCH_INTERVAL_NS (2 * NS_PER_SECOND)
@@ -23,12 +22,9 @@ static void announce(KafkaSource *source) {
     const Error *error = trouble(source);
     if (is_stopping(source)) return;
     if (error && !source->logged_stall)
-        log_event(LOG_LEVEL_WARNING,
-                  LOG_FIELDS("stalled", LOG_OBJECT(source->object), .error = error),
-                  "source \"%s\" is stalled: %s", source->object->name, error->message);
+        source_log_stalled(source->object, error);
     else if (!error && source->logged_stall)
-        log_event(LOG_LEVEL_INFO, LOG_FIELDS("recovered", LOG_OBJECT(source->object)),
-                  "source \"%s\" is running again", source->object->name);
+        source_log_recovered(source->object);
     source->stalls += error && !source->logged_stall;
     source->logged_stall = error;
     cond_wake(&source->progress);
@@ -181,9 +177,7 @@ static SourceStatus kafka_status(Source *base, Arena *arena) {
                     : error              ? "stalled"
                     : source->last_check ? "running"
                                          : "starting";
-    if (error)
-        status.error =
-            arena_printf(arena, "%s%s%s", error->message, *error->hint ? ". " : "", error->hint);
+    if (error) status.error = source_error_text(error, arena);
     for (size_t i = 0; source->is_stalled && i < source->stall.obstacles.len; i++)
         list_push(arena, &status.obstacles, arena_strdup(arena, source->stall.obstacles.items[i]));
     for (size_t p = 0; p < MAX(source->delivered.len, source->ends.len); p++) {

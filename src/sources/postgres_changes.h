@@ -1,4 +1,5 @@
-/* sources/postgres_changes.h: gathers the stream's changes to a source's tables, for a delivery. */
+/* sources/postgres_changes.h: gathers the stream's changes to a source's tables, for a delivery.
+ * Threads: one user at a time. */
 #pragma once
 
 #include "sources/postgres_tables.h"

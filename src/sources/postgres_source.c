@@ -1,8 +1,6 @@
 /* sources/postgres_source.c: starting and stopping, sessions and their retries, and the status. */
 #include "sources/postgres_source.h"
 
-#include "base/log.h"
-
 #define FIRST_RETRY_NS (250 * NS_PER_MS)
 #define LONGEST_RETRY_NS (8 * NS_PER_SECOND)
 #define RETIRE_TIMEOUT_NS (10 * NS_PER_SECOND)
@@ -49,9 +47,7 @@ bool postgres_deliver(PostgresSession *session, Delivery *delivery, Error *err) 
 
 void postgres_source_answer(PostgresSource *source, uint64_t question, Lsn target) {
     mutex_lock(&source->mutex);
-    if (source->is_stalled)
-        log_event(LOG_LEVEL_INFO, LOG_FIELDS("recovered", LOG_OBJECT(source->object)),
-                  "source \"%s\" is running again", source->object->name);
+    if (source->is_stalled) source_log_recovered(source->object);
     source->is_running = true;
     source->is_stalled = false;
     source->answered = question;
@@ -110,9 +106,7 @@ static void stall(PostgresSession *session, const Error *err, uint64_t question,
     source_await_delivered(&source->host, &source->stop);
     mutex_lock(&source->mutex);
     if (!source->is_stalled || strcmp(source->stall.message, err->message) != 0)
-        log_event(LOG_LEVEL_WARNING,
-                  LOG_FIELDS("stalled", LOG_OBJECT(source->object), .error = err),
-                  "source \"%s\" is stalled: %s", source->object->name, err->message);
+        source_log_stalled(source->object, err);
     *wait_ns = source->is_stalled ? MIN(*wait_ns * 2, LONGEST_RETRY_NS) : FIRST_RETRY_NS;
     source->stalls += !source->is_stalled;
     source->is_stalled = true;
@@ -148,10 +142,7 @@ static SourceStatus postgres_status(Source *base, Arena *arena) {
                     : source->is_stalled ? "stalled"
                     : source->is_running ? "running"
                                          : "starting";
-    const Error *error = &source->stall;
-    if (source->is_stalled)
-        status.error =
-            arena_printf(arena, "%s%s%s", error->message, *error->hint ? ". " : "", error->hint);
+    if (source->is_stalled) status.error = source_error_text(&source->stall, arena);
     int64_t next = (int64_t)source->reached.lsn;
     int64_t end = source->target ? MAX((int64_t)source->target, next) : -1;
     if (next) list_push(arena, &status.partitions, (PartitionStatus){0, next, end});

@@ -2,23 +2,13 @@
 
 #include "formats/debezium/envelope.h"
 #include "sources/dead_letter.h"
+#include "sources/included.h"
 #include "sources/schemas.h"
 #include "values/datetime.h"
-#include "values/utf8.h"
 
 #include <inttypes.h>
-#include <jansson.h>
 
 enum { LANES_MAX = 8 };
-
-/* A column that comes from neither the key nor the value. */
-typedef struct Included Included;
-struct Included {
-    bool (*fill)(const Included *included, const Record *record, Arena *arena, Datum *out,
-                 bool *is_null, Error *err);
-    int position;
-    Bytes header;
-};
 
 /* What one thread decodes with. */
 typedef struct Lane {
@@ -57,65 +47,6 @@ typedef struct Work {
     Arena **arenas; /* By lane. */
 } Work;
 
-static bool fill_partition(const Included *included, const Record *record, Arena *arena, Datum *out,
-                           bool *is_null, Error *err) {
-    out->i = record->partition;
-    return true;
-}
-
-static bool fill_offset(const Included *included, const Record *record, Arena *arena, Datum *out,
-                        bool *is_null, Error *err) {
-    out->i = record->offset;
-    return true;
-}
-
-static bool fill_timestamp(const Included *included, const Record *record, Arena *arena, Datum *out,
-                           bool *is_null, Error *err) {
-    *is_null = record->timestamp_ms < 0;
-    return *is_null || timestamp_from_epoch(record->timestamp_ms, US_PER_MS, &out->i) ||
-           error_set(err, SQLSTATE_DATETIME_FIELD_OVERFLOW,
-                     "the record's timestamp is out of range");
-}
-
-static bool fill_header(const Included *included, const Record *record, Arena *arena, Datum *out,
-                        bool *is_null, Error *err) {
-    out->bytes = (Bytes){0};
-    for (uint32_t i = 0; i < record->header_count; i++)
-        if (bytes_equal(record->headers[i].name, included->header))
-            out->bytes = record->headers[i].value;
-    *is_null = !out->bytes.ptr;
-    return *is_null || utf8_is_valid(out->bytes) ||
-           error_set(err, SQLSTATE_CHARACTER_NOT_IN_REPERTOIRE, "header \"%.*s\" is not UTF-8 text",
-                     BYTES_ARG(included->header));
-}
-
-/* Bytes that are not text are written as a bytea is. */
-static const char *header_text(Bytes bytes, Arena *arena) {
-    if (utf8_is_valid(bytes)) return arena_str(arena, bytes);
-    Buf text = {.arena = arena};
-    datum_print(type_of(TYPE_BYTEA), (Datum){.bytes = bytes}, &(TextStyle){0}, &text);
-    return buf_cstr(&text);
-}
-
-static int append_json(const char *text, size_t len, void *buf) {
-    buf_append(buf, text, len);
-    return 0;
-}
-
-static bool fill_headers(const Included *included, const Record *record, Arena *arena, Datum *out,
-                         bool *is_null, Error *err) {
-    json_t *object = json_object();
-    for (uint32_t i = 0; i < record->header_count; i++) {
-        Bytes value = record->headers[i].value;
-        json_object_set_new(object, header_text(record->headers[i].name, arena),
-                            value.ptr ? json_string(header_text(value, arena)) : json_null());
-    }
-    Buf text = {.arena = arena};
-    json_dump_callback(object, append_json, &text, JSON_COMPACT);
-    json_decref(object);
-    return datum_parse(type_of(TYPE_JSONB), buf_bytes(&text), &(TextStyle){0}, arena, out, err);
-}
-
 static void add_column(RecordDecoder *decoder, int position, const char *origin, Arena *arena) {
     const Column *column = &decoder->source->columns.items[position];
     bool is_key = !strcmp(origin, COLUMN_KEY), is_value = !strcmp(origin, COLUMN_VALUE);
@@ -128,15 +59,8 @@ static void add_column(RecordDecoder *decoder, int position, const char *origin,
                   (DecoderColumn){column->name, column->type, column->not_null, position});
         return;
     }
-    Included included = {.position = position};
-    included.fill = !strcmp(origin, COLUMN_PARTITION)   ? fill_partition
-                    : !strcmp(origin, COLUMN_OFFSET)    ? fill_offset
-                    : !strcmp(origin, COLUMN_TIMESTAMP) ? fill_timestamp
-                    : !strcmp(origin, COLUMN_HEADERS)   ? fill_headers
-                                                        : fill_header;
-    if (included.fill == fill_header)
-        included.header = bytes_of_str(origin + strlen(COLUMN_HEADER));
-    decoder->needs_headers |= included.fill == fill_header || included.fill == fill_headers;
+    Included included = included_column(origin, position);
+    decoder->needs_headers |= included.needs_headers;
     list_push(arena, &decoder->included, included);
 }
 
@@ -230,8 +154,7 @@ static bool decode_key(const RecordDecoder *decoder, Decoder *format, Bytes key,
                error_set(err, SQLSTATE_NOT_NULL_VIOLATION, "the record has no key");
     }
     if (format->decode(format, key, rows->columns, rows->len, arena, err)) return true;
-    Error cause = *err;
-    return error_set(err, cause.sqlstate, "key: %s", cause.message);
+    return decoder_blame_key(err);
 }
 
 static bool decode_change(Debezium *debezium, const Record *record, Batch *rows, Vec *events,

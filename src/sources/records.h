@@ -20,6 +20,11 @@ typedef struct Record {
     const RecordHeader *headers;
 } Record;
 
+/* Copies a key or a value. One that is null stays so. */
+static inline Bytes record_part_copy(Arena *arena, Bytes part) {
+    return part.ptr ? arena_bytes(arena, part) : (Bytes){0};
+}
+
 typedef struct RecordDecoder RecordDecoder;
 
 /* Fails if the source's formats cannot fill its columns. `stop` ends waits for a registry. */

@@ -1,3 +1,4 @@
+#include "base/log.h"
 #include "sources/connector.h"
 
 static const Connector *const connectors[] = {&kafka_connector, &webhook_connector,
@@ -28,6 +29,20 @@ SourceStatus source_status(Source *source, Arena *arena) {
 
 bool source_catch_up(Source *source, const Cancel *cancel, Error *err) {
     return source->connector->catch_up(source, cancel, err);
+}
+
+void source_log_stalled(const Object *object, const Error *cause) {
+    log_event(LOG_LEVEL_WARNING, LOG_FIELDS("stalled", LOG_OBJECT(object), .error = cause),
+              "source \"%s\" is stalled: %s", object->name, cause->message);
+}
+
+void source_log_recovered(const Object *object) {
+    log_event(LOG_LEVEL_INFO, LOG_FIELDS("recovered", LOG_OBJECT(object)),
+              "source \"%s\" is running again", object->name);
+}
+
+const char *source_error_text(const Error *cause, Arena *arena) {
+    return arena_printf(arena, "%s%s%s", cause->message, *cause->hint ? ". " : "", cause->hint);
 }
 
 bool source_paused_error(const Object *object, Error *err) {

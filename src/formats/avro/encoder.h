@@ -1,5 +1,6 @@
-/* formats/avro/encoder.h: rows as Avro records, written by avro-c. docs/kafka-sink.md has the
- * types. Ownership: an encoder lives in the arena that opened it. Threads:   one user at a time. */
+/* formats/avro/encoder.h: rows as Avro records, through avro-c. docs/kafka-sink.md has the types.
+ * Ownership: an encoder lives in the arena that opened it.
+ * Threads:   one user at a time. */
 #pragma once
 
 #include "formats/decoder.h"

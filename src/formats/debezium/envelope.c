@@ -149,10 +149,7 @@ bool debezium_decode(Debezium *debezium, Bytes key, Bytes value, Vec *columns, s
         return false;
     if (event->kind == EVENT_TRUNCATE) return true;
     if (!key.ptr) return error_set(err, SQLSTATE_NOT_NULL_VIOLATION, "the record has no key");
-    if (!read_key(&debezium->key, key, &out)) {
-        Error cause = *err;
-        return error_set(err, cause.sqlstate, "key: %s", cause.message);
-    }
+    if (!read_key(&debezium->key, key, &out)) return decoder_blame_key(err);
     if (event->kind != EVENT_ROW) return true;
     bool ok =
         read_row(&debezium->value, part_named(message.payload, "after"), message.encodings, &out);
