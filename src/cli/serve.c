@@ -16,8 +16,9 @@ static const Flag password_file_flag = {"password-file", "FILE", NULL,
                                         "Sets the superuser's password to the file's one line"};
 static const Flag tls_cert_flag = {"tls-cert", "FILE", NULL, "The certificate to offer TLS with"};
 static const Flag tls_key_flag = {"tls-key", "FILE", NULL, "Its private key"};
-static const Flag suspend_view_flag = {"suspend-view", "NAME", NULL,
-                                       "Stops a view that never finishes, until it is dropped"};
+static const Flag suspend_view_flag = {
+    "suspend-view", "NAME", NULL,
+    "Stops a view that never finishes, until it is replaced or dropped"};
 static const Flag view_timeout_flag = {"view-timeout", "SECONDS", NULL,
                                        "Suspends a view that takes longer over one tick"};
 static const Flag test_clock_flag = {

@@ -26,9 +26,9 @@ const Flag workers_flag = {"workers", "N", NULL,
                            "Threads that share large work (default: all cores)"};
 const Flag memory_flag = {"memory", "SIZE", NULL,
                           "Memory for caches and new data (default: a quarter of the machine's)"};
-const Flag memory_limit_flag = {
-    "memory-limit", "SIZE", NULL,
-    "Queries fail beyond this, or a third of it each (default: 3/4 of the machine's)"};
+const Flag memory_limit_flag = {"memory-limit", "SIZE", NULL,
+                                "Queries fail beyond this, or a third of it each (default: three "
+                                "times --memory, and at least 3/4 of the machine's)"};
 const Flag log_format_flag = {"log-format", "text|json", "text", "The form of log lines"};
 
 static sigset_t stop_signals(void) {
