@@ -8,9 +8,6 @@
 #include <openssl/hmac.h>
 #include <openssl/rand.h>
 
-#define bad_parameter(call, ...)                                                                   \
-    error_set((call)->err, SQLSTATE_INVALID_PARAMETER_VALUE, __VA_ARGS__)
-
 static bool check_index(Call *call, int64_t index, size_t count) {
     return (index >= 0 && (size_t)index < count) ||
            error_set(call->err, SQLSTATE_ARRAY_SUBSCRIPT_ERROR,

@@ -10,7 +10,6 @@
 MUST_USE bool timestamp_add(int64_t at, Interval interval, const TimeZone *zone, int64_t *out,
                             Error *err);
 MUST_USE bool date_to_timestamp(int64_t date, const TimeZone *zone, int64_t *out, Error *err);
-int64_t time_add(int64_t time, int64_t micros); /* Wraps at midnight. */
 
 MUST_USE bool interval_make(Int128 months, Int128 days, Int128 micros, Interval *out, Error *err);
 MUST_USE bool interval_negate(Interval interval, Interval *out, Error *err);

@@ -28,7 +28,8 @@ bool timestamp_add(int64_t at, Interval interval, const TimeZone *zone, int64_t 
     return (ok && add_micros(out, interval.micros)) || timestamp_range_error(err);
 }
 
-int64_t time_add(int64_t time, int64_t micros) {
+/* Wraps at midnight. */
+static int64_t time_add(int64_t time, int64_t micros) {
     return floor_mod(time + micros % US_PER_DAY, US_PER_DAY);
 }
 
@@ -185,7 +186,7 @@ typedef struct Series {
 static bool series_start(Call *call, const Datum *args, void *state) {
     *(Series *)state = (Series){args[0].i, args[1].i, args[2].interval, call_zone_of(call, 0)};
     return interval_span(args[2].interval) != 0 ||
-           error_set(call->err, SQLSTATE_INVALID_PARAMETER_VALUE, "step size cannot equal zero");
+           bad_parameter(call, "step size cannot equal zero");
 }
 
 static RowStatus series_next(Call *call, void *state, Datum *values, bool *nulls) {

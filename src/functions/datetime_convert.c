@@ -98,9 +98,8 @@ static bool at_offset(Call *call, const Datum *args, Datum *out) {
     if (timestamp_is_finite(args[1].i) && (offset.months || offset.days)) {
         Buf text = {.arena = call->arena};
         datum_print(type_of(TYPE_INTERVAL), args[0], &call->env->style, &text);
-        return error_set(call->err, SQLSTATE_INVALID_PARAMETER_VALUE,
-                         "interval time zone \"%s\" must not include months or days",
-                         buf_cstr(&text));
+        return bad_parameter(call, "interval time zone \"%s\" must not include months or days",
+                             buf_cstr(&text));
     }
     offset.micros -= offset.micros % US_PER_SECOND;
     if (call->out.type.id == TYPE_TIMESTAMPTZ) offset.micros = -offset.micros;

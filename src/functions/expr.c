@@ -11,6 +11,14 @@ Expr *expr_new(Arena *arena, ExprKind kind, Type type, const Expr *const *args, 
     return expr;
 }
 
+Expr *expr_copy(Arena *arena, const Expr *expr) {
+    Expr *copy = expr_new(arena, expr->kind, expr->type, expr->args.items, expr->args.len);
+    ExprList args = copy->args;
+    *copy = *expr;
+    copy->args = args;
+    return copy;
+}
+
 const Expr *expr_const(Arena *arena, Type type, const Datum *value) {
     Expr *expr = expr_new(arena, EXPR_CONST, type, NULL, 0);
     expr->is_null = !value;
@@ -98,6 +106,13 @@ Volatility expr_volatility(const Expr *expr) {
         greatest = MAX(greatest, volatility);
     }
     return greatest;
+}
+
+bool expr_fits(const Expr *expr, int *budget) {
+    if (--*budget < 0) return false;
+    for (size_t i = 0; i < expr->args.len; i++)
+        if (!expr_fits(expr->args.items[i], budget)) return false;
+    return true;
 }
 
 bool expr_can_fail(const Expr *expr) {

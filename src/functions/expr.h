@@ -48,12 +48,15 @@ const Expr *expr_cast(Arena *arena, const Expr *arg, Type type, bool is_explicit
 const Expr *expr_fault(Arena *arena, Type type, const char *sqlstate, const char *message);
 Expr *expr_new(Arena *arena, ExprKind kind, Type type, const Expr *const *args, size_t count);
 
+Expr *expr_copy(Arena *arena, const Expr *expr); /* One node, with its own list of arguments. */
+
 bool expr_equal(const Expr *a, const Expr *b);
 Volatility expr_volatility(const Expr *expr); /* The greatest of its parts'. */
 static inline bool expr_is_volatile(const Expr *expr) {
     return expr_volatility(expr) == FUNC_VOLATILE;
 }
 bool expr_can_fail(const Expr *expr);
+bool expr_fits(const Expr *expr, int *budget); /* Spends one for each node. */
 
 typedef struct Twins Twins;
 typedef struct Memo Memo;

@@ -1,6 +1,7 @@
 /* functions/expr_store.c: the stored form of an expression.
  * A node is its kind's code, its type and modifier, the fields of that kind, and its arguments. */
 #include "functions/expr.h"
+#include "values/numeric.h"
 
 /* Stored: a code never changes its meaning. */
 static const uint8_t kind_codes[] = {
@@ -51,7 +52,7 @@ static void save_value(Type type, Datum value, Buf *out) {
         break;
     case REPR_NUMERIC:
         buf_put_uint(out, value.numeric.low);
-        if ((uint8_t)value.numeric.low == NUMERIC_TAG_WIDE)
+        if (numeric_is_wide(value.numeric))
             buf_append(out, value.numeric.wide, value.numeric.low >> 8);
         else
             buf_put_int(out, value.numeric.high);
@@ -72,7 +73,7 @@ static Datum load_value(Type type, Reader *in, Arena *arena) {
         break;
     case REPR_NUMERIC:
         value.numeric.low = reader_uint(in);
-        if ((uint8_t)value.numeric.low == NUMERIC_TAG_WIDE)
+        if (numeric_is_wide(value.numeric))
             value.numeric.wide = arena_bytes(arena, reader_take(in, value.numeric.low >> 8)).ptr;
         else
             value.numeric.high = reader_int(in);

@@ -79,9 +79,6 @@ typedef struct Specifier {
     uint8_t type;
 } Specifier;
 
-#define format_error(call, ...)                                                                    \
-    error_set((call)->err, SQLSTATE_INVALID_PARAMETER_VALUE, __VA_ARGS__)
-
 static bool out_of_range(Call *call) {
     return error_set(call->err, SQLSTATE_NUMERIC_VALUE_OUT_OF_RANGE, "number is out of range");
 }
@@ -94,7 +91,7 @@ static bool scan_number(Call *call, Scanner *in, int64_t *number) {
 
 static bool check_position(Call *call, int64_t position) {
     return position ||
-           format_error(call, "format specifies argument 0, but arguments are numbered from 1");
+           bad_parameter(call, "format specifies argument 0, but arguments are numbered from 1");
 }
 
 static bool scan_width(Call *call, Scanner *in, Specifier *spec) {
@@ -103,7 +100,8 @@ static bool scan_width(Call *call, Scanner *in, Specifier *spec) {
     if (!spec->width_is_arg) return scan_number(call, in, &spec->width);
     if (!is_digit(peek(in))) return true;
     if (!scan_number(call, in, &spec->width_position)) return false;
-    if (!take(in, '$')) return format_error(call, "width argument position must be ended by \"$\"");
+    if (!take(in, '$'))
+        return bad_parameter(call, "width argument position must be ended by \"$\"");
     return check_position(call, spec->width_position);
 }
 
@@ -121,10 +119,10 @@ static bool scan_specifier(Call *call, Scanner *in, Specifier *spec) {
     spec->type = peek(in);
     if (take(in, 's') || take(in, 'I') || take(in, 'L')) return true;
     if (!spec->type)
-        (void)format_error(call, "unterminated format() type specifier");
+        (void)bad_parameter(call, "unterminated format() type specifier");
     else
-        (void)format_error(call, "unrecognized format() type specifier \"%.*s\"",
-                           BYTES_ARG(char_at(in->text, in->at)));
+        (void)bad_parameter(call, "unrecognized format() type specifier \"%.*s\"",
+                            BYTES_ARG(char_at(in->text, in->at)));
     error_hint(call->err, "For a single \"%%\" use \"%%%%\".");
     return false;
 }
@@ -132,7 +130,7 @@ static bool scan_specifier(Call *call, Scanner *in, Specifier *spec) {
 /* Moves `*arg` to the given position, or else to the next, and prints that argument. */
 static bool next_arg(Call *call, const Datum *args, int64_t position, size_t *arg, Buf *text) {
     *arg = position ? (size_t)position : *arg + 1;
-    if (*arg >= call->arg_count) return format_error(call, "too few arguments for format()");
+    if (*arg >= call->arg_count) return bad_parameter(call, "too few arguments for format()");
     text->len = 0;
     if (!call_arg_is_null(call, *arg)) print_arg(call, args, *arg, text);
     return true;
@@ -234,7 +232,7 @@ static bool parse_ident(Call *call, const Datum *args, Datum *out) {
         skip_space(&in);
     } while (!problem && take(&in, '.'));
     if (!problem && (!peek(&in) || !args[1].i)) return array_finish(&names, NULL, out, call->err);
-    (void)format_error(call, "string is not a valid identifier: \"%.*s\"", BYTES_ARG(in.text));
+    (void)bad_parameter(call, "string is not a valid identifier: \"%.*s\"", BYTES_ARG(in.text));
     if (problem) error_detail(call->err, "%s", problem);
     return false;
 }

@@ -61,7 +61,5 @@ MUST_USE bool json_put_datum(JsonWriter *writer, Type type, const Datum *value, 
 MUST_USE bool json_put_datum_key(JsonWriter *writer, Type type, Datum key, const char *colon);
 MUST_USE bool json_finish(JsonWriter *writer, Datum *out);
 
-#define REFUSE(call, ...) error_set((call)->err, SQLSTATE_INVALID_PARAMETER_VALUE, __VA_ARGS__)
-
 /* The table rows that `row` makes for each type, given the word that its functions start with. */
 #define FOR_BOTH(row) row(TYPE_JSON, "json"), row(TYPE_JSONB, "jsonb")

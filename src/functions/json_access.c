@@ -71,8 +71,8 @@ static bool kind_name(Call *call, const Datum *args, Datum *out) {
 static bool array_length(Call *call, const Datum *args, Datum *out) {
     Json value = json_arg(call, args, 0);
     if (json_kind(value) == JSON_KIND_ARRAY) return json_count(call, value, &out->i);
-    return error_set(call->err, SQLSTATE_INVALID_PARAMETER_VALUE, "cannot get array length of a %s",
-                     json_kind(value) == JSON_KIND_OBJECT ? "non-array" : "scalar");
+    return bad_parameter(call, "cannot get array length of a %s",
+                         json_kind(value) == JSON_KIND_OBJECT ? "non-array" : "scalar");
 }
 
 #define TEXT TYPE_TEXT

@@ -47,10 +47,10 @@ static bool build_object(Call *call, const Datum *args, Datum *out) {
     json_open(&writer, JSON_KIND_OBJECT);
     for (size_t a = 0; a < call->arg_count; a += 2) {
         if (call_arg_is_null(call, a))
-            return error_set(call->err, SQLSTATE_INVALID_PARAMETER_VALUE,
-                             writer.is_binary ? "argument %zu: key must not be null"
-                                              : "argument %zu cannot be null",
-                             a + 1);
+            return bad_parameter(call,
+                                 writer.is_binary ? "argument %zu: key must not be null"
+                                                  : "argument %zu cannot be null",
+                                 a + 1);
         if (a) json_layout(&writer, ", ");
         if (!put_member(&writer, &call->args[a], call->row, &call->args[a + 1], call->row))
             return false;
@@ -107,9 +107,7 @@ static bool aggregate_object(Call *call, const int64_t *weights, Datum *out) {
     bool any = false;
     for (size_t i = 0; i < call->len; i++) {
         for (int64_t copy = 0; copy < weights[i]; copy++, any = true) {
-            if (call->args[0].nulls[i])
-                return error_set(call->err, SQLSTATE_INVALID_PARAMETER_VALUE,
-                                 "field name must not be null");
+            if (call->args[0].nulls[i]) return bad_parameter(call, "field name must not be null");
             json_layout(&writer, any ? ", " : " ");
             if (!put_member(&writer, &call->args[0], i, &call->args[1], i)) return false;
         }

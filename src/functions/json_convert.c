@@ -16,9 +16,9 @@ static bool jsonb_to_json(Call *call, const Datum *args, Datum *out) {
 }
 
 static bool refuse_cast(Call *call, JsonKind kind) {
-    return error_set(call->err, SQLSTATE_INVALID_PARAMETER_VALUE, "cannot cast jsonb %s to type %s",
-                     kind == JSON_KIND_NUMBER ? "numeric" : json_kind_name(kind),
-                     type_info(call->out.type.id)->sql_name);
+    return bad_parameter(call, "cannot cast jsonb %s to type %s",
+                         kind == JSON_KIND_NUMBER ? "numeric" : json_kind_name(kind),
+                         type_info(call->out.type.id)->sql_name);
 }
 
 static bool jsonb_to_bool(Call *call, const Datum *args, Datum *out) {

@@ -9,25 +9,28 @@ static bool start_as(JsonKind wanted, Call *call, const Datum *args, JsonIter *i
 static bool keys_start(Call *call, const Datum *args, void *state) {
     JsonIter *iter = state;
     return start_as(JSON_KIND_OBJECT, call, args, iter) ||
-           REFUSE(call, "cannot call %s_object_keys on %s", type_info(call->args[0].type.id)->name,
-                  iter->items.kind == JSON_KIND_ARRAY ? "an array" : "a scalar");
+           bad_parameter(call, "cannot call %s_object_keys on %s",
+                         type_info(call->args[0].type.id)->name,
+                         iter->items.kind == JSON_KIND_ARRAY ? "an array" : "a scalar");
 }
 
 static bool start_members(Call *call, const Datum *args, JsonIter *iter, const char *suffix) {
     if (start_as(JSON_KIND_OBJECT, call, args, iter)) return true;
-    if (iter->is_binary) return REFUSE(call, "cannot call jsonb_each%s on a non-object", suffix);
-    return REFUSE(call, "cannot deconstruct %s",
-                  iter->items.kind == JSON_KIND_ARRAY ? "an array as an object" : "a scalar");
+    if (iter->is_binary)
+        return bad_parameter(call, "cannot call jsonb_each%s on a non-object", suffix);
+    return bad_parameter(call, "cannot deconstruct %s",
+                         iter->items.kind == JSON_KIND_ARRAY ? "an array as an object"
+                                                             : "a scalar");
 }
 
 static bool start_elements(Call *call, const Datum *args, JsonIter *iter, const char *suffix) {
     if (start_as(JSON_KIND_ARRAY, call, args, iter)) return true;
     bool is_object = iter->items.kind == JSON_KIND_OBJECT;
     if (iter->is_binary)
-        return REFUSE(call, "cannot extract elements from %s",
-                      is_object ? "an object" : "a scalar");
-    return REFUSE(call, "cannot call json_array_elements%s on a %s", suffix,
-                  is_object ? "non-array" : "scalar");
+        return bad_parameter(call, "cannot extract elements from %s",
+                             is_object ? "an object" : "a scalar");
+    return bad_parameter(call, "cannot call json_array_elements%s on a %s", suffix,
+                         is_object ? "non-array" : "scalar");
 }
 
 static bool members_start(Call *call, const Datum *args, void *state) {

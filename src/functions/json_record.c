@@ -61,8 +61,8 @@ static bool fill_array(Call *call, Json value, RecordField *field) {
 
 static bool fill_record(Call *call, Json object, Datum base, Datum *out) {
     if (json_kind(object) != JSON_KIND_OBJECT)
-        return REFUSE(call, "cannot call populate_composite on %s",
-                      json_kind(object) == JSON_KIND_ARRAY ? "an array" : "a scalar");
+        return bad_parameter(call, "cannot call populate_composite on %s",
+                             json_kind(object) == JSON_KIND_ARRAY ? "an array" : "a scalar");
     Buf builder = record_builder(call->arena);
     RecordField field;
     for (Reader iter = record_iter(base); record_next(&iter, &field);) {
@@ -115,7 +115,7 @@ static bool set_start(Call *call, const Datum *args, void *state) {
     RecordSet *set = state;
     *set = (RecordSet){args[0], json_iter(json_arg(call, args, 1))};
     return set->objects.items.kind == JSON_KIND_ARRAY ||
-           REFUSE(call, "cannot make a record set of a non-array");
+           bad_parameter(call, "cannot make a record set of a non-array");
 }
 
 static RowStatus set_next(Call *call, void *state, Datum *values, bool *nulls) {

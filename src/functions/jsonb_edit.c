@@ -52,7 +52,7 @@ static bool delete_named(Call *call, const Datum *args, Datum *out) {
     Vec names;
     size_t count;
     if (!read_texts(call, args, &names, &count)) return false;
-    if (!json_is_container(items.kind)) return REFUSE(call, "cannot delete from scalar");
+    if (!json_is_container(items.kind)) return bad_parameter(call, "cannot delete from scalar");
     JsonbBuilder builder = jsonb_builder(call->arena);
     jsonb_open(&builder, items.kind);
     for (size_t i = 0; i < items.count; i++)
@@ -63,8 +63,9 @@ static bool delete_named(Call *call, const Datum *args, Datum *out) {
 static bool delete_index(Call *call, const Datum *args, Datum *out) {
     JsonbItems items = jsonb_items(args[0].bytes);
     if (items.kind != JSON_KIND_ARRAY)
-        return REFUSE(call, "cannot delete from %s",
-                      items.kind == JSON_KIND_OBJECT ? "object using integer index" : "scalar");
+        return bad_parameter(call, "cannot delete from %s",
+                             items.kind == JSON_KIND_OBJECT ? "object using integer index"
+                                                            : "scalar");
     int64_t index = args[1].i + (args[1].i < 0 ? (int64_t)items.count : 0);
     JsonbBuilder builder = jsonb_builder(call->arena);
     jsonb_open(&builder, items.kind);
@@ -108,7 +109,7 @@ static bool edit_item(Edit *edit, const JsonbItems *items, size_t place, bool fo
     Action action = edit->action;
     if (action == DELETE || (action == REPLACE && !found)) return true;
     if (items->kind == JSON_KIND_OBJECT && found && action >= INSERT_BEFORE) {
-        REFUSE(edit->call, "cannot replace existing key");
+        bad_parameter(edit->call, "cannot replace existing key");
         error_hint(edit->call->err, "Try using the function jsonb_set to replace key value.");
         return false;
     }
@@ -153,7 +154,7 @@ static bool edit_path(Call *call, const Datum *args, Action action, Bytes value,
     JsonbItems items = jsonb_items(args[0].bytes);
     if (!read_texts(call, args, &edit.path, &edit.steps)) return false;
     if (!json_is_container(items.kind))
-        return REFUSE(call, "cannot %s path in scalar", action == DELETE ? "delete" : "set");
+        return bad_parameter(call, "cannot %s path in scalar", action == DELETE ? "delete" : "set");
     if (!edit.steps || (!items.count && action < SET)) return return_bytes(args[0].bytes, out);
     return edit_level(&edit, args[0].bytes, 0) && jsonb_finish(&edit.builder, out, call->err);
 }
@@ -184,8 +185,8 @@ static bool set_lax(Call *call, const Datum *args, Datum *out) {
     if (treats_null_by(call, args, "return_target")) return return_bytes(args[0].bytes, out);
     if (treats_null_by(call, args, "raise_exception"))
         return error_set(call->err, SQLSTATE_NULL_VALUE_NOT_ALLOWED, "JSON value must not be null");
-    return REFUSE(call, "null_value_treatment must be \"delete_key\", \"return_target\", "
-                        "\"use_json_null\", or \"raise_exception\"");
+    return bad_parameter(call, "null_value_treatment must be \"delete_key\", \"return_target\", "
+                               "\"use_json_null\", or \"raise_exception\"");
 }
 
 #define JSONB TYPE_JSONB

@@ -96,15 +96,6 @@ static uint64_t magnitude_of(int64_t value) {
     return value < 0 ? -(uint64_t)value : (uint64_t)value;
 }
 
-static uint64_t common_divisor(uint64_t a, uint64_t b) {
-    while (b) {
-        uint64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
 static bool gcd(Call *call, const Datum *args, Datum *out) {
     out->i = (int64_t)common_divisor(magnitude_of(args[0].i), magnitude_of(args[1].i));
     return in_range(call->out.type.id, call, out->i < 0, out);

@@ -25,8 +25,8 @@ static bool random_fraction(Call *call, const Datum *args, Datum *out) {
 
 static bool set_seed(Call *call, const Datum *args, Datum *out) {
     if (!(fabs(args[0].f) <= 1))
-        return error_set(call->err, SQLSTATE_INVALID_PARAMETER_VALUE,
-                         "setseed parameter %g is out of allowed range [-1,1]", args[0].f);
+        return bad_parameter(call, "setseed parameter %g is out of allowed range [-1,1]",
+                             args[0].f);
     seed_with((uint64_t)(int64_t)(args[0].f * (ldexp(1, FRACTION_BITS) - 1)));
     return return_int(0, out);
 }

@@ -3,9 +3,6 @@
 
 #include "values/array.h"
 
-#define bad_parameter(call, ...)                                                                   \
-    error_set((call)->err, SQLSTATE_INVALID_PARAMETER_VALUE, __VA_ARGS__)
-
 bool matcher_start(Matcher *matcher, Call *call, const Datum *args, size_t options_arg,
                    const char *name) {
     *matcher = (Matcher){args[0].bytes, args[1].bytes};

@@ -2,9 +2,7 @@
 #include "functions/tables.h"
 #include "values/numeric.h"
 
-static bool zero_step(Call *call) {
-    return error_set(call->err, SQLSTATE_INVALID_PARAMETER_VALUE, "step size cannot equal zero");
-}
+static bool zero_step(Call *call) { return bad_parameter(call, "step size cannot equal zero"); }
 
 typedef struct IntSeries {
     int64_t next, stop, step;
@@ -37,8 +35,8 @@ static bool numeric_start(Call *call, const Datum *args, void *state) {
     static const char *const names[] = {"start value", "stop value", "step size"};
     for (size_t a = 0; a < call->arg_count; a++)
         if (!numeric_is_finite(args[a].numeric))
-            return error_set(call->err, SQLSTATE_INVALID_PARAMETER_VALUE, "%s cannot be %s",
-                             names[a], numeric_is_nan(args[a].numeric) ? "NaN" : "infinity");
+            return bad_parameter(call, "%s cannot be %s", names[a],
+                                 numeric_is_nan(args[a].numeric) ? "NaN" : "infinity");
     NumericSeries *series = state;
     *series = (NumericSeries){args[0].numeric, args[1].numeric,
                               call->arg_count == 3 ? args[2].numeric : numeric_from_int64(1)};

@@ -103,9 +103,7 @@ static size_t field_end(Bytes text, size_t start, Bytes delimiter) {
 static bool split_part(Call *call, const Datum *args, Datum *out) {
     Bytes text = args[0].bytes, delimiter = args[1].bytes;
     int64_t n = args[2].i;
-    if (!n)
-        return error_set(call->err, SQLSTATE_INVALID_PARAMETER_VALUE,
-                         "field position must not be zero");
+    if (!n) return bad_parameter(call, "field position must not be zero");
     if (n < 0) {
         n += 2;
         for (size_t end = field_end(text, 0, delimiter); end < text.len; n++)

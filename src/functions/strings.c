@@ -1,6 +1,7 @@
 /* functions/strings.c: measuring, cutting, searching and joining text and bytea.
  * A function that serves both counts characters in text and bytes in bytea. */
 #include "functions/strings.h"
+#include "values/number.h"
 
 static inline bool is_binary(const Call *call) { return call->args[0].type.id == TYPE_BYTEA; }
 
@@ -45,8 +46,7 @@ static bool octet_length(Call *call, const Datum *args, Datum *out) {
 
 static bool bit_length(Call *call, const Datum *args, Datum *out) {
     out->i = 8 * (int64_t)args[0].bytes.len;
-    return out->i <= INT32_MAX ||
-           error_set(call->err, SQLSTATE_NUMERIC_VALUE_OUT_OF_RANGE, "integer out of range");
+    return out->i <= INT32_MAX || int_range_error(TYPE_INT4, call->err);
 }
 
 static bool negative_length(Call *call) {
@@ -66,8 +66,7 @@ static bool overlay(Call *call, const Datum *args, Datum *out) {
     int64_t start = args[2].i;
     int64_t end = start + (call->arg_count == 4 ? args[3].i : (int64_t)length_of(call, placed));
     if (start <= 0) return negative_length(call);
-    if (end > INT32_MAX)
-        return error_set(call->err, SQLSTATE_NUMERIC_VALUE_OUT_OF_RANGE, "integer out of range");
+    if (end > INT32_MAX) return int_range_error(TYPE_INT4, call->err);
     Bytes parts[] = {bytes_between(text, 0, offset_of(call, text, start - 1)), placed,
                      bytes_from(text, offset_of(call, text, end - 1))};
     return join(call, parts, COUNT_OF(parts), out);

@@ -20,7 +20,7 @@
 
 /* Wraps, so a count that overflows on the way is right again once the excess has gone. */
 static inline void count_add(int64_t *count, int64_t weight) {
-    *count = (int64_t)((uint64_t)*count + (uint64_t)weight);
+    *count = weight_add(*count, weight);
 }
 
 /* Cannot overflow while the weights' sum fits in 64 bits. */
@@ -60,10 +60,7 @@ typedef struct BinarySum {
     int exponent;
 } BinarySum;
 
-void binary_sum_add(BinarySum *sum, double value, int64_t weight);
 void binary_sum_add_product(BinarySum *sum, double a, double b, int64_t weight);
-double binary_sum_round(const BinarySum *sum,
-                        TypeId type); /* To float4 or float8; may be infinite. */
 /* `products - a * b / count`, rounded once: the sum of products of deviations from the means. */
 double binary_sum_center(const BinarySum *products, const BinarySum *a, const BinarySum *b,
                          int64_t count);

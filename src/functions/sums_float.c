@@ -91,7 +91,7 @@ static ALWAYS_INLINE void add_term(BinarySum *sum, Int128 mantissa, int exponent
     sum->exponent = exponent;
 }
 
-void binary_sum_add(BinarySum *sum, double value, int64_t weight) {
+static void binary_sum_add(BinarySum *sum, double value, int64_t weight) {
     int exponent;
     int64_t mantissa = split(value, &exponent);
     add_term(sum, mantissa, exponent, weight);
@@ -113,7 +113,8 @@ static Dyadic total_of(const BinarySum *sum) {
     return total;
 }
 
-double binary_sum_round(const BinarySum *sum, TypeId type) {
+/* To float4 or float8; may be infinite. */
+static double binary_sum_round(const BinarySum *sum, TypeId type) {
     /* Converting rounds; scaling is then exact, since a subnormal sum has no bits to lose. */
     if (!sum->rest && type == TYPE_FLOAT8) return ldexp((double)sum->window, sum->exponent);
     Dyadic total = total_of(sum);

@@ -12,6 +12,9 @@ typedef struct FuncTable {
 
 #define FUNC_TABLE(name, rows) const FuncTable name = {rows, COUNT_OF(rows)}
 
+#define bad_parameter(call, ...)                                                                   \
+    error_set((call)->err, SQLSTATE_INVALID_PARAMETER_VALUE, __VA_ARGS__)
+
 static inline bool need_session(Call *call) {
     return call->env->calls || error_set(call->err, SQLSTATE_FEATURE_NOT_SUPPORTED,
                                          "session functions cannot be used here");

@@ -64,9 +64,7 @@ static bool is_low_surrogate(int64_t code) { return code >= 0xdc00 && code <= 0x
 
 static bool chr(Call *call, const Datum *args, Datum *out) {
     int code = (int)args[0].i;
-    if (code < 0)
-        return error_set(call->err, SQLSTATE_INVALID_PARAMETER_VALUE,
-                         "character number must be positive");
+    if (code < 0) return bad_parameter(call, "character number must be positive");
     if (!code)
         return error_set(call->err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED,
                          "null character not permitted");
@@ -128,8 +126,7 @@ static bool normalize(Call *call, const Datum *args, Datum *out) {
     bool compatible = input_is_word(form, "nfkc") || input_is_word(form, "nfkd");
     bool composed = input_is_word(form, "nfc") || input_is_word(form, "nfkc");
     if (!compatible && !composed && !input_is_word(form, "nfd"))
-        return error_set(call->err, SQLSTATE_INVALID_PARAMETER_VALUE,
-                         "invalid normalization form: %.*s", BYTES_ARG(form));
+        return bad_parameter(call, "invalid normalization form: %.*s", BYTES_ARG(form));
     if (utf8_is_ascii(text)) return return_bytes(text, out);
     uint8_t *mapped;
     utf8proc_ssize_t len = utf8proc_map(text.ptr, (utf8proc_ssize_t)text.len, &mapped,

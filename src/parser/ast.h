@@ -7,7 +7,7 @@
 
 #include "base/arena.h"
 
-enum { AST_MAX_DEPTH = 2000, NAME_MAX_BYTES = 63 };
+enum { AST_MAX_DEPTH = 2000 };
 
 typedef struct Ast Ast;
 typedef struct AstQuery AstQuery;
@@ -25,19 +25,9 @@ typedef struct AstName {
     int offset;
 } AstName;
 
-/* The bits of an interval's first modifier, as in PostgreSQL's typmod. */
-enum {
-    AST_INTERVAL_MONTH = 1 << 1,
-    AST_INTERVAL_YEAR = 1 << 2,
-    AST_INTERVAL_DAY = 1 << 3,
-    AST_INTERVAL_HOUR = 1 << 10,
-    AST_INTERVAL_MINUTE = 1 << 11,
-    AST_INTERVAL_SECOND = 1 << 12,
-    AST_INTERVAL_ALL = 0x7fff,
-};
-
 /* The standard's spellings become pg_type names in pg_catalog: `double precision` is float8, `int`
- * is int4, `char` is bpchar(1). An interval's modifiers are its fields, then any precision. */
+ * is int4, `char` is bpchar(1). An interval's modifiers are its INTERVAL_ bits, then any precision.
+ */
 typedef struct AstType {
     AstName name;
     IntList modifiers;

@@ -25,7 +25,6 @@ typedef struct Parser {
     StatementList statements;
     AstQuery *query;
     Ast *expr;
-    AstType *type;
 } Parser;
 
 /* Made by Lemon. */
@@ -95,7 +94,7 @@ AstType *type_varying(Parser *p, Token word, AstList modifiers);
 AstType *type_interval(Parser *p, AstName name, IntervalFields fields);
 AstType *type_of_call(Parser *p, const Ast *call, const Token *zone, int string_offset);
 IntervalFields interval_unit(Token unit, int precision);
-IntervalFields interval_span(Parser *p, IntervalFields first, IntervalFields last);
+IntervalFields interval_range(Parser *p, IntervalFields first, IntervalFields last);
 
 /* build_expr.c */
 typedef struct Arguments {
@@ -160,7 +159,6 @@ AstQuery *query_combine(Parser *p, Token word, bool all, AstQuery *left, AstQuer
 bool sort_descends(Parser *p, AstName ordering);
 void with_add(Parser *p, AstWith *with, AstCte cte);
 void with_limit(Parser *p, AstWith *with, Option option);
-AstFrom *from_relation(Parser *p, AstName name);
 AstFrom *from_query(Parser *p, AstQuery *query);
 AstFrom *from_functions(Parser *p, int offset, AstFromFunctionList functions, bool ordinality);
 AstTarget target_unnamed(Parser *p, Ast *expr);

@@ -1,6 +1,7 @@
 /* parser/build_name.c: words, qualified names and type names. */
 #include "base/buf.h"
 #include "parser/build.h"
+#include "values/datetime.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -112,7 +113,7 @@ AstType *type_named(Parser *p, AstName name, AstList modifiers) {
     for (size_t i = 0; i < COUNT_OF(standard_types) && name_is_bare(p, name); i++)
         if (!strcmp(name.name, standard_types[i].spelling)) standard = standard_types[i].name;
     AstType *type = standard ? type_builtin(p, standard, name.offset) : NEW(AstType, .name = name);
-    if (modifiers.len && !strcmp(name.name, "interval")) PUSH(type->modifiers, AST_INTERVAL_ALL);
+    if (modifiers.len && !strcmp(name.name, "interval")) PUSH(type->modifiers, INTERVAL_ALL_FIELDS);
     add_modifiers(p, type, modifiers);
     if (!standard) return type;
     if (type->modifiers.len == 1 && !strcmp(name.name, "float"))
@@ -160,22 +161,21 @@ AstType *type_of_call(Parser *p, const Ast *call, const Token *zone, int string_
 }
 
 IntervalFields interval_unit(Token unit, int precision) {
-    int mask = unit.kind == TK_YEAR     ? AST_INTERVAL_YEAR
-               : unit.kind == TK_MONTH  ? AST_INTERVAL_MONTH
-               : unit.kind == TK_DAY    ? AST_INTERVAL_DAY
-               : unit.kind == TK_HOUR   ? AST_INTERVAL_HOUR
-               : unit.kind == TK_MINUTE ? AST_INTERVAL_MINUTE
-                                        : AST_INTERVAL_SECOND;
+    int mask = unit.kind == TK_YEAR     ? INTERVAL_YEAR
+               : unit.kind == TK_MONTH  ? INTERVAL_MONTH
+               : unit.kind == TK_DAY    ? INTERVAL_DAY
+               : unit.kind == TK_HOUR   ? INTERVAL_HOUR
+               : unit.kind == TK_MINUTE ? INTERVAL_MINUTE
+                                        : INTERVAL_SECOND;
     return (IntervalFields){mask, precision, unit.offset};
 }
 
-IntervalFields interval_span(Parser *p, IntervalFields first, IntervalFields last) {
-    const int day_to_second =
-        AST_INTERVAL_DAY | AST_INTERVAL_HOUR | AST_INTERVAL_MINUTE | AST_INTERVAL_SECOND;
+IntervalFields interval_range(Parser *p, IntervalFields first, IntervalFields last) {
+    const int day_to_second = INTERVAL_DAY | INTERVAL_HOUR | INTERVAL_MINUTE | INTERVAL_SECOND;
     int mask = first.mask | last.mask;
-    if (first.mask >= AST_INTERVAL_DAY && last.mask > first.mask)
+    if (first.mask >= INTERVAL_DAY && last.mask > first.mask)
         mask = day_to_second & (2 * last.mask - first.mask); /* The bits from first to last. */
-    else if (first.mask != AST_INTERVAL_YEAR || last.mask != AST_INTERVAL_MONTH)
+    else if (first.mask != INTERVAL_YEAR || last.mask != INTERVAL_MONTH)
         parser_syntax_error_at(p, last.offset);
     return (IntervalFields){mask, last.precision, first.offset};
 }

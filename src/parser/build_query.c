@@ -46,6 +46,10 @@ AstQuery *query_finish(Parser *p, AstQuery *query, AstWith *with, const QueryTai
     return query;
 }
 
+static AstFrom *from_relation(Parser *p, AstName name) {
+    return NEW(AstFrom, AST_FROM_RELATION, name.offset, .depth = 1, .relation = name);
+}
+
 AstQuery *query_table(Parser *p, int offset, AstName relation) {
     AstQuery *query = NEW(AstQuery, .offset = offset);
     PUSH(query->targets, {.expr = ast_new(p, AST_STAR, offset)});
@@ -91,10 +95,6 @@ void with_limit(Parser *p, AstWith *with, Option option) {
     if (with->recursion_limit < 1)
         parser_fail(p, SQLSTATE_INVALID_PARAMETER_VALUE, option.value.offset,
                     "recursion limit must be a positive integer");
-}
-
-AstFrom *from_relation(Parser *p, AstName name) {
-    return NEW(AstFrom, AST_FROM_RELATION, name.offset, .depth = 1, .relation = name);
 }
 
 AstFrom *from_query(Parser *p, AstQuery *query) {

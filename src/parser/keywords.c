@@ -148,12 +148,9 @@ static const Keyword contextual[] = {
     {"within", TK_WITHIN_TIMESTAMP, "timestamp"},
 };
 
-/* An entry of any of the tables starts with its word. */
 static int compare_word(const void *word, const void *entry) {
-    return strcmp(word, *(const char *const *)entry);
+    return strcmp(word, ((const Keyword *)entry)->word);
 }
-
-#define FIND(table, word) bsearch(word, table, COUNT_OF(table), sizeof *(table), compare_word)
 
 int keyword_token(const char *word, const char *rest) {
     for (size_t i = 0; i < COUNT_OF(contextual) && *contextual[i].word <= *word; i++) {
@@ -162,7 +159,8 @@ int keyword_token(const char *word, const char *rest) {
             lexer_match(rest, keyword->before))
             return keyword->token;
     }
-    const Keyword *keyword = FIND(keywords, word);
+    const Keyword *keyword =
+        bsearch(word, keywords, COUNT_OF(keywords), sizeof *keywords, compare_word);
     return keyword ? keyword->token : TK_ID;
 }
 

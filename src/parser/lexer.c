@@ -1,5 +1,7 @@
 /* parser/lexer.c: words, numbers, operators and the space between them. */
 #include "parser/lexer.h"
+#include "values/type.h"
+#include "values/utf8.h"
 
 #define OPERATOR_CHARS "+-*/<>=~!@#%^&|`?"
 
@@ -69,11 +71,7 @@ bool lexer_fail(Lexer *lexer, const char *problem, const char *start, const char
 }
 
 char *lexer_name(Lexer *lexer, Bytes name) {
-    if (name.len > NAME_MAX_BYTES) {
-        name.len = NAME_MAX_BYTES;
-        while (name.len && (name.ptr[name.len] & 0xc0) == 0x80) name.len--;
-    }
-    return arena_str(lexer->arena, name);
+    return arena_str(lexer->arena, bytes_of(name.ptr, utf8_clip(name, NAME_MAX_BYTES)));
 }
 
 /* Takes the text up to `end` as the token. */

@@ -1,8 +1,7 @@
 /* parser/lexer_quoted.c: every kind of string, and quoted names. */
 #include "base/buf.h"
 #include "parser/lexer.h"
-
-#include <utf8proc.h>
+#include "values/utf8.h"
 
 static bool fail_at(Lexer *lexer, const char *sqlstate, const char *message, const char *at) {
     error_fill(lexer->err, sqlstate, "%s", message);
@@ -98,8 +97,7 @@ static bool unescape_code_point(Unescape *u, int digits) {
     }
     if (!code || code > 0x10ffff)
         return fail_at(u->lexer, SQLSTATE_SYNTAX_ERROR, "invalid Unicode escape value", u->start);
-    uint8_t bytes[4];
-    buf_append(&u->out, bytes, (size_t)utf8proc_encode_char((int32_t)code, bytes));
+    utf8_put(&u->out, code);
     return true;
 }
 
@@ -119,18 +117,6 @@ static uint8_t unescape_byte(const char **at) {
     }
 }
 
-static bool check_encoding(Bytes text, Error *err) {
-    for (size_t i = 0; i < text.len;) {
-        int32_t code;
-        ptrdiff_t len = utf8proc_iterate(text.ptr + i, (ptrdiff_t)(text.len - i), &code);
-        if (len <= 0 || !code)
-            return error_set(err, SQLSTATE_CHARACTER_NOT_IN_REPERTOIRE,
-                             "invalid byte sequence for encoding \"UTF8\": 0x%02x", text.ptr[i]);
-        i += (size_t)len;
-    }
-    return true;
-}
-
 /* Replaces `value` with what its escapes stand for. */
 static bool unescape(Unescape *u, Buf *value) {
     u->at = buf_cstr(value);
@@ -146,7 +132,7 @@ static bool unescape(Unescape *u, Buf *value) {
         buf_byte(&u->out, (uint8_t)c);
     }
     *value = u->out;
-    return check_encoding(buf_bytes(value), u->lexer->err);
+    return utf8_validate(buf_bytes(value), u->lexer->err);
 }
 
 static bool read_uescape(Lexer *lexer, char *escape) {

@@ -75,7 +75,3 @@ AstQuery *parse_query(Arena *arena, const char *text, Error *err) {
 Ast *parse_expression(Arena *arena, const char *text, Error *err) {
     return parse(arena, text, TK_START_EXPRESSION, NULL, err).expr;
 }
-
-AstType *parse_type_name(Arena *arena, const char *text, Error *err) {
-    return parse(arena, text, TK_START_TYPE, NULL, err).type;
-}

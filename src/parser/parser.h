@@ -18,7 +18,6 @@ MUST_USE bool parse_script(Arena *arena, const char *text, const Cancel *cancel,
 /* The whole text must be one of these. NULL on failure. */
 MUST_USE AstQuery *parse_query(Arena *arena, const char *text, Error *err);
 MUST_USE Ast *parse_expression(Arena *arena, const char *text, Error *err);
-MUST_USE AstType *parse_type_name(Arena *arena, const char *text, Error *err);
 
 /* `name` itself if PostgreSQL's quote_ident would leave it bare, or else a quoted copy. Either
  * parses back to `name` as a column, relation or alias. */

@@ -2,6 +2,7 @@
 
 #include "dataflow/time/gaps.h"
 #include "functions/datetime.h"
+#include "values/number.h"
 
 /* The 28th to the 31st can all give one day of another month. A zone's clocks go back far less. */
 #define MONTH_SLACK_US (4 * US_PER_DAY)
@@ -49,11 +50,8 @@ static int64_t micros_of(const Expr *expr) {
 }
 
 static void shift_grain(Course *course, int64_t offset_us) {
-    for (offset_us = floor_mod(offset_us, course->grain_us); offset_us;) {
-        int64_t rest = course->grain_us % offset_us;
-        course->grain_us = offset_us;
-        offset_us = rest;
-    }
+    uint64_t shift = (uint64_t)floor_mod(offset_us, course->grain_us);
+    course->grain_us = (int64_t)common_divisor((uint64_t)course->grain_us, shift);
 }
 
 static bool may_fall(Course *course, int64_t slack_us) {

@@ -71,8 +71,7 @@ static const Expr *compute_operands(Optimizer *opt, const Expr *test, const Expr
     if (!expr_can_fail(test) && !expr_is_volatile(test)) return test;
     Comparison comparison;
     if (is_connective(test) || as_comparison(test, &comparison)) {
-        Expr *copy = arena_memdup(opt->arena, test, sizeof *test);
-        copy->args = exprs_concat(opt, test->args, (ExprList){0});
+        Expr *copy = expr_copy(opt->arena, test);
         for (size_t i = 0; i < test->args.len; i++)
             copy->args.items[i] = compute_operands(opt, test->args.items[i], guard, sides);
         return copy;

@@ -120,10 +120,7 @@ const Expr *fold(Optimizer *opt, const Expr *expr) {
     for (size_t i = 0; i < expr->args.len; i++) {
         const Expr *arg = fold(opt, expr->args.items[i]);
         if (arg == expr->args.items[i]) continue;
-        if (!copy) {
-            copy = arena_memdup(opt->arena, expr, sizeof *expr);
-            copy->args = exprs_concat(opt, expr->args, (ExprList){0});
-        }
+        if (!copy) copy = expr_copy(opt->arena, expr);
         copy->args.items[i] = arg;
     }
     if (copy) expr = copy;

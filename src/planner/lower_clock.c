@@ -156,8 +156,7 @@ static const Expr *with_flags(Split *split, const Expr *expr, ExprList skips) {
         return flag_of(split, with_column(split, test));
     }
     if (!expr->args.len) refuse_clock(opt);
-    Expr *copy = arena_memdup(opt->arena, expr, sizeof *expr);
-    copy->args = exprs_concat(opt, expr->args, (ExprList){0});
+    Expr *copy = expr_copy(opt->arena, expr);
     for (size_t at = 0; at < expr->args.len; at++) {
         if (!expr_reads_clock(expr->args.items[at])) continue;
         ExprList more = exprs_concat(opt, skips, (ExprList){0});

@@ -121,7 +121,6 @@ ObjectList arrangements_of(Optimizer *opt, const Object *relation);
 Rel *rel_copy(Optimizer *opt, const Rel *rel); /* With its own list of inputs, and no facts. */
 Rel *rel_map_inputs(Optimizer *opt, Rel *rel, Pass *pass);
 ColumnSet rel_uses(Optimizer *opt, const Rel *rel); /* What the node itself reads. */
-bool rel_is_projection(const Rel *rel);
 bool rel_is_loop(const Rel *rel);
 SharedList shared_bodies(Optimizer *opt, Rel *root); /* Used ones first; `slot` is position + 1. */
 

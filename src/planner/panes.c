@@ -4,6 +4,7 @@
  * That takes calls whose partial results combine exactly. */
 #include "planner/time_windows.h"
 #include "values/datetime.h"
+#include "values/number.h"
 
 typedef struct Levels {
     Optimizer *opt;
@@ -88,8 +89,6 @@ static const Expr *split_call(Levels *levels, AggregateCall call, Type type) {
     return expr_call(arena, divide, type, args, COUNT_OF(args));
 }
 
-static int64_t common_divisor(int64_t a, int64_t b) { return b ? common_divisor(b, a % b) : a; }
-
 static const Expr *pane_of(Optimizer *opt, const Expr *time, int64_t length) {
     TypeId type = time->type.id;
     const Expr *args[] = {
@@ -111,7 +110,9 @@ Rel *aggregate_by_panes(Optimizer *opt, const Rel *aggregate, const Rel *hop) {
     if (size <= slide || !part_steps(opt, aggregate, (ColumnSet){0}, &parted)) return NULL;
 
     Rel *rows = apply_steps(opt, plan_time_windows(opt, hop->inputs.items[0]), parted.early);
-    int pane = add_computed(opt, &rows, pane_of(opt, args[0], common_divisor(size, slide)), "pane");
+    int pane = add_computed(
+        opt, &rows, pane_of(opt, args[0], (int64_t)common_divisor((uint64_t)size, (uint64_t)slide)),
+        "pane");
     Levels levels = {opt, group_early(opt, aggregate, &parted, rows, pane)};
     Rel *expand = rel_new(opt->space, REL_EXPAND, levels.panes, NULL);
     const Expr *pane_args[] = {column_ref(opt, pane), args[1], args[2]};

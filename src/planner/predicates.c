@@ -86,8 +86,7 @@ static const Expr *replace_columns(Optimizer *opt, const Expr *expr, const Colum
         return value ? value : expr;
     }
     if (!expr->args.len || !can_descend(opt)) return expr;
-    Expr *copy = arena_memdup(opt->arena, expr, sizeof *expr);
-    copy->args = exprs_concat(opt, expr->args, (ExprList){0});
+    Expr *copy = expr_copy(opt->arena, expr);
     for (size_t i = 0; i < expr->args.len; i++)
         copy->args.items[i] = replace_columns(opt, expr->args.items[i], map, has_new_constant);
     return copy;

@@ -29,11 +29,6 @@ static Rel *push_filter(Optimizer *opt, Rel *rel, ExprList conditions) {
     return make_filter(opt, input, staying);
 }
 
-static bool fits(const Expr *expr, int *budget) {
-    for (size_t i = 0; i<expr->args.len && * budget> 0; i++) fits(expr->args.items[i], budget);
-    return --*budget >= 0;
-}
-
 /* Columns that the remaining conditions do not read are computed only for the rows that pass. */
 static Rel *filter_within_compute(Optimizer *opt, const Rel *rel, Rel *input, ExprList staying) {
     ColumnSet read = exprs_columns(opt, staying);
@@ -66,7 +61,7 @@ static Rel *push_compute(Optimizer *opt, Rel *rel, ExprList conditions) {
          * follow the clock within a comparison. */
         bool gains = below->inputs.len || (opt->input->maintained && expr_reads_clock(inlined));
         bool moves = !expr_reads(condition, costly) ||
-                     (gains && fits(inlined, &budget) && !expr_is_volatile(inlined));
+                     (gains && expr_fits(inlined, &budget) && !expr_is_volatile(inlined));
         add_conjuncts(opt, moves ? &moving : &staying, moves ? inlined : condition);
     }
     return filter_within_compute(opt, rel, push(opt, input, moving), staying);

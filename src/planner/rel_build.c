@@ -66,10 +66,6 @@ ColumnSet rel_uses(Optimizer *opt, const Rel *rel) {
     return set;
 }
 
-bool rel_is_projection(const Rel *rel) {
-    return rel->kind == REL_SET && rel->all && rel->inputs.len == 1;
-}
-
 bool rel_is_loop(const Rel *rel) { return rel->kind == REL_RECURSIVE || rel->kind == REL_MUTUAL; }
 
 static void collect_shared(Optimizer *opt, Rel *rel, SharedList *list) {

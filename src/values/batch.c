@@ -1,4 +1,5 @@
 #include "values/batch.h"
+#include "values/numeric.h"
 
 Vec vec_new(Arena *arena, Type type, size_t capacity) {
     Datum *values = arena_alloc(arena, capacity * (sizeof(Datum) + sizeof(bool)));
@@ -13,7 +14,7 @@ Vec vec_repeat(Arena *arena, Type type, const Datum *value, size_t len) {
     return vec;
 }
 
-Vec vec_gather(Arena *arena, const Vec *from, const uint32_t *rows, size_t len) {
+static Vec vec_gather(Arena *arena, const Vec *from, const uint32_t *rows, size_t len) {
     Vec vec = vec_new(arena, from->type, len);
     for (size_t i = 0; i < len; i++) {
         vec.values[i] = from->values[rows[i]];
@@ -66,7 +67,7 @@ void batch_add_columns(Arena *arena, Batch *batch, const Batch *more) {
 
 static Datum copy_repr(Arena *arena, Repr repr, Datum value) {
     if (repr == REPR_BYTES) value.bytes = arena_bytes(arena, value.bytes);
-    if (repr == REPR_NUMERIC && (uint8_t)value.numeric.low == NUMERIC_TAG_WIDE)
+    if (repr == REPR_NUMERIC && numeric_is_wide(value.numeric))
         value.numeric.wide = arena_memdup(arena, value.numeric.wide, value.numeric.low >> 8);
     return value;
 }

@@ -33,7 +33,6 @@ static inline int64_t weight_add(int64_t a, int64_t b) {
 /* Room for `capacity` rows, none of them NULL. */
 Vec vec_new(Arena *arena, Type type, size_t capacity);
 Vec vec_repeat(Arena *arena, Type type, const Datum *value, size_t len); /* NULL for SQL NULL. */
-Vec vec_gather(Arena *arena, const Vec *from, const uint32_t *rows, size_t len); /* Shallow. */
 
 /* An empty batch with room for `capacity` rows of weight 1. */
 Batch batch_new(Arena *arena, const Type *types, size_t width, size_t capacity);

@@ -1,8 +1,9 @@
 /* values/encoding_exact.c: exact bytes. */
 #include "values/encoding_int.h"
+#include "values/numeric.h"
 
 static ALWAYS_INLINE bool is_wide(Repr repr, Datum value) {
-    return repr == REPR_NUMERIC && (uint8_t)value.numeric.low == NUMERIC_TAG_WIDE;
+    return repr == REPR_NUMERIC && numeric_is_wide(value.numeric);
 }
 
 static ALWAYS_INLINE size_t value_bound(Repr repr, Datum value) {

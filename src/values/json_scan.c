@@ -1,6 +1,7 @@
 #include "values/json_scan.h"
 
 #include "base/thread.h"
+#include "values/text.h"
 #include "values/utf8.h"
 
 #define SYNTAX_PREFIX "invalid JSON: "
@@ -18,13 +19,9 @@ static int32_t read_code_unit(JsonScan *scan) {
     if (scan->end - scan->at < 6 || scan->at[0] != '\\' || scan->at[1] != 'u') return -1;
     int32_t unit = 0;
     for (int i = 2; i < 6; i++) {
-        int c = scan->at[i], letter = c | 0x20;
-        if (c >= '0' && c <= '9')
-            unit = unit << 4 | (c - '0');
-        else if (letter >= 'a' && letter <= 'f')
-            unit = unit << 4 | (letter - 'a' + 10);
-        else
-            return -1;
+        int digit = hex_digit_value(scan->at[i]);
+        if (digit < 0) return -1;
+        unit = unit << 4 | digit;
     }
     scan->at += 6;
     return unit;

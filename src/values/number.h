@@ -18,6 +18,10 @@ static inline bool int_fits(TypeId type, int64_t value) {
 /* "integer out of range". Returns false. */
 bool int_range_error(TypeId type, Error *err);
 
+static inline uint64_t common_divisor(uint64_t a, uint64_t b) { /* The greatest. */
+    return b ? common_divisor(b, a % b) : a;
+}
+
 void int_print(int64_t value, Buf *out);
 
 /* Writes the decimal digits so that they end at `end`, and returns where they start. */

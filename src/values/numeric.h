@@ -72,8 +72,10 @@ bool numeric_exponent_error(Error *err); /* Returns false. */
 void numeric_print(Numeric n, Buf *out);
 
 /* The parts of a type modifier other than -1. */
-static inline int numeric_mod_precision(int32_t mod) { return (mod - 4) >> 16 & 0xffff; }
-static inline int numeric_mod_scale(int32_t mod) { return (((mod - 4) & 0x7ff) ^ 1024) - 1024; }
+static inline int numeric_mod_precision(int32_t mod) { return (mod - MOD_BIAS) >> 16 & 0xffff; }
+static inline int numeric_mod_scale(int32_t mod) {
+    return (((mod - MOD_BIAS) & 0x7ff) ^ 1024) - 1024;
+}
 MUST_USE bool numeric_fit(Numeric n, int32_t mod, Arena *arena, Numeric *out, Error *err);
 
 int numeric_scale(Numeric n);              /* 0 if it is not finite. */

@@ -3,6 +3,8 @@
 #include "values/number.h"
 
 #include <ctype.h>
+#include <float.h>
+#include <stdlib.h>
 
 /* A number, or the dash that stands for zero. */
 static bool is_nameless(Bytes text) {
@@ -91,12 +93,20 @@ static const TypeInfo *find_spelling(const char *name, Arena *arena) {
     return type_by_name(name);
 }
 
+/* The only modifier that chooses the type: float(p) is real if that has p bits. */
+static bool names_real(const char *name, const char *text) {
+    const char *modifier = strchr(text, '(');
+    return modifier && !strcmp(name, "float") && strtol(modifier + 1, NULL, 10) <= FLT_MANT_DIG;
+}
+
 static bool regtype_parse(Type type, Bytes text, const TextStyle *style, Arena *arena, Datum *out,
                           Error *err) {
     if (is_nameless(text)) return parse_nameless(text, style, arena, out, err);
     out->i = TYPE_NONE;
     bool is_array = false;
-    const TypeInfo *info = find_spelling(plain_type_name(text, arena, &is_array), arena);
+    const char *name = plain_type_name(text, arena, &is_array);
+    const TypeInfo *info =
+        find_spelling(names_real(name, arena_str(arena, text)) ? "real" : name, arena);
     if (info) out->i = is_array ? info->array : info->id;
     return out->i || error_set(err, SQLSTATE_UNDEFINED_OBJECT, "type \"%.*s\" does not exist",
                                BYTES_ARG(text));

@@ -4,8 +4,6 @@
 #include "values/forms.h"
 #include "values/utf8.h"
 
-enum { LENGTH_BIAS = 4 }; /* A modifier is the length plus this. */
-
 static bool text_parse(Type type, Bytes text, const TextStyle *style, Arena *arena, Datum *out,
                        Error *err) {
     if (type.id == TYPE_NAME) text.len = utf8_clip(text, NAME_MAX_BYTES);
@@ -28,8 +26,8 @@ static bool text_receive(Type type, Bytes binary, Arena *arena, Datum *out, Erro
 
 /* An assignment may cut only spaces. */
 static bool text_fit(Type type, bool is_explicit, Arena *arena, Datum *value, Error *err) {
-    if (type.mod < LENGTH_BIAS) return true;
-    size_t kept = utf8_offset(value->bytes, (size_t)type.mod - LENGTH_BIAS);
+    if (type.mod < MOD_BIAS) return true;
+    size_t kept = utf8_offset(value->bytes, (size_t)type.mod - MOD_BIAS);
     if (!is_explicit && bpchar_trim(value->bytes).len > kept)
         return error_set(err, SQLSTATE_STRING_DATA_RIGHT_TRUNCATION, "value too long for type %s",
                          type_display(arena, type));
@@ -38,9 +36,9 @@ static bool text_fit(Type type, bool is_explicit, Arena *arena, Datum *value, Er
 }
 
 static bool bpchar_fit(Type type, bool is_explicit, Arena *arena, Datum *value, Error *err) {
-    if (type.mod < LENGTH_BIAS) return true;
+    if (type.mod < MOD_BIAS) return true;
     Bytes text = value->bytes;
-    size_t length = utf8_length(text), wanted = (size_t)type.mod - LENGTH_BIAS;
+    size_t length = utf8_length(text), wanted = (size_t)type.mod - MOD_BIAS;
     if (length >= wanted) return text_fit(type, is_explicit, arena, value, err);
     size_t size = text.len + wanted - length;
     uint8_t *padded = memset(arena_alloc(arena, size), ' ', size);

@@ -3,7 +3,7 @@
 
 #include "values/type.h"
 
-enum { NAME_MAX_BYTES = 63, UUID_BYTES = 16 };
+enum { UUID_BYTES = 16 };
 
 /* A char(n) value as it compares, and as it is cast to text. */
 static inline Bytes bpchar_trim(Bytes text) {

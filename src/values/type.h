@@ -74,6 +74,9 @@ typedef struct Type {
     int32_t mod; /* PostgreSQL's typmod: -1 for none. An array's applies to its elements. */
 } Type;
 
+enum { NAME_MAX_BYTES = 63 };
+enum { MOD_BIAS = 4 }; /* Added to a length or precision in a modifier. */
+
 static inline Type type_of(TypeId id) { return (Type){id, -1}; }
 
 typedef LIST(Type) TypeList;

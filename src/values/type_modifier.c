@@ -2,7 +2,7 @@
 #include "values/datetime.h"
 #include "values/numeric.h"
 
-enum { LENGTH_MAX = 10485760, LENGTH_BIAS = 4, SECOND_DIGITS_MAX = 6 };
+enum { LENGTH_MAX = 10485760, SECOND_DIGITS_MAX = 6 };
 
 static const char *interval_fields_text(int fields) {
     switch (fields) {
@@ -41,7 +41,7 @@ const char *type_display(Arena *arena, Type type) {
         return arena_printf(arena, "%s[]", type_display(arena, (Type){info->element, mod}));
     switch (type.id) {
     case TYPE_BPCHAR:
-    case TYPE_VARCHAR: return arena_printf(arena, "%s(%d)", info->sql_name, mod - LENGTH_BIAS);
+    case TYPE_VARCHAR: return arena_printf(arena, "%s(%d)", info->sql_name, mod - MOD_BIAS);
     case TYPE_NUMERIC:
         return arena_printf(arena, "numeric(%d,%d)", numeric_mod_precision(mod),
                             numeric_mod_scale(mod));
@@ -61,7 +61,7 @@ static bool length_modifier(const char *name, const int *args, size_t count, int
     if (args[0] < 1) return refuse(err, "length for type %s must be at least 1", name);
     if (args[0] > LENGTH_MAX)
         return refuse(err, "length for type %s cannot exceed %d", name, LENGTH_MAX);
-    *mod = args[0] + LENGTH_BIAS;
+    *mod = args[0] + MOD_BIAS;
     return true;
 }
 
@@ -72,7 +72,7 @@ static bool numeric_modifier(const int *args, size_t count, int32_t *mod, Error 
         return refuse(err, "NUMERIC precision %d must be between 1 and %d", precision, most);
     if (scale < -most || scale > most)
         return refuse(err, "NUMERIC scale %d must be between %d and %d", scale, -most, most);
-    *mod = (precision << 16 | (scale & 0x7ff)) + LENGTH_BIAS;
+    *mod = (precision << 16 | (scale & 0x7ff)) + MOD_BIAS;
     return true;
 }
 

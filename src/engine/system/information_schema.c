@@ -9,7 +9,7 @@
 #include <float.h>
 #include <inttypes.h>
 
-enum { LENGTH_BIAS = 4, CHAR_MAX_BYTES = 4, SECOND_DIGITS = 6, UNSET_PRECISION = 0xffff };
+enum { CHAR_MAX_BYTES = 4, SECOND_DIGITS = 6, UNSET_PRECISION = 0xffff };
 
 static Param cell_yes(bool value) { return cell_text(value ? "YES" : "NO"); }
 static Param cell_number(SystemScan *scan, int64_t value) {
@@ -76,7 +76,7 @@ static Facets facets_of(Arena *arena, Type type) {
     case TYPE_TEXT:
     case TYPE_VARCHAR:
     case TYPE_BPCHAR:
-        if (has_mod) f.length = cell_int(type.mod - LENGTH_BIAS);
+        if (has_mod) f.length = cell_int(type.mod - MOD_BIAS);
         f.octets = cell_int(has_mod ? f.length.value.i * CHAR_MAX_BYTES : 1 << 30);
         break;
     case TYPE_INT2:

@@ -46,7 +46,7 @@ zone(A) ::= WITH_LA|WITHOUT(T) TIME ZONE. { A = T; }
 
 %type interval_fields {IntervalFields}
 interval_fields(A) ::= interval_unit(A).
-interval_fields(A) ::= interval_unit(F) TO interval_unit(L). { A = interval_span(p, F, L); }
+interval_fields(A) ::= interval_unit(F) TO interval_unit(L). { A = interval_range(p, F, L); }
 %type interval_unit {IntervalFields}
 interval_unit(A) ::= YEAR|MONTH|DAY|HOUR|MINUTE(T). { A = interval_unit(T, -1); }
 interval_unit(A) ::= SECOND(T).                     { A = interval_unit(T, -1); }

@@ -3,7 +3,6 @@
 input ::= START_STATEMENTS statements.
 input ::= START_QUERY query(Q).     { p->query = Q; }
 input ::= START_EXPRESSION expr(X). { p->expr = X; }
-input ::= START_TYPE type(Y).       { p->type = Y; }
 statements ::= statement_opt.
 statements ::= statements SEMI statement_opt.
 statement_opt ::= .

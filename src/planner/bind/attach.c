@@ -35,17 +35,10 @@ const Expr *bind_once(Binder *b, const Expr *expr) {
     return column;
 }
 
-static bool fits(const Expr *expr, int *budget) {
-    if (--*budget < 0) return false;
-    for (size_t i = 0; i < expr->args.len; i++)
-        if (!fits(expr->args.items[i], budget)) return false;
-    return true;
-}
-
 const Expr *bind_shared(Binder *b, const Expr *expr) {
     if (!expr) return NULL;
     int budget = MAX_REPEATED_NODES;
-    bool is_small = fits(expr, &budget);
+    bool is_small = expr_fits(expr, &budget);
     if (is_small && !expr_is_volatile(expr)) return expr;
     if (!b->level->clause.standalone) return bind_once(b, expr);
     if (!is_small)

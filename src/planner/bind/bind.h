@@ -347,11 +347,8 @@ bool bind_check_not_missing(Binder *b, const CallSite *site); /* For one that di
 
 /* With `set`, a call that yields rows or several columns is returned there, and as a dummy. */
 const Expr *bind_call(Binder *b, const Ast *ast, Pending **set);
-const Expr *bind_apply(Binder *b, const Overload *overload, int offset);
 const Expr *bind_operator(Binder *b, const AstName *name, const Expr *left, const Expr *right,
                           int offset); /* `left` is NULL for a prefix operator. */
-const Expr *bind_builtin(Binder *b, const char *name, int offset, const Expr *const *args,
-                         size_t count);
 /* An internal function with one signature, given its arguments as they are. */
 const Expr *bind_internal(Binder *b, const char *name, Type result, const Expr *const *args,
                           size_t count);

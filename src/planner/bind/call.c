@@ -13,7 +13,7 @@ static bool check_volatility(Binder *b, const Func *func, int offset) {
                         "function in the query that reads the view.");
 }
 
-const Expr *bind_apply(Binder *b, const Overload *overload, int offset) {
+static const Expr *bind_apply(Binder *b, const Overload *overload, int offset) {
     if (!check_volatility(b, overload->func, offset)) return NULL;
     ExprList args = overload->args;
     return expr_call(b->arena, overload->func, overload->result, args.items, args.len);
@@ -52,8 +52,8 @@ const Expr *bind_operator(Binder *b, const AstName *name, const Expr *left, cons
     return bind_check_operands(b, call->args.items[0], call->args.items[1], offset) ? call : NULL;
 }
 
-const Expr *bind_builtin(Binder *b, const char *name, int offset, const Expr *const *args,
-                         size_t count) {
+static const Expr *bind_builtin(Binder *b, const char *name, int offset, const Expr *const *args,
+                                size_t count) {
     CallSite site = {.name.name = name, .internal = true, .offset = offset};
     return resolve_and_apply(b, site, args, count);
 }

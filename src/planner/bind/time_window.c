@@ -56,7 +56,7 @@ static int64_t bind_length(Binder *b, const TimeWindow *window, size_t at, const
     return 0;
 }
 
-/* Unlike bind_builtin, this does not tie the query to a time zone. Windows do not depend on one. */
+/* Unlike a user's call, this does not tie the query to a time zone: windows depend on none. */
 static const Expr *call(Binder *b, const char *name, const Expr *const *args, size_t count) {
     TypeId types[FUNC_MAX_ARGS];
     for (size_t i = 0; i < count; i++) types[i] = args[i]->type.id;

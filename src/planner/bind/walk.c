@@ -27,12 +27,7 @@ const Expr *bind_walk_expr(Walk *walk, const Expr *expr) {
     for (size_t i = 0; i < expr->args.len; i++) {
         const Expr *arg = bind_walk_expr(walk, expr->args.items[i]);
         if (arg == expr->args.items[i]) continue;
-        if (!copy) {
-            copy = expr_new(b->arena, expr->kind, expr->type, expr->args.items, expr->args.len);
-            ExprList args = copy->args;
-            *copy = *expr;
-            copy->args = args;
-        }
+        if (!copy) copy = expr_copy(b->arena, expr);
         copy->args.items[i] = arg;
     }
     return copy ? copy : expr;
