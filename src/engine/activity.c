@@ -19,8 +19,8 @@ void activity_open(Session *session, const SessionConfig *config) {
     entry->session = session;
     entry->activity = (Activity){config->backend_pid, session_user(session),
                                  .client_port = config->client.port, .opened = now()};
-    copy_clipped(entry->activity.client_host, sizeof entry->activity.client_host,
-                 config->client.host);
+    snprintf(entry->activity.client_host, sizeof entry->activity.client_host, "%s",
+             config->client.host);
     activity_rest(session, SESSION_IDLE);
     Registry *registry = engine_registry(session->engine);
     mutex_lock(&registry->mutex);

@@ -213,7 +213,8 @@ static int search(Regex *regex, Bytes text, size_t from, RegexDetail detail) {
     if (status >= 0 && (shape->is_simple || detail == REGEX_WHETHER)) return status;
 
     /* Either the first match may not be the right one, or backtracking met a limit. */
-    if (!shape->has_backreferences) {
+    bool is_longest = status >= 0 && !shape->wants_shortest && offsets[1] == text.len;
+    if (!shape->has_backreferences && !is_longest) {
         int failure = status;
         status = run_dfa(regex, text, status < 0 ? from : offsets[0],
                          shape->wants_shortest || detail == REGEX_WHETHER);
