@@ -254,6 +254,20 @@ bool ddl_has_constraint(const Object *table, const char *name) {
     return key && !strcmp(key->value, name);
 }
 
+const Object *ddl_find_unique(Command *command, const Object *table, const char *name) {
+    const Object *index = catalog_find(command->catalog, table->schema, name);
+    return index && index->parent == table->id && object_option(index, INDEX_OPTION_CONSTRAINT)
+               ? index
+               : NULL;
+}
+
+bool ddl_check_constraint_name(Command *command, const Object *table, const char *name,
+                               Error *err) {
+    return (!ddl_has_constraint(table, name) && !ddl_find_unique(command, table, name)) ||
+           error_set(err, SQLSTATE_DUPLICATE_OBJECT,
+                     "constraint \"%s\" for relation \"%s\" already exists", name, table->name);
+}
+
 const char *ddl_choose_name(Command *command, const Object *owner, const char *middle,
                             const char *suffix) {
     for (int attempt = 0;; attempt++) {

@@ -49,6 +49,11 @@ const char *ddl_choose_name(Command *command, const Object *owner, const char *m
                             const char *suffix);
 
 bool ddl_has_constraint(const Object *table, const char *name); /* A check or its primary key. */
+/* The index of the table's UNIQUE constraint of that name, or NULL. */
+const Object *ddl_find_unique(Command *command, const Object *table, const char *name);
+/* Fails if any kind of constraint on the table has the name. */
+MUST_USE bool ddl_check_constraint_name(Command *command, const Object *table, const char *name,
+                                        Error *err);
 
 /* Appends a column, and its type to the layout. Fails on a repeated name or too many columns. */
 MUST_USE bool ddl_add_column(Object *relation, const char *name, Type type, Error *err);

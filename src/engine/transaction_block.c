@@ -77,6 +77,26 @@ bool session_sync(Session *session, Error *err) {
     return commit_block(session, err);
 }
 
+/* What AND CHAIN carries over to the next transaction. */
+typedef struct Modes {
+    const char *isolation, *read_only;
+} Modes;
+
+static Modes current_modes(const Session *session, Arena *arena) {
+    return (Modes){arena_strdup(arena, settings_get(&session->settings, SETTING_ISOLATION)),
+                   arena_strdup(arena, settings_get(&session->settings, SETTING_READ_ONLY))};
+}
+
+static void begin_again(Session *session, BlockState state, Modes modes) {
+    Error unused; /* The values have been accepted before. */
+    begin_implicit(session);
+    session->block.state = state;
+    if (!settings_set(&session->settings, SETTING_ISOLATION, modes.isolation, SCOPE_LOCAL,
+                      &unused) ||
+        !settings_set(&session->settings, SETTING_READ_ONLY, modes.read_only, SCOPE_LOCAL, &unused))
+        assert(false);
+}
+
 static void undo_to(Session *session, const Savepoint *savepoint) {
     portal_close_later(session, savepoint->portals);
     settings_undo(&session->settings, savepoint->settings);
@@ -93,11 +113,14 @@ void session_abort(Session *session) {
     /* Undoing now, and not at ROLLBACK, frees the locks for others. */
     if (block->savepoints.len) {
         undo_to(session, &block->savepoints.items[block->savepoints.len - 1]);
-    } else {
-        block_rollback(session);
-        begin_implicit(session);
+        block->state = BLOCK_FAILED;
+        return;
     }
-    block->state = BLOCK_FAILED;
+    Arena arena = {0};
+    Modes modes = current_modes(session, &arena);
+    block_rollback(session);
+    begin_again(session, BLOCK_FAILED, modes);
+    arena_release(&arena);
 }
 
 static bool is_explicit(const Session *session) {
@@ -196,20 +219,15 @@ static bool end_run(Command *command, Error *err) {
         session_warn(session, SQLSTATE_NO_ACTIVE_SQL_TRANSACTION,
                      "there is no transaction in progress");
     }
-    const Settings *settings = &session->settings;
-    const char *isolation = arena_strdup(command->arena, settings_get(settings, SETTING_ISOLATION));
-    const char *read_only = arena_strdup(command->arena, settings_get(settings, SETTING_READ_ONLY));
+    Modes modes = current_modes(session, command->arena);
     if (commits && session->block.state != BLOCK_FAILED) {
         if (!commit_block(session, err)) return false;
     } else {
         command->tag = "ROLLBACK";
         block_rollback(session);
     }
-    if (!chain) return true;
-    begin_implicit(session);
-    session->block.state = BLOCK_EXPLICIT;
-    return block_set(session, SETTING_ISOLATION, isolation, true, err) &&
-           block_set(session, SETTING_READ_ONLY, read_only, true, err);
+    if (chain) begin_again(session, BLOCK_EXPLICIT, modes);
+    return true;
 }
 
 static bool savepoint_run(Command *command, Error *err) {

@@ -76,8 +76,8 @@ static bool drop_check(Command *command, const Object *old, const char *name, Er
 static bool drop_constraint(Command *command, const Object *old, const TableChange *change,
                             Error *err) {
     if (ddl_has_constraint(old, change->name)) return drop_check(command, old, change->name, err);
-    const Object *index = catalog_find(command->catalog, old->schema, change->name);
-    if (index && index->parent == old->id && object_option(index, INDEX_OPTION_CONSTRAINT)) {
+    const Object *index = ddl_find_unique(command, old, change->name);
+    if (index) {
         if (!ddl_check_unmaintained(command, index, "drop", err)) return false;
         ddl_remove(command, index->id);
         return true;

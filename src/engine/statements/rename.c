@@ -37,10 +37,13 @@ static void record_on_table(Command *command, const Object *old, const char *pri
 static bool rename_object(Command *command, const Object *old, const char *name, Error *err) {
     Object *object = ddl_edit(command, old);
     object->name = arena_strdup(&object->arena, name);
-    if (!rename_check_is_free(command, object, err)) return false;
+    const Object *parent = catalog_get(command->catalog, old->parent);
+    bool is_constraint = object_option(old, INDEX_OPTION_CONSTRAINT);
+    if (!rename_check_is_free(command, object, err) ||
+        (is_constraint && !ddl_check_constraint_name(command, parent, name, err)))
+        return false;
     ddl_put(command, object);
-    if (object_option(old, INDEX_OPTION_CONSTRAINT) || object_is_subsource(old))
-        record_on_table(command, catalog_get(command->catalog, old->parent), NULL);
+    if (is_constraint || object_is_subsource(old)) record_on_table(command, parent, NULL);
     return respell_all(command, &(Renaming){old, name, -1}, err);
 }
 
@@ -132,7 +135,8 @@ static bool rename_primary_key(Command *command, const Object *table, const Rena
         return set_schema(command, &index, rename->schema, err); /* Refuses. */
     }
     if (!check_may_name(command, table, rename->to, err) ||
-        !ddl_check_name_is_free(command, table->schema, rename->to, err))
+        !ddl_check_name_is_free(command, table->schema, rename->to, err) ||
+        !ddl_check_constraint_name(command, table, rename->to, err))
         return false;
     return record_on_table(command, table, rename->to), true;
 }

@@ -78,18 +78,12 @@ static const char *only_column(Arena *arena, Ast *ast) {
     return name;
 }
 
-static bool check_name_is_free(const Object *table, const char *name, Error *err) {
-    return !ddl_has_constraint(table, name) ||
-           error_set(err, SQLSTATE_DUPLICATE_OBJECT,
-                     "constraint \"%s\" for relation \"%s\" already exists", name, table->name);
-}
-
 /* A key's name is also its index's, so it must be free in the schema. */
 static bool check_key_name(Command *command, const Object *table, const char *name, Error *err) {
     if (!strcmp(name, table->name))
         return error_set(err, SQLSTATE_DUPLICATE_TABLE, "relation \"%s\" already exists", name);
     return ddl_check_name_is_free(command, table->schema, name, err) &&
-           check_name_is_free(table, name, err);
+           ddl_check_constraint_name(command, table, name, err);
 }
 
 static bool add_check(Command *command, Object *table, const ConstraintDef *constraint,
@@ -101,7 +95,7 @@ static bool add_check(Command *command, Object *table, const ConstraintDef *cons
     const char *name = constraint->name;
     const char *column = only_column(command->arena, constraint->check.expr);
     if (!name) name = ddl_choose_name(command, table, column, "check");
-    if (!check_name_is_free(table, name, err)) return false;
+    if (!ddl_check_constraint_name(command, table, name, err)) return false;
     Check check = {arena_strdup(&table->arena, name), object_copy_sql(table, &sql),
                    txn_new_id(command->txn)};
     list_push(&table->arena, &table->checks, check);
