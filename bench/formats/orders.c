@@ -1,7 +1,7 @@
 /* orders.c: makes orders, and writes them in each format with no help from the decoders. */
 #include "orders.h"
 
-#include "base/scram.h"
+#include "base/base64.h"
 #include "formats/protobuf/schema.h"
 
 #include <inttypes.h>
@@ -106,7 +106,7 @@ const char *order_protobuf_schema(Arena *arena) {
         put_sized(&message, MESSAGE_FIELD, buf_bytes(&field));
     }
     put_sized(&file, FILE_MESSAGE, buf_bytes(&message));
-    return scram_base64(buf_bytes(&file), arena);
+    return base64_print(buf_bytes(&file), arena);
 }
 
 void order_write_protobuf(const Order *order, Buf *out) {
