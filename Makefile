@@ -187,7 +187,7 @@ fuzz-inputs:
 	scripts/install-deps fuzz
 	@$(MAKE) --output-sync $(FUZZERS:%=build-fuzz/%.run) BUILD=build-fuzz CC=clang CFLAGS="$(FUZZ_FLAGS)"
 
-$(BUILD)/tests/fuzz/%_fuzz: $(BUILD)/tests/fuzz/%_fuzz.o $(BUILD)/tests/fuzz/fuzz.o $(BUILD)/src/cli/machine.o \
+$(BUILD)/tests/fuzz/%_fuzz: $(BUILD)/tests/fuzz/%_fuzz.o $(BUILD)/tests/fuzz/fuzz.o $(BUILD)/src/cli/files.o \
                             $(BUILD)/libfreshet.a
 	@$(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -o $@ $^ $(LINK_FLAGS)
 
@@ -262,7 +262,7 @@ bench-engine:
 	cd bench/engine/peers && env -u CC -u CFLAGS -u LDFLAGS cargo build --release --locked
 	$(PYTHON) bench/engine.py $(OPTIONS)
 
-$(BUILD)/bench/engine-alone: $(patsubst %.c,$(BUILD)/%.o,$(wildcard bench/engine/*.c) src/cli/machine.c) $(BUILD)/libfreshet.a
+$(BUILD)/bench/engine-alone: $(patsubst %.c,$(BUILD)/%.o,$(wildcard bench/engine/*.c) src/cli/files.c) $(BUILD)/libfreshet.a
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK_FLAGS)
 
 .PHONY: bench-scale

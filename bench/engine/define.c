@@ -1,6 +1,6 @@
 #include "define.h"
 
-#include "cli/machine.h"
+#include "cli/files.h"
 #include "engine/session.h"
 
 static bool run_statement(Session *session, size_t index, Error *err) {

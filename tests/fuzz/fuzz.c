@@ -1,6 +1,6 @@
 #include "fuzz.h"
 
-#include "cli/machine.h"
+#include "cli/files.h"
 #include "values/utf8.h"
 
 #include <stdio.h>
