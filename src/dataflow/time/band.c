@@ -1,6 +1,7 @@
 #include "dataflow/time/band.h"
 
 #include "dataflow/time/gaps.h"
+#include "values/datetime.h"
 #include "values/encoding_int.h"
 
 bool band_time(const Entry *entry, int64_t *time) {
@@ -17,10 +18,11 @@ BandRange band_range(const Op *op, int side, int64_t time) {
     int64_t after = side ? band->left_gap : band->right_gap;
     int64_t before = side ? band->right_gap : band->left_gap;
     time = time_of(own, (Datum){.i = time});
-    int64_t first = after == NO_GAP ? INT64_MIN : time_shift(time, after);
+    /* Dates go on after the last timestamp, where times no longer tell them apart. */
+    int64_t first = after == NO_GAP ? INT64_MIN : time_shift(MIN(time, TIMESTAMP_END), after);
     int64_t last = before == NO_GAP ? INT64_MAX : time_shift(time, -before);
     BandRange range = {time_ceiling(other, first).i, INT64_MAX};
-    if (last != INT64_MAX)
+    if (last < TIMESTAMP_END)
         range.last = time_ceiling(other, time_shift(last, 1)).i - (last != INT64_MIN);
     return range;
 }
