@@ -47,11 +47,12 @@ bool file_sync_dir(const char *path, Error *err) {
 bool file_list_dir(const char *path, Arena *arena, StringList *names, Error *err) {
     DIR *dir = opendir(path);
     if (!dir) return error_errno(err, "could not read directory \"%s\"", path);
-    for (const struct dirent *entry; (entry = readdir(dir));)
+    for (const struct dirent *entry; (errno = 0, entry = readdir(dir));)
         if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
             list_push(arena, names, arena_strdup(arena, entry->d_name));
+    bool ok = !errno || error_errno(err, "could not read directory \"%s\"", path);
     closedir(dir);
-    return true;
+    return ok;
 }
 
 bool file_read(const char *path, Buf *out, Error *err) {

@@ -8,7 +8,7 @@
 MUST_USE bool file_make_dir(const char *path, Error *err);
 MUST_USE bool file_sync_dir(const char *path, Error *err);
 
-/* The names in a directory, in `arena`, in no order. */
+/* The names in a directory, in `arena`, in no order. A list cut short is a failure. */
 MUST_USE bool file_list_dir(const char *path, Arena *arena, StringList *names, Error *err);
 
 MUST_USE bool file_read(const char *path, Buf *out, Error *err);

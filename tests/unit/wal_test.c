@@ -3,6 +3,9 @@
 #include "base/file.h"
 #include "unit.h"
 
+#include <dirent.h>
+#include <dlfcn.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -139,11 +142,34 @@ START_TEST(reserving_space_adds_no_records_and_may_be_refused) {
     ck_assert_str_eq(reopen(1), "[one][two]");
 }
 
+static bool hides_second_segment;
+
+/* Stands in for the C library's, as on a disk that fails partway through a directory. */
+struct dirent *readdir(DIR *dir) { // NOLINT(readability-inconsistent-declaration-parameter-name)
+    struct dirent *(*real)(DIR *) = dlsym(RTLD_NEXT, "readdir");
+    struct dirent *entry = real(dir);
+    if (!entry || !hides_second_segment || !strstr(entry->d_name, "2.log")) return entry;
+    errno = EIO;
+    return NULL;
+}
+
+START_TEST(a_listing_that_fails_is_not_taken_for_a_shorter_log) {
+    reopen(1);
+    commit("one");
+    next_segment();
+    commit("two");
+    hides_second_segment = true;
+    ck_assert_str_eq(reopen(1), SQLSTATE_IO_ERROR);
+    hides_second_segment = false;
+    ck_assert_str_eq(reopen(1), "[one][two]");
+}
+
 void unit_add_tests(TCase *tests) {
     tcase_add_checked_fixture(tests, NULL, close_log);
     tcase_add_loop_test(tests, a_tail_torn_at_any_length_is_cut_off, 0, 2);
     tcase_add_test(tests, damage_before_the_last_record_is_reported_and_left_alone);
     tcase_add_test(tests, a_checkpoint_forgets_the_segments_before_its_own);
     tcase_add_test(tests, only_the_last_segment_may_be_torn_and_none_may_be_missing);
+    tcase_add_test(tests, a_listing_that_fails_is_not_taken_for_a_shorter_log);
     tcase_add_test(tests, reserving_space_adds_no_records_and_may_be_refused);
 }
