@@ -2,12 +2,18 @@
 
 #include "base/log.h"
 
+#undef free
+
 _Thread_local int64_t mem_growth;
+
+void *mem_adopt(void *memory) {
+    mem_growth += (int64_t)malloc_usable_size(memory);
+    return memory;
+}
 
 static void *checked(void *memory, size_t size) {
     if (UNLIKELY(!memory)) log_fatal("out of memory allocating %zu bytes", size);
-    mem_growth += (int64_t)malloc_usable_size(memory);
-    return memory;
+    return mem_adopt(memory);
 }
 
 void *mem_alloc(size_t size) { return checked(malloc(size ? size : 1), size); }
@@ -24,7 +30,7 @@ char *mem_strdup(const char *text) { return checked(strdup(text), strlen(text));
 void mem_free(void *memory) {
     if (!memory) return;
     mem_growth -= (int64_t)malloc_usable_size(memory);
-    (free)(memory);
+    free(memory);
 }
 
 #if defined __SANITIZE_ADDRESS__ || defined __SANITIZE_THREAD__

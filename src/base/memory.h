@@ -18,8 +18,10 @@ RETURNS_MEMORY char *mem_strdup(const char *text);
 
 /* What this thread has allocated less what it has freed, since budget.h last took the count. */
 extern _Thread_local int64_t mem_growth;
+/* Counts what a library has allocated and left to us to free, and returns it. Accepts NULL. */
+void *mem_adopt(void *memory);
 void mem_free(void *memory);
-#define free(memory) mem_free(memory) /* So that no call escapes the count. */
+#define free mem_free /* So that no use escapes the count, not even as a callback. */
 
 size_t mem_in_use(void); /* By the whole process, libraries too. It walks the heap. */
 

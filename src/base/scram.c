@@ -46,7 +46,7 @@ static void derive_keys(ScramVerifier *verifier, const char *password) {
     check_openssl(PKCS5_PBKDF2_HMAC(password, (int)strlen(password), verifier->salt,
                                     (int)verifier->salt_len, verifier->iterations, EVP_sha256(),
                                     sizeof salted.bytes, salted.bytes));
-    free(prepared);
+    free(mem_adopt(prepared));
     ScramKey client_key = hmac(key_bytes(&salted), bytes_of_str("Client Key"));
     verifier->stored_key = hash(&client_key);
     verifier->server_key = hmac(key_bytes(&salted), bytes_of_str("Server Key"));

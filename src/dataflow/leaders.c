@@ -159,7 +159,7 @@ static void end_change(Leaders *self, Group *group) {
     const EntryList *rows = group->next;
     size_t room = ENCODING_SLACK;
     for (size_t i = 0; i < rows->len; i++) room += rows->items[i].len + 5;
-    if (group->packed) arena_defer(&self->op.scratch, mem_free, group->packed);
+    if (group->packed) arena_defer(&self->op.scratch, free, group->packed);
     uint8_t *at = mem_alloc(room);
     *group = (Group){at, .count = rows->len};
     for (const Entry *row = rows->items; row < rows->items + rows->len; row++) {

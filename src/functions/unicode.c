@@ -133,7 +133,7 @@ static bool normalize(Call *call, const Datum *args, Datum *out) {
                                         UTF8PROC_STABLE | (compatible ? UTF8PROC_COMPAT : 0) |
                                             (composed ? UTF8PROC_COMPOSE : UTF8PROC_DECOMPOSE));
     if (len < 0) return error_set(call->err, SQLSTATE_OUT_OF_MEMORY, "%s", utf8proc_errmsg(len));
-    arena_defer(call->arena, free, mapped);
+    arena_defer(call->arena, free, mem_adopt(mapped));
     return check_length(call, (size_t)len) && return_bytes(bytes_of(mapped, (size_t)len), out);
 }
 

@@ -192,7 +192,7 @@ bool project_of_script(Arena *arena, const Script *script, Project *out, Error *
 
 /* A file may be named twice, or reached through a link. */
 static bool was_read(Reading *reading, const char *path) {
-    char *real = realpath(path, NULL);
+    char *real = mem_adopt(realpath(path, NULL));
     if (!real) return false;
     arena_defer(reading->arena, free, real);
     for (size_t i = 0; i < reading->real_paths.len; i++)

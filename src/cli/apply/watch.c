@@ -43,7 +43,7 @@ static void add_watches(Watch *watch) {
             !files_find(watch->options->paths.items[i], SQL_SUFFIX, &arena, &found, &ignored);
     for (size_t i = 0; i < found.folders.len; i++) watch_folder(watch, found.folders.items[i]);
     for (size_t i = 0; i < found.files.len; i++) {
-        char *target = realpath(found.files.items[i], NULL);
+        char *target = mem_adopt(realpath(found.files.items[i], NULL));
         watch_parent(watch, &arena, found.files.items[i]);
         if (target) watch_parent(watch, &arena, target);
         free(target);

@@ -243,7 +243,7 @@ AvroEncoder *avro_encoder_open(const DecoderColumn *columns, size_t count, AvroS
     arena_defer(arena, close_encoder, encoder);
     for (size_t i = 0; i < count; i++) encoder->mappings[i] = mapping_of(columns[i].type);
     json_t *json = build_schema(encoder, shape, arena);
-    char *text = json_dumps(json, JSON_COMPACT);
+    char *text = mem_adopt(json_dumps(json, JSON_COMPACT));
     json_decref(json);
     arena_defer(arena, free, text);
     encoder->schema = text;
