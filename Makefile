@@ -29,11 +29,13 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvl
 COMPILE_FLAGS = -std=gnu11 -D_GNU_SOURCE -pthread -Isrc -I$(BUILD)/gen $(WARNINGS) \
                 $(shell pkg-config --cflags $(LIBRARIES))
 LINK_FLAGS = -pthread $(shell pkg-config --libs $(LIBRARIES)) -lm
+LINK = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK_FLAGS)
+objects = $(patsubst %.c,$(BUILD)/%.o,$(wildcard $1))
 
 SOURCES := $(wildcard src/*/*.c src/*/*/*.c)
 GRAMMAR := $(BUILD)/gen/parser/grammar.c
-CLI_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter src/cli/%,$(SOURCES)))
-LIB_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out src/cli/%,$(SOURCES))) $(GRAMMAR:.c=.o)
+CLI_OBJECTS := $(call objects,$(filter src/cli/%,$(SOURCES)))
+LIB_OBJECTS := $(call objects,$(filter-out src/cli/%,$(SOURCES))) $(GRAMMAR:.c=.o)
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
 C_FILES = $(shell find $(wildcard src tests bench) -name '*.[ch]')
 JAVA_FILES = $(shell find sql-examples tests bench -name '*.java')
@@ -46,7 +48,7 @@ BIOME := scripts/with-drivers biome
 all: $(BUILD)/freshet
 
 $(BUILD)/freshet: $(CLI_OBJECTS) $(SANITIZER_OBJECTS) $(BUILD)/libfreshet.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK_FLAGS)
+	$(LINK)
 
 $(BUILD)/libfreshet.a: $(LIB_OBJECTS)
 	@rm -f $@
@@ -70,7 +72,7 @@ $(BUILD)/gen/%.o: $(BUILD)/gen/%.c
 	$(CC) $(COMPILE_FLAGS) $(CFLAGS) -Wno-missing-prototypes -Wno-unused-variable -MMD -MP -c -o $@ $<
 
 $(BUILD)/tests/unit/%_test: $(BUILD)/tests/unit/%_test.o $(BUILD)/tests/unit/main.o $(BUILD)/libfreshet.a
-	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell pkg-config --libs check) $(LINK_FLAGS)
+	@$(LINK) $(shell pkg-config --libs check)
 
 # The folders stand for files that have been removed.
 CONSOLE_FILES := $(wildcard console/*.html console/*.svg console/*.js console/*/*)
@@ -148,12 +150,12 @@ soak:
 
 SIMULATION_SOURCES := $(wildcard tests/simulation/*.c)
 SIMULATE := $(BUILD)/tests/simulation/simulate
+SEED ?= 1
 SEEDS ?= 600
 SWEEPS ?= 5
 
-$(SIMULATE): $(SIMULATION_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/libfreshet.a
-	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK_FLAGS) \
-	    $$(sed -n 's/^WRAP(\(.*\));/-Wl,--wrap=\1/p' $(SIMULATION_SOURCES))
+$(SIMULATE): $(call objects,$(SIMULATION_SOURCES)) $(BUILD)/libfreshet.a
+	@$(LINK) $$(sed -n 's/^WRAP(\(.*\));/-Wl,--wrap=\1/p' $(SIMULATION_SOURCES))
 
 simulate-quick: $(SIMULATE)
 	$< scripted 1 2
@@ -168,7 +170,6 @@ simulate-planted: $(SIMULATE)
 	$< planted $(SEED) $(SEEDS)
 
 QUERIES ?= 100000
-SEED ?= 1
 
 fuzz:
 	scripts/install-deps test
@@ -189,7 +190,7 @@ fuzz-inputs:
 
 $(BUILD)/tests/fuzz/%_fuzz: $(BUILD)/tests/fuzz/%_fuzz.o $(BUILD)/tests/fuzz/fuzz.o $(BUILD)/src/cli/files.o \
                             $(BUILD)/libfreshet.a
-	@$(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -o $@ $^ $(LINK_FLAGS)
+	@$(LINK) -fsanitize=fuzzer
 
 %_fuzz.run: %_fuzz
 	@mkdir -p $<.corpus
@@ -204,89 +205,7 @@ corpus:
 	CORPUS=$(CORPUS) $(PYTHON) -m pytest -q --timeout 300 tests/corpus_files
 	$(PYTHON) tests/corpus.py $(CORPUS)
 
-.PHONY: bench bench-serving bench-sink bench-tpch bench-growth bench-subscribers bench-formats
-.PHONY: bench-bounded bench-backfill
-
-SHOP_SOURCES := $(wildcard bench/ingest/*.c)
-
-bench:
-	scripts/install-deps test
-	@$(MAKE) all $(BUILD)/bench/shop
-	$(PYTHON) bench/ingest.py
-
-bench-serving bench-sink: bench-%:
-	scripts/install-deps test
-	@$(MAKE) all $(BUILD)/bench/shop
-	$(PYTHON) bench/$*.py
-
-bench-tpch bench-growth bench-subscribers bench-bounded bench-backfill: bench-%:
-	scripts/install-deps test
-	@$(MAKE) all
-	$(PYTHON) bench/$*.py
-
-.PHONY: bench-instrumentation
-
-bench-instrumentation:
-	scripts/install-deps test valgrind
-	@$(MAKE) all
-	@$(MAKE) all BUILD=$(BUILD)/bare CFLAGS="$(CFLAGS) -DNO_INSTRUMENTATION"
-	$(PYTHON) bench/instrumentation.py $(BUILD)/bare/freshet
-
-.PHONY: bench-nexmark
-
-bench-nexmark:
-	scripts/install-deps test bench
-	@$(MAKE) all $(BUILD)/bench/shop $(BUILD)/bench/nexmark-produce
-	$(PYTHON) bench/nexmark.py $(OPTIONS)
-
-$(BUILD)/bench/nexmark-produce: $(patsubst %.c,$(BUILD)/%.o,$(wildcard bench/nexmark/*.c) bench/ingest/shop.c)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK_FLAGS)
-
-.PHONY: bench-latency
-
-bench-latency:
-	scripts/install-deps test peers
-	@$(MAKE) all $(BUILD)/bench/latency-load
-	$(PYTHON) bench/latency.py $(OPTIONS)
-
-$(BUILD)/bench/latency-load: $(patsubst %.c,$(BUILD)/%.o,$(wildcard bench/latency/*.c) bench/ingest/shop.c)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK_FLAGS)
-
-.PHONY: bench-engine
-
-# The crates hold C too, and another compiler or other flags would have them all built again.
-bench-engine: export CARGO_TARGET_DIR := $(dir $(VENV))cargo
-bench-engine:
-	scripts/install-deps test
-	@$(MAKE) $(BUILD)/bench/engine-alone
-	cd bench/engine/peers && env -u CC -u CFLAGS -u LDFLAGS cargo build --release --locked
-	$(PYTHON) bench/engine.py $(OPTIONS)
-
-$(BUILD)/bench/engine-alone: $(patsubst %.c,$(BUILD)/%.o,$(wildcard bench/engine/*.c) src/cli/files.c) $(BUILD)/libfreshet.a
-	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK_FLAGS)
-
-.PHONY: bench-scale
-
-bench-scale:
-	scripts/install-deps test
-	@$(MAKE) all $(BUILD)/bench/payments
-	$(PYTHON) bench/scale.py $(OPTIONS)
-
-$(BUILD)/bench/payments: $(BUILD)/bench/scale/payments.o $(BUILD)/bench/ingest/shop.o
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK_FLAGS)
-
-FORMATS_SOURCES := $(wildcard bench/formats/*.c)
-
-bench-formats:
-	scripts/install-deps build
-	@$(MAKE) $(BUILD)/bench/decode
-	$(BUILD)/bench/decode
-
-$(BUILD)/bench/decode: $(patsubst %.c,$(BUILD)/%.o,$(FORMATS_SOURCES)) $(BUILD)/libfreshet.a
-	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK_FLAGS)
-
-$(BUILD)/bench/shop: $(patsubst %.c,$(BUILD)/%.o,$(SHOP_SOURCES))
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK_FLAGS)
+include bench/bench.mk
 
 .PHONY: lint lint-text lint-clients lint-console lint-c format
 
