@@ -1,5 +1,6 @@
 /* arrangements/builder.h: sorts and consolidates entries, in any order, into runs.
- * A zeroed Builder is ready, and is ready again after builder_finish. */
+ * A zeroed Builder is ready, and is ready again after builder_finish.
+ * Threads: one user at a time. */
 #pragma once
 
 #include "arrangements/run.h"

@@ -3,7 +3,8 @@
  * Ownership: a cursor borrows its runs, and the key that it was last given. A zeroed one can be
  *            opened, any number of times, and must then be closed.
  * Errors:    a damaged block fills `damage` and ends its run early. Whoever owns `damage` starts
- *            it with an empty SQLSTATE, and checks it before trusting what was read. */
+ *            it with an empty SQLSTATE, and checks it before trusting what was read.
+ * Threads:   one user at a time; any number of cursors may read one run. */
 #pragma once
 
 #include "arrangements/run.h"

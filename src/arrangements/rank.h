@@ -44,7 +44,7 @@ static inline uint64_t bytes_rank(Bytes bytes) {
 }
 
 static inline uint64_t fold_product(uint64_t a, uint64_t b) {
-    unsigned __int128 product = (unsigned __int128)a * b;
+    Uint128 product = (Uint128)a * b;
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 

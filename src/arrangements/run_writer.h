@@ -1,4 +1,6 @@
-/* arrangements/run_writer.h: makes a run from entries in order, and stores runs. */
+/* arrangements/run_writer.h: makes a run from entries in order, and stores runs.
+ * Ownership: a writer that has begun must be finished. The caller releases the runs that it gets.
+ * Threads:   one user at a time. */
 #pragma once
 
 #include "arrangements/run.h"

@@ -138,9 +138,14 @@ bool wal_read(const char *dir, uint64_t first_segment, Arena *arena, RecordList 
     return ok;
 }
 
-bool wal_create(const char *dir, uint64_t segment, Error *err) {
+static Wal *wal_new(const char *dir) {
     Wal *wal = mem_alloc(sizeof *wal);
     *wal = (Wal){mem_strdup(dir), .fd = -1};
+    return wal;
+}
+
+bool wal_create(const char *dir, uint64_t segment, Error *err) {
+    Wal *wal = wal_new(dir);
     bool ok = file_make_dir(dir, err) && use_segment(wal, segment, 0, err);
     wal_close(wal);
     return ok;
@@ -155,9 +160,7 @@ static bool rewrite_last(const Wal *wal, const RecordList *records, Error *err) 
 
 Wal *wal_open(const char *dir, uint64_t first_segment, Arena *arena, RecordList *records,
               Error *err) {
-    Wal *wal = mem_zalloc(sizeof *wal);
-    wal->dir = mem_strdup(dir);
-    wal->fd = -1;
+    Wal *wal = wal_new(dir);
     if (recover(wal, first_segment, arena, records, err) && rewrite_last(wal, records, err))
         return wal;
     wal_close(wal);

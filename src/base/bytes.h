@@ -1,5 +1,4 @@
-/* base/bytes.h: a borrowed span of bytes. It is not NUL-terminated; `ptr` may be NULL when empty.
- */
+/* base/bytes.h: a borrowed span of bytes, with no NUL after it. `ptr` may be NULL when empty. */
 #pragma once
 
 #include "base/common.h"

@@ -17,9 +17,6 @@ typedef struct LogFields {
     const char *client;
 } LogFields;
 
-/* For a catalog's Object, among the fields. */
-#define LOG_OBJECT(o)                                                                              \
-    .object_type = object_kind_name((o)->kind), .object = (o)->name, .object_id = (o)->id
 #define LOG_FIELDS(...) (&(LogFields){__VA_ARGS__})
 
 void log_set_format(LogFormat format); /* Before any thread starts. */
@@ -28,8 +25,6 @@ int64_t log_count(LogLevel level); /* Lines so far. */
 _Noreturn void log_exit(void);
 
 /* For a line that is about nothing in particular. */
-#define log_info(...) log_event(LOG_LEVEL_INFO, &(LogFields){0}, __VA_ARGS__)
 #define log_warning(...) log_event(LOG_LEVEL_WARNING, &(LogFields){0}, __VA_ARGS__)
-#define log_error(...) log_event(LOG_LEVEL_ERROR, &(LogFields){0}, __VA_ARGS__)
 /* Stops the process as a crash would: the next start recovers from the log. */
 #define log_fatal(...) (log_event(LOG_LEVEL_ERROR, LOG_FIELDS("fatal"), __VA_ARGS__), log_exit())

@@ -41,15 +41,10 @@ static bool is_loopback(const struct addrinfo *info) {
                                       : IN6_IS_ADDR_LOOPBACK(&v6->sin6_addr);
 }
 
-static void name_socket(ListenSocket *out) {
-    struct sockaddr_storage bound = {0};
-    socklen_t len = sizeof bound;
-    char host[INET6_ADDRSTRLEN] = "", port[NI_MAXSERV] = "";
-    getsockname(out->fd, (struct sockaddr *)&bound, &len);
-    getnameinfo((struct sockaddr *)&bound, len, host, sizeof host, port, sizeof port,
-                NI_NUMERICHOST | NI_NUMERICSERV);
-    snprintf(out->address, sizeof out->address, bound.ss_family == AF_INET6 ? "[%s]:%s" : "%s:%s",
-             host, port);
+static void name_socket(ListenSocket *out, int family) {
+    SocketPeer bound = socket_self(out->fd);
+    snprintf(out->address, sizeof out->address, family == AF_INET6 ? "[%s]:%d" : "%s:%d",
+             bound.host, bound.port);
 }
 
 static bool bind_socket(const struct addrinfo *info, const char *address, ListenSocket *out,
@@ -60,7 +55,7 @@ static bool bind_socket(const struct addrinfo *info, const char *address, Listen
     if (out->fd >= 0 && !setsockopt(out->fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) &&
         !bind(out->fd, info->ai_addr, info->ai_addrlen) &&
         (!out->is_loopback || !listen(out->fd, SOMAXCONN))) {
-        name_socket(out);
+        name_socket(out, info->ai_family);
         return true;
     }
     bool taken = errno == EADDRINUSE;

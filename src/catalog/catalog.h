@@ -160,6 +160,9 @@ const ObjectOption *object_option(const Object *object, const char *name); /* Th
 const char *object_option_text(const Object *object, const char *name, const char *otherwise);
 int64_t object_option_int(const Object *object, const char *name, int64_t otherwise);
 const char *object_kind_name(ObjectKind kind); /* "materialized view" */
+/* An object, among LOG_FIELDS (base/log.h). */
+#define LOG_OBJECT(o)                                                                              \
+    .object_type = object_kind_name((o)->kind), .object = (o)->name, .object_id = (o)->id
 
 bool object_same_definition(const Object *a,
                             const Object *b); /* Bar name, comments, owner, grants and budget. */

@@ -3,11 +3,12 @@
  * before the left one. The changed left rows look up their new match. Each changed right time
  * starts a stretch that ends at the next right time, and only the left rows in it change theirs.
  * No pair is emitted only to be taken back, since it could lie below a floor of the result. */
+#include "dataflow/join_sides.h"
 #include "dataflow/ordered_side.h"
 #include "dataflow/pairs.h"
 #include "dataflow/time/shelf.h"
 
-enum { LEFT, RIGHT, SHELF_SLOT };
+enum { SHELF_SLOT = RIGHT + 1 }; /* After the sides'. */
 
 typedef struct Asof {
     Op op;

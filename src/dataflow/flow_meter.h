@@ -1,7 +1,7 @@
 /* dataflow/flow_meter.h: what each operator of a maintained plan has done. The scheduler calls it
- * per batch; nothing here is per row. Ownership: it outlives its flow, and refers to nothing in the
- * plan. Threads:   the flow's user writes; any thread may read the atomic fields and list the keys.
- */
+ * per batch; nothing here is per row.
+ * Ownership: it outlives its flow, and refers to nothing in the plan.
+ * Threads:   the flow's user writes; any thread may read the atomic fields and list the keys. */
 #pragma once
 
 #include "base/thread.h"
@@ -32,9 +32,6 @@ typedef struct FlowMeter {
 
 FlowMeter *flow_meter_new(const Plan *plan);
 void flow_meter_free(FlowMeter *meter); /* Accepts NULL. */
-
-/* The columns of an input that the operator groups or joins by; empty for none. */
-SortKeyList operator_key(const PlanNode *node, int input, Arena *arena);
 
 void flow_meter_begin_step(FlowMeter *meter, int64_t tick, bool is_first);
 void flow_meter_switch(FlowMeter *meter, OpMeter *op); /* For flow_meter_enter. */

@@ -7,7 +7,7 @@
 #include "dataflow/join_sides.h"
 #include "dataflow/join_sweep.h"
 
-enum { LEFT, RIGHT, MAX_SWEEPS = 6, BATCHES_PER_TURN = 8 };
+enum { MAX_SWEEPS = 6, BATCHES_PER_TURN = 8 };
 
 typedef struct Side {
     const ScanPlan *shared; /* Set if it is a relation's own arrangement. */
@@ -30,34 +30,15 @@ typedef struct Join {
     size_t emitted;
 } Join;
 
-bool join_key_can_match(const JoinPlan *join, Bytes key) {
-    const uint8_t *at = key.ptr;
-    for (size_t k = 0; k < join->keys.len; k++) {
-        if (k) at = key_skip(at);
-        if (key_is_null(at) && !join->keys.items[k].nulls_match) return false;
-    }
-    return true;
-}
-
-Layout op_join_layout(Op *op, int input, const JoinPlan *join) {
-    Layout layout = {.types = op_input(op, input)->types};
-    for (size_t k = 0; k < join->keys.len; k++) {
-        JoinKey key = join->keys.items[k];
-        list_push(&op->flow->arena, &layout.key,
-                  (SortKey){.column = input == LEFT ? key.left : key.right, .exact = key.exact});
-    }
-    return layout;
-}
-
 /* A banded side is in order of time within each key. */
 static void arrange_side(Op *op, int s, Side *side) {
     const JoinPlan *plan = &op->node->join;
     Layout *layout = &side->own_layout;
-    *layout = op_join_layout(op, s, plan);
+    *layout = op_keyed_layout(op, s);
     side->spine = op_spine(op, (uint32_t)s);
     side->is_kept = join_keeps_side(op->flow->plan, op->id, s);
     side->builder = op_builder(op);
-    SortKeyList start = op_join_layout(op, s, plan).key;
+    SortKeyList start = operator_key(op->node, s, &op->flow->arena);
     if (plan->band.is_set) {
         list_push(&op->flow->arena, &layout->order, (SortKey){plan->band.columns[s]});
         list_push(&op->flow->arena, &start, layout->order.items[0]);

@@ -18,3 +18,12 @@ bool join_keeps_side(const Plan *plan, size_t join, int side) {
         kind == JOIN_FULL || (kind != JOIN_INNER && (kind == JOIN_RIGHT) != side);
     return other->kind != PLAN_VALUES || preserves_other || is_in_loop(plan, join);
 }
+
+bool join_key_can_match(const JoinPlan *join, Bytes key) {
+    const uint8_t *at = key.ptr;
+    for (size_t k = 0; k < join->keys.len; k++) {
+        if (k) at = key_skip(at);
+        if (key_is_null(at) && !join->keys.items[k].nulls_match) return false;
+    }
+    return true;
+}

@@ -1,6 +1,6 @@
 #include "dataflow/join_sweep.h"
 
-enum { LEFT, RIGHT };
+#include "dataflow/join_sides.h"
 
 /* Rows for one batch. */
 typedef struct Pairs {

@@ -1,9 +1,8 @@
 /* dataflow/lookup_join.c: joins the step's new left rows to the right input as the step leaves it.
  * The left rows are sorted, so that the probes walk forward, and are then forgotten. In a left join
  * each one's pairs are followed by a padded one, which stays if none of them met the condition. */
+#include "dataflow/join_sides.h"
 #include "dataflow/pairs.h"
-
-enum { LEFT, RIGHT };
 
 typedef struct LookupJoin {
     Op op;
@@ -33,7 +32,7 @@ static bool lookup_open(Op *op, Error *err) {
     else
         join->spine = op_spine(op, RIGHT);
     for (int s = LEFT; s <= RIGHT; s++) {
-        join->layouts[s] = op_join_layout(op, s, &op->node->lookup.join);
+        join->layouts[s] = op_keyed_layout(op, s);
         join->builders[s] = op_builder(op);
     }
     return true;

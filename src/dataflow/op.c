@@ -1,10 +1,5 @@
 #include "dataflow/op.h"
 
-static Type fault_types[FAULT_WIDTH] = {
-    {TYPE_TEXT, -1}, {TYPE_TEXT, -1}, {TYPE_TEXT, -1}, {TYPE_INT4, -1}};
-
-const Layout fault_layout = {.types = {fault_types, FAULT_WIDTH}};
-
 const PlanNode *op_input(const Op *op, int input) {
     return &op->flow->plan->nodes.items[op->node->inputs.items[input]];
 }
@@ -31,12 +26,9 @@ static void load_register(void *context, uint8_t *state, Reader *in) {
     *(int64_t *)state = reader_int(in);
 }
 
-static void release_register(void *context, uint8_t *state) {}
-
 KeyTable *op_register(Op *op, uint32_t slot) {
-    return op_key_table(
-        op, slot,
-        (KeyStateClass){sizeof(int64_t), NULL, save_register, load_register, release_register});
+    return op_key_table(op, slot,
+                        (KeyStateClass){sizeof(int64_t), NULL, save_register, load_register});
 }
 
 int64_t *register_value(KeyTable *table) {
@@ -66,47 +58,12 @@ void op_keep_built(const Op *op, Spine *spine, Builder *change) {
     run_list_release(runs);
 }
 
-bool op_fault(Op *op, const Fault *fault, const Batch *input, size_t row, Error *err) {
-    if (!op->faults) {
-        fault_to_error(fault, err);
-        return false;
-    }
-    Buf text = {.arena = &op->scratch};
-    buf_byte(&text, '(');
-    batch_print_row(input, row, &op->flow->host.env->style, &text);
-    buf_byte(&text, ')');
-    Batch batch = batch_new(&op->scratch, fault_types, FAULT_WIDTH, 1);
-    batch.len = 1;
-    batch.weights[0] = input->weights[row];
-    batch.columns[FAULT_SQLSTATE].values->bytes = bytes_of_str(fault->sqlstate);
-    batch.columns[FAULT_MESSAGE].values->bytes = bytes_of_str(fault->message);
-    batch.columns[FAULT_INPUT].values->bytes = buf_bytes(&text);
-    batch.columns[FAULT_OPERATOR].values->i = op->id;
-    builder_add_batch(op->faults, &fault_layout, &batch);
-    return true;
-}
-
-bool faults_describe(RunList *faults, Error *err) {
-    Arena arena = {0};
-    Cursor cursor = {0};
-    Entry entry;
-    if (run_list_totals(faults).weight <= 0) return false;
-    *err = (Error){0};
-    cursor_open(&cursor, faults, NULL, err);
-    cursor_scan(&cursor, (Bytes){0});
-    if (cursor_next(&cursor, &entry)) {
-        const Vec *fault =
-            layout_decode(&fault_layout, &entry, 1, NULL, FAULT_WIDTH, &arena).columns;
-        error_set(err, arena_str(&arena, fault[FAULT_SQLSTATE].values->bytes), "%.*s",
-                  BYTES_ARG(fault[FAULT_MESSAGE].values->bytes));
-        Bytes input = fault[FAULT_INPUT].values->bytes;
-        if (!bytes_equal(input, bytes_of_str("()")))
-            error_detail(err, "The failing input is %.*s.", BYTES_ARG(input));
-        err->rows_of = ERROR_ROWS_UNKNOWN;
-    }
-    cursor_close(&cursor);
-    arena_release(&arena);
-    return true;
+void op_add_built(const Op *op, Spine *spine, Builder *change) {
+    RunList *runs = builder_finish(change);
+    if (!runs) return;
+    spine_push(spine, runs);
+    if (op->repeats) spine_tidy(spine);
+    run_list_release(runs);
 }
 
 bool op_row_count(Op *op, const Expr *expr, const char *clause, int64_t *count, Error *err) {
@@ -141,30 +98,6 @@ Layout op_group_layout(Op *op, SortKeyList group, IntList *columns) {
     return layout;
 }
 
-void outbox_seal(Outbox *outbox, Op *op) {
-    outbox_start(outbox, op, builder_finish(&outbox->builder));
-}
-
-void outbox_start(Outbox *outbox, Op *op, RunList *runs) {
-    outbox->runs = runs;
-    cursor_open(&outbox->cursor, outbox->runs, NULL, &op->flow->damage);
-    cursor_scan(&outbox->cursor, (Bytes){0});
-}
-
-OpStatus outbox_pull(Outbox *outbox, Op *op, const Layout *layout, Batch *out) {
-    Entry entries[BATCH_ROWS];
-    size_t len = cursor_take(&outbox->cursor, entries, BATCH_ROWS);
-    if (len) {
-        *out = layout_decode(layout, entries, len, NULL, layout->types.len, &op->scratch);
-        return OP_BATCH;
-    }
-    run_list_release(outbox->runs);
-    outbox->runs = NULL;
-    return OP_DRAINED;
-}
-
-void outbox_close(Outbox *outbox) {
-    builder_release(&outbox->builder);
-    run_list_release(outbox->runs);
-    cursor_close(&outbox->cursor);
+Layout op_keyed_layout(Op *op, int input) {
+    return (Layout){op_input(op, input)->types, operator_key(op->node, input, &op->flow->arena)};
 }

@@ -84,6 +84,8 @@ Builder op_builder(const Op *op);
 /* Adds a step's change to a spine, if the operator repeats. */
 void op_keep(const Op *op, Spine *spine, RunList *change);
 void op_keep_built(const Op *op, Spine *spine, Builder *change); /* Finishes it. */
+/* Likewise even if it does not repeat, for a spine that it reads again within the step. */
+void op_add_built(const Op *op, Spine *spine, Builder *change);
 
 /* Reports that row `row` of `input`, with its weight, raised `fault`. In a one-off query that is
  * the query's error, and this returns false. */
@@ -97,19 +99,5 @@ MUST_USE bool weight_multiply(int64_t a, int64_t b, int64_t *product, Error *err
 
 /* The operator's leading columns, keyed like `group`; and where those are in its input. */
 Layout op_group_layout(Op *op, SortKeyList group, IntList *columns);
-
-/* A join's input, keyed by its side of the keys; and whether no NULL in such a key bars a match. */
-Layout op_join_layout(Op *op, int input, const JoinPlan *join);
-bool join_key_can_match(const JoinPlan *join, Bytes key);
-
-/* Rows that are sorted and consolidated before they are emitted. Zeroed is empty. */
-typedef struct Outbox {
-    Builder builder;
-    RunList *runs;
-    Cursor cursor;
-} Outbox;
-
-void outbox_seal(Outbox *outbox, Op *op); /* Starts emitting what the builder has. */
-void outbox_start(Outbox *outbox, Op *op, RunList *runs); /* Or these, which it takes. */
-OpStatus outbox_pull(Outbox *outbox, Op *op, const Layout *layout, Batch *out);
-void outbox_close(Outbox *outbox);
+/* An input's columns, keyed by operator_key. */
+Layout op_keyed_layout(Op *op, int input);

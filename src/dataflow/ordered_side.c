@@ -1,11 +1,11 @@
 #include "dataflow/ordered_side.h"
 
 void ordered_side_open(OrderedSide *side, Op *op, int input, SortKey order) {
-    side->layout = op_join_layout(op, input, &op->node->threshold.join);
+    side->layout = op_keyed_layout(op, input);
     list_push(&op->flow->arena, &side->layout.order, order);
     side->spine = op_spine(op, (uint32_t)input);
     side->builder = op_builder(op);
-    SortKeyList start = op_join_layout(op, input, &op->node->threshold.join).key;
+    SortKeyList start = operator_key(op->node, input, &op->flow->arena);
     list_push(&op->flow->arena, &start, order);
     op_expire(op, input, start, side->spine, NULL);
 }

@@ -1,7 +1,8 @@
 /* dataflow/plan.h: the physical plan, a DAG of operators. Views store theirs, and a restart runs
  * the stored one. Columns are positions; only maps, expansions and look-ups evaluate expressions
- * per row. Contract: given no retractions, a plan's first step emits none, so a SELECT can stream
- * it. Threads:  immutable once built. */
+ * per row.
+ * Contract: given no retractions, a one-off query emits none, so it can be streamed.
+ * Threads:  immutable once built. */
 #pragma once
 
 #include "functions/expr.h"
@@ -291,6 +292,10 @@ static inline bool plan_is_loop(const PlanNode *node) {
 static inline const PlanNode *plan_root(const Plan *plan) {
     return &plan->nodes.items[plan->nodes.len - 1];
 }
+
+/* The columns of an input that the operator groups or joins by, as a new list; empty for none. Rows
+ * that differ in them do not affect each other. */
+SortKeyList operator_key(const PlanNode *node, int input, Arena *arena);
 
 /* The stored form. Loading fails if the bytes are malformed or name a function that is gone. */
 void plan_save(const Plan *plan, Buf *out);

@@ -106,11 +106,7 @@ void reducer_add(Reducer *reducer, const Batch *batch, uint8_t *const *states) {
 }
 
 void reducer_settle(Reducer *reducer) {
-    RunList *change = builder_finish(&reducer->incoming);
-    if (!change) return;
-    spine_push(reducer->values, change);
-    if (reducer->op->repeats) spine_tidy(reducer->values);
-    run_list_release(change);
+    op_add_built(reducer->op, reducer->values, &reducer->incoming);
 }
 
 static void find_best(Reducer *reducer, Bytes key, Best *best) {

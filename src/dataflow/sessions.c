@@ -3,6 +3,7 @@
  * swept in order: an old session that one comes near is retracted and cut where times have gone,
  * and its pieces and the new times are joined up again. So a change costs a few seeks, however long
  * its session is, and reads nothing that is a gap or more before it. */
+#include "dataflow/outbox.h"
 #include "dataflow/time/oldest_session.h"
 #include "values/encoding_int.h"
 

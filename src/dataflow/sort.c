@@ -1,5 +1,6 @@
-/* dataflow/sort.c: emits its input in order, once it has all of it. */
-#include "dataflow/op.h"
+/* dataflow/sort.c: emits its input consolidated and in order, once it has all of it. That also
+ * serves for a PLAN_SETTLE, so that nothing after a loop sees what a later round took back. */
+#include "dataflow/outbox.h"
 
 typedef struct Sort {
     Op op;
@@ -9,7 +10,8 @@ typedef struct Sort {
 
 static bool sort_open(Op *op, Error *err) {
     Sort *sort = (Sort *)op;
-    sort->layout = (Layout){.types = op->node->types, .order = op->node->sort.order};
+    sort->layout.types = op->node->types;
+    if (op->node->kind == PLAN_SORT) sort->layout.order = op->node->sort.order;
     sort->outbox.builder = op_builder(op);
     return true;
 }

@@ -2,9 +2,8 @@
  * A key's left rows are kept in the inequality's order, so those that match come first, up to a
  * bound: the last of its right rows. The changed left rows are tested against the new bound, and of
  * the others only those between the old bound and the new one are read. */
+#include "dataflow/join_sides.h"
 #include "dataflow/ordered_side.h"
-
-enum { LEFT, RIGHT };
 
 typedef struct Threshold {
     Op op;

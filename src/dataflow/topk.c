@@ -4,6 +4,7 @@
  * OFFSET is a second cut, whose rows are subtracted. */
 #include "dataflow/held.h"
 #include "dataflow/lanes.h"
+#include "dataflow/outbox.h"
 
 enum { CUTS_SLOT, ROWS_SLOT };
 enum { END, START, CUT_COUNT };

@@ -152,18 +152,12 @@ static bool report(Op *op, int64_t cut, int64_t weight, Error *err) {
     return op_fault(op, fault_from_error(&op->scratch, &error), &no_row, 0, err);
 }
 
-static void keep_rounds(Brake *brake, Spine *spine) {
-    RunList *change = builder_finish(&brake->round_changes);
-    op_keep(brake->op, spine, change);
-    run_list_release(change);
-}
-
 bool brake_end(Brake *brake, Error *err) {
     release_run(brake);
-    keep_rounds(brake, brake->sizes);
+    op_keep_built(brake->op, brake->sizes, &brake->round_changes);
     if (brake->cut == brake->old_cut) return true;
     if (brake->old_cut != NO_ROUND) add_round(brake, brake->old_cut, -1);
     if (brake->cut != NO_ROUND) add_round(brake, brake->cut, 1);
-    keep_rounds(brake, brake->cuts);
+    op_keep_built(brake->op, brake->cuts, &brake->round_changes);
     return report(brake->op, brake->old_cut, -1, err) && report(brake->op, brake->cut, 1, err);
 }

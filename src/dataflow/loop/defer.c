@@ -1,6 +1,7 @@
 /* dataflow/loop/defer.c: holds each row until the loop reaches the greatest of its stamps, which is
  * when both rows of a joined pair exist, and then emits it without them. */
 #include "dataflow/loop/agenda.h"
+#include "dataflow/outbox.h"
 
 typedef struct Defer {
     Op op;

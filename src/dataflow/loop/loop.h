@@ -16,7 +16,7 @@ struct Loop {
 };
 
 extern const OpClass recursive_class, mutual_class, variable_class, stamp_class, defer_class,
-    settle_class, replay_class;
+    replay_class;
 
 /* True if the node, in the body of a PLAN_MUTUAL, cannot work on changes alone. */
 bool needs_replay(const Plan *plan, const PlanNode *node);

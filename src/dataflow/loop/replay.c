@@ -3,6 +3,7 @@
  * through two throwaway copies of the ordinary operator, one given the input as it was and one as
  * it now is, and emits the difference. So a change costs as much as its key's whole input. */
 #include "dataflow/loop/agenda.h"
+#include "dataflow/outbox.h"
 
 enum { OLD, NEW, MOST_INPUTS = 2 };
 
@@ -42,20 +43,6 @@ bool needs_replay(const Plan *plan, const PlanNode *node) {
            plan->nodes.items[node->inputs.items[1]].kind != PLAN_STAMP;
 }
 
-/* Rows of different keys do not affect each other. */
-static SortKeyList key_of(const PlanNode *node, size_t input, Arena *arena) {
-    if (node->kind == PLAN_AGGREGATE) return node->aggregate.group;
-    if (node->kind == PLAN_TOPK) return node->topk.group;
-    if (node->kind == PLAN_WINDOW) return node->window.partition;
-    SortKeyList key = {0};
-    for (size_t k = 0; k < node->join.keys.len; k++) {
-        JoinKey part = node->join.keys.items[k];
-        list_push(arena, &key,
-                  (SortKey){.column = input ? part.right : part.left, .exact = part.exact});
-    }
-    return key;
-}
-
 static bool replay_open(Op *op, Error *err) {
     Replay *self = (Replay *)op;
     Arena *arena = &op->flow->arena;
@@ -67,9 +54,9 @@ static bool replay_open(Op *op, Error *err) {
         for (size_t c = 0; c < scan.types.len; c++) list_push(arena, &scan.scan.columns, (int)c);
         list_push(arena, &self->plan.nodes, scan);
         list_push(arena, &node.inputs, (int)i);
-        self->inputs[i] = (Input){
-            history_layout(arena, types_stamped(arena, scan.types), key_of(op->node, i, arena)),
-            op_spine(op, i), .change = op_builder(op)};
+        self->inputs[i] = (Input){history_layout(arena, types_stamped(arena, scan.types),
+                                                 operator_key(op->node, (int)i, arena)),
+                                  op_spine(op, i), .change = op_builder(op)};
     }
     list_push(arena, &self->plan.nodes, node);
     self->layout.types = node.types;
@@ -129,14 +116,12 @@ static void end_run(void *context) {
     self->seen = NULL;
 }
 
-static void release_seen(void *context, uint8_t *state) {}
-
 static bool begin_run(Replay *self, Error *err) {
     FlowContext *context = self->op.flow;
     Storage *storage = context->host.state->storage;
     arena_defer(&self->op.loop->run, end_run, self);
     self->seen_state.storage = storage;
-    self->seen = key_table_open((KeyStateClass){.size = sizeof(bool), .release = release_seen},
+    self->seen = key_table_open((KeyStateClass){.size = sizeof(bool)},
                                 state_spine(&self->seen_state, 0, 0, SPINE_LATEST), storage,
                                 &context->damage);
     for (size_t i = 0; i < self->input_count; i++)

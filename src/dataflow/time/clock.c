@@ -224,9 +224,7 @@ static bool take_crossed(Clock *clock, Batch *out) {
 }
 
 static void end_step(Clock *clock) {
-    RunList *change = builder_finish(&clock->builder);
-    op_keep(&clock->op, clock->rows, change);
-    run_list_release(change);
+    op_keep_built(&clock->op, clock->rows, &clock->builder);
     run_list_release(clock->before);
     clock->before = NULL;
     clock->begun = clock->sealed = false;

@@ -1,8 +1,7 @@
 /* dataflow/time/join_timing.c: a join's floors. A row of one side is emitted again when it changes
  * itself, or when a change to the other side reaches it. How far back that can be is its reach. */
+#include "dataflow/join_sides.h"
 #include "dataflow/time/timing.h"
-
-enum { LEFT, RIGHT };
 
 static const PlanNode *side_node(const Timing *timing, size_t id, int side) {
     const PlanNode *nodes = timing->plan->nodes.items;

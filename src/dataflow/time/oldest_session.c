@@ -104,10 +104,7 @@ static const OpenStarts *survey(OldestSession *self, int64_t oldest, int64_t lim
 void oldest_session_publish(OldestSession *self) {
     Op *op = self->op;
     if (!op) return;
-    RunList *change = builder_finish(&self->changes);
-    spine_push(self->spans, change);
-    if (change && op->repeats) spine_tidy(self->spans);
-    run_list_release(change);
+    op_add_built(op, self->spans, &self->changes);
     int64_t *start = register_value(self->start);
     int64_t times = op_floor(op, 0, (int)op->node->sessions.key.len);
     if (op->flow->is_first_step) *start = NO_FLOOR;

@@ -2,10 +2,9 @@
  * puts over them. A session is open while its last time is less than a gap before the floor of the
  * times, and only open ones change. In those joins each left row belongs to the session that it is
  * paired with, so only open sessions are ever paired. */
+#include "dataflow/join_sides.h"
 #include "dataflow/time/timing.h"
 #include "values/datetime.h"
-
-enum { LEFT, RIGHT };
 
 void derive_sessions(Timing *timing, size_t id, const SessionsPlan *sessions) {
     NodeTiming *out = &timing->nodes[id];

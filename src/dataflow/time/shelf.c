@@ -33,10 +33,7 @@ static void put_bound(const Shelf *shelf, int64_t time, Buf *out) {
 
 void shelf_advance(Shelf *shelf) {
     Op *op = shelf->op;
-    RunList *change = builder_finish(&shelf->incoming);
-    spine_push(shelf->spine, change);
-    if (change && op->repeats) spine_tidy(shelf->spine);
-    run_list_release(change);
+    op_add_built(op, shelf->spine, &shelf->incoming);
     int64_t *passed = register_value(shelf->passed), floor = floor_value(shelf->floor);
     if (op->flow->is_first_step) *passed = NO_FLOOR;
     if (floor <= *passed) return;

@@ -2,6 +2,7 @@
  * as it was, to retract, and as it is, to insert. Both sweeps start from the last bookmark that had
  * not seen the change. Once they are past it and in the same state, the rows that follow keep their
  * output, so they skip to the next change. */
+#include "dataflow/outbox.h"
 #include "dataflow/window/trim.h"
 
 enum { ROWS_SLOT, BOOKMARKS_SLOT, TRIM_SLOT };
