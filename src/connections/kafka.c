@@ -172,8 +172,34 @@ KafkaClient *kafka_open_producer(const KafkaConfig *config, const KafkaSetting *
     return open_client(&(KafkaClient){NULL, config, stop, delivered, context}, extra, err);
 }
 
+void kafka_discard_partition_queue(KafkaClient *client, rd_kafka_queue_t *queue) {
+    if (!queue) return;
+    rd_kafka_queue_t *bin = rd_kafka_queue_new(client->handle);
+    rd_kafka_queue_forward(queue, bin);
+    rd_kafka_queue_destroy(bin);
+    rd_kafka_queue_destroy(queue);
+}
+
+static void unassign(KafkaClient *client) {
+    rd_kafka_t *handle = client->handle;
+    rd_kafka_topic_partition_list_t *assigned, *none;
+    if (rd_kafka_assignment(handle, &assigned)) return; /* It has no group. */
+    LIST(rd_kafka_queue_t *) queues = {0};
+    for (int i = 0; i < assigned->cnt; i++) {
+        const rd_kafka_topic_partition_t *one = &assigned->elems[i];
+        list_push(NULL, &queues, rd_kafka_queue_get_partition(handle, one->topic, one->partition));
+    }
+    rd_kafka_topic_partition_list_destroy(assigned);
+    rd_kafka_assign(handle, NULL);
+    /* Stopping a partition undoes its queue's forwarding, and this is answered after that. */
+    if (!rd_kafka_assignment(handle, &none)) rd_kafka_topic_partition_list_destroy(none);
+    for (size_t i = 0; i < queues.len; i++) kafka_discard_partition_queue(client, queues.items[i]);
+    list_free(&queues);
+}
+
 void kafka_close(KafkaClient *client) {
     if (!client) return;
+    unassign(client);
     rd_kafka_destroy_flags(client->handle, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
     free(client);
 }

@@ -43,6 +43,10 @@ MUST_USE KafkaClient *kafka_open_producer(const KafkaConfig *config, const Kafka
 void kafka_close(KafkaClient *client); /* Accepts NULL. */
 rd_kafka_t *kafka_handle(const KafkaClient *client);
 
+/* Takes a stopped partition's queue, or NULL, and throws away all that is in it or comes later.
+ * Before librdkafka 2.1, closing never ends if a deleted partition's queue holds anything. */
+void kafka_discard_partition_queue(KafkaClient *client, rd_kafka_queue_t *queue);
+
 /* Makes requests fail as soon as every broker has, for a client that is used once. */
 void kafka_fail_fast(KafkaClient *client);
 

@@ -87,6 +87,25 @@ bool kafka_topic_check(const KafkaConfig *config, const char *name, const Cancel
 
 rd_kafka_topic_t *kafka_topic_handle(const KafkaTopic *topic) { return topic->handle; }
 
+static rd_kafka_queue_t *partition_queue(const KafkaTopic *topic, int32_t partition) {
+    return rd_kafka_queue_get_partition(kafka_handle(topic->client), topic->name, partition);
+}
+
+bool kafka_topic_start_consuming(KafkaTopic *topic, int32_t partition, int64_t offset) {
+    rd_kafka_queue_t *queue = partition_queue(topic, partition);
+    if (queue) {
+        rd_kafka_queue_forward(queue, NULL); /* The last stop had it discard everything. */
+        rd_kafka_queue_destroy(queue);
+    }
+    return !rd_kafka_consume_start(topic->handle, partition, offset);
+}
+
+void kafka_topic_stop_consuming(KafkaTopic *topic, int32_t partition) {
+    rd_kafka_queue_t *queue = partition_queue(topic, partition);
+    rd_kafka_consume_stop(topic->handle, partition);
+    kafka_discard_partition_queue(topic->client, queue);
+}
+
 typedef struct CreateRequest {
     rd_kafka_queue_t *answers;
     rd_kafka_event_t *answer;
@@ -191,7 +210,7 @@ bool kafka_topic_offsets(KafkaTopic *topic, size_t count, int64_t timestamp_ms, 
 }
 
 typedef struct PeekRequest {
-    rd_kafka_topic_t *topic;
+    KafkaTopic *topic;
     int32_t partition;
     int64_t offset;
     rd_kafka_message_t *found;
@@ -199,10 +218,11 @@ typedef struct PeekRequest {
 
 static rd_kafka_resp_err_t try_peek(rd_kafka_t *handle, void *arg, int timeout_ms) {
     PeekRequest *request = arg;
-    if (rd_kafka_consume_start(request->topic, request->partition, request->offset))
+    if (!kafka_topic_start_consuming(request->topic, request->partition, request->offset))
         return rd_kafka_last_error();
-    rd_kafka_message_t *message = rd_kafka_consume(request->topic, request->partition, timeout_ms);
-    rd_kafka_consume_stop(request->topic, request->partition);
+    rd_kafka_message_t *message =
+        rd_kafka_consume(request->topic->handle, request->partition, timeout_ms);
+    kafka_topic_stop_consuming(request->topic, request->partition);
     if (!message) return RD_KAFKA_RESP_ERR__TIMED_OUT;
     rd_kafka_resp_err_t code = message->err;
     if (!code && message->offset == request->offset)
@@ -216,7 +236,7 @@ static rd_kafka_resp_err_t try_peek(rd_kafka_t *handle, void *arg, int timeout_m
 
 bool kafka_topic_peek(KafkaTopic *topic, int32_t partition, int64_t offset,
                       rd_kafka_message_t **out, Error *err) {
-    PeekRequest request = {topic->handle, partition, offset};
+    PeekRequest request = {topic, partition, offset};
     bool ok = kafka_request(topic->client, topic->purpose, try_peek, &request, NULL, err);
     *out = request.found;
     return ok;

@@ -30,6 +30,10 @@ MUST_USE bool kafka_topic_require(KafkaTopic *topic, const KafkaTopicSpec *spec,
 
 rd_kafka_topic_t *kafka_topic_handle(const KafkaTopic *topic); /* For rd_kafka_consume. */
 
+/* In place of rd_kafka_consume_start, whose failure sets rd_kafka_last_error, and its stop. */
+MUST_USE bool kafka_topic_start_consuming(KafkaTopic *topic, int32_t partition, int64_t offset);
+void kafka_topic_stop_consuming(KafkaTopic *topic, int32_t partition);
+
 /* Where each partition that the topic has right now ends, for a reader of committed records. */
 MUST_USE bool kafka_topic_ends(KafkaTopic *topic, const Cancel *cancel, Arena *arena,
                                OffsetList *out, Error *err);

@@ -40,7 +40,7 @@ typedef struct Search {
     const char *name;
     Bytes key;
     Arena arena;
-    rd_kafka_topic_t *topic;
+    KafkaTopic *topic;
     bool is_reported;
     KafkaLedger found; /* Its generation is 0 until it is. */
 } Search;
@@ -89,12 +89,13 @@ static bool keep_waiting(Search *search, int64_t since, Error *err) {
 }
 
 static bool read_window(Search *search, int64_t next, int64_t end, Error *err) {
-    if (rd_kafka_consume_start(search->topic, 0, next))
+    if (!kafka_topic_start_consuming(search->topic, 0, next))
         return error_set(err, SQLSTATE_CONNECTION_EXCEPTION, "could not read progress topic \"%s\"",
                          search->name);
     bool ok = true;
     for (int64_t since = clock_monotonic_ns(); ok && next < end;) {
-        rd_kafka_message_t *message = rd_kafka_consume(search->topic, 0, POLL_MS);
+        rd_kafka_message_t *message =
+            rd_kafka_consume(kafka_topic_handle(search->topic), 0, POLL_MS);
         if (!message) {
             ok = keep_waiting(search, since, err);
             continue;
@@ -103,7 +104,7 @@ static bool read_window(Search *search, int64_t next, int64_t end, Error *err) {
         rd_kafka_message_destroy(message);
         since = clock_monotonic_ns();
     }
-    rd_kafka_consume_stop(search->topic, 0);
+    kafka_topic_stop_consuming(search->topic, 0);
     return ok;
 }
 
@@ -112,7 +113,7 @@ static bool read_back(Search *search, KafkaTopic *topic, int64_t end, Error *err
     OffsetList starts;
     if (!kafka_topic_offsets(topic, 1, RD_KAFKA_OFFSET_BEGINNING, &search->arena, &starts, err))
         return false;
-    search->topic = kafka_topic_handle(topic);
+    search->topic = topic;
     for (int64_t window = FIRST_WINDOW; end > starts.items[0] && !search->found.generation;
          window *= WINDOW_GROWTH) {
         int64_t from = MAX(starts.items[0], end - window);
