@@ -108,6 +108,7 @@ static bool watch_ends(KafkaSource *source, const Cancel *cancel, Arena *arena, 
         source->surveys++;
         wake_reader(source);
     }
+    fits &= !source->is_unreachable; /* It may have been recreated meanwhile. */
     source->is_unreachable = false;
     announce(source);
     if (!fits && !source->is_stalled) {
@@ -193,12 +194,13 @@ static SourceStatus kafka_status(Source *base, Arena *arena) {
 /* A stall may be out of date, so only one that a fresh check confirms fails the wait. */
 static bool wait_for_ends(KafkaSource *source, const OffsetList *ends, const Cancel *cancel,
                           Error *err) {
-    if (source->is_stalled) {
-        source->wants_check = true;
-        wake_reader(source);
-    }
     uint64_t check = MAX(source->checks_begun + source->wants_check, 1), survey = source->surveys;
-    while (!is_stopping(source)) {
+    for (bool has_asked = false; !is_stopping(source);) {
+        if (source->is_stalled && !has_asked) {
+            has_asked = source->wants_check = true;
+            check = source->checks_begun + 1;
+            wake_reader(source);
+        }
         bool is_fresh = source->last_check >= check;
         if (source->is_stalled ? is_fresh || source->stall.is_final : source->is_unreachable)
             return source_stalled_error(source->object, *trouble(source), err);
