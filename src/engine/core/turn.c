@@ -79,6 +79,7 @@ static void log_interruptions(Turn *turn) {
 static void publish(Turn *turn) {
     turn->times.synced_ns = timing_now();
     graph_publish(&turn->engine->graph, &turn->tick);
+    turn->engine->vitals.ticks++;
     turn->times.published_ns = timing_now();
     timing_count_tick(turn->engine, &turn->tick, &turn->times, &turn->commits, &turn->parcels,
                       &turn->arena);
@@ -95,7 +96,6 @@ static void announce(Turn *turn) {
 
 static void clean_up(Turn *turn) {
     graph_end_tick(&turn->engine->graph);
-    turn->engine->vitals.ticks++;
     checkpointer_count(turn->engine, &turn->tick, turn->record.len, turn->run_ns);
     tick_clear(&turn->tick);
     for (size_t i = 0; i < turn->parcels.len; i++) parcel_release(turn->parcels.items[i]);
