@@ -1,12 +1,21 @@
 """Fixtures. Kafka and PostgreSQL start once, when a test first asks for them."""
 
+import contextlib
 import shutil
 
 import pytest
 
 pytest.register_assert_rewrite("bank", "harness")
 
-from harness import PASSWORD, Kafka, SecureServer, Server, new_database, running_postgres  # noqa: E402
+from harness import (  # noqa: E402
+    PASSWORD,
+    Kafka,
+    SecureServer,
+    Server,
+    new_database,
+    new_name,
+    running_postgres,
+)
 from registry import Registry  # noqa: E402
 
 
@@ -46,6 +55,14 @@ def server(tmp_path):
 
 
 @pytest.fixture
+def other_server(tmp_path):
+    """A second one, which is not started."""
+    (tmp_path / "other").mkdir()
+    with contextlib.closing(Server(tmp_path / "other")) as other:
+        yield other
+
+
+@pytest.fixture
 def secure(tmp_path):
     server = SecureServer(tmp_path)
     try:
@@ -80,9 +97,21 @@ def registry(server):
 
 
 @pytest.fixture
-def create_source(server, kafka):
-    """Gives the server a connection `k`, and returns a function that creates sources on it."""
-    server.execute(f"CREATE CONNECTION k TO KAFKA (BROKER '{kafka.address}')")
+def progress_topic():
+    """In a shared one, a transaction that an earlier test left open would hold sinks up."""
+    return new_name()
+
+
+@pytest.fixture
+def kafka_connection(server, kafka, progress_topic):
+    """Gives the server a connection `k`."""
+    options = f"BROKER '{kafka.address}', PROGRESS TOPIC '{progress_topic}'"
+    server.execute(f"CREATE CONNECTION k TO KAFKA ({options})")
+
+
+@pytest.fixture
+def create_source(server, kafka_connection):
+    """Returns a function that creates sources on the connection `k`."""
 
     def create(name_and_columns, topic, clauses="FORMAT JSON", start=None):
         options = f"TOPIC '{topic}'" + (f", START {start}" if start else "")

@@ -1,21 +1,20 @@
 """Running the commands that work on data directories."""
 
 import contextlib
-import subprocess
+import shutil
 
-from harness import BINARY, SANITIZER_REPORT, TIMEOUT, Server
+from harness import Server, run_freshet
 
 
-def freshet(*words, status=0):
+def freshet(*words, status=0, **variables):
     """Returns all that the command prints."""
-    done = subprocess.run([BINARY, *words], capture_output=True, text=True, timeout=TIMEOUT)
-    assert not SANITIZER_REPORT.search(done.stderr), done.stderr
+    done = run_freshet(*words, **variables)
     assert done.returncode == status, done.stderr
     return done.stdout + done.stderr
 
 
-def failed_start(server, *flags):
-    return freshet(*server.command(*flags)[1:], status=1)
+def failed_start(server, *flags, status=1):
+    return freshet(*server.command(*flags)[1:], status=status)
 
 
 def contents(directory):
@@ -43,6 +42,13 @@ def back_up(server, name="copy"):
     copy = spare_server(server, name)
     freshet("backup", copy.data_dir, "--url", server.url)
     return copy
+
+
+def twin_of(stopped, name="copy"):
+    """Returns a server with a copy of its files, which is not started."""
+    twin = spare_server(stopped, name)
+    shutil.copytree(stopped.data_dir, twin.data_dir)
+    return twin
 
 
 @contextlib.contextmanager

@@ -1,9 +1,12 @@
 """The processes that integration tests drive: Freshet, Kafka and PostgreSQL."""
 
 import contextlib
+import fcntl
+import functools
 import os
 import re
 import select
+import shutil
 import signal
 import socket
 import subprocess
@@ -23,24 +26,29 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "fres
 TIMEOUT = 60
 PASSWORD = "correct horse"
 SANITIZER_REPORT = re.compile(r"(ERROR|WARNING): \w+Sanitizer|runtime error:")
-WORKERS = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1))
-WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+# Below those that Linux hands out by itself, and above those that Chromium refuses.
+PORTS = range(10100, 32768)
 
-_ports_given = set()
+_ports_left = iter(PORTS)
 # Servers run side by side, so none may take the default port.
 os.environ["FRESHET_HTTP"] = "127.0.0.1:0"
 
 
+@functools.cache
+def _port_locks():
+    """A file in which a process locks the byte of each port that it has, until it exits."""
+    return (Path(tempfile.gettempdir()) / f"freshet-ports-{os.getuid()}").open("ab")
+
+
 def free_port():
-    """One that no other test will take, even while its server is stopped."""
-    while True:
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            port = probe.getsockname()[1]
-        # Linux hands out only odd ports here.
-        if port // 2 % WORKERS == WORKER and port not in _ports_given:
-            _ports_given.add(port)
+    """One that nothing else will take, even while its server is stopped."""
+    locks = _port_locks()
+    for port in _ports_left:
+        with contextlib.suppress(OSError), socket.socket() as probe:
+            fcntl.lockf(locks, fcntl.LOCK_EX | fcntl.LOCK_NB, 1, port)
+            probe.bind(("127.0.0.1", port))
             return port
+    raise AssertionError(f"no port is left in {PORTS}")
 
 
 def wait_for(probe, accept=bool, timeout=TIMEOUT):
@@ -52,8 +60,41 @@ def wait_for(probe, accept=bool, timeout=TIMEOUT):
     return value
 
 
+def kill_process(pid):
+    """Returns once all its threads have ended, and so have let go of its ports and locks."""
+    with contextlib.suppress(ProcessLookupError), open(os.pidfd_open(pid), "rb", 0) as process:
+        os.kill(pid, signal.SIGKILL)
+        assert select.select([process], [], [], TIMEOUT)[0]
+
+
+def new_name():
+    """For a topic, or anything else that must be unique in the broker."""
+    return f"t-{uuid.uuid4().hex[:12]}"
+
+
 def run_script(name, *args):
     subprocess.run([ROOT / "scripts" / name, *map(str, args)], check=True)
+
+
+def run_freshet(*words, cwd=None, **variables):
+    """Runs a command to its end, whatever its status, with `variables` in its environment."""
+    done = subprocess.run(
+        [BINARY, *map(str, words)],
+        cwd=cwd,
+        env=os.environ | variables,
+        capture_output=True,
+        text=True,
+        timeout=TIMEOUT,
+    )
+    assert not SANITIZER_REPORT.search(done.stderr), done.stderr
+    return done
+
+
+def build_preloaded(name, directory):
+    """Compiles NAME.c of this folder into a library for LD_PRELOAD."""
+    library, source = directory / f"{name}.so", Path(__file__).with_name(f"{name}.c")
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, source], check=True)
+    return library
 
 
 class Database:
@@ -151,12 +192,26 @@ class Server(Database):
         self.kill()
         self.start(*flags)
 
+    def start_over_at(self, time):
+        """Restarts it empty on the test clock, which cannot be set before a real tick."""
+        self.stop()
+        shutil.rmtree(self.data_dir)
+        self.start("--test-clock", time)
+
     def close(self):
         if self.process:
             self.stop()
 
     def log(self):
         return self.log_path.read_text(errors="replace")
+
+    def wal_bytes(self):
+        """The size of the data directory's log, from which a checkpoint may be removing files."""
+        total = 0
+        for path in (self.data_dir / "log").iterdir():
+            with contextlib.suppress(FileNotFoundError):
+                total += path.stat().st_size
+        return total
 
     def threads(self, name):
         """The ids of the server's threads of that name."""
@@ -177,10 +232,13 @@ class Server(Database):
             connection.execute("SET real_time_recency = true")
             return connection.execute(sql, params).fetchall()
 
-    def wait_for_source(self, name, status):
-        """Returns the source's error, once it has that status."""
+    def wait_for_source(self, name, status, reason=""):
+        """Returns the source's error, once it has that status and the error holds `reason`."""
         sql = "SELECT status, error FROM freshet_catalog.sources WHERE name = %s"
-        return wait_for(lambda: self.query(sql, [name])[0], lambda row: row[0] == status)[1]
+        return wait_for(
+            lambda: self.query(sql, [name])[0],
+            lambda row: row[0] == status and reason in (row[1] or ""),
+        )[1]
 
     def _end(self, how, expected_status):
         process, self.process = self.process, None
@@ -243,6 +301,7 @@ class Kafka:
     def start(self):
         run_script("kafka", "start", *self._flags)
         self._admin = AdminClient({"bootstrap.servers": self.address})
+        self._wait_for_coordinators()
 
     def stop(self):
         self._admin = self._producer = None
@@ -255,16 +314,17 @@ class Kafka:
         return contextlib.closing(Consumer({"bootstrap.servers": self.address, "group.id": group}))
 
     def create_topic(self, partitions=1, name=None, config=None):
-        name = name or f"t-{uuid.uuid4().hex[:12]}"
-        topic = NewTopic(name, partitions, self.replicas, config=config or {})
+        """It keeps records of any age, since some tests give theirs old timestamps."""
+        name, config = name or new_name(), {"retention.ms": "-1", **(config or {})}
+        topic = NewTopic(name, partitions, self.replicas, config=config)
         self._admin.create_topics([topic])[name].result(TIMEOUT)
         self._wait_for_partitions(name, partitions)
         return name
 
     def delete_topic(self, name):
+        self._producer = None  # It remembers the topic, and could have the broker create it again.
         self._admin.delete_topics([name])[name].result(TIMEOUT)
         wait_for(lambda: name not in self._admin.list_topics(timeout=TIMEOUT).topics)
-        self._producer = None  # It remembers the topic's sequence numbers.
 
     def grow_topic(self, name, partitions):
         self._admin.create_partitions([NewPartitions(name, partitions)])[name].result(TIMEOUT)
@@ -286,6 +346,20 @@ class Kafka:
             )
         self._producer.flush(TIMEOUT)
         assert results == [None] * len(values)
+
+    def _wait_for_coordinators(self):
+        """They load at first use, which can take so long that a source or a sink reports it."""
+        self.producer({"transactional.id": new_name()}).init_transactions(TIMEOUT)
+
+        def group_error():
+            try:
+                consumer.committed([TopicPartition(new_name(), 0)], TIMEOUT)
+            except KafkaException as error:
+                return error
+            return None
+
+        with self.consumer(new_name()) as consumer:
+            wait_for(group_error, lambda error: error is None)
 
     def _wait_for_partitions(self, topic, count):
         def is_served(partition):

@@ -2,29 +2,20 @@
 
 import contextlib
 import json
-import uuid
 from collections import Counter
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, TopicPartition
 
-from harness import TIMEOUT, wait_for
+from harness import TIMEOUT, new_name
 
 UPSERT = "KEY (id) FORMAT JSON ENVELOPE UPSERT"
 DEBEZIUM = "KEY (id) FORMAT JSON ENVELOPE DEBEZIUM"
 CHANGES = "FORMAT JSON ENVELOPE CHANGES"
 
 
-def new_name():
-    return f"t-{uuid.uuid4().hex[:12]}"
-
-
-def prepare_server(server, kafka):
-    """Gives it a table `t` and a connection `k`, whose progress topic this returns."""
-    name = new_name()
-    server.execute(f"""
-        CREATE CONNECTION k TO KAFKA (BROKER '{kafka.address}', PROGRESS TOPIC '{name}');
-        CREATE TABLE t (id int PRIMARY KEY, v text); INSERT INTO t VALUES (0, '')""")
-    return name
+def create_table(server):
+    """A table `t` with one row, whose id is 0."""
+    server.execute("CREATE TABLE t (id int PRIMARY KEY, v text); INSERT INTO t VALUES (0, '')")
 
 
 def create_sink(server, relation, clauses=UPSERT, topic=None, options="", name="out"):
@@ -33,20 +24,6 @@ def create_sink(server, relation, clauses=UPSERT, topic=None, options="", name="
     server.execute(f"""CREATE SINK {name} FROM {relation}
                        INTO KAFKA CONNECTION k (TOPIC '{topic}' {options}) {clauses}""")
     return topic
-
-
-def sink_state(server, name="out"):
-    sql = "SELECT status, error, lag_ms FROM freshet_catalog.sinks WHERE name = %s"
-    return server.query(sql, [name])[0]
-
-
-def wait_until_written(server, name="out", timeout=TIMEOUT):
-    wait_for(lambda: sink_state(server, name), lambda state: state == ("running", None, 0), timeout)
-
-
-def wait_for_trouble(server, reason, name="out"):
-    """Returns the sink's status."""
-    return wait_for(lambda: sink_state(server, name), lambda state: reason in (state[1] or ""))[0]
 
 
 def read_topic(kafka, topic, isolation="read_committed"):

@@ -213,7 +213,7 @@ def make():
         stack.callback(kafka.stop)
         kafka.start()
         for topic in TOPICS:
-            kafka.create_topic(name=topic, config={"retention.ms": "-1"})
+            kafka.create_topic(name=topic)
         upstream = new_database(stack.enter_context(running_postgres()))
         with running(Server(folder), "--test-clock", "2030-01-01 00:00+00") as original:
             define(original, kafka)

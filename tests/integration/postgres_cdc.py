@@ -5,14 +5,14 @@ import os
 import random
 import signal
 import subprocess
-import tempfile
 import threading
 from pathlib import Path
 from urllib.parse import urlparse
 
 import psycopg
+import pytest
 
-from harness import Database, free_port, run_script, wait_for
+from harness import Database, run_script, running_postgres, wait_for
 
 
 def connection_options(upstream, user="postgres"):
@@ -27,6 +27,12 @@ def follow(server, upstream, tables="FOR ALL TABLES", then=""):
         f"CREATE SOURCE pg FROM POSTGRES CONNECTION p (PUBLICATION 'pub') {tables}; {then}"
     )
     server.wait_for_source("pg", "running")
+
+
+def refusal(run, sql):
+    with pytest.raises(psycopg.Error) as raised:
+        run(sql)
+    return str(raised.value)
 
 
 def slots(upstream):
@@ -52,15 +58,9 @@ def process_status(pid):
 class OwnPostgres(Database):
     """A server that a test may crash."""
 
-    def __init__(self, directory):
-        self.directory, self.port = Path(directory), free_port()
-        super().__init__(f"postgres://postgres@127.0.0.1:{self.port}/postgres")
-
-    def start(self):
-        run_script("postgres", "start", "--port", self.port, "--dir", self.directory)
-
-    def stop(self):
-        run_script("postgres", "stop", "--dir", self.directory)
+    def __init__(self, port):
+        super().__init__(f"postgres://postgres@127.0.0.1:{port}/postgres")
+        self.port, self.directory = port, Path(self.query("SHOW data_directory")[0][0])
 
     def crash_and_restart(self):
         """Kills every process. The postmaster is stopped first, so that it starts no more."""
@@ -74,18 +74,13 @@ class OwnPostgres(Database):
             os.kill(pid, signal.SIGKILL)
         wait_for(lambda: all(process_status(pid)[0] in "ZX" for pid in family))
         pid_file.unlink()  # PostgreSQL would take a zombie for a running server.
-        self.start()
+        run_script("postgres", "start", "--port", self.port, "--dir", self.directory)
 
 
 @contextlib.contextmanager
 def own_postgres():
-    with tempfile.TemporaryDirectory(prefix="freshet-postgres-") as directory:
-        upstream = OwnPostgres(directory)
-        try:
-            upstream.start()
-            yield upstream
-        finally:
-            upstream.stop()
+    with running_postgres() as port:
+        yield OwnPostgres(port)
 
 
 ACCOUNTS, OPENING_BALANCE = 1000, 100
@@ -140,7 +135,7 @@ def transfer_through_crashes(server, upstream, directory, rounds):
     upstream.execute(BANK)
     seen = set()
 
-    def transfer(done):
+    def transfer(_):
         command = ["pgbench", "-n", "-c2", "-t100", "-f", script, upstream.url]
         subprocess.run(command, capture_output=True, check=False)
 

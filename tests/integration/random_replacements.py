@@ -7,7 +7,6 @@ import contextlib
 import random
 import re
 import sqlite3
-import subprocess
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
@@ -16,7 +15,7 @@ from graphlib import CycleError, TopologicalSorter
 import psycopg
 from psycopg import errors
 
-from harness import BINARY, wait_for
+from harness import run_freshet, wait_for
 
 TABLES = {
     "t0": "k int PRIMARY KEY, v int, at timestamp",
@@ -389,8 +388,7 @@ class RunByApply(Run):
         return path
 
     def apply(self, path):
-        command = [BINARY, "apply", "--prune", "--url", self.server.url, path]
-        result = subprocess.run(command, capture_output=True, text=True, check=False)
+        result = run_freshet("apply", "--prune", "--url", self.server.url, path)
         print(result.stdout)
         assert result.returncode == 0, result.stderr + path.read_text()
         return result.stdout

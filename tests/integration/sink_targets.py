@@ -6,27 +6,11 @@ import sqlite3
 import threading
 from collections import Counter
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import urlsplit
 
 import psycopg
 
 from harness import free_port, wait_for
-
-
-def sink_row(server, name, columns):
-    return server.query(f"SELECT {columns} FROM freshet_catalog.sinks WHERE name = %s", [name])[0]
-
-
-def wait_for_error(server, name, text, status="stalled"):
-    wait_for(
-        lambda: sink_row(server, name, "status, error"),
-        lambda row: row[0] == status and text in row[1],
-    )
-
-
-def wait_until_idle(server, name):
-    idle = ("running", None, 0)
-    wait_for(lambda: sink_row(server, name, "status, error, lag_ms"), idle.__eq__)
+from postgres_cdc import connection_options
 
 
 class TableTarget:
@@ -48,9 +32,7 @@ class TableTarget:
 class PostgresTarget(TableTarget):
     def __init__(self, server, database):
         self.query, self.execute = database.query, database.execute
-        url = urlsplit(database.url)
-        options = f"HOST '127.0.0.1', PORT {url.port}, USER 'postgres', DATABASE '{url.path[1:]}'"
-        server.execute(f"CREATE CONNECTION p TO POSTGRES ({options})")
+        server.execute(f"CREATE CONNECTION p TO POSTGRES ({connection_options(database)})")
 
     def into(self, table="out"):
         return f"INTO POSTGRES CONNECTION p (TABLE '{table}')"

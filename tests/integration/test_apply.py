@@ -1,14 +1,14 @@
 """`freshet apply`, `freshet dump` and `freshet serve --init`."""
 
 import json
-import os
 import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness import BINARY, TIMEOUT, SecureServer, Server, free_port, wait_for
+from directories import freshet
+from harness import BINARY, TIMEOUT, SecureServer, free_port, run_freshet, wait_for
 from postgres_cdc import connection_options
 from random_replacements import RunByApply, run_replacements
 
@@ -30,19 +30,11 @@ class Project:
         path.parent.mkdir(exist_ok=True)
         path.write_text(sql)
 
-    def command(self, *flags):
-        return [BINARY, "apply", "--url", self.server.url, *flags, "."]
+    def arguments(self, *flags):
+        return ["apply", "--url", self.server.url, *flags, "."]
 
     def run(self, *flags, **variables):
-        return subprocess.run(
-            self.command(*flags),
-            cwd=self.folder,
-            env=os.environ | variables,
-            capture_output=True,
-            text=True,
-            timeout=TIMEOUT,
-            check=False,
-        )
+        return run_freshet(*self.arguments(*flags), cwd=self.folder, **variables)
 
     def apply(self, sql=None, *flags, **variables):
         """The lines of the plan. A second run must find nothing to do."""
@@ -66,7 +58,7 @@ class Project:
     def start(self, *flags):
         with self.output_path.open("w") as output:
             return subprocess.Popen(
-                self.command(*flags), cwd=self.folder, stdout=output, stderr=output
+                [BINARY, *self.arguments(*flags)], cwd=self.folder, stdout=output, stderr=output
             )
 
     @property
@@ -75,8 +67,7 @@ class Project:
 
 
 def dump(server):
-    command = [BINARY, "dump", "--url", server.url]
-    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    return freshet("dump", "--url", server.url)
 
 
 def actions(plan):
@@ -90,14 +81,6 @@ def names(server):
 @pytest.fixture
 def project(tmp_path, server):
     return Project(tmp_path / "project", server)
-
-
-@pytest.fixture
-def other_server(tmp_path):
-    (tmp_path / "other").mkdir()
-    other = Server(tmp_path / "other")
-    yield other
-    other.close()
 
 
 def test_files_are_applied_in_order_of_dependency(project, server):
@@ -387,7 +370,7 @@ def test_a_star_takes_in_new_columns(project, server):
     assert server.query("SELECT * FROM tagged, n") == [(1, "x", 2, 0, 1)]
 
 
-def test_a_star_stays_as_it_is_rather_than_lose_history(project, server):
+def test_a_star_stays_as_it_is_rather_than_lose_history(project):
     files = """CREATE TABLE t (a int{}); CREATE TABLE e (n int, at date, WATERMARK FOR at AS at);
                CREATE MATERIALIZED VIEW v AS
                SELECT * FROM e JOIN t FOR SYSTEM_TIME AS OF PROCTIME() ON a = n"""
@@ -534,7 +517,7 @@ def test_a_dump_changes_nothing_and_makes_an_equal_server(
 
 CONNECTORS = """
 CREATE SECRET token AS :'TOKEN';
-CREATE CONNECTION k TO KAFKA (BROKER '{broker}');
+CREATE CONNECTION k TO KAFKA (BROKER '{broker}', PROGRESS TOPIC '{topic}-progress');
 CREATE CONNECTION r TO CONFLUENT SCHEMA REGISTRY (URL '{registry}');
 CREATE CONNECTION p TO POSTGRES ({postgres}, PASSWORD SECRET token);
 CREATE SOURCE registered FROM KAFKA CONNECTION k (TOPIC '{topic}')
@@ -714,10 +697,8 @@ def test_init_applies_before_the_server_is_ready(tmp_path):
         assert secure.query("SELECT * FROM counts") == [("x", 2)]
         secure.stop()
         file.write_text("CREATE TABLE t (b text)")
-        failed = subprocess.run(
-            secure.command("--init", file), capture_output=True, timeout=TIMEOUT, check=False
-        )
-        assert (failed.returncode, failed.stdout) == (1, b"")
-        assert b"init.sql:1:1: table t must be dropped" in failed.stderr
+        failed = run_freshet(*secure.command("--init", file)[1:])
+        assert (failed.returncode, failed.stdout) == (1, "")
+        assert "init.sql:1:1: table t must be dropped" in failed.stderr
     finally:
         secure.close()

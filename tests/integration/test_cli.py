@@ -2,37 +2,25 @@
 
 import hashlib
 import json
-import os
-import signal
 import socketserver
-import subprocess
 import textwrap
 import threading
 
 import pytest
 
 import wire as w
-from harness import BINARY, TIMEOUT, Database, Server, free_port, wait_for
-
-
-def freshet(*args, **environment):
-    return subprocess.run(
-        [BINARY, *map(str, args)],
-        env={**os.environ, **environment},
-        capture_output=True,
-        text=True,
-        timeout=TIMEOUT,
-    )
+from demo import running_demo
+from harness import Server, run_freshet, wait_for
 
 
 def test_help_and_version():
-    assert freshet("--version").stdout.startswith("freshet 0.")
-    overview = freshet("--help")
+    assert run_freshet("--version").stdout.startswith("freshet 0.")
+    overview = run_freshet("--help")
     assert overview.returncode == 0
     for command, flag in (("serve", "--data-dir"), ("demo", "--listen"), ("test", "--url")):
         assert command in overview.stdout
-        assert flag in freshet(command, "--help").stdout
-    assert freshet().returncode == freshet("frobnicate").returncode == 2
+        assert flag in run_freshet(command, "--help").stdout
+    assert run_freshet().returncode == run_freshet("frobnicate").returncode == 2
 
 
 @pytest.mark.parametrize(
@@ -53,7 +41,7 @@ def test_help_and_version():
 )
 def test_serve_refuses_bad_flags(tmp_path, flags, complaint):
     server = Server(tmp_path)
-    done = freshet(*server.command(*flags)[1:])
+    done = run_freshet(*server.command(*flags)[1:])
     assert done.returncode != 0 and complaint in done.stderr
     assert not server.data_dir.exists()
 
@@ -72,9 +60,9 @@ def test_flags_override_the_environment(tmp_path, monkeypatch):
 def test_a_taken_port_or_directory_is_refused(server, tmp_path):
     server.execute("CREATE TABLE t (a int); INSERT INTO t VALUES (1)")
     address = f"127.0.0.1:{server.port}"
-    done = freshet("serve", "--data-dir", tmp_path / "other", "--listen", address)
+    done = run_freshet("serve", "--data-dir", tmp_path / "other", "--listen", address)
     assert done.returncode == 1 and f"{address}: Address already in use" in done.stderr
-    done = freshet("serve", "--data-dir", server.data_dir, "--listen", "127.0.0.1:0")
+    done = run_freshet("serve", "--data-dir", server.data_dir, "--listen", "127.0.0.1:0")
     assert done.returncode == 1 and "in use" in done.stderr and str(server.data_dir) in done.stderr
     server.restart()
     assert server.query("SELECT * FROM t") == [(1,)]
@@ -87,7 +75,7 @@ def run_script(tmp_path):
         path.write_text(textwrap.dedent(text).lstrip("\n"))
         scratch = tmp_path / "scratch"
         scratch.mkdir(exist_ok=True)
-        done = freshet("test", *flags, tmp_path, TMPDIR=str(scratch))
+        done = run_freshet("test", *flags, tmp_path, TMPDIR=str(scratch))
         assert list(scratch.iterdir()) == []
         return done
 
@@ -243,33 +231,21 @@ def test_the_runner_gives_up_on_a_record_that_hangs(run_script):
 
 
 def test_the_runner_needs_files(tmp_path):
-    assert freshet("test").returncode == 2
-    assert freshet("test", tmp_path).returncode == 1
-    assert "No such file" in freshet("test", tmp_path / "missing.slt").stdout
+    assert run_freshet("test").returncode == 2
+    assert run_freshet("test", tmp_path).returncode == 1
+    assert "No such file" in run_freshet("test", tmp_path / "missing.slt").stdout
 
 
 def test_demo(tmp_path, capfd):
-    command = [BINARY, "demo", "--listen", f"127.0.0.1:{free_port()}"]
-    environment = {**os.environ, "TMPDIR": str(tmp_path)}
-    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as demo:
-        try:
-            shown = []
-            for line in demo.stdout:
-                if line.startswith("psql "):
-                    break
-                shown.append(line)
-            assert len({line for line in shown if "north" in line}) > 1
-            database = Database(line.split()[1])
-            orders = "SELECT sum(orders) FROM revenue"
-            before = database.query(orders)
-            wait_for(lambda: database.query(orders) > before)
-            for view in ("revenue", "product_sales", "top_customers", "revenue_share"):
-                assert database.query(f"SELECT * FROM {view}") != []
-                assert database.query(f"VERIFY MATERIALIZED VIEW {view}") == []
-            letters = "SELECT DISTINCT source, reason FROM freshet_catalog.dead_letters"
-            assert wait_for(lambda: database.query(letters)) == [("orders", "decode")]
-        finally:
-            demo.send_signal(signal.SIGINT)
-        assert demo.wait(TIMEOUT) == 0
+    with running_demo(TMPDIR=str(tmp_path)) as demo:
+        assert len({line for line in demo.output.splitlines() if "north" in line}) > 1
+        orders = "SELECT sum(orders) FROM revenue"
+        before = demo.query(orders)
+        wait_for(lambda: demo.query(orders) > before)
+        for view in ("revenue", "product_sales", "top_customers", "revenue_share"):
+            assert demo.query(f"SELECT * FROM {view}") != []
+            assert demo.query(f"VERIFY MATERIALIZED VIEW {view}") == []
+        letters = "SELECT DISTINCT source, reason FROM freshet_catalog.dead_letters"
+        assert wait_for(lambda: demo.query(letters)) == [("orders", "decode")]
     assert list(tmp_path.iterdir()) == []
     assert capfd.readouterr().err == ""

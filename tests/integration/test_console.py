@@ -3,8 +3,6 @@
 import contextlib
 import itertools
 import re
-import signal
-import subprocess
 
 import pytest
 from confluent_kafka import Producer
@@ -12,7 +10,8 @@ from playwright.sync_api import expect
 
 import web_client
 from browser import chromium
-from harness import BINARY, PASSWORD, ROOT, TIMEOUT, Database, free_port, wait_for
+from demo import running_demo
+from harness import PASSWORD, ROOT, TIMEOUT, wait_for
 
 HTML = "<img src=x onerror=document.body.remove()>"
 TIME = re.compile(r"\d m?s")
@@ -20,27 +19,10 @@ TIME = re.compile(r"\d m?s")
 expect.set_options(timeout=TIMEOUT * 1000)
 
 
-class Demo(Database):
-    def __init__(self, output):
-        self.address = re.search(r"The console is at (\S+)", output)[1]
-        self.broker = re.search(r"broker at (\S+)\.", output)[1]
-        super().__init__(output.split()[-1])
-
-
 @pytest.fixture(scope="module")
 def demo():
-    command = [BINARY, "demo", "--listen", f"127.0.0.1:{free_port()}"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            output = ""
-            for line in process.stdout:
-                output += line
-                if line.startswith("psql "):
-                    break
-            yield Demo(output)
-        finally:
-            process.send_signal(signal.SIGINT)
-        assert process.wait(TIMEOUT) == 0
+    with running_demo() as demo:
+        yield demo
 
 
 @pytest.fixture(scope="module")

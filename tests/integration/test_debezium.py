@@ -236,7 +236,7 @@ def test_what_is_unclear_stalls(server, topic, create_source, send):
     columns = "(id int PRIMARY KEY, at timestamp, free numeric, whole numeric(9))"
     create_source(f"s {columns}", topic, JSON)
     create_source(f"lax {columns}", topic, f"{JSON} WITH (ON ERROR SKIP)")
-    assert reasons[0] in server.wait_for_source("s", "stalled")
+    server.wait_for_source("s", "stalled", reasons[0])
     assert server.query_recent("SELECT * FROM lax") == []
     letters = server.query("SELECT error FROM freshet_catalog.dead_letters ORDER BY kafka_offset")
     for reason, (error,) in zip(reasons, letters, strict=True):

@@ -1,12 +1,11 @@
 """Each project in sql-examples/ is applied against the real broker. `make sql` runs their tests."""
 
-import os
 import re
-import subprocess
 
 import pytest
 
-from harness import BINARY, ROOT, wait_for
+from harness import ROOT, run_freshet
+from sink_status import wait_until_idle
 
 EXAMPLES = sorted({path.parent for path in (ROOT / "sql-examples").glob("*/*.sql")})
 
@@ -29,13 +28,7 @@ def test_an_example_applies_once_and_runs(folder, server, kafka, named_topics):
             named_topics.add(kafka.create_topic(name=topic))
 
     def apply():
-        done = subprocess.run(
-            [BINARY, "apply", "--url", server.url, folder],
-            env=os.environ | variables,
-            capture_output=True,
-            text=True,
-            check=False,
-        )
+        done = run_freshet("apply", "--url", server.url, folder, **variables)
         assert done.returncode == 0, done.stderr
         return done.stdout
 
@@ -45,6 +38,5 @@ def test_an_example_applies_once_and_runs(folder, server, kafka, named_topics):
     assert server.query("SELECT DISTINCT status FROM freshet_catalog.views") == [("running",)]
     for (source,) in server.query("SELECT name FROM freshet_catalog.sources"):
         server.wait_for_source(source, "running")
-    wait_for(
-        lambda: not server.query("SELECT 1 FROM freshet_catalog.sinks WHERE status <> 'running'")
-    )
+    for (sink,) in server.query("SELECT name FROM freshet_catalog.sinks"):
+        wait_until_idle(server, sink)

@@ -14,7 +14,8 @@ import pytest
 import kept_directory as kept
 from directories import freshet, running
 from harness import ROOT, Server
-from kafka_sinks import read_topic, replay_debezium, wait_until_written
+from kafka_sinks import read_topic, replay_debezium
+from sink_status import wait_until_idle
 
 
 @pytest.fixture
@@ -115,7 +116,7 @@ def assert_the_rest(server):
 
 def reconnect(server, kafka):
     for topic in kept.TOPICS:
-        kafka.create_topic(name=topic, config={"retention.ms": "-1"})
+        kafka.create_topic(name=topic)
     for round in (0, 1):
         kept.produce(kafka, round)
     for connection in ("k", "far"):
@@ -137,7 +138,7 @@ def test_it_opens_and_goes_on(old, kafka, postgres):
             kept.change(old, kafka, round)
             postgres.execute(";".join(kept.changes(round)))
             assert_rows(old, postgres, round)
-            wait_until_written(old, "waiting")
+            wait_until_idle(old, "waiting")
             old.restart("--test-clock", kept.clock(round))
         assert old.query("SELECT * FROM failing") == postgres.query(
             "SELECT 6 / (id - 2) FROM orders WHERE id IN (2, 5)"

@@ -10,7 +10,7 @@ import psycopg
 import pytest
 
 import web_client as web
-from harness import Server, wait_for
+from harness import Server, build_preloaded, wait_for
 
 REASON = "writes are stopped: the disk is full"
 HOOK = "/api/webhook/freshet/public/hook"
@@ -41,9 +41,7 @@ class MountedServer(Server):
 class InjectedServer(Server):
     def __init__(self, directory):
         super().__init__(directory)
-        self.ballast, self.library = directory / "full", directory / "full_disk.so"
-        source = Path(__file__).with_name("full_disk.c")
-        subprocess.run(["cc", "-shared", "-fPIC", "-o", self.library, source], check=True)
+        self.ballast, self.library = directory / "full", build_preloaded("full_disk", directory)
 
     def command(self, *flags):
         variables = [f"LD_PRELOAD={self.library}", f"FULL_DISK_FLAG={self.ballast}"]
@@ -111,7 +109,7 @@ def test_writes_stop_and_say_why_while_reads_go_on(server):
     assert web.failure(web.request(server, HOOK, "refused")) == (503, "53100")
     assert web.request(server, "/healthz")[0] == 200
     assert "\nfreshet_writes_stopped 1\n" in web.request(server, "/metrics")[1]
-    assert server.wait_for_source("hook", "stalled") == REASON
+    assert server.wait_for_source("hook", "stalled", REASON) == REASON
     assert "No space left on device" in server.log()
 
     make_room(server)
@@ -129,7 +127,7 @@ def test_a_source_waits_and_then_takes_each_record_once(server, kafka, topic, cr
     assert server.query_recent("SELECT sum(n) FROM s") == [(1,)]
     stop_writes(server)
     kafka.produce(topic, [json.dumps({"n": n}) for n in range(2, 1001)])
-    assert server.wait_for_source("s", "stalled") == REASON
+    assert server.wait_for_source("s", "stalled", REASON) == REASON
     with pytest.raises(psycopg.errors.DiskFull):
         server.query_recent("SELECT sum(n) FROM s")
     assert server.query("SELECT sum(n) FROM s") == [(1,)]
@@ -150,7 +148,7 @@ def test_it_stops_and_starts_with_no_room_at_all(server):
         server.fill()
         server.start()
         server.fill()
-        assert server.wait_for_source("counter", "stalled") == REASON
+        assert server.wait_for_source("counter", "stalled", REASON) == REASON
         assert server.query("SELECT * FROM total") == [(3001,)]
     (before,) = server.query("SELECT count(*) FROM counter")
     with server.connect() as connection, connection.transaction():

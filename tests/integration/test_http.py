@@ -3,11 +3,11 @@
 import http.client
 import json
 import socket
-import subprocess
 
 import pytest
 
-from harness import TIMEOUT, Server, wait_for
+from directories import failed_start
+from harness import TIMEOUT, wait_for
 from web_client import basic, connect, events, exchange, failure, request, sql
 
 WHO = json.dumps({"query": "SELECT current_user"})
@@ -90,20 +90,12 @@ def test_passwords_over_tls(secure):
         exchange(plain, "/healthz")
 
 
-def test_addresses(server, tmp_path):
-    def refusal(stopped, address):
-        command = stopped.command("--http", address)
-        done = subprocess.run(command, capture_output=True, text=True, timeout=TIMEOUT)
-        assert done.returncode == 1
-        return done.stderr
-
-    (tmp_path / "other").mkdir()
-    other = Server(tmp_path / "other")
-    assert "already in use" in refusal(other, f"127.0.0.1:{server.http_port}")
-    assert "without a password" in refusal(other, "0.0.0.0:0")
-    assert not other.data_dir.exists()
+def test_addresses(server, other_server):
+    assert "already in use" in failed_start(other_server, "--http", f"127.0.0.1:{server.http_port}")
+    assert "without a password" in failed_start(other_server, "--http", "0.0.0.0:0")
+    assert not other_server.data_dir.exists()
     server.stop()
-    assert "without a password" in refusal(server, "0.0.0.0:0")
+    assert "without a password" in failed_start(server, "--http", "0.0.0.0:0")
     server.start("--http", "off")
     with pytest.raises(ConnectionRefusedError):
         request(server, "/healthz")

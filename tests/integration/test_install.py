@@ -2,6 +2,8 @@
 
 import re
 import subprocess
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -16,8 +18,13 @@ def run(*command, **options):
 
 
 def make(target, destination):
-    variables = [f"BUILD={BINARY.parent}", f"DESTDIR={destination}", "PREFIX=/opt/f"]
-    run("make", "--old-file", BINARY, target, *variables, cwd=ROOT, env={"PATH": "/usr/bin:/bin"})
+    """In a build folder of its own, since installing writes there."""
+    with tempfile.TemporaryDirectory() as build:
+        binary = Path(build, "freshet")
+        binary.symlink_to(BINARY)
+        variables = [f"BUILD={build}", f"DESTDIR={destination}", "PREFIX=/opt/f"]
+        environment = {"PATH": "/usr/bin:/bin"}
+        run("make", "--old-file", binary, target, *variables, cwd=ROOT, env=environment)
 
 
 @pytest.fixture(scope="module")

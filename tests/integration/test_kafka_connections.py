@@ -6,7 +6,8 @@ import psycopg
 import pytest
 
 from harness import make_certificate, wait_for
-from kafka_sinks import create_sink, parsed, read_topic, wait_until_written
+from kafka_sinks import create_sink, parsed, read_topic
+from sink_status import wait_until_idle
 
 TOTALS = "SELECT count(*), sum(n) FROM s"
 
@@ -61,7 +62,7 @@ def test_a_sink_logs_in_over_tls(server, kafka, topic):
         CREATE CONNECTION k TO KAFKA ({login(kafka, "PLAIN")});
         CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1)""")
     create_sink(server, "t", topic=topic)
-    wait_until_written(server)
+    wait_until_idle(server, "out")
     assert parsed(read_topic(kafka, topic)) == [({"id": 1}, {"id": 1})]
 
 
@@ -98,10 +99,7 @@ def test_a_stalled_source_carries_on_with_a_new_secret(server, kafka, topic):
     server.execute("ALTER SECRET password AS 'mistyped'")
     kafka.produce(topic, ['{"n":5}'])
     server.crash_and_restart()
-    error = wait_for(
-        lambda: server.wait_for_source("s", "stalled"),
-        lambda error: "Invalid username or password" in error,
-    )
+    error = server.wait_for_source("s", "stalled", "Invalid username or password")
     assert "mistyped" not in error + server.log()
     assert server.query(TOTALS) == [(1, 2)]
     server.execute(f"ALTER SECRET password AS '{text_of(kafka, 'password')}'")
@@ -111,9 +109,10 @@ def test_a_stalled_source_carries_on_with_a_new_secret(server, kafka, topic):
 def test_grants_and_comments_do_not_restart_a_source(server, kafka, topic, create_source):
     create_source("s (n int)", topic)
     server.wait_for_source("s", "running")
-    readers = server.threads("kafka-reader")
+    # The threads that it starts have its name until they set their own.
+    reader = wait_for(lambda: server.threads("kafka-reader"), lambda ids: len(ids) == 1)
     server.execute("GRANT SELECT ON s TO PUBLIC; GRANT USAGE ON CONNECTION k TO PUBLIC")
     server.execute("COMMENT ON SOURCE s IS 'Numbers'")
     kafka.produce(topic, ['{"n":2}'])
     assert server.query_recent(TOTALS) == [(1, 2)]
-    assert server.threads("kafka-reader") == readers != []
+    assert server.threads("kafka-reader") == reader

@@ -96,23 +96,22 @@ def shop(kafka, create_source):
 
 
 @contextlib.contextmanager
-def until_killed(server):
+def until_killed():
     try:
-        with server.connect() as connection:
-            yield connection
+        yield
     except psycopg.OperationalError as error:
         assert error.sqlstate is None, error  # The connection broke; the server refused nothing.
 
 
 def insert_notes(server, numbers, acknowledged):
-    with until_killed(server) as connection:
+    with until_killed(), server.connect() as connection:
         for number in numbers:
             connection.execute("INSERT INTO notes VALUES (%s)", [number])
             acknowledged.append(number)
 
 
 def checkpoint_repeatedly(server):
-    with until_killed(server) as connection:
+    with until_killed(), server.connect() as connection:
         while True:
             connection.execute("CHECKPOINT")
 
@@ -167,7 +166,7 @@ def test_twenty_kills_lose_and_double_nothing(server, shop):
 
 
 def create_view(server, name):
-    with until_killed(server) as connection:
+    with until_killed(), server.connect() as connection:
         connection.execute(f"CREATE MATERIALIZED VIEW {name} AS {REVENUE}")
         return True
     return False

@@ -5,8 +5,6 @@ from datetime import UTC, datetime
 import psycopg
 import pytest
 
-from harness import wait_for
-
 POISONED = ['{"n":2}', "{oops", '{"n":5}']
 SUM = "SELECT sum(n) FROM s"
 LETTERS = "SELECT source, kafka_partition, kafka_offset FROM freshet_catalog.dead_letters"
@@ -64,7 +62,7 @@ def test_stop_and_skip(server, kafka, topic, create_source):
                 server.query_recent(SUM)
             assert server.query(SUM) == [(total,)]
             server.crash_and_restart()
-        assert "ALTER SOURCE ... SKIP" in server.wait_for_source("s", "stalled")
+        server.wait_for_source("s", "stalled", "ALTER SOURCE ... SKIP")
         server.execute("ALTER SOURCE s SKIP")
     assert server.query_recent(SUM) == [(17,)]
     assert sorted(server.query(LETTERS)) == [("s", 0, 1), ("s", 0, 3)]
@@ -108,9 +106,8 @@ def test_new_options_apply_to_the_records_not_yet_read(server, kafka, create_sou
     topic = kafka.create_topic()
     kafka.produce(topic, ['{"at":1000}', "{oops", '{"at":2000}'])
     create_source("s (at timestamptz)", topic, "FORMAT JSON WITH (ON ERROR STOP, EPOCH UNIT 's')")
-    server.wait_for_source("s", "stalled")
+    server.wait_for_source("s", "stalled", "offset 1 of partition 0")
     sql = "SELECT extract(epoch FROM at) FROM s ORDER BY 1"
-    wait_for(lambda: server.query(sql))
     server.execute("ALTER SOURCE s SET (ON ERROR = SKIP, EPOCH UNIT = 'ms')")
     for _ in range(2):
         assert server.query_recent(sql) == [(2,), (1000,)]

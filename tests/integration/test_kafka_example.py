@@ -9,7 +9,7 @@ from functools import partial
 import psycopg
 import pytest
 
-from harness import TIMEOUT, Server, wait_for
+from harness import TIMEOUT, wait_for
 
 EXAMPLE = """
 CREATE CONNECTION k TO KAFKA (BROKER '{broker}');
@@ -57,18 +57,9 @@ def follow_changes(server, kafka):
             psql.kill()
 
 
-@pytest.fixture
-def survivor(tmp_path_factory):
-    """A second server, which keeps running while the broker is away."""
-    freshet = Server(tmp_path_factory.mktemp("survivor"))
-    try:
-        freshet.start()
-        yield freshet
-    finally:
-        freshet.close()
-
-
-def test_first_example(server, survivor, kafka):
+def test_first_example(server, other_server, kafka):
+    survivor = other_server  # It keeps running while the broker is away.
+    survivor.start()
     kafka.create_topic(3, "first-orders")
     kafka.create_topic(1, "first-customers")
     kafka.produce("first-customers", ['{"region": "east"}', '{"region": "west"}'], ["1", "2"])
@@ -87,7 +78,7 @@ def test_first_example(server, survivor, kafka):
         assert server.query("VERIFY MATERIALIZED VIEW revenue") == []
         with pytest.raises(psycopg.OperationalError, match=f"is stalled.*{kafka.address}"):
             server.query_recent(REVENUE)
-        assert kafka.address in survivor.wait_for_source("orders", "stalled")
+        survivor.wait_for_source("orders", "stalled", kafka.address)
     finally:
         kafka.start()
 

@@ -101,7 +101,7 @@ def test_key_formats(server, kafka, topic, create_source, key_format, expected):
 
 
 def test_include(server, kafka, create_source):
-    topic = kafka.create_topic(2, config={"retention.ms": "-1"})
+    topic = kafka.create_topic(2)
     headers = [("h", b"old"), ("h", b"new"), ("none", None), ("raw", b"\xff")]
     kafka.produce(topic, ['{"n":1}'], ["k"], partition=1, timestamp=1500, headers=headers)
     kafka.produce(topic, ['{"n":2}'], partition=1, timestamp=2000)

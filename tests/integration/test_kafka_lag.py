@@ -5,7 +5,7 @@ from confluent_kafka import TopicPartition
 from harness import TIMEOUT, wait_for
 
 
-def test_offsets_are_committed_and_never_read_back(server, kafka, create_source):
+def test_offsets_are_committed_and_never_read_back(server, kafka, kafka_connection):
     topic = kafka.create_topic(2)
     kafka.produce(topic, ["a", "b", "c"], partition=0)
     kafka.produce(topic, ["d"], partition=1)

@@ -15,7 +15,7 @@ def message(sequence, changes, ends_tick=True, writer="w", columns=("k", "v")):
     return json.dumps(header | {"changes": changes, "ends_tick": ends_tick})
 
 
-def test_shards_share_out_partitions_also_those_added_later(server, kafka, create_source):
+def test_shards_share_out_partitions_also_those_added_later(server, kafka, kafka_connection):
     topic = kafka.create_topic(2)
     for shard in range(3):
         server.execute(f"""CREATE SOURCE s{shard} (p int) FROM KAFKA CONNECTION k
@@ -63,8 +63,8 @@ def test_a_tick_shows_only_when_it_is_whole(server, kafka, topic, create_source)
 def test_a_hole_in_the_changes_cannot_be_skipped(server, kafka, topic, create_source, bad, reason):
     kafka.produce(topic, [message(0, [[1, "1", "a"]]), bad, message(3, [[1, "3", "c"]])])
     create_source("s (k int, v text)", topic, f"{CHANGES} WITH (ON ERROR = SKIP)")
-    assert reason in server.wait_for_source("s", "stalled")
-    assert wait_for(lambda: server.query("SELECT * FROM s")) == [(1, "a")]
+    server.wait_for_source("s", "stalled", reason)
+    assert server.query("SELECT * FROM s") == [(1, "a")]
     with pytest.raises(psycopg.Error, match="nothing to skip"):
         server.execute("ALTER SOURCE s SKIP")
 
@@ -75,7 +75,7 @@ def test_other_writers_stall_the_source_until_skipped(server, kafka, topic, crea
     kafka.produce(topic, [halves[0], other, halves[1], "junk"])
     create_source("s (k int, v text)", topic, CHANGES)
     for reason in ("a second sink", "not written by a sink"):
-        wait_for(lambda reason=reason: reason in server.wait_for_source("s", "stalled"))
+        server.wait_for_source("s", "stalled", reason)
         server.execute("ALTER SOURCE s SKIP")
     assert server.query_recent("SELECT * FROM s ORDER BY k") == [(1, "a"), (2, "b")]
     letters = server.query("SELECT value FROM freshet_catalog.dead_letters ORDER BY kafka_offset")

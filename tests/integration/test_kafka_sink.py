@@ -22,17 +22,16 @@ from kafka_sinks import (
     parsed,
     read_topic,
     timestamp,
-    wait_for_trouble,
-    wait_until_written,
 )
+from sink_status import wait_for_error, wait_until_idle
 
-pytestmark = pytest.mark.usefixtures("create_source")
+pytestmark = pytest.mark.usefixtures("kafka_connection")
 AT_LEAST_ONCE = "WITH (DELIVERY = 'at least once')"
 TABLE = "CREATE TABLE t (id int PRIMARY KEY, v text); INSERT INTO t VALUES (1, 'a'), (2, 'b')"
 
 
 def written(server, kafka, topic, name="out"):
-    wait_until_written(server, name)
+    wait_until_idle(server, name)
     return read_topic(kafka, topic)
 
 
@@ -66,11 +65,11 @@ def test_errors_and_shared_keys_pause_it_until_they_heal(server, kafka):
                       CREATE VIEW v AS SELECT id, 60 / d AS q FROM t""")
     topic = create_sink(server, "v", "KEY (id) NOT ENFORCED FORMAT JSON ENVELOPE UPSERT")
     server.execute("INSERT INTO t VALUES (2, 0)")
-    assert wait_for_trouble(server, "division by zero") == "paused"
+    wait_for_error(server, "out", "division by zero", "paused")
     server.execute("UPDATE t SET d = 5 WHERE id = 2")
-    wait_until_written(server)
+    wait_until_idle(server, "out")
     server.execute("INSERT INTO t VALUES (1, 6)")
-    assert wait_for_trouble(server, "two rows have the same KEY") == "paused"
+    wait_for_error(server, "out", "two rows have the same KEY", "paused")
     server.execute("DELETE FROM t WHERE d = 4")
     rows = [(value["id"], value["q"]) for _, value in parsed(written(server, kafka, topic))]
     assert rows == [(1, 15), (2, 12), (1, 10)]
@@ -128,7 +127,7 @@ def test_json_is_that_of_to_jsonb_and_changes_lose_nothing(server, kafka, postgr
         texts = connection.execute("SELECT t::text FROM t ORDER BY id").fetchall()
     assert [(message.value().decode(),) for message in written(server, kafka, topic)] == expected
 
-    wait_until_written(server, "changes")
+    wait_until_idle(server, "changes")
     create_source(f"s ({columns})", changes, CHANGES)
     wait_for(lambda: server.query("SELECT count(*) FROM s") == [(len(texts),)])
     assert server.query("SELECT s::text FROM s ORDER BY id") == texts
@@ -189,14 +188,14 @@ def test_confluents_deserializer_reads_avro(server, kafka, registry, create_sour
     create_source("s (id int PRIMARY KEY, a_b int)", events, f"{FROM_REGISTRY} ENVELOPE DEBEZIUM")
     assert server.query_recent("SELECT * FROM s ORDER BY id") == [(2, 2), (3, None)]
     server.execute("INSERT INTO t (id, c6) VALUES (4, 'NaN')")
-    assert wait_for_trouble(server, "Avro's decimal cannot hold NaN") == "stalled"
+    wait_for_error(server, "out", "Avro's decimal cannot hold NaN")
 
 
 def test_a_schema_that_the_registry_refuses_stalls_it(server, kafka, registry):
     server.execute(TABLE)
     registry.fault = 409, {"error_code": 409, "message": "incompatible with an earlier schema"}
     topic = create_sink(server, "t", f"KEY (id) {FROM_REGISTRY} ENVELOPE UPSERT")
-    assert wait_for_trouble(server, f'"{topic}-key": incompatible with an earlier') == "stalled"
+    wait_for_error(server, "out", f'"{topic}-key": incompatible with an earlier')
     registry.fault = None
     assert len(written(server, kafka, topic)) == 2
 
@@ -206,9 +205,9 @@ def test_a_message_that_is_too_large_stalls_it_until_the_topic_allows_it(server,
     server.execute("CREATE TABLE t (id int PRIMARY KEY, v text)")
     server.execute("INSERT INTO t SELECT n, md5(n::text) FROM generate_series(1, 2000) n")
     create_sink(server, "t", topic=topic)
-    wait_until_written(server)
+    wait_until_idle(server, "out")
     server.execute("INSERT INTO t VALUES (0, repeat('x', 2000000))")
-    assert wait_for_trouble(server, "too large") == "stalled"
+    wait_for_error(server, "out", "too large")
     limit = ConfigEntry("max.message.bytes", "3000000", incremental_operation=AlterConfigOpType.SET)
     admin = AdminClient({"bootstrap.servers": kafka.address})
     change = ConfigResource("topic", topic, incremental_configs=[limit])

@@ -3,7 +3,7 @@
 import psycopg
 import pytest
 
-from harness import TIMEOUT, free_port, wait_for
+from harness import TIMEOUT, free_port, new_name, wait_for
 
 VALUES = "SELECT text::int FROM s ORDER BY 1"
 
@@ -46,7 +46,7 @@ def test_real_time_recency_sees_every_acknowledged_record(server, kafka, create_
             assert connection.execute("SELECT * FROM v").fetchall() == [(500 * turn,)]
 
 
-def test_a_source_starts_when_its_transaction_commits(server, kafka, create_source):
+def test_a_source_starts_when_its_transaction_commits(server, kafka, kafka_connection):
     topic = kafka.create_topic()
     kafka.produce(topic, numbers(5))
     ddl = f"""CREATE SOURCE s FROM KAFKA CONNECTION k (TOPIC '{topic}') FORMAT TEXT;
@@ -56,7 +56,7 @@ def test_a_source_starts_when_its_transaction_commits(server, kafka, create_sour
 
 
 def test_start_timestamp(server, kafka, create_source):
-    topic = kafka.create_topic(2, config={"retention.ms": "-1"})
+    topic = kafka.create_topic(2)
     for n, partition in enumerate([1, 0, 0, 0]):
         kafka.produce(topic, [str(n)], partition=partition, timestamp=1000 * (n + 1))
     create_source("s", topic, "FORMAT TEXT", start="TIMESTAMP 3000")
@@ -86,7 +86,7 @@ def test_start_offset_and_an_added_partition(server, kafka, create_source):
 def test_start_offset_past_the_end(server, kafka, create_source):
     topic = kafka.create_topic()
     create_source("s", topic, "FORMAT TEXT", start="OFFSET (2)")
-    assert "START OFFSET 2 is past the end" in server.wait_for_source("s", "stalled")
+    server.wait_for_source("s", "stalled", "START OFFSET 2 is past the end")
     kafka.produce(topic, numbers(4))
     assert server.query_recent(VALUES) == rows(2, 4)
 
@@ -139,9 +139,21 @@ def test_records_deleted_before_they_were_read(server, kafka, create_source):
     kafka.produce(topic, numbers(2, 8))
     kafka.delete_records(topic, 0, 5)
     server.start()
-    assert "offsets 2 to 4 of partition 0" in server.wait_for_source("s", "stalled")
+    server.wait_for_source("s", "stalled", "offsets 2 to 4 of partition 0")
     server.execute("ALTER SOURCE s SKIP")
     assert server.query_recent(VALUES) == rows(2) + rows(5, 8)
+
+
+def test_a_source_whose_topic_is_deleted_can_be_dropped(server, kafka, topic, create_source):
+    kafka.produce(topic, numbers(2))
+    create_source("s", topic, "FORMAT TEXT")
+    assert server.query_recent(VALUES) == rows(2)
+    server.restart()  # Now it reads its last record back, with its other client.
+    assert server.query_recent(VALUES) == rows(2)
+    kafka.delete_topic(topic)
+    server.wait_for_source("s", "stalled", "does not exist")
+    server.execute("DROP SOURCE s")
+    wait_for(lambda: not server.threads("rdk:main"))
 
 
 @pytest.mark.parametrize(("while_stopped", "count"), [(True, 9), (True, 3), (False, 9), (False, 6)])
@@ -153,13 +165,15 @@ def test_recreated_topic(server, kafka, create_source, while_stopped, count):
     if while_stopped:
         server.stop()
     kafka.delete_topic(topic)
+    if count == 6:  # The offsets will match, so only the topic's absence can make the source look.
+        server.wait_for_source("s", "stalled", "does not exist")
     kafka.create_topic(name=topic)
     kafka.produce(topic, numbers(100, 100 + count))
     if while_stopped:
         server.start()
     with pytest.raises(psycopg.OperationalError, match=f'"{topic}" has been recreated'):
         server.query_recent(VALUES)
-    assert topic in server.wait_for_source("s", "stalled")
+    server.wait_for_source("s", "stalled", topic)
     assert server.query(VALUES) == rows(6)
 
 
@@ -176,17 +190,17 @@ def test_topic_recreated_under_a_steady_stream(server, kafka, create_source):
     for value in numbers(100, 150):
         producer.produce(topic, value)
     assert producer.flush(TIMEOUT) == 0
-    assert topic in server.wait_for_source("s", "stalled")
+    server.wait_for_source("s", "stalled", topic)
     assert server.query(VALUES) == rows(20)
 
 
-def test_topic_that_does_not_exist_yet(server, kafka, create_source):
-    topic, notices = f"late-{server.port}", []
+def test_topic_that_does_not_exist_yet(server, kafka, kafka_connection):
+    topic, notices = new_name(), []
     with server.connect() as connection:
         connection.add_notice_handler(lambda notice: notices.append(notice.message_primary))
         connection.execute(f"CREATE SOURCE s FROM KAFKA CONNECTION k (TOPIC '{topic}') FORMAT TEXT")
     assert notices == [f'Kafka topic "{topic}" does not exist']
-    assert server.wait_for_source("s", "stalled") == notices[0]
+    assert server.wait_for_source("s", "stalled", notices[0]) == notices[0]
     kafka.create_topic(name=topic)
     kafka.produce(topic, numbers(3))
     assert server.query_recent(VALUES) == rows(3)

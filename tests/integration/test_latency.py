@@ -4,7 +4,6 @@ The clock gives a least and a greatest possible time, so a loaded machine only w
 """
 
 import os
-import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -12,9 +11,10 @@ from pathlib import Path
 import pytest
 from psycopg.rows import namedtuple_row
 
-from harness import wait_for
-from postgres_cdc import follow
-from sink_targets import PostgresTarget, Receiver, wait_for_error, wait_until_idle
+from harness import build_preloaded, wait_for
+from postgres_cdc import follow, process_status
+from sink_status import wait_for_error, wait_until_idle
+from sink_targets import PostgresTarget, Receiver
 from web_client import request
 
 STAGES = ["receive", "decode", "queue", "compute", "sync", "publish"]
@@ -123,9 +123,7 @@ def test_a_new_budget_leaves_a_sink_connected(server, postgres):
 
 def hold_next_sync(server, directory, monkeypatch):
     """Restarts the server on a disk that waits at the FIFO that is returned, once it exists."""
-    library, gate = directory / "held_disk.so", directory / "gate"
-    source = Path(__file__).with_name("held_disk.c")
-    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, source], check=True)
+    library, gate = build_preloaded("held_disk", directory), directory / "gate"
     with monkeypatch.context() as patch:
         patch.setenv("LD_PRELOAD", str(library))
         patch.setenv("ASAN_OPTIONS", "verify_asan_link_order=0", prepend=":")
@@ -137,8 +135,8 @@ def hold_next_sync(server, directory, monkeypatch):
 
 
 def is_asleep(server):
-    tasks = Path(f"/proc/{server.process.pid}/task").iterdir()
-    return all((task / "stat").read_text().rpartition(") ")[2][0] == "S" for task in tasks)
+    threads = Path(f"/proc/{server.process.pid}/task").iterdir()
+    return all(process_status(thread.name)[0] in "SX" for thread in threads)
 
 
 def test_a_slow_disk_shows_in_sync_and_then_in_queue(server, tmp_path, monkeypatch):

@@ -5,13 +5,13 @@ import hashlib
 import hmac
 import ssl
 import struct
-import subprocess
 
 import psycopg
 import pytest
 
 import wire as w
-from harness import PASSWORD, TIMEOUT, SecureServer, make_certificate, wait_for
+from directories import failed_start
+from harness import PASSWORD, SecureServer, make_certificate, wait_for
 
 SCRAM, SCRAM_PLUS = "SCRAM-SHA-256", "SCRAM-SHA-256-PLUS"
 
@@ -159,8 +159,7 @@ def test_loopback_is_trusted_until_the_superuser_has_a_password(server):
 def test_other_addresses_need_a_password(server):
     everywhere = ["--listen", f"0.0.0.0:{server.port}"]
     server.stop()
-    done = subprocess.run(server.command(*everywhere), capture_output=True, timeout=TIMEOUT)
-    assert done.returncode == 1 and b"refusing to listen" in done.stderr
+    assert "refusing to listen" in failed_start(server, *everywhere)
     server.start()
     server.execute("ALTER ROLE freshet PASSWORD 'now'")
     server.restart(*everywhere)
@@ -173,8 +172,7 @@ def test_other_addresses_need_a_password(server):
 def test_a_key_that_is_not_the_certificates_stops_the_start(tmp_path):
     server = SecureServer(tmp_path)
     flags = ["--tls-cert", server.cert, "--tls-key", make_certificate(tmp_path, "other")[1]]
-    done = subprocess.run(server.command(*flags), capture_output=True, timeout=TIMEOUT)
-    assert done.returncode == 1 and b"could not load the TLS key" in done.stderr
+    assert "could not load the TLS key" in failed_start(server, *flags)
 
 
 def test_malformed_exchanges_end_only_their_connection(secure):

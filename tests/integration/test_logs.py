@@ -43,7 +43,7 @@ def test_a_stall_names_its_source_in_one_line(server, kafka, topic, create_sourc
     name = '"' + FORGERY.replace('"', '""') + '"'
     create_source(f"{name} (k int)", topic, "FORMAT JSON WITH (ON ERROR = STOP)")
     kafka.produce(topic, ["{oops"])
-    server.wait_for_source(FORGERY, "stalled")
+    server.wait_for_source(FORGERY, "stalled", "offset 0")
     ((source_id, stalls),) = server.query("SELECT id, stalls FROM freshet_catalog.sources")
     assert stalls == 1
     assert server.query("SELECT logged_warnings FROM freshet_catalog.server") == [(1,)]

@@ -128,22 +128,24 @@ def dashboard_queries():
 def test_prometheus_has_all_that_the_rules_and_the_dashboard_use(server, pipeline, tmp_path):
     with running_prometheus(server, tmp_path) as call:
 
-        def query(expression):
-            return call("query", query=expression)["result"]
+        def query(expression, **params):
+            return call("query", query=expression, **params)["result"]
 
-        wait_for(lambda: query("rate(freshet_ticks_total[1m])"))
+        # A scrape that times out hides every series, so ask as of one that did not.
+        scraped = "timestamp(freshet_ticks_total) and rate(freshet_ticks_total[1m])"
+        time = wait_for(lambda: query(scraped))[0]["value"][1]
         text = "".join((MONITORING / name).read_text() for name in ("alerts.yml", "dashboard.json"))
         named = set(re.findall(r"freshet_(?!catalog)\w+", text))
         assert len(named) > 30
-        assert [name for name in named if not query(name)] == []
+        assert [name for name in named if not query(name, time=time)] == []
         for expression in dashboard_queries():
             expression = expression.replace("INSTANCE", f"127.0.0.1:{server.http_port}")
-            assert query(expression.removesuffix(" > 0")), expression
+            assert query(expression.removesuffix(" > 0"), time=time), expression
 
         # The view that divides by zero is found by the rule, with its name intact.
         (alert,) = wait_for(lambda: query('ALERTS{alertname="FreshetViewInError"}'))
         assert alert["metric"]["name"] == ODD_NAME
-        assert query("freshet_forged") == []
+        assert query("freshet_forged", time=time) == []
 
 
 def test_the_alert_rules_pass_their_own_tests():

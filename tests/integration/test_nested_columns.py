@@ -3,13 +3,8 @@
 from psycopg.types.json import Jsonb
 
 
-def test_kafka_fills_nested_columns(server, kafka):
-    topic = kafka.create_topic()
-    server.execute(f"CREATE CONNECTION k TO KAFKA (BROKER '{kafka.address}')")
-    server.execute(
-        "CREATE SOURCE s (id int, raw json, doc jsonb, grid int[], docs jsonb[])"
-        f" FROM KAFKA CONNECTION k (TOPIC '{topic}') FORMAT JSON"
-    )
+def test_kafka_fills_nested_columns(server, kafka, topic, create_source):
+    create_source("s (id int, raw json, doc jsonb, grid int[], docs jsonb[])", topic)
     server.execute("CREATE MATERIALIZED VIEW v AS SELECT sum((doc -> 'a')::numeric) FROM s")
     too_deep = "[" * 100_000 + "]" * 100_000
     records = [

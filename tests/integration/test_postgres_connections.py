@@ -2,10 +2,10 @@
 
 import shutil
 
-import psycopg
 import pytest
 
 from harness import Database, Server, free_port, make_certificate, running_postgres, wait_for
+from postgres_cdc import refusal
 
 RULES = """\
 host all postgres all trust
@@ -40,19 +40,13 @@ def guarded(tmp_path_factory):
         yield f"HOST '127.0.0.1', PORT {port}, DATABASE postgres", own[0], *client
 
 
-def refusal(server, sql):
-    with pytest.raises(psycopg.Error) as raised:
-        server.execute(sql)
-    return str(raised.value)
-
-
 def test_passwords(server, guarded):
     server.execute("CREATE SECRET good AS 'it''s secret'; CREATE SECRET bad AS 'guess'")
     create = f"CREATE CONNECTION p TO POSTGRES ({guarded[0]}, USER reader, PASSWORD SECRET %s)"
-    assert "password authentication failed" in refusal(server, create % "bad")
+    assert "password authentication failed" in refusal(server.execute, create % "bad")
     server.execute(create % "good")
     alter = f"ALTER CONNECTION p SET (PORT {free_port()})"
-    assert "could not connect" in refusal(server, alter)
+    assert "could not connect" in refusal(server.execute, alter)
     server.execute(f"{alter} WITH (VALIDATE = false)")
     shown = server.query("SHOW CREATE CONNECTION p")[0][-1]
     server.execute(f"DROP CONNECTION p; {shown}")
@@ -64,9 +58,9 @@ def test_certificates(server, guarded):
     create = f"CREATE CONNECTION p TO POSTGRES ({address}, USER holder, %s)"
     trust = f"SSL CERTIFICATE AUTHORITY '{own.read_text()}'"
     identity = f"SSL CERTIFICATE '{cert.read_text()}', SSL KEY SECRET key"
-    assert "certificate verify failed" in refusal(server, create % identity)
-    assert "valid client certificate" in refusal(server, create % trust)
-    assert "need SSL MODE" in refusal(server, create % f"{trust}, SSL MODE disable")
+    assert "certificate verify failed" in refusal(server.execute, create % identity)
+    assert "valid client certificate" in refusal(server.execute, create % trust)
+    assert "need SSL MODE" in refusal(server.execute, create % f"{trust}, SSL MODE disable")
     server.execute(create % f"{trust}, {identity}")
 
 
@@ -85,10 +79,10 @@ def test_nothing_comes_from_the_environment(tmp_path, guarded, monkeypatch):
         server.start()
     try:
         create = f"CREATE CONNECTION p TO POSTGRES ({address}, USER %s)"
-        assert "no password supplied" in refusal(server, create % "reader")
-        assert "valid client certificate" in refusal(server, create % "holder")
+        assert "no password supplied" in refusal(server.execute, create % "reader")
+        assert "valid client certificate" in refusal(server.execute, create % "holder")
         assert "one name or address" in refusal(
-            server, "CREATE CONNECTION p TO POSTGRES (HOST '/x')"
+            server.execute, "CREATE CONNECTION p TO POSTGRES (HOST '/x')"
         )
     finally:
         server.close()

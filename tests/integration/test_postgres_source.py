@@ -15,6 +15,7 @@ from postgres_cdc import (
     connection_options,
     follow,
     own_postgres,
+    refusal,
     slots,
     transfer_through_crashes,
 )
@@ -31,9 +32,10 @@ def database(postgres_port):
 
 
 @pytest.fixture
-def upstream(database):
+def upstream(database, server):
     """The tests share a database, since emptying one is far quicker than making one."""
     yield database
+    server.close()  # Or its source could take a slot again.
 
     def remove_slots():
         database.execute(f"SELECT pg_terminate_backend(active_pid) {SLOT}")
@@ -48,12 +50,6 @@ def upstream(database):
         DROP PUBLICATION IF EXISTS pub; DROP SCHEMA IF EXISTS public, s, "Odd's" CASCADE;
         CREATE SCHEMA public; GRANT USAGE ON SCHEMA public TO PUBLIC;
         ALTER DATABASE {database.url.rsplit("/", 1)[1]} RESET ALL""")
-
-
-def refusal(run, sql):
-    with pytest.raises(psycopg.Error) as raised:
-        run(sql)
-    return str(raised.value)
 
 
 def drop_warning(server):
@@ -278,7 +274,7 @@ def test_a_drop_names_the_slot_that_it_cannot_reach(server, upstream):
     upstream.execute(TABLE + PUBLISH)
     follow(server, upstream)
     server.execute(f"ALTER CONNECTION p SET (PORT {free_port()}) WITH (VALIDATE = false)")
-    assert "could not connect" in server.wait_for_source("pg", "stalled")
+    server.wait_for_source("pg", "stalled", "could not connect")
     remedy = f"pg_drop_replication_slot('{slots(upstream)[0]}')"
     assert remedy in drop_warning(server).message_hint
     assert remedy in server.log()
@@ -364,7 +360,7 @@ def test_an_incompatible_change_stalls(server, upstream, change):
     upstream.execute(change)
     server.execute("ALTER SOURCE pg RESUME")
     assert "is stalled" in refusal(server.query_recent, "SELECT * FROM t")
-    assert BREAKS[change] in server.wait_for_source("pg", "stalled")
+    server.wait_for_source("pg", "stalled", BREAKS[change])
     assert server.query("SELECT * FROM t") == [(1, "a")]
 
 
@@ -375,11 +371,11 @@ def test_a_running_source_stalls_after_the_last_good_transaction(server, upstrea
         CREATE PUBLICATION pub FOR TABLE t WHERE (id > 0)""")
     follow(server, upstream)
     upstream.execute("ALTER TABLE t RENAME v TO w")
-    assert "dropped or renamed" in server.wait_for_source("pg", "stalled")
+    server.wait_for_source("pg", "stalled", "dropped or renamed")
     upstream.execute("ALTER TABLE t RENAME w TO v; INSERT INTO t VALUES (2, 'good')")
     upstream.execute("INSERT INTO t VALUES (3, 'bad'); UPDATE t SET id = 1 WHERE id = -1")
-    wait_for(lambda: "REPLICA IDENTITY FULL" in server.wait_for_source("pg", "stalled"))
-    wait_for(lambda: server.query("SELECT * FROM t"), lambda rows: rows == [(2, "good")])
+    server.wait_for_source("pg", "stalled", "REPLICA IDENTITY FULL")
+    assert server.query("SELECT * FROM t") == [(2, "good")]
 
 
 def test_a_gap_outlasts_its_cause(server, upstream):
@@ -407,7 +403,7 @@ def test_a_copy_that_is_found_to_be_wrong_is_not_read(server, upstream):
     for _ in range(2):
         assert "no longer matches" in refusal(server.query_recent, "SELECT * FROM t")
         assert "no longer matches" in refusal(server.query, "SELECT * FROM v")
-        assert "Drop the source" in server.wait_for_source("t", "stalled")
+        server.wait_for_source("t", "stalled", "Drop the source")
         assert server.query("SELECT * FROM u") == [(2,)]
         server.crash_and_restart()
 
@@ -443,5 +439,5 @@ def test_money_is_kept_through_crashes_and_no_other_server_is_followed(
         transfer_through_crashes(server, upstream, tmp_path, rounds=1)
         name = database.url.rsplit("/", 1)[1]
         server.execute(f"ALTER CONNECTION p SET (PORT {postgres_port}), SET (DATABASE {name})")
-        assert "another system identifier" in server.wait_for_source("pg", "stalled")
+        server.wait_for_source("pg", "stalled", "another system identifier")
         assert "another system identifier" in drop_warning(server).message_detail

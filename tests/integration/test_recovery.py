@@ -11,14 +11,10 @@ from harness import wait_for
 MARKER = "0123456789abcdef-marker"
 
 
-def log_bytes(server):
-    return sum(path.stat().st_size for path in (server.data_dir / "log").iterdir())
-
-
 def test_a_write_that_spills_is_named_by_the_log_and_survives(server):
     server.execute("CREATE TABLE t (id int PRIMARY KEY, filler text)")
     server.execute("INSERT INTO t SELECT i, repeat('x', 10000) FROM generate_series(1, 8000) i")
-    assert log_bytes(server) < 8000 * 10000 / 2
+    assert server.wal_bytes() < 8000 * 10000 / 2
     for _ in range(2):
         server.crash_and_restart()
         assert server.query("SELECT count(*), sum(id), sum(length(filler)) FROM t") == [
@@ -28,9 +24,9 @@ def test_a_write_that_spills_is_named_by_the_log_and_survives(server):
 
 def test_a_checkpoint_empties_the_log(server):
     server.execute("CREATE TABLE t AS SELECT i FROM generate_series(1, 1000) i")
-    assert log_bytes(server) > 1000
+    assert server.wal_bytes() > 1000
     server.execute("CHECKPOINT")
-    assert log_bytes(server) == 0
+    assert server.wal_bytes() == 0
     server.crash_and_restart()
     assert server.query("SELECT sum(i) FROM t") == [(500500,)]
 
@@ -115,7 +111,7 @@ def test_a_view_that_never_finishes_can_be_suspended(server, checkpoint):
     with server.connect() as writer:
         # Large enough to be logged while the view runs.
         writer.pgconn.send_query(b"INSERT INTO t VALUES (1e15, repeat('x', 100000))")
-        wait_for(lambda: log_bytes(server) > 100000)
+        wait_for(lambda: server.wal_bytes() > 100000)
         server.kill()
         writer.close()
     server.start("--suspend-view", "endless")

@@ -1,10 +1,8 @@
 """Swapping schemas under readers, and dumping what has been renamed and moved."""
 
-import os
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
-from harness import BINARY, Server
+from directories import freshet
 
 
 def test_readers_see_one_side_or_the_other(server):
@@ -52,22 +50,14 @@ SET LOCAL search_path = b; CREATE SEQUENCE bare; CREATE TABLE x (n int DEFAULT n
 NAMES = "SELECT schema, name FROM freshet_catalog.definitions ORDER BY 1, 2"
 
 
-def test_a_dump_after_moves_and_swaps_builds_the_same_server(server, tmp_path):
-    def freshet(*words):
-        env = os.environ | {"B_TOKEN": "x", "A_STAYS": "x"}
-        return subprocess.check_output([BINARY, *words], env=env, text=True)
-
+def test_a_dump_after_moves_and_swaps_builds_the_same_server(server, other_server, tmp_path):
+    secrets = {"B_TOKEN": "x", "A_STAYS": "x"}
     server.execute(MOVED)
     dump = tmp_path / "dump.sql"
     dump.write_text(freshet("dump", "--url", server.url))
-    assert freshet("apply", "--url", server.url, dump) == "no changes\n"
-    (tmp_path / "copy").mkdir()
-    copy = Server(tmp_path / "copy")
-    try:
-        copy.start()
-        freshet("apply", "--url", copy.url, dump)
-        assert copy.query(NAMES) == server.query(NAMES)
-        copy.execute("INSERT INTO b.t DEFAULT VALUES")
-        assert copy.query("SELECT f FROM a.v, (SELECT count(*) FROM b.offers) o") == [(2,)]
-    finally:
-        copy.close()
+    assert freshet("apply", "--url", server.url, dump, **secrets) == "no changes\n"
+    other_server.start()
+    freshet("apply", "--url", other_server.url, dump, **secrets)
+    assert other_server.query(NAMES) == server.query(NAMES)
+    other_server.execute("INSERT INTO b.t DEFAULT VALUES")
+    assert other_server.query("SELECT f FROM a.v, (SELECT count(*) FROM b.offers) o") == [(2,)]

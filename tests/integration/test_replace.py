@@ -12,8 +12,9 @@ import psycopg
 import pytest
 
 from harness import wait_for
-from kafka_sinks import DEBEZIUM, create_sink, read_topic, replay_debezium, wait_until_written
+from kafka_sinks import DEBEZIUM, create_sink, read_topic, replay_debezium
 from random_replacements import run_replacements
+from sink_status import wait_until_idle
 
 KEYS = 40
 
@@ -72,7 +73,7 @@ def finish(server, kafka, load, sink_topic, factor):
     load.running.result()
     assert dict(server.query_recent("SELECT id, total FROM totals")) == load.totals(factor)
     assert server.query("VERIFY MATERIALIZED VIEW summary") == []
-    wait_until_written(server)
+    wait_until_idle(server, "out")
     rows = replay_debezium(read_topic(kafka, sink_topic))
     assert {id: row["total"] for id, row in rows.items()} == load.totals(factor)
 
@@ -159,7 +160,7 @@ def test_a_subscriber_gets_only_the_rows_that_differ(server):
         assert [row[1:] for row in subscriber.execute("FETCH 2 d")] == [(-1, 1), (1, 3)]
 
 
-@pytest.mark.usefixtures("create_source")
+@pytest.mark.usefixtures("kafka_connection")
 def test_a_sink_is_moved_to_another_relation(server, kafka):
     server.execute("""CREATE TABLE a (id int PRIMARY KEY, v text);
                       CREATE TABLE b (id int PRIMARY KEY, v text);
@@ -172,7 +173,7 @@ def test_a_sink_is_moved_to_another_relation(server, kafka):
     server.execute("ALTER SINK out SET FROM b; DROP TABLE a")
     server.crash_and_restart()
     server.execute("INSERT INTO b VALUES (5, 'later')")
-    wait_until_written(server)
+    wait_until_idle(server, "out")
     messages = read_topic(kafka, topic)
     assert "".join(json.loads(message.value())["op"] for message in messages) == "rrrudcc"
     assert [row["v"] for row in replay_debezium(messages).values()] == [

@@ -7,19 +7,19 @@ from harness import wait_for
 from kafka_sinks import (
     UPSERT,
     create_sink,
+    create_table,
     ids,
-    prepare_server,
-    wait_for_trouble,
-    wait_until_written,
 )
 from postgres_cdc import assert_same, follow, slots
-from sink_targets import PostgresTarget, Receiver, SqliteTarget, wait_for_error, wait_until_idle
+from sink_status import wait_for_error, wait_until_idle
+from sink_targets import PostgresTarget, Receiver, SqliteTarget
 
 BEHIND = "holds changes that this server does not have"
 
 
+@pytest.mark.usefixtures("kafka_connection")
 def test_exactly_once_sinks_go_on_only_from_a_copy_that_has_all_they_wrote(server, kafka, postgres):
-    prepare_server(server, kafka)
+    create_table(server)
     target = PostgresTarget(server, postgres)
     topic = create_sink(server, "t")
     server.execute(f"CREATE SINK rows FROM t {target.into()} KEY (id)")
@@ -28,30 +28,31 @@ def test_exactly_once_sinks_go_on_only_from_a_copy_that_has_all_they_wrote(serve
     stale = back_up(server, "stale")
     server.execute("INSERT INTO t VALUES (1, '')")
     current = back_up(server, "current")  # Whether or not the sinks have written that row.
-    wait_until_written(server)
+    wait_until_idle(server, "out")
     for table in (target, sqlite):
         table.wait_for_rows([(0, ""), (1, "")])
     server.stop()
     with running(stale):
         stale.execute("INSERT INTO t VALUES (1, ''), (9, '')")
-        assert wait_for_trouble(stale, BEHIND) == "stalled"
+        wait_for_error(stale, "out", BEHIND)
         for name in ("rows", "file"):
             wait_for_error(stale, name, BEHIND)
     with running(current):
         current.execute("INSERT INTO t VALUES (2, '')")
-        wait_until_written(current)
+        wait_until_idle(current, "out")
         for table in (target, sqlite):
             table.wait_for_rows([(0, ""), (1, ""), (2, "")])
     assert ids(kafka, topic) == [0, 1, 2]
 
 
+@pytest.mark.usefixtures("kafka_connection")
 def test_sinks_that_cannot_ask_their_target_send_nothing(server, kafka):
-    prepare_server(server, kafka)
+    create_table(server)
     with Receiver().listening() as receiver:
         hook = f"CREATE SINK hook FROM t INTO WEBHOOK (URL '{receiver.url}')"
         server.execute(hook)
         topic = create_sink(server, "t", f"{UPSERT} WITH (DELIVERY = 'at least once')")
-        wait_until_written(server)
+        wait_until_idle(server, "out")
         wait_until_idle(server, "hook")
         with running(back_up(server)) as copy:
             copy.execute("INSERT INTO t VALUES (1, '')")
@@ -86,7 +87,7 @@ def test_a_slot_that_moved_on_stalls_the_copy_until_a_saved_one_is_put_back(serv
     advance(server, postgres, slot)
     server.stop()
     with running(copy):
-        assert "has moved past" in copy.wait_for_source("pg", "stalled")
+        copy.wait_for_source("pg", "stalled", "has moved past")
         assert copy.query("SELECT * FROM t") == [(1,)]
     postgres.execute(f"SELECT pg_drop_replication_slot('{slot}')")
     postgres.execute(f"SELECT pg_copy_logical_replication_slot('{slot}_saved', '{slot}')")

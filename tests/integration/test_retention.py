@@ -28,7 +28,7 @@ def test_an_index_filled_while_rows_expire(server):
 
 
 def test_space_is_reused(server):
-    server.restart("--test-clock", "2031-03-01 00:00:00+00")
+    server.start_over_at("2031-03-01 00:00:00+00")
     server.execute("""
         CREATE SOURCE s (word text) FROM WEBHOOK BODY FORMAT JSON ARRAY
           WITH (RETAIN ROWS FOR '150 minutes');

@@ -192,7 +192,7 @@ def test_recovery_repeats_a_suspension_that_no_checkpoint_has(server):
 def test_the_view_timeout_ends_a_tick_that_recovery_repeats(server):
     create_views(server, COUNTS)
     with held_up_writer(server, 100000):
-        wait_for(lambda: sum(f.stat().st_size for f in server.data_dir.glob("log/*")) > 100000)
+        wait_for(lambda: server.wal_bytes() > 100000)
         server.crash_and_restart("--view-timeout", "1")
     check_suspended_alone(server, errors.ProgramLimitExceeded, "one change took longer")
 

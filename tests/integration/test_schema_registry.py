@@ -1,10 +1,13 @@
 """The schema registry's client, against a stand-in: security, references, the cache and outages."""
 
+import contextlib
+from concurrent.futures import ThreadPoolExecutor
+
 import psycopg
 import pytest
 
 from avro_records import FROM_REGISTRY, encode, record
-from harness import PASSWORD, make_certificate
+from harness import PASSWORD, TIMEOUT, make_certificate, wait_for
 from registry import framed
 
 DEAD_COUNT = "SELECT count(*) FROM freshet_catalog.dead_letters"
@@ -74,7 +77,7 @@ def test_an_outage_stalls_the_source(server, kafka, topic, registry, create_sour
         registry.stop()
     new = framed(registry.register(f"{topic}-value", NEW), encode(NEW, {"extra": True, "n": 20}))
     kafka.produce(topic, [framed(old, encode(OLD, {"n": 100})), new])
-    assert registry.url in server.wait_for_source("s", "stalled")
+    server.wait_for_source("s", "stalled", registry.url)
     with pytest.raises(psycopg.errors.ObjectNotInPrerequisiteState, match="schema registry"):
         server.query_recent("SELECT * FROM s")
     assert server.query("SELECT sum(n) FROM s") == [(3100,)]
@@ -84,6 +87,27 @@ def test_an_outage_stalls_the_source(server, kafka, topic, registry, create_sour
     assert server.query_recent("SELECT sum(n) FROM s") == [(3120,)]
     assert server.query(DEAD_COUNT) == [(0,)]
     assert registry.requests.count(f"/schemas/ids/{old}") == 1
+
+
+def test_a_query_is_not_failed_by_a_request_that_began_before_it(
+    server, kafka, topic, registry, create_source
+):
+    registry.register(f"{topic}-value", OLD)
+    create_source("s", topic, FROM_REGISTRY)
+    new = registry.register(f"{topic}-value", NEW)
+    path = f"/schemas/ids/{new}"
+    active = "SELECT FROM pg_stat_activity WHERE state = 'active' AND query = 'TABLE s'"
+    with ThreadPoolExecutor() as pool, contextlib.ExitStack() as next_request:
+        with registry.holding(path) as asked:
+            kafka.produce(topic, [framed(new, encode(NEW, {"extra": True, "n": 2}))])
+            assert asked.wait(TIMEOUT)
+            reading = pool.submit(server.query_recent, "TABLE s")
+            wait_for(lambda: server.query(active))
+            asked_again = next_request.enter_context(registry.holding(path))
+            registry.fault = 500, {"error_code": 50001, "message": "Store"}
+        assert asked_again.wait(TIMEOUT)
+        registry.fault = None
+    assert reading.result() == [(2,)]
 
 
 def test_a_restart_needs_no_registry(server, kafka, topic, registry, create_source):

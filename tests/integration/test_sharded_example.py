@@ -3,10 +3,9 @@
 import json
 import os
 import random
-import signal
 import subprocess
 
-from harness import BINARY, ROOT, SANITIZER_REPORT, Database, free_port, wait_for
+from harness import BINARY, ROOT, SANITIZER_REPORT, Database, free_port, kill_process, wait_for
 
 ON_ONE_SERVER = """SELECT product, count(*), sum(amount), round(avg(amount), 2), max(amount)
                    FROM orders GROUP BY product ORDER BY product"""
@@ -40,7 +39,7 @@ def test_the_merged_view_ends_right_though_a_shard_is_killed(
         servers("start")
         wait_until_equal()
         place_orders()
-        os.kill(int((folder / "shard-1.pid").read_text()), signal.SIGKILL)
+        kill_process(int((folder / "shard-1.pid").read_text()))
         place_orders()
         servers("start")
         wait_until_equal()

@@ -107,7 +107,7 @@ def test_one_that_stops_reading_is_cut_off_and_told_how_to_resume(server):
 
 
 def test_what_happens_after_up_to_does_not_concern_a_late_reader(server):
-    server.restart("--test-clock", "2031-03-01 00:00:00+00")
+    server.start_over_at("2031-03-01 00:00:00+00")
     server.execute("CREATE TABLE t (n int); CREATE MATERIALIZED VIEW v AS SELECT 6 / n FROM t")
     with server.connect() as reader:
         reader.execute("BEGIN; DECLARE c CURSOR FOR SUBSCRIBE v UP TO now() + INTERVAL '1 hour'")
@@ -133,15 +133,21 @@ def test_a_sources_history_is_that_of_its_tables(server):
 def test_rows_come_and_go_on_the_real_clock(server, relation):
     server.execute(
         """CREATE TABLE t (at timestamptz);
-           CREATE VIEW live AS SELECT extract(epoch FROM at) * 1000 AS ms FROM t
-             WHERE now() >= at AND now() < at + INTERVAL '100 ms';
+           CREATE VIEW live AS
+             SELECT 'early', extract(epoch FROM at) * 1000 AS ms FROM t WHERE now() < at
+             UNION ALL SELECT 'due', extract(epoch FROM at) * 1000 FROM t WHERE now() >= at;
            CREATE MATERIALIZED VIEW v AS TABLE live"""
     )
-    with subscribe(server, f"SUBSCRIBE {relation}") as client, server.connect() as writer:
-        writer.execute("INSERT INTO t VALUES (date_trunc('milliseconds', now()) + '1 s')")
-        (entered, one, ms), (left, minus_one, _) = next_row(client), next_row(client)
-    assert (one, minus_one) == ("1", "-1")
-    assert float(ms) <= int(entered) < float(ms) + 100 <= int(left)
+    insert = "INSERT INTO t VALUES (date_trunc('milliseconds', now()) + %s * INTERVAL '100 ms')"
+    with subscribe(server, f"SUBSCRIBE {relation}") as client:
+        for lead in itertools.count(1):  # Until a row is committed before its time.
+            server.execute(insert, [lead])
+            added, diff, state, ms = next_row(client)
+            if state == "early":
+                break
+        entered, left = sorted([next_row(client), next_row(client)], key=lambda row: row[2])
+    assert (diff, entered[1:], left[1:]) == ("1", ["1", "due", ms], ["-1", "early", ms])
+    assert int(added) < float(ms) <= int(entered[0]) == int(left[0])
 
 
 def test_subscribers_that_share_rows_each_get_their_own_form(server):

@@ -5,10 +5,12 @@ import shutil
 import psycopg
 import pytest
 
+from directories import running, twin_of
 from edge_values import EDGES
-from harness import Database, Server, wait_for
+from harness import Database, wait_for
 from sink_crashes import crash_under_writes
-from sink_targets import PostgresTarget, SqliteTarget, sink_row, wait_for_error, wait_until_idle
+from sink_status import sink_row, wait_for_error, wait_until_idle
+from sink_targets import PostgresTarget, SqliteTarget
 
 TABLE = "CREATE TABLE t (id int PRIMARY KEY, a text); INSERT INTO t VALUES (1, 'a'), (2, 'b')"
 
@@ -152,16 +154,13 @@ def test_a_damaged_target_stalls(server, target):
     target.wait_for_rows([(1, "z"), (2, "b"), (3, "c")], "emptied")
 
 
-def test_a_copy_of_the_server_cannot_write(server, target, tmp_path):
+def test_a_copy_of_the_server_cannot_write(server, target):
     server.execute(f"CREATE SINK s FROM t {target.into()} KEY (id)")
     wait_until_idle(server, "s")
     server.stop()
-    (tmp_path / "copy").mkdir()
-    copy = Server(tmp_path / "copy")
-    shutil.copytree(server.data_dir, copy.data_dir)
+    copy = twin_of(server)
     server.start()
-    try:
-        copy.start()
+    with running(copy):
         wait_until_idle(copy, "s")
         server.execute("INSERT INTO t VALUES (3, 'first')")
         wait_until_idle(server, "s")
@@ -171,8 +170,6 @@ def test_a_copy_of_the_server_cannot_write(server, target, tmp_path):
         wait_for_error(copy, "s", "another server")
         server.execute("INSERT INTO t VALUES (5, 'first')")
         target.wait_for_rows([(1, "a"), (2, "b"), (3, "first"), (5, "first")])
-    finally:
-        copy.close()
 
 
 def test_the_same_timestamp_with_other_changes_stalls(server, target):

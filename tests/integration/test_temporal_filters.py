@@ -35,7 +35,7 @@ SHAPES = [
 @pytest.mark.parametrize("start", [datetime(2031, 3, 28), datetime(2031, 10, 24)], ids=str)
 def test_views_follow_the_clock(server, start):
     chance, now = random.Random(start.month), start.replace(tzinfo=UTC)
-    server.restart("--test-clock", str(now))
+    server.start_over_at(str(now))
     statements = ["CREATE TABLE t (k int, ts timestamptz)"]
     pairs = [(shape, test) for test in CONDITIONS for shape in chance.sample(SHAPES, 3)]
     for n, (shape, test) in enumerate(pairs):
@@ -59,7 +59,7 @@ def test_views_follow_the_clock(server, start):
 
 
 def test_a_sink_of_a_plain_view_follows_the_clock(server, tmp_path):
-    server.restart("--test-clock", "2031-03-01 10:00")
+    server.start_over_at("2031-03-01 10:00")
     server.execute(
         f"""CREATE TABLE t (k int PRIMARY KEY, ts timestamptz);
             INSERT INTO t VALUES (1, now()), (2, now() + INTERVAL '1 hour');

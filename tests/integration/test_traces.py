@@ -3,7 +3,6 @@
 import base64
 import json
 import socket
-import subprocess
 import time
 from collections import Counter
 
@@ -11,6 +10,7 @@ import pytest
 from google.protobuf.json_format import ParseDict
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
+from directories import failed_start
 from harness import TIMEOUT, Server, wait_for
 from sink_targets import Receiver
 from web_client import request
@@ -149,8 +149,5 @@ def test_a_collector_in_trouble_costs_one_line(server, collector, trouble):
     ],
 )
 def test_bad_flags(tmp_path, flag, value):
-    command = Server(tmp_path).command(flag, value)
-    done = subprocess.run(command, capture_output=True, text=True, timeout=TIMEOUT)
-    assert done.returncode == 2
-    assert flag in done.stderr
-    assert "hidden" not in done.stderr
+    refusal = failed_start(Server(tmp_path), flag, value, status=2)
+    assert flag in refusal and "hidden" not in refusal

@@ -7,6 +7,7 @@ import psycopg
 import pytest
 from psycopg import errors
 
+import wire as w
 from harness import TIMEOUT, wait_for
 
 CLIENTS = 4
@@ -29,10 +30,8 @@ def two_sessions(server):
 
 
 def assert_waits(connection, sql):
-    connection.execute("SET statement_timeout = 50")
-    with pytest.raises(errors.QueryCanceled):
-        connection.execute(sql)
-    connection.execute("RESET statement_timeout")
+    with pytest.raises(errors.LockNotAvailable):
+        connection.execute(f"SET LOCAL lock_timeout = 50; {sql}")
 
 
 @pytest.fixture
@@ -149,6 +148,8 @@ def test_lock_timeout(either):
         first.execute("BEGIN; UPDATE t SET n = 2")
         with pytest.raises(errors.LockNotAvailable, match="due to lock timeout"):
             second.execute("UPDATE t SET n = 3")
+        with pytest.raises(errors.QueryCanceled, match="due to statement timeout"):
+            either.execute("SET statement_timeout = 50; UPDATE t SET n = 3")
         first.execute("COMMIT")
         assert second.execute("SELECT n, pg_sleep(0.1) FROM t FOR UPDATE").fetchone()[0] == 2
 
@@ -156,11 +157,11 @@ def test_lock_timeout(either):
 def test_an_idle_transaction_is_ended_and_frees_its_locks(either):
     either.execute("CREATE TABLE t AS SELECT 1 AS n")
     options = "-c idle_in_transaction_session_timeout=50"
-    with either.connect(options=options) as outside, either.connect(options=options) as inside:
-        inside.execute("BEGIN; UPDATE t SET n = 2; SELECT pg_sleep(0.1)")
+    # Not libpq, which takes the error for a notice if it comes in one read with the answer.
+    with either.connect(options=options) as outside, w.connect(either, options=options) as inside:
+        assert inside.query("BEGIN; UPDATE t SET n = 2; SELECT pg_sleep(0.1)").status == "T"
         assert either.query("UPDATE t SET n = n + 10 RETURNING n") == [(11,)]
-        with pytest.raises(errors.IdleInTransactionSessionTimeout):
-            inside.execute("COMMIT")
+        assert inside.read_to_end().error["C"] == "25P03"
         assert outside.execute("SELECT n FROM t").fetchall() == [(11,)]
 
 

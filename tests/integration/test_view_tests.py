@@ -1,11 +1,10 @@
 """`freshet test` as the author of views meets it: a load that fails, diffs, and --update."""
 
-import subprocess
 from textwrap import dedent
 
 import pytest
 
-from harness import BINARY
+from harness import run_freshet
 
 
 @pytest.fixture
@@ -15,8 +14,7 @@ def run(tmp_path):
             (tmp_path / f"{name}.sql").write_text(sql)
         if script is not None:
             (tmp_path / "t.slt").write_bytes(dedent(script).encode())
-        command = [BINARY, "test", *flags, "t.slt"]
-        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+        return run_freshet("test", *flags, "t.slt", cwd=tmp_path)
 
     return run
 
@@ -61,7 +59,7 @@ def test_a_real_servers_variables_do_not_reach_a_tests_server(run, tmp_path, mon
 def test_an_editors_lock_file_is_no_test(tmp_path):
     (tmp_path / "t.slt").write_text("statement ok\nSELECT 1\n")
     (tmp_path / ".#t.slt").symlink_to("nobody@nowhere.1")
-    done = subprocess.run([BINARY, "test", tmp_path], capture_output=True, text=True, check=False)
+    done = run_freshet("test", tmp_path)
     assert done.stdout.endswith("1 of 1 files pass\n")
 
 

@@ -12,7 +12,8 @@ from harness import wait_for
 from web_client import request
 
 DAY = datetime(2031, 3, 1, tzinfo=UTC)
-CLOCK = ("--test-clock", "2031-03-02 00:00:00+00")
+NOW = "2031-03-02 00:00:00+00"
+CLOCK = ("--test-clock", NOW)
 COLUMNS = "s (at timestamptz, WATERMARK FOR at AS at - INTERVAL '5 seconds')"
 STATUS = """SELECT watermark, late_messages, future_messages, dead_letters
             FROM freshet_catalog.sources WHERE name = 's'"""
@@ -33,7 +34,7 @@ def event(time):
 
 @pytest.fixture
 def server(server):
-    server.restart(*CLOCK)
+    server.start_over_at(NOW)
     return server
 
 
@@ -132,7 +133,7 @@ def test_a_shard_waits_only_for_its_own_partitions(server, kafka, create_source)
         )
 
 
-def test_a_days_backlog(server, kafka, create_source):
+def test_a_days_backlog(server, kafka, kafka_connection):
     """Partition 1 has wide records, so left alone partition 0 would be most of a day ahead."""
     sizes = [(576_000, 0), (2880, 30_000), (24, 0), (0, 0)]
     topic = kafka.create_topic(len(sizes))

@@ -7,7 +7,8 @@ import time
 import pytest
 
 from harness import make_certificate, wait_for
-from sink_targets import Receiver, sink_row, wait_for_error, wait_until_idle
+from sink_status import sink_row, wait_for_error, wait_until_idle
+from sink_targets import Receiver
 
 
 @pytest.fixture

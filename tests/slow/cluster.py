@@ -1,12 +1,10 @@
 """A Kafka cluster of three real brokers, each of them also a controller."""
 
-import os
-import signal
 from concurrent.futures import ThreadPoolExecutor
 
 from confluent_kafka.admin import AdminClient
 
-from harness import TIMEOUT, Kafka, free_port, run_script, wait_for
+from harness import TIMEOUT, Kafka, free_port, kill_process, run_script, wait_for
 
 NODES = (1, 2, 3)
 
@@ -51,10 +49,7 @@ class Cluster(Kafka):
 
     def kill(self, *nodes):
         for node in nodes:
-            try:
-                os.kill(int((self._folder(node) / "pid").read_text()), signal.SIGKILL)
-            except ProcessLookupError:
-                pass  # It failed to start.
+            kill_process(int((self._folder(node) / "pid").read_text()))
             self.stop(node)
 
     def leader(self, topic, partition=0):

@@ -14,9 +14,9 @@ from kafka_sinks import (
     parsed,
     read_topic,
     replay_debezium,
-    wait_until_written,
 )
-from steady import PARTITIONS, steady_writes
+from sink_status import wait_until_idle
+from steady import PARTITIONS, numbers_in, steady_writes, totals_of
 
 GROUPS, KILLS = 101, 30
 PATIENCE = 3 * TIMEOUT
@@ -55,18 +55,21 @@ class Pipeline:
 
         wait_for(lambda: self.server.query(sql), have_all_grown, PATIENCE)
 
-    def check(self, count):
-        wait_for(lambda: self.server.query("SELECT count(*) FROM s"), [(count,)].__eq__, PATIENCE)
+    def check(self):
+        """Returns how many numbers went in."""
+        numbers = numbers_in(self.kafka, self.input)
+        counted = [(len(numbers),)]
+        wait_for(lambda: self.server.query("SELECT count(*) FROM s"), counted.__eq__, PATIENCE)
         for name in SINKS:
-            wait_until_written(self.server, name, PATIENCE)
+            wait_until_idle(self.server, name, PATIENCE)
         found = {name: read_topic(self.kafka, topic) for name, topic in self.topics.items()}
-        groups = [range(id, count, GROUPS) for id in range(GROUPS)]
-        totals = {id: {"id": id, "count": len(g), "sum": sum(g)} for id, g in enumerate(groups)}
-        assert sorted(value["n"] for _, value in parsed(found["numbers"])) == [*range(count)]
+        rows = totals_of(numbers, GROUPS)
+        totals = {id: {"id": id, "count": count, "sum": total} for id, count, total in rows}
+        assert sorted(value["n"] for _, value in parsed(found["numbers"])) == numbers
         assert replay_debezium(found["events"]) == totals
         assert {key["id"]: value for key, value in parsed(found["upserts"])} == totals
-        rows = [tuple(row.values()) for row in totals.values()]
         wait_for(lambda: self.server.query("TABLE replica ORDER BY id"), rows.__eq__, PATIENCE)
+        return len(numbers)
 
 
 @pytest.fixture
@@ -82,7 +85,7 @@ def broker(tmp_path):
 def test_kills_and_broker_restarts(server, broker):
     rng = random.Random(1)
     pipeline = Pipeline(server, broker, f"BROKER '{broker.address}'")
-    with steady_writes(broker, pipeline.input) as results:
+    with steady_writes(broker, pipeline.input):
         for kill in range(KILLS):
             if rng.random() < 0.7:  # The rest come while the sinks start.
                 pipeline.wait_for_progress()
@@ -94,16 +97,16 @@ def test_kills_and_broker_restarts(server, broker):
                 pipeline.wait_for_progress()
             time.sleep(rng.random())  # Chooses the moment; nothing is waited for.
             server.crash_and_restart()
-    pipeline.check(len(results))
+    count = pipeline.check()
     numbers = read_topic(broker, pipeline.topics["numbers"], "read_uncommitted")
-    assert len(numbers) > len(results), "no kill came in the middle of a transaction"
+    assert len(numbers) > count, "no kill came in the middle of a transaction"
 
 
 def test_leader_changes(server, cluster):
     pipeline = Pipeline(
         server, cluster, cluster.connection_options(), ", TOPIC REPLICATION FACTOR 3"
     )
-    with steady_writes(cluster, pipeline.input) as results:
+    with steady_writes(cluster, pipeline.input):
         pipeline.wait_for_progress()
         for node, end in ((1, cluster.kill), (2, cluster.stop), (3, cluster.kill)):
             end(node)
@@ -115,4 +118,4 @@ def test_leader_changes(server, cluster):
             for topic in (pipeline.input, "_freshet-progress", *pipeline.topics.values()):
                 cluster.wait_in_sync(topic)
             pipeline.wait_for_progress()
-    pipeline.check(len(results))
+    pipeline.check()

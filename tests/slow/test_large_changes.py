@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from sink_targets import SqliteTarget, wait_for_error, wait_until_idle
+from sink_status import wait_for_error, wait_until_idle
+from sink_targets import SqliteTarget
 
 ROWS = 40_000
 WIDTH = 2048  # With ROWS, more than is sorted in memory.

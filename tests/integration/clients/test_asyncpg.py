@@ -80,9 +80,9 @@ async def test_timeouts(pool):
         slow = await connection.prepare(SLOW)
         with pytest.raises(TimeoutError):
             await slow.fetchval(timeout=1)
-        await connection.execute("SET statement_timeout = 100")
+        # The error undoes the SET, so that the pool's reset of the connection has no time limit.
         with pytest.raises(asyncpg.QueryCanceledError, match="statement timeout"):
-            await connection.fetchval(SLOW)
+            await connection.execute(f"SET statement_timeout = 100; {SLOW}")
 
 
 @pooled

@@ -26,16 +26,16 @@ class Failure(NamedTuple):
 def expected_answers(postgres, scenario, queries):
     """PostgreSQL's answers before each round and after the last. Leaves out the queries that it
     refuses, that take it long and that have many rows."""
-    with connect(postgres) as connection:
+    with connect(postgres) as writer, connect(postgres) as connection:
+        writer.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+        writer.execute(";".join(scenario.setup))
         connection.execute("SET jit = off; SET statement_timeout = '2s'")
-        connection.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
-        connection.execute(";".join(scenario.setup))
         ask(connection, [f"PREPARE q{n} AS {plain(query)}" for n, query in enumerate(queries)])
         answers = {n: [] for n in range(len(queries))}
         for statements in [[], *scenario.rounds]:
             for statement in statements:
                 if statement not in RESTARTS:
-                    connection.execute(statement)
+                    writer.execute(statement)
             results = ask(connection, [f"EXECUTE q{n}" for n in answers])
             answers = {
                 n: [*earlier, answer]
