@@ -295,6 +295,16 @@ size_t flow_cache_bytes(const Flow *flow) {
     return bytes;
 }
 
+void flow_mark_read(const Flow *flow, uint32_t relation, bool *columns) {
+    const Plan *plan = flow->context.plan;
+    for (size_t n = 0; n < plan->nodes.len; n++) {
+        const PlanNode *node = &plan->nodes.items[n];
+        if (node->kind != PLAN_SCAN || node->scan.relation != relation) continue;
+        for (size_t c = 0; c < node->scan.columns.len; c++)
+            columns[node->scan.columns.items[c]] = true;
+    }
+}
+
 RelationIds flow_inputs(const Plan *plan, Arena *arena) {
     RelationIds ids = {0};
     for (size_t n = 0; n < plan->nodes.len; n++) {

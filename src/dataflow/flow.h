@@ -74,6 +74,9 @@ int64_t flow_floor(const Flow *flow, size_t column); /* Of the result, after the
 void flow_flush(Flow *flow); /* Between steps: puts all the state into the spines. */
 size_t flow_cache_bytes(const Flow *flow);
 
+/* Sets the flag of each column that it reads of `relation`. */
+void flow_mark_read(const Flow *flow, uint32_t relation, bool *columns);
+
 /* The relations that a plan reads, each once. */
 typedef LIST(uint32_t) RelationIds;
 RelationIds flow_inputs(const Plan *plan, Arena *arena);

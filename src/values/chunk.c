@@ -1,6 +1,6 @@
 /* A chunk is its row count and column count, then a section for each column's exact bytes, and one
  * for the weights unless all are 1. Each section is compressed by itself, if that pays, so a scan
- * unpacks only the columns that it reads. */
+ * unpacks only the columns that it reads. An empty section is a column of NULLs. */
 #include "values/chunk.h"
 
 #include "base/log.h"
@@ -77,9 +77,14 @@ size_t chunk_rows(Bytes chunk) {
     return reader_uint(&in);
 }
 
-static Bytes unpack(const uint8_t *at, Arena *arena) {
+static Section section_at(const uint8_t *at) {
     Section section;
     memcpy(&section, at, sizeof section);
+    return section;
+}
+
+static Bytes unpack(const uint8_t *at, Arena *arena) {
+    Section section = section_at(at);
     const char *bytes = (const char *)at + sizeof section;
     char *plain = arena_alloc(arena, (size_t)section.plain_len + ENCODING_SLACK);
     if (section.len == section.plain_len)
@@ -91,9 +96,25 @@ static Bytes unpack(const uint8_t *at, Arena *arena) {
 }
 
 static const uint8_t *skip_section(const uint8_t *at) {
-    Section section;
-    memcpy(&section, at, sizeof section);
-    return at + sizeof section + section.len;
+    return at + sizeof(Section) + section_at(at).len;
+}
+
+void chunk_put_narrowed(Buf *out, Bytes chunk, const bool *kept) {
+    Reader in = reader_of(chunk);
+    reader_uint(&in);
+    size_t stored = reader_uint(&in), len = chunk.len;
+    const uint8_t *at = in.at, *copied = chunk.ptr;
+    for (size_t c = 0; c < stored; c++, at = skip_section(at))
+        len -= kept[c] ? 0 : section_at(at).len;
+    buf_put_uint(out, len);
+    at = in.at;
+    for (size_t c = 0; c < stored; c++, at = skip_section(at)) {
+        if (kept[c]) continue;
+        buf_append(out, copied, (size_t)(at - copied));
+        begin_section(out);
+        copied = skip_section(at);
+    }
+    buf_append(out, copied, (size_t)(chunk.ptr + chunk.len - copied));
 }
 
 Batch chunk_decode(Bytes chunk, const Type *types, const int *columns, size_t width, Arena *arena) {
@@ -110,9 +131,10 @@ Batch chunk_decode(Bytes chunk, const Type *types, const int *columns, size_t wi
     for (size_t i = 0; i < len; i++) batch.weights[i] = has_weights ? reader_int(&in) : 1;
     for (size_t c = 0; c < width; c++) {
         size_t column = columns ? (size_t)columns[c] : c;
-        batch.columns[c] = column < stored ? vec_new(arena, types[column], len)
-                                           : vec_repeat(arena, types[column], NULL, len);
-        if (column < stored)
+        bool is_stored = column < stored && section_at(sections[column]).len;
+        batch.columns[c] = is_stored ? vec_new(arena, types[column], len)
+                                     : vec_repeat(arena, types[column], NULL, len);
+        if (is_stored)
             exact_get_column(unpack(sections[column], arena).ptr, len, &batch.columns[c]);
     }
     return batch;

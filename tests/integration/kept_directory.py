@@ -142,7 +142,8 @@ def change(server, kafka, round):
         server.execute(statement)
     produce(kafka, round)
     server.query_recent("SELECT FROM logged, latest, captured, counted")
-    assert request(server, "/api/webhook/freshet/public/posted", f"post {round}")[0] == 200
+    for hook in ("posted", "unkept"):
+        assert request(server, f"/api/webhook/freshet/public/{hook}", f"post {round}")[0] == 200
 
 
 def define(server, kafka):
@@ -159,6 +160,9 @@ def define(server, kafka):
         CREATE SOURCE latest (id int PRIMARY KEY, n int) {latest} ENVELOPE UPSERT;
         CREATE SOURCE captured (id int PRIMARY KEY, n int) {captured} ENVELOPE DEBEZIUM;
         CREATE SOURCE posted FROM WEBHOOK BODY FORMAT TEXT;
+        CREATE SOURCE unkept FROM WEBHOOK BODY FORMAT TEXT INCLUDE TIMESTAMP AS unread
+            WITH (RETAIN ROWS FOR '0');
+        CREATE MATERIALIZED VIEW absorbed AS SELECT body FROM unkept;
         CREATE SOURCE counted FROM LOAD GENERATOR COUNTER (AS OF 5, UP TO 5);
         CREATE MATERIALIZED VIEW history WITH (RETAIN HISTORY FOR '1 day')
             AS SELECT count(*) FROM events;

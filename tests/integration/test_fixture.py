@@ -90,6 +90,7 @@ def assert_rows(server, postgres, round):
         "latest": [(-1, round), (round + 1, round)],
         "captured": [(n, n) for n in rounds],
         "posted": [(f"post {n}",) for n in rounds],
+        "absorbed": [(f"post {n}",) for n in rounds],
         "counted": [(n,) for n in range(1, 6)],
         "replica": [(1,), (2,)],
         "(SELECT count(*) FROM freshet_catalog.dead_letters) d": [(round + 1,)],

@@ -71,6 +71,7 @@ void graph_add(Graph *graph, const RelationList *relations) {
     for (size_t r = 0; r < relations->len; r++) {
         Relation *relation = relations->items[r];
         if (relation->is_unfilled) graph->has_unfilled = true;
+        if (relation->suspension && !relation->inputs.len) graph->has_unopened = true;
         if (relation->born_at && relation->blame)
             relation->history.failure = error_copy(relation->blame->failure);
     }

@@ -27,6 +27,7 @@ typedef struct Graph {
     RelationList sleepers;     /* Those that have a `wake_at`, */
     _Atomic int64_t wake_at;   /* and the least of those. */
     _Atomic bool has_unfilled; /* Some relation may be. */
+    bool has_unopened;         /* Some plan could not be loaded, so what it reads is unknown. */
 
     /* See interrupt.h. */
     int64_t step_timeout_ns; /* 0 for none. */

@@ -17,6 +17,20 @@ static bool has_index(const Relation *relation) {
     return false;
 }
 
+/* A consumer whose suspension is not in the log runs again in recovery. */
+const bool *retention_logged_columns(const Relation *source, Arena *arena) {
+    const Object *object = source->object;
+    if (!object->layout.chunked || source->retain_rows_ms || source->history.retention_ms)
+        return NULL;
+    bool *is_read = ARENA_ARRAY(arena, bool, object->layout.types.len);
+    for (size_t i = 0; i < source->consumers.len; i++) {
+        const Flow *flow = source->consumers.items[i]->flow;
+        if (!flow) return NULL;
+        flow_mark_read(flow, object->id, is_read);
+    }
+    return is_read;
+}
+
 RunList *retention_expiring(const Relation *owner, const Delta *delta, Error *damage) {
     if (delta->expires_below <= delta->expires_from) return NULL;
     Builder builder = {merger_store(owner->state.storage->merger)};

@@ -11,6 +11,10 @@ void retention_step(Relation *relation, int64_t tick);
 void retention_publish(Relation *relation, int64_t tick);
 void retention_end_step(Relation *relation);
 
+/* Which columns of a source's new rows recovery needs: if it keeps nothing, only those that are
+ * read. NULL for all. */
+const bool *retention_logged_columns(const Relation *source, Arena *arena);
+
 /* The chunks that a source ceases to retain in a step, negated, stored as `owner` stores things. */
 RunList *retention_expiring(const Relation *owner, const Delta *delta, Error *damage);
 

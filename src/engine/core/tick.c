@@ -4,6 +4,7 @@
 #include "engine/core/tick.h"
 
 #include "arrangements/builder.h"
+#include "values/chunk.h"
 
 /* The numbers are stored. */
 typedef enum ItemKind {
@@ -78,7 +79,10 @@ void tick_encode(const Tick *tick, Buf *record) {
         const Change *change = &tick->changes.items[i];
         if (change->chunk.len) {
             put_item(record, ITEM_CHUNK, change->relation);
-            buf_put_bytes(record, change->chunk);
+            if (change->logged)
+                chunk_put_narrowed(record, change->chunk, change->logged);
+            else
+                buf_put_bytes(record, change->chunk);
         }
         if (change->has_watermark) {
             put_item(record, ITEM_WATERMARK, change->relation);

@@ -16,6 +16,7 @@ typedef struct Change {
     const Batch *rows;  /* The chunk decoded, if that is at hand. */
     bool has_watermark; /* It raises the relation's to this. */
     int64_t watermark;
+    const bool *logged; /* Which of the chunk's columns the log needs; NULL for all. */
 } Change;
 
 typedef struct Suspension {

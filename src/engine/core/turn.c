@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "engine/core/core.h"
 #include "engine/core/interrupt.h"
+#include "engine/core/retention.h"
 
 #include <unistd.h>
 
@@ -12,12 +13,16 @@
 #define RECORD_BYTES_KEPT (8 * MB)
 
 static void add_parcel(Turn *turn, Parcel *parcel) {
+    const Graph *graph = &turn->engine->graph;
     const Object *source = parcel->inbox->object;
-    parcel->admitted = inbox_feeds(parcel->inbox, graph_find(&turn->engine->graph, source->id));
+    parcel->admitted = inbox_feeds(parcel->inbox, graph_find(graph, source->id));
     if (!parcel->admitted) return;
     for (size_t i = 0; i < parcel->changes.len; i++) {
         Change change = parcel->changes.items[i];
-        if (!graph_find(&turn->engine->graph, change.relation)) continue; /* A dropped subsource. */
+        const Relation *relation = graph_find(graph, change.relation);
+        if (!relation) continue; /* A dropped subsource. */
+        if (change.chunk.len && !graph->has_unopened)
+            change.logged = retention_logged_columns(relation, &turn->arena);
         run_list_retain(change.runs);
         list_push(NULL, &turn->tick.changes, change);
     }
