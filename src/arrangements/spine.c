@@ -2,49 +2,12 @@
 
 #include "arrangements/cursor.h"
 #include "arrangements/run_writer.h"
+#include "arrangements/spine_policy.h"
 #include "base/log.h"
-#include "base/thread.h"
 
-#define INLINE_MERGE_BYTES (256 * KB) /* About half a millisecond. */
 #define RETRY_AFTER_NS (10 * NS_PER_SECOND)
 
-enum {
-    MERGE_WAYS = 4,
-    UNREAD_MERGE_WAYS = 8,
-    WRITTEN_PER_PROBE = 256, /* With more bytes than this, a spine counts as unread. */
-    MERGED_PER_PROBE = 4,    /* Merging so many bytes costs as much as one probe of one run. */
-    RUN_OVERHEAD = 128,      /* Makes all tiny runs count as similar. */
-    IDLE_RUNS_MAX = 32, /* Erratic sizes can leave any number of runs with no similar neighbours. */
-    CROWDED_RUNS = 64,  /* The merger is behind: the writer merges, which slows it down. */
-    JOURNAL_PARTS = 8, /* A journal forgets whole runs, so none may be more than this part of it, */
-    JOURNAL_RUNS = 4,  /* and it has this many times as many. */
-    TIME_SAMPLES = 64,
-};
-
-/* Every merge drops what the horizon has passed. A purge is a merge of all the runs for that
- * purpose. It waits until it will drop half of what the last one kept, or as much is new. */
-typedef struct Forgetting {
-    Horizon horizon;
-    Buf bound;
-    bool has_moved; /* Since the last purge. */
-    size_t kept_bytes;
-    Buf kept_median;
-} Forgetting;
-
-struct Spine {
-    _Atomic int references;
-    SpineKind kind;
-    Merger *merger;
-    Mutex mutex;
-    RunList *runs;
-    LIST(uint64_t) merging; /* Identities. */
-    int64_t retry_at;
-
-    bool counts_probes;
-    uint64_t written, probes;
-    uint64_t wasted; /* Probes of runs beyond the first, since the last push. */
-    Forgetting forgetting;
-};
+enum { TIME_SAMPLES = 64 };
 
 typedef struct Merge {
     Spine *spine;
@@ -132,76 +95,15 @@ void spine_adopt(Spine *spine, Run *twin) {
     run_list_release(old);
 }
 
-static uint64_t *find_merging(const Spine *spine, const Run *run) {
-    for (size_t i = 0; i < spine->merging.len; i++)
-        if (spine->merging.items[i] == run->identity) return &spine->merging.items[i];
-    return NULL;
-}
-
-/* True when much of what the runs hold would cancel, or when probing them one by one has cost
- * what merging them would. Removals in the oldest run have nothing left to cancel. */
-static bool all_are_due(const Spine *spine) {
-    RunIndex totals = run_list_totals(spine->runs);
-    return !spine->merging.len && spine->runs->len > 1 &&
-           ((totals.negatives - spine->runs->runs[0]->index->negatives) * 4 > totals.entries ||
-            spine->wasted > totals.bytes / MERGED_PER_PROBE);
-}
-
-static bool purge_is_due(const Spine *spine) {
-    const Forgetting *forgetting = &spine->forgetting;
-    if (!forgetting->has_moved || spine->merging.len || spine->kind == SPINE_JOURNAL) return false;
-    return run_list_totals(spine->runs).bytes >= 2 * forgetting->kept_bytes ||
-           horizon_has_passed(&forgetting->horizon, buf_bytes(&forgetting->kept_median));
-}
-
-static bool forgets_runs(const Spine *spine) {
-    return spine->kind == SPINE_JOURNAL && spine->forgetting.bound.len;
-}
-
-static size_t run_limit(const Spine *spine, size_t usual) {
-    return forgets_runs(spine) ? usual * JOURNAL_RUNS : usual;
-}
-
-static size_t largest_merge(const Spine *spine) {
-    if (!forgets_runs(spine)) return SIZE_MAX;
-    return MAX(run_list_totals(spine->runs).bytes / JOURNAL_PARTS, INLINE_MERGE_BYTES);
-}
-
-/* Neighbours are due when there are enough and none dominates, so each entry is rewritten a
- * logarithmic number of times. The smallest are due when there are too many. */
-static size_t choose_runs(const Spine *spine, size_t *first) {
-    Run *const *runs = spine->runs->runs;
-    bool unread = spine->counts_probes && spine->probes * WRITTEN_PER_PROBE < spine->written;
-    size_t ways = unread ? UNREAD_MERGE_WAYS : MERGE_WAYS;
-    *first = 0;
-    if (all_are_due(spine) || purge_is_due(spine)) return spine->runs->len;
-    size_t smallest = SIZE_MAX, limit = largest_merge(spine);
-    for (size_t end = spine->runs->len; end >= MERGE_WAYS; end--) {
-        size_t total = 0, largest = 0;
-        for (size_t i = end; i-- && !find_merging(spine, runs[i]);) {
-            size_t bytes = runs[i]->index->bytes + RUN_OVERHEAD;
-            total += bytes;
-            largest = MAX(largest, bytes);
-            if (end - i < MERGE_WAYS) continue;
-            bool is_due = largest * (ways - 1) <= total && total <= limit;
-            if (is_due || total < smallest) *first = i;
-            if (is_due) return end - i;
-            smallest = MIN(smallest, total);
-        }
-    }
-    bool too_many = spine->runs->len - spine->merging.len > run_limit(spine, IDLE_RUNS_MAX);
-    return too_many && smallest < SIZE_MAX ? MERGE_WAYS : 0;
-}
-
 static bool claim_merge(Spine *spine, Merge *merge, bool *crowded) {
     size_t first = 0, count = 0;
     mutex_lock(&spine->mutex);
     if (spine->runs && (!spine->retry_at || clock_monotonic_ns() > spine->retry_at))
-        count = choose_runs(spine, &first);
+        count = spine_choose_runs(spine, &first);
     if (count) {
         Run *const *runs = spine->runs->runs + first;
         *merge = (Merge){spine, runs[0]->identity, count, .is_oldest = !first};
-        *crowded = spine->runs->len > run_limit(spine, CROWDED_RUNS);
+        *crowded = spine_is_crowded(spine);
         merge->is_purge =
             horizon_move(&merge->horizon, &merge->bound, &spine->forgetting.horizon) &&
             count == spine->runs->len;
@@ -303,7 +205,7 @@ static void run_merge(Merge *merge, const _Atomic bool *stop) {
     RunList *old = ok ? splice(spine, merge->first, merge->count, merged) : NULL;
     spine->retry_at = ok ? 0 : clock_monotonic_ns() + RETRY_AFTER_NS;
     for (size_t i = 0; i < merge->inputs->len; i++) {
-        uint64_t *mark = find_merging(spine, merge->inputs->runs[i]);
+        uint64_t *mark = spine_find_merging(spine, merge->inputs->runs[i]);
         *mark = spine->merging.items[--spine->merging.len];
     }
     mutex_unlock(&spine->mutex);
@@ -355,7 +257,7 @@ void spine_tidy(Spine *spine) {
 static RunList *drop_passed_runs(Spine *spine) {
     RunList *old = spine->runs;
     size_t gone = 0;
-    for (; gone < run_list_len(old) && !find_merging(spine, old->runs[gone]); gone++) {
+    for (; gone < run_list_len(old) && !spine_find_merging(spine, old->runs[gone]); gone++) {
         const RunIndex *index = old->runs[gone]->index;
         if (!horizon_covers(&spine->forgetting.horizon, run_fence(index, index->blocks + 1).ptr))
             break;
@@ -369,8 +271,8 @@ void spine_forget(Spine *spine, const Horizon *horizon) {
     Forgetting *forgetting = &spine->forgetting;
     mutex_lock(&spine->mutex);
     forgetting->has_moved |= horizon_move(&forgetting->horizon, &forgetting->bound, horizon);
-    RunList *old = forgets_runs(spine) ? drop_passed_runs(spine) : NULL;
-    bool due = spine->runs && purge_is_due(spine);
+    RunList *old = spine_forgets_runs(spine) ? drop_passed_runs(spine) : NULL;
+    bool due = spine->runs && spine_purge_is_due(spine);
     mutex_unlock(&spine->mutex);
     run_list_release(old);
     if (due) spine_tidy(spine);
@@ -389,7 +291,7 @@ void spine_count_probes(Spine *spine, uint64_t probes) {
     spine->counts_probes = true;
     spine->probes += probes;
     if (spine->runs) spine->wasted += probes * (spine->runs->len - 1);
-    bool due = probes && spine->runs && all_are_due(spine);
+    bool due = probes && spine->runs && spine_all_are_due(spine);
     mutex_unlock(&spine->mutex);
     if (due) spine_tidy(spine);
 }
