@@ -26,6 +26,13 @@ typedef struct Cursor {
 
 static inline bool is_damaged(const Error *damage) { return damage->sqlstate[0]; }
 
+/* False, with `damage` copied to `err`, if there is any. */
+MUST_USE static inline bool check_undamaged(const Error *damage, Error *err) {
+    if (!is_damaged(damage)) return true;
+    *err = *damage;
+    return false;
+}
+
 /* Over both lists. It has no position until one of the calls below. */
 void cursor_open(Cursor *cursor, const RunList *older, const RunList *newer, Error *damage);
 void cursor_close(Cursor *cursor);

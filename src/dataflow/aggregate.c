@@ -2,6 +2,7 @@
  * and at the end of the step it is replaced if it has changed. */
 #include "dataflow/reducer.h"
 #include "dataflow/spellings.h"
+#include "dataflow/time/expire.h"
 
 enum { GROUPS_SLOT, FIRST_REDUCER_SLOT };
 

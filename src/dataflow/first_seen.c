@@ -1,6 +1,7 @@
 /* dataflow/first_seen.c: DISTINCT over input that is never retracted. A row passes at once if its
  * key is new, and a key that comes again changes no state. */
 #include "dataflow/op.h"
+#include "dataflow/time/expire.h"
 
 typedef struct FirstSeen {
     Op op;

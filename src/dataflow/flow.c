@@ -3,6 +3,7 @@
  * and seal the loop's body again. */
 #include "dataflow/flow_meter.h"
 #include "dataflow/loop/loop.h"
+#include "dataflow/time/expire.h"
 #include "dataflow/time/timing.h"
 
 typedef struct Edge {

@@ -6,6 +6,7 @@
  * terms is a sweep (join_sweep.h). */
 #include "dataflow/join_sides.h"
 #include "dataflow/join_sweep.h"
+#include "dataflow/time/expire.h"
 
 enum { MAX_SWEEPS = 6, BATCHES_PER_TURN = 8 };
 

@@ -2,6 +2,7 @@
  * never return, so a group's state is just its leading rows, side by side. A new row costs one
  * look-up and a binary search, and the input is not sorted. */
 #include "dataflow/op.h"
+#include "dataflow/time/expire.h"
 
 /* A backfill emits what it has whenever the rows that it has let in take this much. */
 #define STEP_BYTES (16 * MB)

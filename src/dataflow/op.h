@@ -68,11 +68,6 @@ KeyTable *op_key_table(Op *op, uint32_t slot, KeyStateClass class);
 KeyTable *op_register(Op *op, uint32_t slot);
 int64_t *register_value(KeyTable *table);
 
-/* In `open`, for a spine or else a key table whose entries start with the columns `start` of an
- * input: after each step, it forgets those that the plan's timing says cannot matter again. */
-void op_expire(Op *op, int input, SortKeyList start, Spine *spine, KeyTable *table);
-void flow_expire(FlowContext *flow);
-
 /* The floor that an input's column has after this step, or NO_FLOOR. */
 int64_t op_floor(const Op *op, int input, int column);
 

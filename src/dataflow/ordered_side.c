@@ -1,4 +1,5 @@
 #include "dataflow/ordered_side.h"
+#include "dataflow/time/expire.h"
 
 void ordered_side_open(OrderedSide *side, Op *op, int input, SortKey order) {
     side->layout = op_keyed_layout(op, input);

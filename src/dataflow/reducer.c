@@ -1,6 +1,7 @@
 #include "dataflow/reducer.h"
 
 #include "dataflow/held.h"
+#include "dataflow/time/expire.h"
 
 /* No live value is better than `value`. Unless `unsure`, it is itself live, or empty for none. So
  * finding the next best starts there, past everything retracted earlier. */

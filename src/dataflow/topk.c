@@ -5,6 +5,7 @@
 #include "dataflow/held.h"
 #include "dataflow/lanes.h"
 #include "dataflow/outbox.h"
+#include "dataflow/time/expire.h"
 
 enum { CUTS_SLOT, ROWS_SLOT };
 enum { END, START, CUT_COUNT };

@@ -50,7 +50,7 @@ static bool float8_to_numeric(Call *call, const Datum *args, Datum *out) {
     return return_numeric(numeric_from_double(args[0].f, call->arena), out);
 }
 
-static bool numeric_to_int(Call *call, const Datum *args, Datum *out) {
+bool numeric_to_int(Call *call, const Datum *args, Datum *out) {
     Numeric n = args[0].numeric;
     TypeId to = call->out.type.id;
     if (!numeric_is_finite(n))
@@ -60,7 +60,7 @@ static bool numeric_to_int(Call *call, const Datum *args, Datum *out) {
 }
 
 /* Through text, which rounds once and reports what is out of range. */
-static bool numeric_to_float(Call *call, const Datum *args, Datum *out) {
+bool numeric_to_float(Call *call, const Datum *args, Datum *out) {
     if (call->out.type.id == TYPE_FLOAT8 && numeric_is_small(args[0].numeric))
         return return_float(numeric_to_double(args[0].numeric), out);
     Buf text = {.arena = call->arena};

@@ -1,7 +1,7 @@
 /* functions/json_convert.c: a whole json or jsonb value in another form: casts and reformatting. */
 #include "functions/cast.h"
 #include "functions/json.h"
-#include "values/number.h"
+#include "functions/numbers.h"
 #include "values/numeric.h"
 
 static bool json_to_jsonb(Call *call, const Datum *args, Datum *out) {
@@ -30,16 +30,11 @@ static bool jsonb_to_bool(Call *call, const Datum *args, Datum *out) {
 static bool jsonb_to_number(Call *call, const Datum *args, Datum *out) {
     if (jsonb_kind(args[0].bytes) != JSON_KIND_NUMBER)
         return refuse_cast(call, jsonb_kind(args[0].bytes));
+    Datum number = {.numeric = jsonb_number(args[0].bytes)};
     TypeId type = call->out.type.id;
-    Numeric number = out->numeric = jsonb_number(args[0].bytes);
-    if (type == TYPE_NUMERIC) return true;
-    if (type_info(type)->repr == REPR_INT)
-        return (numeric_to_int64(number, &out->i) && int_fits(type, out->i)) ||
-               int_range_error(type, call->err);
-    Buf text = {.arena = call->arena};
-    numeric_print(number, &text);
-    return datum_parse(call->out.type, buf_bytes(&text), &call->env->style, call->arena, out,
-                       call->err);
+    if (type == TYPE_NUMERIC) return return_numeric(number.numeric, out);
+    return type_is_integer(type) ? numeric_to_int(call, &number, out)
+                                 : numeric_to_float(call, &number, out);
 }
 
 static const Cast casts[] = {

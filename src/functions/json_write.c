@@ -1,6 +1,7 @@
 /* functions/json_write.c: SQL values as json or jsonb. */
 #include "functions/json.h"
 #include "values/datetime.h"
+#include "values/number.h"
 #include "values/numeric.h"
 #include "values/record.h"
 
@@ -57,13 +58,11 @@ static Bytes scalar_text(JsonWriter *writer, Type type, Datum value) {
     return buf_bytes(&writer->scratch);
 }
 
-static bool is_whole(TypeId id) { return id == TYPE_INT2 || id == TYPE_INT4 || id == TYPE_INT8; }
-
 /* Whether it is written without quotes. JSON has no NaN or infinity. */
 static bool is_bare(TypeId id, Datum value) {
     if (id == TYPE_NUMERIC) return numeric_is_finite(value.numeric);
     if (type_info(id)->repr == REPR_FLOAT) return isfinite(value.f);
-    return is_whole(id) || id == TYPE_BOOL || id == TYPE_JSON || id == TYPE_JSONB;
+    return type_is_integer(id) || id == TYPE_BOOL || id == TYPE_JSON || id == TYPE_JSONB;
 }
 
 static void put_text_scalar(JsonWriter *writer, Type type, Datum value) {
@@ -82,7 +81,7 @@ static bool put_binary_scalar(JsonWriter *writer, Type type, Datum value) {
         jsonb_add(builder, value.bytes);
     else if (type.id == TYPE_NUMERIC)
         jsonb_add_number(builder, value.numeric);
-    else if (is_whole(type.id))
+    else if (type_is_integer(type.id))
         jsonb_add_number(builder, numeric_from_int64(value.i));
     else
         return jsonb_add_json(builder, scalar_text(writer, type, value), writer->call->err);

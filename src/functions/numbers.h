@@ -29,6 +29,10 @@ static inline bool return_numeric(Numeric value, Datum *out) {
     return true;
 }
 
+/* The casts from numeric to the call's result type. */
+bool numeric_to_int(Call *call, const Datum *args, Datum *out);
+bool numeric_to_float(Call *call, const Datum *args, Datum *out);
+
 /* Each fills the call's error and returns false. */
 static inline bool float_overflow(Call *call) {
     return error_set(call->err, SQLSTATE_NUMERIC_VALUE_OUT_OF_RANGE,

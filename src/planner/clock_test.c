@@ -32,8 +32,7 @@ typedef struct Course {
 
 static bool is_number(Type type) {
     TypeId id = type.id;
-    return id == TYPE_INT2 || id == TYPE_INT4 || id == TYPE_INT8 || id == TYPE_NUMERIC ||
-           id == TYPE_FLOAT4 || id == TYPE_FLOAT8;
+    return type_is_integer(id) || id == TYPE_NUMERIC || id == TYPE_FLOAT4 || id == TYPE_FLOAT8;
 }
 
 static bool is_named(const Expr *call, const char *name) { return !strcmp(call->func->name, name); }

@@ -59,8 +59,6 @@ void postgres_table_remember(const PostgresTable *table, Object *subsource) {
     arena_release(&arena);
 }
 
-static void release_object(void *object) { object_release(object); }
-
 static PostgresTable recall(const Object *subsource, Arena *arena) {
     PostgresTable table = {
         .oid = (uint32_t)object_option_int(subsource, TABLE_OID, 0),
@@ -68,7 +66,7 @@ static PostgresTable recall(const Object *subsource, Arena *arena) {
         .membership = object_option(subsource, TABLE_MEMBERSHIP)->value,
         .subsource = object_retain(subsource),
     };
-    arena_defer(arena, release_object, (void *)subsource);
+    object_keep(subsource, arena);
     for (size_t i = 0; i < subsource->options.len; i++) {
         const ObjectOption *option = &subsource->options.items[i];
         if (strcmp(option->name, TABLE_COLUMN) != 0) continue;

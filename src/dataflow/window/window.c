@@ -3,6 +3,7 @@
  * not seen the change. Once they are past it and in the same state, the rows that follow keep their
  * output, so they skip to the next change. */
 #include "dataflow/outbox.h"
+#include "dataflow/time/expire.h"
 #include "dataflow/window/trim.h"
 
 enum { ROWS_SLOT, BOOKMARKS_SLOT, TRIM_SLOT };

@@ -21,8 +21,7 @@ static bool walk_close(Walk *walk, Error *err) {
     cursor_close(&walk->changes);
     cursor_close(&walk->rows);
     run_list_release(walk->newer);
-    if (is_damaged(&walk->damage)) *err = walk->damage;
-    return !is_damaged(&walk->damage);
+    return check_undamaged(&walk->damage, err);
 }
 
 static bool has_null(const Layout *layout, const uint8_t *key) {

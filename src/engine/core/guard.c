@@ -79,8 +79,7 @@ static bool check_difference(const Relation *old, const Catalog *after, const Gu
     cursor_close(&cursor);
     run_list_release(difference);
     arena_release(&arena);
-    if (is_damaged(&damage)) *err = damage;
-    return ok && !is_damaged(&damage);
+    return check_undamaged(&damage, err) && ok;
 }
 
 bool guard_check(const Graph *graph, const Catalog *after, const Guard *guard, Error *err) {

@@ -73,8 +73,7 @@ static bool rearrange(const Overlay *overlay, RunList *rows, const Layout *from,
     cursor_close(&cursor);
     builder_release(&builder);
     arena_release(&arena);
-    if (is_damaged(&damage)) *err = damage;
-    return !is_damaged(&damage);
+    return check_undamaged(&damage, err);
 }
 
 /* Finds or works out the change to an index on a table that has one. NULL on failure. */

@@ -56,8 +56,7 @@ static bool step_track(Past *past, size_t i, int64_t tick, Delta *delta, Error *
     /* Only a join looks rows up, and never in chunks. */
     if (!past->start->contents[i].chunked) spine_push(track->changes, delta->change);
     spine_tidy(track->changes);
-    if (is_damaged(&track->reader.damage)) *err = track->reader.damage;
-    return !is_damaged(&track->reader.damage);
+    return check_undamaged(&track->reader.damage, err);
 }
 
 bool past_step(Past *past, int64_t tick, Delta *deltas, Error *err) {

@@ -191,8 +191,7 @@ static bool copy_rows(const Layout *layout, size_t width, RunList *older, RunLis
         list_push(arena, out, batch_copy(arena, &batch));
     }
     cursor_close(&cursor);
-    if (is_damaged(&damage)) *err = damage;
-    return !is_damaged(&damage);
+    return check_undamaged(&damage, err);
 }
 
 /* All the rows of the query, with their weights multiplied by `sign`. */

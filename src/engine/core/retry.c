@@ -114,8 +114,7 @@ static bool retry_all(Retry *retry, const RunList *letters, Bytes key, const Can
         delivery->release(delivery);
     }
     cursor_close(&cursor);
-    if (is_damaged(&damage)) *err = damage;
-    return ok && !is_damaged(&damage);
+    return check_undamaged(&damage, err) && ok;
 }
 
 static bool check_ready(const Snapshot *snapshot, const Object *source, Error *err) {

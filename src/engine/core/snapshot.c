@@ -85,8 +85,7 @@ static bool rewind_contents(Contents *contents, int64_t tick, Store *spill, Erro
     run_list_append(&contents->rows, builder_finish(&undo));
     builder_release(&undo);
     history_close(&reader);
-    if (is_damaged(&reader.damage)) *err = reader.damage;
-    return !is_damaged(&reader.damage);
+    return check_undamaged(&reader.damage, err);
 }
 
 bool snapshot_rewind(Snapshot *snapshot, int64_t tick, Store *spill, Error *err) {

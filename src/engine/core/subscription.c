@@ -277,8 +277,7 @@ bool subscription_next(Subscription *subscription, int64_t deadline_ns, Update *
     while (!take_progress(subscription, out)) {
         if (subscription->has_rows) {
             bool has_rows = take_rows(subscription, out);
-            if (is_damaged(damage)) *err = *damage;
-            if (is_damaged(damage)) return false;
+            if (!check_undamaged(damage, err)) return false;
             if (has_rows) return cancel_check(subscription->env->cancel, err);
             continue;
         }

@@ -100,10 +100,7 @@ bool txn_find(Txn *txn, ObjectId relation, const Batch *rows, size_t row, Arena 
     Entry seen = txn->kept ? find_row(txn->kept, relation, pending, key, arena, &damage) : now;
     snapshot_release(newest);
     run_list_release(pending);
-    if (is_damaged(&damage)) {
-        *err = damage;
-        return false;
-    }
+    if (!check_undamaged(&damage, err)) return false;
     if (!bytes_equal(entry_bytes(&now), entry_bytes(&seen))) return error_concurrent_update(err);
     if (now.ptr) *found = layout_decode(layout, &now, 1, NULL, layout->types.len, arena);
     return true;

@@ -2,10 +2,10 @@
 
 #include "dataflow/time/gaps.h"
 #include "values/datetime.h"
+#include "values/number.h"
 
 static bool is_count(TypeId type) {
-    return type == TYPE_INT2 || type == TYPE_INT4 || type == TYPE_INT8 || type == TYPE_NUMERIC ||
-           type == TYPE_FLOAT8;
+    return type_is_integer(type) || type == TYPE_NUMERIC || type == TYPE_FLOAT8;
 }
 
 static bool is_text(TypeId type) { return type == TYPE_TEXT || type == TYPE_VARCHAR; }
