@@ -11,9 +11,10 @@ ObjectList arrangements_of(Optimizer *opt, const Object *relation) {
     if (!relation->layout.chunked) list_push(opt->arena, &list, relation);
     /* Expiry retracts rows from an index, and must retract nothing from a view. */
     if (input->maintained && object_option(relation, OPTION_RETAIN_ROWS)) return list;
-    for (size_t i = 0, count = input->catalog ? catalog_count(input->catalog) : 0; i < count; i++) {
-        const Object *index = catalog_at(input->catalog, i);
-        if (index->kind != OBJECT_INDEX || index->parent != relation->id) continue;
+    const Object *index;
+    for (size_t i = 0; input->catalog && (index = catalog_child(input->catalog, relation->id, i));
+         i++) {
+        if (index->kind != OBJECT_INDEX) continue;
         if (!index->stored || index->layout.chunked || input->data.is_past) continue;
         if (!input->maintained && input->data.is_stale &&
             input->data.is_stale(input->data.context, index->id))

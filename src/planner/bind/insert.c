@@ -112,12 +112,6 @@ bool bind_insert(Binder *b, const Modify *ast, const Object *table, BoundRows *o
     return !b->failed;
 }
 
-/* The table, if it has a primary key, and its unique indexes. */
-static bool is_key_of(const Object *object, const Object *table) {
-    return object->unique && (object->id == table->id ||
-                              (object->kind == OBJECT_INDEX && object->parent == table->id));
-}
-
 static bool has_columns(Binder *b, const Object *key, ColumnSet columns) {
     ColumnSet own = {0};
     for (size_t i = 0; i < key->layout.key.len; i++)
@@ -153,9 +147,10 @@ bool bind_arbiters(Binder *b, const OnConflict *ast, const Object *table, IdList
     ColumnSet columns = {0};
     if (!conflict_columns(b, ast, table, &columns)) return false;
     const Catalog *catalog = b->planner->catalog;
-    for (size_t i = 0; i < catalog_count(catalog); i++) {
-        const Object *key = catalog_at(catalog, i);
-        if (!is_key_of(key, table) || (columns.len && !has_columns(b, key, columns))) continue;
+    /* The table, if it has a primary key, and its unique indexes. */
+    size_t child = 0;
+    for (const Object *key = table; key; key = catalog_child(catalog, table->id, child++)) {
+        if (!key->unique || (columns.len && !has_columns(b, key, columns))) continue;
         if (!ast->constraint || is_constraint(key, ast->constraint))
             list_push(b->arena, out, key->id);
     }

@@ -119,9 +119,9 @@ static const Object *stored_rows(const Binder *b, const Object *relation) {
     if (relation->kind != OBJECT_VIEW) return relation;
     if (b->planner->data.is_past) return NULL;
     const Catalog *catalog = b->planner->catalog;
-    for (size_t i = 0; i < catalog_count(catalog); i++) {
-        const Object *index = catalog_at(catalog, i);
-        if (index->kind == OBJECT_INDEX && index->parent == relation->id && index->stored &&
+    const Object *index;
+    for (size_t i = 0; (index = catalog_child(catalog, relation->id, i)); i++) {
+        if (index->kind == OBJECT_INDEX && index->stored &&
             index->columns.len == relation->columns.len && !is_stale(b, index) &&
             agrees_on_zone(b, index))
             return index;
@@ -132,9 +132,9 @@ static const Object *stored_rows(const Binder *b, const Object *relation) {
 static bool refuse_parent(Binder *b, const Object *source, int offset) {
     const Catalog *catalog = b->planner->catalog;
     Buf hint = {.arena = b->arena};
-    for (size_t i = 0; i < catalog_count(catalog); i++) {
-        const Object *table = catalog_at(catalog, i);
-        if (table->parent == source->id && object_is_subsource(table))
+    const Object *table;
+    for (size_t i = 0; (table = catalog_child(catalog, source->id, i)); i++) {
+        if (object_is_subsource(table))
             buf_printf(&hint, "%s%s", hint.len ? ", " : "Read its tables: ", table->name);
     }
     buf_byte(&hint, '.');
