@@ -30,8 +30,10 @@ static bool has_elements(Call *call, Datum array, Datum wanted, bool all, Datum 
               iter = array_iter(call->args[0].type, wanted);
     Datum value;
     out->i = all;
-    for (bool is_null; out->i == all && array_next(&iter, &value, &is_null);)
+    for (bool is_null; out->i == all && array_next(&iter, &value, &is_null);) {
+        if (!call_spend(call, within.left)) return false;
         out->i = !is_null && has_element(within, &value);
+    }
     return check_comparable(call);
 }
 

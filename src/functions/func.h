@@ -117,6 +117,7 @@ typedef struct Call {
     void *cache;  /* Starts NULL for each batch. Allocate it in `arena`. */
     Error *err;   /* A Scalar that fails fills it and returns false. */
     bool faulted; /* Set by call_fault. */
+    size_t steps; /* Since call_spend last checked. */
 } Call;
 
 typedef bool Scalar(Call *call, const Datum *args, Datum *out);
@@ -127,6 +128,15 @@ static inline bool call_arg_is_null(const Call *call, size_t arg) {
     return call->args[arg].nulls[call->row];
 }
 static inline bool call_return_null(Call *call) { return call->out.nulls[call->row] = true; }
+
+/* For a function whose time can grow faster than its arguments: counts `steps` of its work, and
+ * now and then does cancel_check. */
+MUST_USE static inline bool call_spend(Call *call, size_t steps) {
+    enum { STEPS_PER_CHECK = 1 << 16 };
+    if ((call->steps += steps) < STEPS_PER_CHECK) return true;
+    call->steps = 0;
+    return !call->env || cancel_check(call->env->cancel, call->err);
+}
 
 static ALWAYS_INLINE void kernel_loop(Scalar *scalar, size_t arg_count, Datum *args, Call *call) {
     for (size_t i = 0, len = call->len; i < len; i++) {

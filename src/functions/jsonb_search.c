@@ -9,49 +9,50 @@ static bool scalars_equal(Bytes a, Bytes b) {
     return !numeric_compare(jsonb_number(a), jsonb_number(b));
 }
 
-static bool holds(Bytes whole, Bytes part, bool *found, Error *err);
+static bool holds(Bytes whole, Bytes part, bool *found, Call *call);
 
-static bool some_element_holds(const JsonbItems *array, Bytes part, bool *found, Error *err) {
+static bool some_element_holds(const JsonbItems *array, Bytes part, bool *found, Call *call) {
     *found = false;
+    if (!call_spend(call, array->count)) return false;
     for (size_t i = 0; i < array->count && !*found; i++)
-        if (!holds(jsonb_value_at(array, i), part, found, err)) return false;
+        if (!holds(jsonb_value_at(array, i), part, found, call)) return false;
     return true;
 }
 
-static bool holds(Bytes whole, Bytes part, bool *found, Error *err) {
+static bool holds(Bytes whole, Bytes part, bool *found, Call *call) {
     JsonbItems within = jsonb_items(whole), wanted = jsonb_items(part);
     *found =
         json_is_container(wanted.kind) ? within.kind == wanted.kind : scalars_equal(whole, part);
-    if (wanted.count && !stack_check(err)) return false;
+    if (wanted.count && !stack_check(call->err)) return false;
     for (size_t i = 0, index; i < wanted.count && *found; i++) {
         Bytes value = jsonb_value_at(&wanted, i);
         if (wanted.kind == JSON_KIND_ARRAY) {
-            if (!some_element_holds(&within, value, found, err)) return false;
+            if (!some_element_holds(&within, value, found, call)) return false;
             continue;
         }
         *found = jsonb_find(&within, jsonb_key_at(&wanted, i), &index);
-        if (*found && !holds(jsonb_value_at(&within, index), value, found, err)) return false;
+        if (*found && !holds(jsonb_value_at(&within, index), value, found, call)) return false;
     }
     return true;
 }
 
 /* Only at the top does an array contain a bare scalar. */
-static bool containment(Bytes whole, Bytes part, Datum *out, Error *err) {
+static bool containment(Bytes whole, Bytes part, Datum *out, Call *call) {
     JsonbItems within = jsonb_items(whole);
     bool found = false;
     bool ok = within.kind == JSON_KIND_ARRAY && !json_is_container(jsonb_kind(part))
-                  ? some_element_holds(&within, part, &found, err)
-                  : holds(whole, part, &found, err);
+                  ? some_element_holds(&within, part, &found, call)
+                  : holds(whole, part, &found, call);
     out->i = found;
     return ok;
 }
 
 static bool contains(Call *call, const Datum *args, Datum *out) {
-    return containment(args[0].bytes, args[1].bytes, out, call->err);
+    return containment(args[0].bytes, args[1].bytes, out, call);
 }
 
 static bool contained(Call *call, const Datum *args, Datum *out) {
-    return containment(args[1].bytes, args[0].bytes, out, call->err);
+    return containment(args[1].bytes, args[0].bytes, out, call);
 }
 
 static bool is_string(Bytes value, Bytes text) {
@@ -71,22 +72,24 @@ static bool exists(Call *call, const Datum *args, Datum *out) {
     return true;
 }
 
-static bool has_keys(const Datum *args, bool all) {
+static bool has_keys(Call *call, const Datum *args, bool all, Datum *out) {
     ArrayIter keys = array_iter(type_of(TYPE_TEXT_ARRAY), args[1]);
+    size_t count = jsonb_items(args[0].bytes).count;
     Datum key;
-    for (bool is_null; array_next(&keys, &key, &is_null);)
-        if (!is_null && has_key(args[0].bytes, key.bytes) != all) return !all;
-    return all;
+    out->i = all;
+    for (bool is_null; out->i == all && array_next(&keys, &key, &is_null);) {
+        if (!call_spend(call, count)) return false;
+        if (!is_null) out->i = has_key(args[0].bytes, key.bytes);
+    }
+    return true;
 }
 
 static bool exists_any(Call *call, const Datum *args, Datum *out) {
-    out->i = has_keys(args, false);
-    return true;
+    return has_keys(call, args, false, out);
 }
 
 static bool exists_all(Call *call, const Datum *args, Datum *out) {
-    out->i = has_keys(args, true);
-    return true;
+    return has_keys(call, args, true, out);
 }
 
 /* An operator, and the function for drivers to which `?` is a placeholder. */

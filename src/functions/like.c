@@ -1,11 +1,11 @@
 /* functions/like.c: LIKE and ILIKE, and SIMILAR TO patterns as regular expressions. */
 #include "functions/strings.h"
 
-typedef enum Outcome { NO_MATCH, MATCH, DANGLING_ESCAPE } Outcome;
+typedef enum Outcome { NO_MATCH, MATCH, DANGLING_ESCAPE, CANCELLED } Outcome;
 
 /* A pattern is runs of literals and `_` between `%`s. Taking each run's earliest match is never
  * wrong, so only the latest `%` needs another try. */
-static Outcome like_match(Bytes text, Bytes pattern, bool is_binary) {
+static Outcome like_match(Call *call, Bytes text, Bytes pattern, bool is_binary) {
     size_t t = 0, p = 0, retry_t = 0, retry_p = NOT_FOUND;
     while (t < text.len) {
         int c = p < pattern.len ? pattern.ptr[p] : -1;
@@ -36,6 +36,7 @@ static Outcome like_match(Bytes text, Bytes pattern, bool is_binary) {
             continue;
         }
         if (retry_p == NOT_FOUND) return NO_MATCH;
+        if (!call_spend(call, p - retry_p)) return CANCELLED;
         t = retry_t += is_binary ? 1 : utf8_char_len(text.ptr[retry_t]);
         p = retry_p;
     }
@@ -44,7 +45,8 @@ static Outcome like_match(Bytes text, Bytes pattern, bool is_binary) {
 }
 
 static bool test_like(Call *call, Bytes text, Bytes pattern, bool wanted, Datum *out) {
-    Outcome outcome = like_match(text, pattern, call->args[0].type.id == TYPE_BYTEA);
+    Outcome outcome = like_match(call, text, pattern, call->args[0].type.id == TYPE_BYTEA);
+    if (outcome == CANCELLED) return false;
     out->i = (outcome == MATCH) == wanted;
     return outcome != DANGLING_ESCAPE ||
            error_set(call->err, SQLSTATE_INVALID_ESCAPE_SEQUENCE,

@@ -105,6 +105,7 @@ static bool ltrim(Call *call, const Datum *args, Datum *out) {
     while (text.len) {
         Bytes first = is_binary(call) ? bytes_of(text.ptr, 1) : char_at(text, 0);
         if (bytes_find(set, 0, first) == NOT_FOUND) break;
+        if (!call_spend(call, set.len)) return false;
         text = bytes_from(text, first.len);
     }
     return return_bytes(text, out);
@@ -115,6 +116,7 @@ static bool rtrim(Call *call, const Datum *args, Datum *out) {
     while (text.len) {
         size_t last = is_binary(call) ? text.len - 1 : utf8_clip(text, text.len - 1);
         if (bytes_find(set, 0, bytes_from(text, last)) == NOT_FOUND) break;
+        if (!call_spend(call, set.len)) return false;
         text.len = last;
     }
     return return_bytes(text, out);
@@ -186,6 +188,7 @@ static bool translate(Call *call, const Datum *args, Datum *out) {
     for (size_t at = 0; at < text.len && buf_within_limit(&buf);) {
         Bytes c = char_at(text, at);
         at += c.len;
+        if (!call_spend(call, from.len)) return false;
         size_t found = bytes_find(from, 0, c);
         if (found != NOT_FOUND) {
             size_t mapped = utf8_offset(to, utf8_length(bytes_between(from, 0, found)));

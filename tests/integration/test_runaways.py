@@ -66,6 +66,28 @@ def as_backfill(query):
     return f"CREATE MATERIALIZED VIEW v AS {query}"
 
 
+# Arguments that are quick to make, and a call that takes minutes over them.
+QUADRATIC = {
+    "array &&": "array_fill(1, ARRAY[300000]) && array_fill(2, ARRAY[300000])",
+    "array @>": "array_fill(1, ARRAY[300000]) || 2 @> array_fill(2, ARRAY[300000])",
+    "jsonb @>": """('[' || repeat('1,', 200000) || '2]')::jsonb
+        @> ('[' || repeat('2,', 200000) || '2]')::jsonb""",
+    "jsonb ?|": "('[' || repeat('1,', 200000) || '1]')::jsonb ?| array_fill(text 'a', '{200000}')",
+    "like": "repeat('a', 2000000) LIKE '%' || repeat('a', 1000000) || 'b'",
+    "ltrim": "ltrim(repeat('a', 4000000), repeat('b', 4000000) || 'a')",
+    "rtrim": "rtrim(repeat('a', 4000000), repeat('b', 4000000) || 'a')",
+    "translate": "translate(repeat('a', 4000000), repeat('b', 4000000), '')",
+}
+
+
+def test_one_long_call_can_be_stopped(server):
+    for name, call in QUADRATIC.items():
+        with contextlib.closing(server.connect()) as connection:
+            connection.execute("SET statement_timeout = 200")
+            connection.pgconn.send_query(f"SELECT {call}".encode())
+            assert outcome(connection) == "57014", name
+
+
 @pytest.mark.parametrize("wrap", [str, as_backfill], ids=["query", "backfill"])
 def test_endless_statements_can_be_stopped(server, keys, wrap):
     for name, query in ENDLESS.items():
