@@ -110,8 +110,10 @@ static CURLcode perform(CURL *curl, const HttpRequest *request) {
 HttpAnswer http_send(HttpClient *client, const HttpRequest *request) {
     client->answer.len = 0;
     CURLcode code = perform(client->curl, request);
-    if (code == CURLE_WRITE_ERROR) return (HttpAnswer){"its answer is too long"};
-    if (code) return (HttpAnswer){*client->failure ? client->failure : curl_easy_strerror(code)};
+    bool is_cut = code == CURLE_WRITE_ERROR;
+    if (is_cut && !request->ignores_body) return (HttpAnswer){"its answer is too long"};
+    if (code && !is_cut)
+        return (HttpAnswer){*client->failure ? client->failure : curl_easy_strerror(code)};
     long status = 0;
     curl_off_t retry_after = 0;
     curl_easy_getinfo(client->curl, CURLINFO_RESPONSE_CODE, &status);

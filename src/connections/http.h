@@ -21,6 +21,7 @@ typedef struct HttpRequest {
     const char *url;
     StringList headers; /* Each "Name: value". */
     Bytes body;         /* With one it is a POST, and otherwise a GET. */
+    bool ignores_body;  /* The answer's: one that is too long is then cut short, and no failure. */
 } HttpRequest;
 
 typedef struct HttpAnswer {

@@ -61,10 +61,11 @@ static Sink *webhook_open(SinkHost host, SinkProgress *progress, Error *err) {
     WebhookSink *sink = mem_zalloc(sizeof *sink);
     const Object *object = host.object;
     Arena *arena = &sink->arena;
-    *sink = (WebhookSink){{.commit_rows = CHANGES_MAX},
-                          host,
-                          .uuid = object_option(object, SINK_UUID)->value,
-                          .request = {object_option(object, WEBHOOK_SINK_URL)->value}};
+    *sink = (WebhookSink){
+        {.commit_rows = CHANGES_MAX},
+        host,
+        .uuid = object_option(object, SINK_UUID)->value,
+        .request = {object_option(object, WEBHOOK_SINK_URL)->value, .ignores_body = true}};
     if (!webhook_sink_headers(host.catalog, object, arena, &sink->request.headers, err)) {
         webhook_close(&sink->sink);
         return NULL;

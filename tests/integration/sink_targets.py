@@ -73,8 +73,9 @@ class Handler(BaseHTTPRequestHandler):
         self.send_response(status)
         for name, value in receiver.headers.items():
             self.send_header(name, value)
-        self.send_header("Content-Length", "0")
+        self.send_header("Content-Length", str(len(receiver.answer)))
         self.end_headers()
+        self.wfile.write(receiver.answer)
 
     def handle(self):
         with contextlib.suppress(ConnectionError):
@@ -85,13 +86,14 @@ class Handler(BaseHTTPRequestHandler):
 
 
 class Receiver:
-    """Records every request, and answers with `status` and `headers`."""
+    """Records every request, and answers with `status`, `headers` and `answer`."""
 
     def __init__(self):
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}/hook?a=b"
         self.status = 200
         self.headers = {"Location": "/elsewhere"}
+        self.answer = b""
         self.requests = []
 
     @contextlib.contextmanager

@@ -68,6 +68,16 @@ def test_bodies_are_bounded(server, receiver):
     assert len(keys) == len(receiver.requests)
 
 
+def test_a_long_answer_confirms(server, receiver):
+    receiver.answer = bytes(17 << 20)
+    server.execute(f"CREATE SINK s FROM t INTO WEBHOOK (URL '{receiver.url}')")
+    for key in (1, 2):
+        server.execute(f"INSERT INTO t VALUES ({key}, 'a')")
+        wait_until_idle(server, "s")
+    assert [change["row"]["id"] for change in receiver.changes()] == [1, 2]
+    assert len(receiver.requests) == 2
+
+
 @pytest.mark.parametrize("status", [307, 400, 503])
 def test_a_refused_body_is_sent_again(server, receiver, status):
     receiver.status = status
