@@ -65,9 +65,9 @@ static int serve(const Arguments *arguments) {
         return EXIT_FAILURE;
     }
     log_event(LOG_LEVEL_INFO, LOG_FIELDS("started"),
-              "Freshet %s is listening on %s, with data in %s, %d workers and %zu MB of memory",
+              "Freshet %s is listening on %s, with data in %s, %d worker%s and %zu MB of memory",
               FRESHET_VERSION, server.socket.address, server.config.data_dir, server.config.workers,
-              server.config.memory / MB);
+              server.config.workers == 1 ? "" : "s", server.config.memory / MB);
     server_announce(&server);
     server_wait(NO_DEADLINE);
     log_event(LOG_LEVEL_INFO, LOG_FIELDS("stopping"), "shutting down");

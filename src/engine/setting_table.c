@@ -283,7 +283,7 @@ const SettingDef setting_table[] = {
     {"max_connections", DIGITS_OF(SESSIONS_MAX), NULL,
      "The most sessions, if the limit on open files allows."},
     {"max_identifier_length", "63", NULL, "The longest name, in bytes."},
-    {"max_index_keys", "32", NULL, "The most columns in a key."},
+    {"max_index_keys", "1600", NULL, "The most columns in a key."},
 };
 
 const size_t setting_count = COUNT_OF(setting_table);
