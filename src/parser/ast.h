@@ -309,5 +309,6 @@ struct AstQuery {
     Ast *limit; /* LIMIT ALL is an AST_NULL. */
     Ast *skip;  /* OFFSET */
     bool with_ties;
-    bool locking; /* FOR UPDATE, FOR SHARE and the like. */
+    bool locking;      /* FOR UPDATE, FOR SHARE and the like. */
+    StringList locked; /* The names after their OF. */
 };

@@ -140,6 +140,7 @@ typedef struct QueryTail {
     AstSortList order;
     Ast *limit, *skip;
     bool with_ties, locking;
+    StringList locked;
 } QueryTail;
 
 typedef struct GroupClause {

@@ -36,6 +36,8 @@ AstQuery *query_finish(Parser *p, AstQuery *query, AstWith *with, const QueryTai
     set_bound(p, query, &query->limit, tail->limit, "LIMIT");
     query->with_ties |= tail->with_ties;
     query->locking |= tail->locking;
+    for (size_t i = 0; i < tail->locked.len; i++)
+        list_push(p->arena, &query->locked, tail->locked.items[i]);
     if (query->with_ties && !query->order.len)
         parser_reject(p, -1, "WITH TIES cannot be specified without ORDER BY clause");
     if (!with) return query;

@@ -87,9 +87,9 @@ tail(A) ::= order(O) limit_locks(T). { A = T; A->order = O; }
 tail(A) ::= limit_locks(A).
 %type limit_locks {QueryTail *}
 limit_locks(A) ::= limits(A).
-limit_locks(A) ::= locks.            { A = NEW(QueryTail, .locking = true); }
-limit_locks(A) ::= limits(A) locks.  { A->locking = true; }
-limit_locks(A) ::= locks limits(T).  { A = T; A->locking = true; }
+limit_locks(A) ::= locks(L).           { A = NEW(QueryTail, .locking = true, .locked = L); }
+limit_locks(A) ::= limits(A) locks(L). { A->locking = true; A->locked = L; }
+limit_locks(A) ::= locks(L) limits(T). { A = T; A->locking = true; A->locked = L; }
 %type limits {QueryTail *}
 limits(A) ::= limit(A).
 limits(A) ::= offset(X).          { A = NEW(QueryTail, .skip = X); }
@@ -111,14 +111,17 @@ ties(A) ::= WITH TIES. { A = true; }
 %type offset {Ast *}
 offset(A) ::= OFFSET expr(X).          { A = X; }
 offset(A) ::= OFFSET expr(X) ROW|ROWS. { A = X; }
-locks ::= lock.
-locks ::= locks lock.
-lock ::= FOR lock_strength lock_targets lock_wait.
+%type locks {StringList}
+locks(A) ::= lock(A).
+locks(A) ::= locks(A) lock(L). { for (size_t i = 0; i < L.len; i++) PUSH(A, L.items[i]); }
+%type lock {StringList}
+lock(A) ::= FOR lock_strength lock_targets(L) lock_wait. { A = L; }
 lock_strength ::= UPDATE|SHARE.
 lock_strength ::= NO KEY UPDATE.
 lock_strength ::= KEY SHARE.
-lock_targets ::= .
-lock_targets ::= OF identifiers.
+%type lock_targets {StringList}
+lock_targets(A) ::= .                  { CLEAR(A); }
+lock_targets(A) ::= OF identifiers(L). { A = L; }
 lock_wait ::= .
 lock_wait ::= NOWAIT(T).      { parser_refuse(p, T.offset, "NOWAIT", TABLE_LOCK_HINT); }
 lock_wait ::= SKIP(T) LOCKED. { parser_refuse(p, T.offset, "SKIP LOCKED", TABLE_LOCK_HINT); }

@@ -552,7 +552,7 @@ typedef struct BoundRows {
 } BoundRows;
 int bind_target_column(Binder *b, const Object *table, ColumnName name); /* Its position, or -1. */
 bool bind_insert(Binder *b, const Modify *ast, const Object *table, BoundRows *out);
-bool bind_arbiters(Binder *b, const OnConflict *ast, const Object *table, IdList *out);
+bool bind_arbiters(Binder *b, const Modify *insert, const Object *table, IdList *out);
 /* These two bind in the current level. The first gives old rows, then any new ones. */
 bool bind_change(Binder *b, const Statement *statement, const Object *table, BoundRows *out);
 bool bind_conflict_update(Binder *b, const Modify *ast, const Object *table, BoundRows *out);

@@ -139,13 +139,36 @@ static bool conflict_columns(Binder *b, const OnConflict *ast, const Object *tab
     return true;
 }
 
-bool bind_arbiters(Binder *b, const OnConflict *ast, const Object *table, IdList *out) {
+/* No index is partial, so the predicate chooses nothing, but it must make sense. */
+static bool check_conflict_target(Binder *b, const Modify *insert, const Object *table) {
+    static const Clause in_key = {"index expressions", .standalone = "index expression"};
+    static const Clause in_predicate = {"index predicates", .standalone = "index predicate"};
+    const OnConflict *ast = insert->on_conflict;
+    Rel *scan;
+    bind_open_level(b);
+    bind_scan(b, table, insert->alias, &scan);
+    for (size_t i = 0; i < ast->keys.len; i++) {
+        const IndexKey *key = &ast->keys.items[i];
+        if (key->descending || key->nulls)
+            return FAIL(b, key->key.expr->offset, INVALID_COLUMN_REFERENCE,
+                        "%s is not allowed in ON CONFLICT clause",
+                        key->descending ? "ASC/DESC" : "NULLS FIRST/LAST");
+        if (!bind_in_clause(b, key->key.expr, in_key)) return false;
+    }
+    if (ast->keys_where && !bind_in_clause(b, ast->keys_where, in_predicate)) return false;
+    bind_close_level(b);
+    return true;
+}
+
+bool bind_arbiters(Binder *b, const Modify *insert, const Object *table, IdList *out) {
+    const OnConflict *ast = insert->on_conflict;
     if (ast->assignments.len && !ast->keys.len && !ast->constraint)
         return FAIL_HINT(
             b, ast->offset, SYNTAX_ERROR, "For example, ON CONFLICT (column_name).",
             "ON CONFLICT DO UPDATE requires inference specification or constraint name");
     ColumnSet columns = {0};
-    if (!conflict_columns(b, ast, table, &columns)) return false;
+    if (!conflict_columns(b, ast, table, &columns) || !check_conflict_target(b, insert, table))
+        return false;
     const Catalog *catalog = b->planner->catalog;
     /* The table, if it has a primary key, and its unique indexes. */
     size_t child = 0;

@@ -145,6 +145,26 @@ static bool check_recursive_term(Binder *b) {
                 "aggregate functions are not allowed in a recursive query's recursive term");
 }
 
+/* Unlike a column reference, this sees through a join's alias. */
+static const AstFrom *find_locked(const AstFrom *from, const char *name) {
+    if (!from) return NULL;
+    const char *own = from->alias ? from->alias : from->relation.name;
+    if (own && !strcmp(own, name)) return from;
+    const AstFrom *found = find_locked(from->left, name);
+    return found ? found : find_locked(from->right, name);
+}
+
+static bool check_locked_name(Binder *b, AstFromList from, const char *name) {
+    const AstFrom *found = NULL;
+    for (size_t i = 0; !found && i < from.len; i++) found = find_locked(from.items[i], name);
+    if (!found)
+        return FAIL(b, -1, UNDEFINED_TABLE,
+                    "relation \"%s\" in FOR UPDATE clause not found in FROM clause", name);
+    if (found->kind != AST_FROM_JOIN && found->kind != AST_FROM_FUNCTION) return true;
+    return FAIL(b, -1, FEATURE_NOT_SUPPORTED, "FOR UPDATE cannot be applied to a %s",
+                found->kind == AST_FROM_JOIN ? "join" : "function");
+}
+
 static bool check_locking(Binder *b, const AstQuery *ast) {
     const char *clause = ast->distinct              ? "DISTINCT clause"
                          : ast->group_by.len        ? "GROUP BY clause"
@@ -152,8 +172,11 @@ static bool check_locking(Binder *b, const AstQuery *ast) {
                          : b->level->aggregates.len ? "aggregate functions"
                          : b->level->windows.len    ? "window functions"
                                                     : NULL;
-    if (!ast->locking || !clause) return true;
-    return FAIL(b, -1, FEATURE_NOT_SUPPORTED, "FOR UPDATE is not allowed with %s", clause);
+    if (ast->locking && clause)
+        return FAIL(b, -1, FEATURE_NOT_SUPPORTED, "FOR UPDATE is not allowed with %s", clause);
+    for (size_t i = 0; i < ast->locked.len; i++)
+        if (!check_locked_name(b, ast->from, ast->locked.items[i])) return false;
+    return true;
 }
 
 bool bind_select(Binder *b, const AstQuery *ast, BoundQuery *out) {

@@ -69,7 +69,7 @@ static bool bind_rows(Binder *b, Write *write) {
 static bool bind_conflict(Binder *b, Write *write, WritePlan *out) {
     const Modify *ast = &write->statement->modify;
     out->on_conflict = true;
-    if (!bind_arbiters(b, ast->on_conflict, write->table, &out->arbiters)) return false;
+    if (!bind_arbiters(b, ast, write->table, &out->arbiters)) return false;
     if (!ast->on_conflict->assignments.len) return true;
     if (!bind_with_begin(b, ast->with)) return false;
     bind_open_level(b);
