@@ -85,26 +85,27 @@ static void add_candidate(Binder *b, const CallSite *site, Candidate c, Candidat
     list_push(b->arena, list, c);
 }
 
-/* From 2, after the built-in functions; 0 if the schema is out of the call's reach. */
-static size_t schema_rank(const Binder *b, const CallSite *site, ObjectId schema) {
-    if (site->name.schema) {
-        const Object *named = catalog_find(b->planner->catalog, NO_OBJECT, site->name.schema);
-        return named && named->id == schema ? 2 : 0;
+static void add_schema_functions(Binder *b, const CallSite *site, ObjectId schema, size_t rank,
+                                 CandidateList *list) {
+    const Object *function;
+    for (size_t i = 0;
+         (function = catalog_find_function(b->planner->catalog, schema, site->name.name, i)); i++) {
+        Candidate c = {.function = function, .declared = function->columns.len, .rank = rank};
+        add_candidate(b, site, c, list);
     }
-    const IdList *path = b->planner->search_path;
-    for (size_t i = 0; path && i < path->len; i++)
-        if (path->items[i] == schema) return i + 2;
-    return 0;
 }
 
 static void add_user_functions(Binder *b, const CallSite *site, CandidateList *list) {
-    const Catalog *catalog = b->planner->catalog;
-    for (size_t i = 0, count = catalog_count(catalog); i < count; i++) {
-        const Object *object = catalog_at(catalog, i);
-        if (object->kind != OBJECT_FUNCTION || strcmp(object->name, site->name.name) != 0) continue;
-        Candidate c = {.function = object, .declared = object->columns.len};
-        if ((c.rank = schema_rank(b, site, object->schema))) add_candidate(b, site, c, list);
+    enum { FIRST_RANK = 2 }; /* After the built-in functions. */
+    if (site->name.schema) {
+        const Object *named = catalog_find(b->planner->catalog, NO_OBJECT, site->name.schema);
+        if (named) add_schema_functions(b, site, named->id, FIRST_RANK, list);
+        return;
     }
+    const IdList *path = b->planner->search_path;
+    for (size_t i = 0; path && i < path->len; i++)
+        if (!id_list_has(&(IdList){.items = path->items, .len = i}, path->items[i]))
+            add_schema_functions(b, site, path->items[i], FIRST_RANK + i, list);
 }
 
 static bool holds_builtins(const char *schema) {
