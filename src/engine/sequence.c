@@ -8,6 +8,9 @@ enum { START, INCREMENT, MINIMUM, MAXIMUM, CYCLE, CACHE, PARAMETER_COUNT };
 static const char *const parameter_names[] = {"start",    "increment", "minvalue",
                                               "maxvalue", "cycle",     "cache"};
 
+#define OPTION_FIRST_ID "first id" /* Only once it has been restarted. */
+#define OPTION_COLUMN "column"     /* Its position, only once it is no longer that one's default. */
+
 typedef struct Parameters {
     int64_t values[PARAMETER_COUNT];
     bool given[PARAMETER_COUNT];
@@ -114,6 +117,31 @@ SequenceInfo sequence_info(const Object *sequence) {
                           parameter(sequence, CYCLE)};
 }
 
+void sequence_detach(Command *command, const Object *table, Column *column) {
+    const Object *old = catalog_get(command->catalog, column->sequence);
+    if (!old) return;
+    Object *sequence = ddl_edit(command, old);
+    object_add_option(sequence, OPTION_COLUMN,
+                      arena_printf(command->arena, "%td", column - table->columns.items),
+                      NO_OBJECT);
+    ddl_put(command, sequence);
+    column->sequence = NO_OBJECT;
+}
+
+const Object *sequence_of_column(const Catalog *catalog, const Object *table, size_t column) {
+    const Object *child;
+    for (size_t i = 0; (child = catalog_child(catalog, table->id, i)); i++)
+        if (child->kind == OBJECT_SEQUENCE &&
+            (child->id == table->columns.items[column].sequence ||
+             object_option_int(child, OPTION_COLUMN, -1) == (int64_t)column))
+            return child;
+    return NULL;
+}
+
+ObjectId sequence_first_id(const Object *sequence) {
+    return (ObjectId)object_option_int(sequence, OPTION_FIRST_ID, sequence->id);
+}
+
 static void repoint_names(BoundSql *sql, ObjectId from, ObjectId to) {
     for (size_t i = 0; i < sql->names.len; i++)
         if (sql->names.items[i].object == from) sql->names.items[i].object = to;
@@ -134,6 +162,9 @@ static void repoint(Object *user, ObjectId from, ObjectId to) {
 
 const Object *sequence_restart(Command *command, const Object *old) {
     Object *sequence = ddl_edit(command, old);
+    if (!object_option(old, OPTION_FIRST_ID))
+        object_add_option(sequence, OPTION_FIRST_ID, arena_printf(command->arena, "%u", old->id),
+                          NO_OBJECT);
     sequence->id = txn_new_id(command->txn);
     ddl_remove(command, old->id);
     ddl_put(command, sequence);

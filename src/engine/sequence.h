@@ -8,6 +8,15 @@
 MUST_USE bool sequence_create(Command *command, const Object *table, Column *column,
                               const OptionList *options, Error *err);
 
+/* Ends the use of its sequence, if any, as the default of `column`, which still owns it. */
+void sequence_detach(Command *command, const Object *table, Column *column);
+
+/* The sequence that the column at that position owns, or NULL. */
+const Object *sequence_of_column(const Catalog *catalog, const Object *table, size_t column);
+
+/* The id that it was created with. Sessions remember its values by this, which a restart keeps. */
+ObjectId sequence_first_id(const Object *sequence);
+
 /* Replaces a sequence by a copy with a new id that has not been used, so that a rollback brings the
  * old one back. Whatever refers to it is replaced too. Returns the copy. */
 const Object *sequence_restart(Command *command, const Object *old);

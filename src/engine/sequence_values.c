@@ -71,7 +71,7 @@ static void remember(Session *session, SequenceValue value) {
 }
 
 static bool recall(const Session *session, const Object *sequence, int64_t *value, Error *err) {
-    const SequenceValue *known = remembered(session, sequence->id);
+    const SequenceValue *known = remembered(session, sequence_first_id(sequence));
     if (known) *value = known->value;
     return known || error_set(err, SQLSTATE_OBJECT_NOT_IN_PREREQUISITE_STATE,
                               "currval of sequence \"%s\" is not yet defined in this session",
@@ -95,10 +95,19 @@ static bool check_allowed(const Command *command, const Object *sequence, Sequen
            block_require_writable(command->session, sets ? "setval()" : "nextval()", err);
 }
 
+static const Object *find_last(const Command *command) {
+    ObjectId id = command->session->last_sequence;
+    const Object *found = catalog_get(command->catalog, id);
+    for (size_t i = 0; !found && i < catalog_count(command->catalog); i++) {
+        const Object *object = catalog_at(command->catalog, i);
+        if (object->kind == OBJECT_SEQUENCE && sequence_first_id(object) == id) found = object;
+    }
+    return found;
+}
+
 static const Object *find(const Command *command, SequenceUse use, ObjectId id, Error *err) {
     bool last = use == SEQUENCE_LAST;
-    const Object *object =
-        catalog_get(command->catalog, last ? command->session->last_sequence : id);
+    const Object *object = last ? find_last(command) : catalog_get(command->catalog, id);
     if (object && object->kind == OBJECT_SEQUENCE) return object;
     if (last)
         error_fill(err, SQLSTATE_OBJECT_NOT_IN_PREREQUISITE_STATE,
@@ -126,8 +135,8 @@ bool sequence_use(void *context, SequenceUse use, uint32_t id, int64_t *value, E
     case SEQUENCE_DEFAULT:
     case SEQUENCE_NEXT:
         if (!take_next(command, sequence, value, err)) return false;
-        session->last_sequence = id;
+        session->last_sequence = sequence_first_id(sequence);
     }
-    remember(session, (SequenceValue){id, *value});
+    remember(session, (SequenceValue){sequence_first_id(sequence), *value});
     return true;
 }

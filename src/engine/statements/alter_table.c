@@ -1,5 +1,6 @@
 /* engine/statements/alter_table.c: ALTER TABLE. Its changes apply in turn, each to the table that
  * the last one left in the catalog. */
+#include "engine/sequence.h"
 #include "engine/statements/index.h"
 #include "engine/statements/table_definition.h"
 #include "engine/statements/writer.h"
@@ -97,7 +98,7 @@ static bool set_default(Command *command, Object *table, Column *column, const S
                         Error *err) {
     Planner planner = command_planner(command);
     if (!check_not_identity(table, column, err)) return false;
-    column->sequence = NO_OBJECT;
+    sequence_detach(command, table, column);
     column->default_value = (BoundSql){0};
     return (!value->expr || table_set_default(&planner, table, column, value, err)) &&
            put_with_dependencies(command, table);

@@ -4,7 +4,7 @@
 
 static void restart_identity(Command *command, const Object *table) {
     for (size_t i = 0; i < table->columns.len; i++) {
-        const Object *sequence = catalog_get(command->catalog, table->columns.items[i].sequence);
+        const Object *sequence = sequence_of_column(command->catalog, table, i);
         if (sequence) sequence_restart(command, sequence);
     }
 }

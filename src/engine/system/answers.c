@@ -1,5 +1,6 @@
 /* engine/system/answers.c: answers the questions of functions/catalog.c. As in PostgreSQL, one
  * about an OID that is not there gets NULL. */
+#include "engine/sequence.h"
 #include "engine/session_state.h"
 #include "engine/system.h"
 #include "engine/system/access_answers.h"
@@ -105,7 +106,7 @@ static bool about_sequence(const Viewer *viewer, const Object *table, const char
         return error_set(err, SQLSTATE_UNDEFINED_COLUMN,
                          "column \"%s\" of relation \"%s\" does not exist", name,
                          table ? table->name : "");
-    const Object *sequence = catalog_get(viewer->catalog, table->columns.items[column].sequence);
+    const Object *sequence = sequence_of_column(viewer->catalog, table, (size_t)column);
     *answer = sequence ? viewer_full_name(viewer, sequence->schema, sequence->name) : NULL;
     return true;
 }
