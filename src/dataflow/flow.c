@@ -238,10 +238,7 @@ static OpStatus run_to_result(Flow *flow, Batch *out, Error *err) {
         OpStatus status = flow->depth            ? run_top(flow, err)
                           : seal_next(flow, err) ? OP_DRAINED
                                                  : OP_FAILED;
-        if (UNLIKELY(is_damaged(&context->damage))) {
-            *err = context->damage;
-            return OP_FAILED;
-        }
+        if (UNLIKELY(!check_undamaged(&context->damage, err))) return OP_FAILED;
         if (status == OP_BATCH) *out = flow->nodes[flow->count - 1].batch;
         if (status != OP_DRAINED) return status;
     }
