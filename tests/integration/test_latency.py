@@ -3,7 +3,6 @@
 The clock gives a least and a greatest possible time, so a loaded machine only widens the bounds.
 """
 
-import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -11,7 +10,8 @@ from pathlib import Path
 import pytest
 from psycopg.rows import namedtuple_row
 
-from harness import build_preloaded, wait_for
+from harness import wait_for
+from held_disk import hold_next_sync
 from postgres_cdc import follow, process_status
 from sink_status import wait_for_error, wait_until_idle
 from sink_targets import PostgresTarget, Receiver
@@ -121,19 +121,6 @@ def test_a_new_budget_leaves_a_sink_connected(server, postgres):
     assert latency(server, "s", 1)["total"].budget_ms == 3_600_000
 
 
-def hold_next_sync(server, directory, monkeypatch):
-    """Restarts the server on a disk that waits at the FIFO that is returned, once it exists."""
-    library, gate = build_preloaded("held_disk", directory), directory / "gate"
-    with monkeypatch.context() as patch:
-        patch.setenv("LD_PRELOAD", str(library))
-        patch.setenv("ASAN_OPTIONS", "verify_asan_link_order=0", prepend=":")
-        patch.setenv("HELD_DISK_GATE", str(gate))
-        patch.setenv("HELD_DISK_DIR", str(server.data_dir.resolve() / "log"))
-        server.restart()
-    os.mkfifo(gate)
-    return gate
-
-
 def is_asleep(server):
     threads = Path(f"/proc/{server.process.pid}/task").iterdir()
     return all(process_status(thread.name)[0] in "SX" for thread in threads)
@@ -141,7 +128,7 @@ def is_asleep(server):
 
 def test_a_slow_disk_shows_in_sync_and_then_in_queue(server, tmp_path, monkeypatch):
     server.execute("CREATE TABLE first (n int); CREATE TABLE second (n int)")
-    gate = hold_next_sync(server, tmp_path, monkeypatch)
+    gate = hold_next_sync(server, "log", tmp_path, monkeypatch)
     active = "SELECT 1 FROM pg_stat_activity WHERE state = 'active' AND query LIKE 'INSERT%second%'"
     with ThreadPoolExecutor() as pool, server.connect() as watcher:
         sent = now_ms()

@@ -1,7 +1,9 @@
 """A source that keeps no rows logs only the columns that are read, and recovery misses none."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 
+from held_disk import hold_next_sync
 from sink_targets import Receiver
 from web_client import request
 
@@ -31,6 +33,23 @@ def test_views_that_come_and_change_get_their_columns(server):
     assert b"unread" not in logged(server)
     server.crash_and_restart()
     assert server.query("SELECT * FROM of_a, of_b") == [(7, 440)]
+
+
+def test_a_view_that_awaits_its_commit_reads_columns_that_are_yet_to_come(
+    server, tmp_path, monkeypatch
+):
+    server.execute(SOURCE.format(""))
+    gate = hold_next_sync(server, "blocks.lmdb", tmp_path, monkeypatch)
+    widen = "".join(f"ALTER SOURCE hook ADD COLUMN new{i} int;" for i in range(20))
+    view = "CREATE MATERIALIZED VIEW wide AS SELECT sum(b), count(new19) FROM hook"
+    with ThreadPoolExecutor() as pool:
+        change = pool.submit(server.execute, widen + view)
+        with gate.open("wb"):
+            post(server, 1)
+        change.result()
+    assert b"unread" in logged(server)
+    server.crash_and_restart()
+    assert server.query("TABLE wide") == [(10, 0)]
 
 
 def test_a_subscriber_gets_the_columns_that_the_log_lacks(server):

@@ -17,16 +17,17 @@ static bool has_index(const Relation *relation) {
     return false;
 }
 
-/* A consumer whose suspension is not in the log runs again in recovery. */
+/* A consumer whose suspension is not in the log runs again in recovery. One that is not yet born
+ * may read columns that the source has yet to get. */
 const bool *retention_logged_columns(const Relation *source, Arena *arena) {
     const Object *object = source->object;
     if (!object->layout.chunked || source->retain_rows_ms || source->history.retention_ms)
         return NULL;
     bool *is_read = ARENA_ARRAY(arena, bool, object->layout.types.len);
     for (size_t i = 0; i < source->consumers.len; i++) {
-        const Flow *flow = source->consumers.items[i]->flow;
-        if (!flow) return NULL;
-        flow_mark_read(flow, object->id, is_read);
+        const Relation *consumer = source->consumers.items[i];
+        if (!consumer->flow || !consumer->born_at) return NULL;
+        flow_mark_read(consumer->flow, object->id, is_read);
     }
     return is_read;
 }
