@@ -197,7 +197,8 @@ static bool wait_for_ends(KafkaSource *source, const OffsetList *ends, const Can
     uint64_t check = MAX(source->checks_begun + source->wants_check, 1), survey = source->surveys;
     for (bool has_asked = false; !is_stopping(source);) {
         if (source->is_stalled && !has_asked) {
-            has_asked = source->wants_check = true;
+            has_asked = true;
+            source->wants_check = true;
             check = source->checks_begun + 1;
             wake_reader(source);
         }
