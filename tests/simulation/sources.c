@@ -11,9 +11,18 @@ typedef struct Post {
     Standing standing;
 } Post;
 
-typedef struct Model {
+typedef struct Hook {
     Post posts[BATCHES_MAX];
     int post_count;
+} Hook;
+
+/* The second keeps no rows, so its log records hold only the columns that its view reads. */
+static const struct {
+    const char *source, *reader;
+} hook_names[] = {{"posts", "posts"}, {"passing", "passed"}};
+
+typedef struct Model {
+    Hook hooks[COUNT_OF(hook_names)];
     long counted; /* The most that a reader has seen of the counter. */
 } Model;
 
@@ -24,11 +33,15 @@ void sources_create(void) { model = shared_alloc(sizeof *model); }
 void sources_forget(void) { memset(model, 0, sizeof *model); }
 
 bool sources_set_up(Client *client) {
-    return client_try(client, NULL,
-                      "CREATE SOURCE IF NOT EXISTS posts (batch int, n int, pad text) "
-                      "FROM WEBHOOK BODY FORMAT JSON ARRAY;"
-                      "CREATE SOURCE IF NOT EXISTS counter FROM LOAD GENERATOR COUNTER "
-                      "(TICK INTERVAL '40 ms', BATCH SIZE 3, UP TO 100)");
+    return client_try(
+        client, NULL,
+        "CREATE SOURCE IF NOT EXISTS posts (batch int, n int, pad text) "
+        "FROM WEBHOOK BODY FORMAT JSON ARRAY;"
+        "CREATE SOURCE IF NOT EXISTS passing (batch int, pad text, n int) "
+        "FROM WEBHOOK BODY FORMAT JSON ARRAY WITH (RETAIN ROWS FOR '0');"
+        "CREATE MATERIALIZED VIEW IF NOT EXISTS passed AS SELECT batch, n FROM passing;"
+        "CREATE SOURCE IF NOT EXISTS counter FROM LOAD GENERATOR COUNTER "
+        "(TICK INTERVAL '40 ms', BATCH SIZE 3, UP TO 100)");
 }
 
 static ObjectId find_source(Client *client, const char *name) {
@@ -47,15 +60,17 @@ static void write_body(int batch, int rows, Buf *body) {
 }
 
 void sources_post(Client *client) {
-    ObjectId source = find_source(client, "posts");
-    int batch = model->post_count, rows = 1 + roll(50);
+    int which = roll(COUNT_OF(hook_names));
+    Hook *hook = &model->hooks[which];
+    ObjectId source = find_source(client, hook_names[which].source);
+    int batch = hook->post_count, rows = 1 + roll(50);
     Buf body = {.arena = &client->arena};
     assert(batch < BATCHES_MAX);
     write_body(batch, rows, &body);
     WebhookRequest request = {bytes_of(buf_cstr(&body), body.len)};
-    Post *post = &model->posts[model->post_count++];
+    Post *post = &hook->posts[hook->post_count++];
     *post = (Post){rows, IN_DOUBT};
-    trace("begin: batch %d", batch);
+    trace("begin: batch %d of %s", batch, hook_names[which].source);
     WebhookOutcome outcome = engine_post(client->engine, source, &request, NULL, &client->err);
     trace("%s: batch %d", outcome == WEBHOOK_DURABLE ? "done" : client->err.message, batch);
     if (outcome == WEBHOOK_DURABLE) {
@@ -78,9 +93,9 @@ static long take_number(const char **row) {
     return number;
 }
 
-static void check_batch(const char *row, bool *is_found) {
+static void check_batch(Hook *hook, const char *row, bool *is_found) {
     long batch = take_number(&row), rows = take_number(&row), distinct = take_number(&row);
-    Post *post = &model->posts[batch];
+    Post *post = &hook->posts[batch];
     if (post->standing == ABSENT) violation("batch %ld is there, though it was not", batch);
     if (rows != post->rows || distinct != rows)
         violation("batch %ld has %ld rows of %d, %ld distinct", batch, rows, post->rows, distinct);
@@ -88,18 +103,20 @@ static void check_batch(const char *row, bool *is_found) {
     is_found[batch] = true;
 }
 
-static void read_posts(Client *client, bool has_recovered) {
+static void read_posts(Client *client, Hook *hook, const char *reader, bool has_recovered) {
     bool is_owed[BATCHES_MAX], is_found[BATCHES_MAX] = {0};
-    int count = model->post_count;
-    for (int i = 0; i < count; i++) is_owed[i] = model->posts[i].standing == STORED;
-    if (find_source(client, "posts")) {
-        client_read(client, "SELECT batch, count(*), count(DISTINCT n) FROM posts GROUP BY 1");
-        for (size_t i = 0; i < client->rows.len; i++) check_batch(client->rows.items[i], is_found);
+    int count = hook->post_count;
+    for (int i = 0; i < count; i++) is_owed[i] = hook->posts[i].standing == STORED;
+    if (find_source(client, reader)) {
+        client_read(client, "SELECT batch, count(*), count(DISTINCT n) FROM %s GROUP BY 1", reader);
+        for (size_t i = 0; i < client->rows.len; i++)
+            check_batch(hook, client->rows.items[i], is_found);
     }
     for (int i = 0; i < count; i++) {
         if (is_found[i]) continue;
-        if (is_owed[i]) violation("batch %d was acknowledged or seen, and is lost", i);
-        if (has_recovered) model->posts[i].standing = ABSENT;
+        if (is_owed[i])
+            violation("batch %d of %s was acknowledged or seen, and is lost", i, reader);
+        if (has_recovered) hook->posts[i].standing = ABSENT;
     }
 }
 
@@ -119,6 +136,7 @@ static void read_counter(Client *client) {
 }
 
 void sources_read(Client *client, bool has_recovered) {
-    read_posts(client, has_recovered);
+    for (size_t i = 0; i < COUNT_OF(hook_names); i++)
+        read_posts(client, &model->hooks[i], hook_names[i].reader, has_recovered);
     read_counter(client);
 }

@@ -1,5 +1,5 @@
-/* Two sources, and a model of each: a webhook, whose batches are acknowledged, and a counter, which
- * resumes from its logged position as a Kafka source does. */
+/* Three sources, and a model of each: two webhooks, whose batches are acknowledged, and a counter,
+ * which resumes from its logged position as a Kafka source does. */
 #pragma once
 
 #include "client.h"
