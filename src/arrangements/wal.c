@@ -124,7 +124,7 @@ static bool recover(Wal *wal, uint64_t first, Arena *arena, RecordList *records,
     if (!file_make_dir(wal->dir, err) || !read_segments(wal, first, arena, records, err))
         return false;
     if (wal->torn_bytes)
-        log_event(LOG_LEVEL_INFO, LOG_FIELDS("log_repaired"),
+        log_event(LOG_LEVEL_WARNING, LOG_FIELDS("log_repaired"),
                   "cutting an unfinished record of %zu bytes from the end of \"%s\"",
                   wal->torn_bytes, wal->path);
     return use_segment(wal, wal->segment, wal->size, err) && wal_forget_before(wal, first, err);

@@ -47,9 +47,14 @@ static int check(const Arguments *arguments) {
     if (!offline_check(path, &findings, &err)) return report_error(&err, EXIT_FAILURE);
     if (findings.damage) return EXIT_FAILURE;
     if (findings.torn_bytes)
-        printf("the log ends with an unfinished record of %zu bytes, which the next start drops\n",
+        printf("warning: the log ends with an unfinished record of %zu bytes, which the next start "
+               "drops\n",
                findings.torn_bytes);
-    printf("%s is sound: ", path);
+    if (findings.lacks_last_ddl) puts("warning: the log lacks the catalog's last change");
+    bool is_in_doubt = findings.torn_bytes || findings.lacks_last_ddl;
+    if (is_in_doubt)
+        puts("A commit that never finished leaves this, but so does a log that has lost its end.");
+    printf("%s is %s: ", path, is_in_doubt ? "otherwise sound" : "sound");
     print_contents(&findings);
     return EXIT_SUCCESS;
 }

@@ -9,7 +9,8 @@ typedef struct Findings {
     void (*report)(const Error *damage); /* Told of each. */
     size_t damage;
     size_t objects, blocks, block_bytes, records;
-    size_t torn_bytes; /* Of an unfinished last record, which is no damage. */
+    size_t torn_bytes;   /* Of an unfinished last record, which is no damage. */
+    bool lacks_last_ddl; /* The catalog has a version that the log never puts in force. */
 } Findings;
 
 /* Reads all that a start would need, and changes nothing. Fails if it cannot begin. */

@@ -57,8 +57,9 @@ def test_only_a_stopped_directory_is_checked(crashed, tmp_path):
 def test_a_torn_tail_is_no_damage(crashed):
     path = segment(crashed)
     os.truncate(path, path.read_bytes().index(b"lastrow"))
-    assert "unfinished record" in check(crashed, 0)
+    assert "warning: the log ends with an unfinished record" in check(crashed, 0)
     crashed.start()
+    assert "cutting an unfinished record" in crashed.log()
     assert crashed.query("SELECT * FROM u") == [("loggedrow",)]
 
 
@@ -134,6 +135,20 @@ def test_a_log_that_is_lost_before_the_first_checkpoint_is_noticed(server):
     segment(server).unlink()
     assert "is missing" in check(server, 1)
     assert "is missing" in failed_start(server)
+
+
+def test_a_log_that_lacks_only_the_last_definition_is_warned_of(server):
+    """An unfinished commit looks the same, so the server starts."""
+    warning = "the log lacks the catalog's last change"
+    server.restart()
+    server.execute("CREATE TABLE t AS SELECT 1")
+    server.kill()
+    assert "warning" not in check(server, 0) and warning not in server.log()
+    cut(segment(server), 0)
+    printed = check(server, 0)
+    assert f"warning: {warning}" in printed and "is sound" not in printed
+    server.start()
+    assert warning in server.log()
 
 
 def test_a_newer_format_is_refused_untouched(crashed):

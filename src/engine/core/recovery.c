@@ -200,6 +200,10 @@ bool engine_recover(Engine *engine, const char *log_dir, const char *view, Error
         if (tick_peek(recovery.records.items[i], &recovery.runs)) recovery.changes_catalog = true;
     ok = engine->wal && load_checkpoint(&recovery, err) && replay(&recovery, err) &&
          directory_check_versions(engine->graph.catalog_version, newest, err);
+    if (ok && newest > engine->graph.catalog_version)
+        log_event(LOG_LEVEL_WARNING, LOG_FIELDS("log_behind_catalog"),
+                  "the log lacks the catalog's last change: either that never committed, or the "
+                  "log has lost its end");
     if (ok && lineage_resume(&recovery.manifest.lineage, &engine->graph.lineage))
         ok = engine_checkpoint(engine, err);
     if (ok && view && !suspend_view(&recovery, engine->graph.catalog))

@@ -67,6 +67,7 @@ static bool read_catalog(Survey *survey, uint64_t last, bool is_log_whole, Error
     while (ok && version < last) ok = catalog_file_advance(file, ++version, survey->catalog, err);
     ok = ok && catalog_file_newest(file, &newest, err) &&
          (!is_log_whole || directory_check_versions(last, newest, err));
+    survey->findings->lacks_last_ddl = ok && is_log_whole && newest > last;
     catalog_file_close(file);
     for (size_t i = 0; i < catalog_count(survey->catalog); i++)
         survey->findings->objects += catalog_at(survey->catalog, i)->id >= FIRST_USER_ID;
