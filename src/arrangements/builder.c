@@ -66,6 +66,7 @@ static void end_run(Builder *builder, Store *store) {
         MIN(MIN(len / PART_ITEMS, (size_t)pool_workers(builder->pool)), (size_t)PARTS_MAX);
     Run *run = parts > 1 && !store ? write_in_parts(builder, spare, parts)
                                    : write_whole(builder, spare, store);
+    if (run && run->store) spill_quota_charge(builder->quota, run->index->bytes);
     if (run) run_list_append(&builder->runs, run_list_new(&run, 1));
     run_release(run);
     builder->items.len = 0;
@@ -74,7 +75,9 @@ static void end_run(Builder *builder, Store *store) {
 
 static void add_entries(Builder *builder, const Entry *entries, size_t len) {
     for (size_t i = 0; i < len; i++) list_push(NULL, &builder->items, sort_item(&entries[i]));
-    if (builder->arena.size >= RUN_INPUT_BYTES) end_run(builder, builder->spill);
+    if (builder->arena.size < RUN_INPUT_BYTES) return;
+    bool may_spill = spill_quota_admits(builder->quota, builder->spill, builder->arena.size);
+    end_run(builder, may_spill ? builder->spill : NULL);
 }
 
 void builder_add(Builder *builder, const Entry *entry, int64_t weight) {

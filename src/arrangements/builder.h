@@ -5,11 +5,13 @@
 
 #include "arrangements/run.h"
 #include "arrangements/sort.h"
+#include "arrangements/spill_quota.h"
 #include "base/pool.h"
 
 typedef struct Builder {
-    Store *spill; /* If set, input beyond some tens of megabytes goes there, not to memory. */
-    Pool *pool;   /* If set, it helps with large runs in memory. */
+    Store *spill;      /* If set, input beyond some tens of megabytes goes there, not to memory. */
+    Pool *pool;        /* If set, it helps with large runs in memory. */
+    SpillQuota *quota; /* If set, it bounds what goes to `spill`. */
     Arena arena;
     LIST(SortItem) items;
     RunList *runs;

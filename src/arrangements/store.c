@@ -9,6 +9,7 @@
 #include <limits.h>
 #include <lmdb.h>
 #include <stdio.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 /* The map cannot grow while blocks are in use, so it starts as large as the system allows. */
@@ -153,6 +154,29 @@ void store_close(Store *store) {
     if (store->env) mdb_env_close(store->env);
     list_free(&store->discarded);
     free(store);
+}
+
+static size_t reusable_pages(Store *store) {
+    MDB_envinfo info;
+    MDB_stat stat;
+    mutex_lock(&store->mutex);
+    int code = mdb_env_info(store->env, &info);
+    if (!code) code = mdb_txn_renew(store->reader);
+    if (!code) code = mdb_stat(store->reader, store->blocks, &stat);
+    mdb_txn_reset(store->reader);
+    mutex_unlock(&store->mutex);
+    if (code) return 0;
+    size_t used = stat.ms_branch_pages + stat.ms_leaf_pages + stat.ms_overflow_pages;
+    return info.me_last_pgno > used ? info.me_last_pgno - used : 0;
+}
+
+StoreRoom store_room(Store *store) {
+    int fd;
+    struct statvfs disk;
+    size_t reusable = reusable_pages(store) * store->page_size;
+    if (mdb_env_get_fd(store->env, &fd) || fstatvfs(fd, &disk) || !disk.f_blocks)
+        return (StoreRoom){SIZE_MAX, SIZE_MAX, reusable};
+    return (StoreRoom){disk.f_blocks * disk.f_frsize, disk.f_bavail * disk.f_frsize, reusable};
 }
 
 uint64_t store_new_run(Store *store) { return ++store->last_run; }

@@ -31,6 +31,13 @@ typedef struct StoreWrite {
     Bytes bytes;
 } StoreWrite;
 
+typedef struct StoreRoom {
+    size_t disk, disk_free; /* Of its file system; SIZE_MAX if that does not say. */
+    size_t reusable;        /* Free within its file, which never shrinks. */
+} StoreRoom;
+
+StoreRoom store_room(Store *store);
+
 uint64_t store_new_run(Store *store);
 
 /* One synced transaction: keep it to a few megabytes, or the log's syncs queue behind it. */

@@ -239,6 +239,7 @@ static OpStatus run_to_result(Flow *flow, Batch *out, Error *err) {
                           : seal_next(flow, err) ? OP_DRAINED
                                                  : OP_FAILED;
         if (UNLIKELY(!check_undamaged(&context->damage, err))) return OP_FAILED;
+        if (status != OP_FAILED && !spill_quota_check(context->host.quota, err)) return OP_FAILED;
         if (status == OP_BATCH) *out = flow->nodes[flow->count - 1].batch;
         if (status != OP_DRAINED) return status;
     }

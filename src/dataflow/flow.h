@@ -4,6 +4,7 @@
  * Threads:   one user at a time. */
 #pragma once
 
+#include "arrangements/spill_quota.h"
 #include "arrangements/state.h"
 #include "dataflow/plan.h"
 
@@ -26,9 +27,10 @@ typedef struct FlowHost {
     void *context;
     FlowInput (*input)(void *context, uint32_t relation);
     const Env *env;
-    State *state;     /* Where the operators find and keep their spines. */
-    bool maintained;  /* There will be more steps, and a row's fault is data, not a failure. */
-    FlowMeter *meter; /* May be NULL. */
+    State *state;      /* Where the operators find and keep their spines. */
+    bool maintained;   /* There will be more steps, and a row's fault is data, not a failure. */
+    FlowMeter *meter;  /* May be NULL. */
+    SpillQuota *quota; /* May be NULL. */
 } FlowHost;
 
 typedef enum OpStatus {

@@ -43,7 +43,8 @@ Pool *op_pool(const Op *op) {
 }
 
 Builder op_builder(const Op *op) {
-    return (Builder){merger_store(op->flow->host.state->storage->merger), op_pool(op)};
+    return (Builder){merger_store(op->flow->host.state->storage->merger), op_pool(op),
+                     op->flow->host.quota};
 }
 
 void op_keep(const Op *op, Spine *spine, RunList *change) {

@@ -258,6 +258,7 @@ static void settle(TopK *topk) {
     for (size_t m = 0; m < topk->lanes.count; m++) {
         Mover *mover = mover_at(topk, m);
         mover->output.spill = topk->incoming.spill;
+        mover->output.quota = topk->incoming.quota;
         cursor_open(&mover->changes, change, NULL, mover->lane.damage);
         cursor_open(&mover->current, before, change, mover->lane.damage);
     }

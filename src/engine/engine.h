@@ -37,6 +37,8 @@ void engine_close(Engine *engine, bool checkpoint);
 /* Returns when everything committed before the call is in a checkpoint. */
 MUST_USE bool engine_checkpoint(Engine *engine, Error *err);
 
+size_t engine_disk_bytes(Engine *engine); /* SIZE_MAX if its file system does not say. */
+
 /* Fails, with the reason, while writes are stopped: 53100 if the disk is full. */
 MUST_USE bool engine_check_writable(Engine *engine, Error *err);
 

@@ -75,7 +75,8 @@ static bool check_login(const Object *role, const char *user, Error *err) {
 }
 
 bool identity_open(Session *session, const char *user, Error *err) {
-    settings_init(&session->settings, (RoleGuard){session, assume});
+    settings_init(&session->settings, (RoleGuard){session, assume},
+                  engine_disk_bytes(session->engine));
     const Catalog *catalog = engine_catalog(session->engine);
     const Object *role = catalog_find_role(catalog, user);
     bool ok = check_login(role, user, err);

@@ -10,24 +10,41 @@
 #include <math.h>
 #include <strings.h>
 
-static const struct {
+/* Largest first. A list ends with the nameless one, which a bare number has. */
+typedef struct Unit {
     const char *name;
-    double milliseconds;
-} time_units[] = {{"d", 86400000}, {"h", 3600000}, {"min", 60000}, {"s", 1000},
-                  {"ms", 1},       {"us", 0.001},  {"", 1}};
+    double size;
+} Unit;
 
-bool setting_parse_milliseconds(const char *text, int64_t *out) {
+static const Unit time_units[] = {{"d", 86400000}, {"h", 3600000}, {"min", 60000}, {"s", 1000},
+                                  {"ms", 1},       {"us", 0.001},  {"", 1}};
+static const Unit size_units[] = {{"TB", 1 << 30}, {"GB", 1 << 20},   {"MB", 1 << 10},
+                                  {"kB", 1},       {"B", 1.0 / 1024}, {"", 1}};
+
+static bool parse_measure(const char *text, const Unit *unit, int least, int64_t *out) {
     char *end;
     double number = strtod(text, &end);
-    Bytes unit = input_trim(bytes_of_str(end));
-    for (size_t i = 0; end != text && i < COUNT_OF(time_units); i++) {
-        if (!bytes_equal(unit, bytes_of_str(time_units[i].name))) continue;
-        number = rint(number * time_units[i].milliseconds);
-        if (!(number >= 0 && number <= INT32_MAX)) return false;
-        *out = (int64_t)number;
-        return true;
-    }
-    return false;
+    Bytes name = input_trim(bytes_of_str(end));
+    for (; !bytes_equal(name, bytes_of_str(unit->name)); unit++)
+        if (!*unit->name) return false;
+    number = rint(number * unit->size);
+    if (end == text || !(number >= least && number <= INT32_MAX)) return false;
+    *out = (int64_t)number;
+    return true;
+}
+
+static const char *spell_measure(int64_t number, const Unit *unit, Arena *arena) {
+    if (number <= 0) return arena_printf(arena, "%" PRId64, number);
+    while (number % (int64_t)unit->size) unit++;
+    return arena_printf(arena, "%" PRId64 "%s", number / (int64_t)unit->size, unit->name);
+}
+
+bool setting_parse_milliseconds(const char *text, int64_t *out) {
+    return parse_measure(text, time_units, 0, out);
+}
+
+bool setting_parse_kilobytes(const char *text, int64_t *out) {
+    return parse_measure(text, size_units, -1, out);
 }
 
 static const char *skip_space(const char *at) {
@@ -98,11 +115,14 @@ static bool check_choice(const SettingDef *def, const char **value, Arena *arena
 static bool check_duration(const SettingDef *def, const char **value, Arena *arena, Error *err) {
     int64_t milliseconds;
     if (!setting_parse_milliseconds(*value, &milliseconds)) return invalid_value(def, *value, err);
-    size_t unit = 0;
-    while (milliseconds % (int64_t)time_units[unit].milliseconds) unit++;
-    *value =
-        arena_printf(arena, "%" PRId64 "%s", milliseconds / (int64_t)time_units[unit].milliseconds,
-                     milliseconds ? time_units[unit].name : "");
+    *value = spell_measure(milliseconds, time_units, arena);
+    return true;
+}
+
+static bool check_size(const SettingDef *def, const char **value, Arena *arena, Error *err) {
+    int64_t kilobytes;
+    if (!setting_parse_kilobytes(*value, &kilobytes)) return invalid_value(def, *value, err);
+    *value = spell_measure(kilobytes, size_units, arena);
     return true;
 }
 
@@ -163,10 +183,18 @@ static bool check_encoding(const SettingDef *def, const char **value, Arena *are
     return false;
 }
 
-bool setting_is_duration(const SettingDef *def) { return def->check == check_duration; }
+const char *setting_unit(const SettingDef *def) {
+    return def->check == check_duration ? "ms" : def->check == check_size ? "kB" : NULL;
+}
+
+bool setting_in_units(const SettingDef *def, const char *value, int64_t *out) {
+    if (def->check == check_size) return setting_parse_kilobytes(value, out);
+    return def->check == check_duration && setting_parse_milliseconds(value, out);
+}
 
 const char *setting_type(const SettingDef *def) {
     if (def->check == check_choice) return "enum";
+    if (setting_unit(def)) return "integer";
     if (!strcmp(def->initial, "on") || !strcmp(def->initial, "off")) return "bool";
     return *def->initial && !def->initial[strspn(def->initial, "0123456789")] ? "integer"
                                                                               : "string";
@@ -224,6 +252,9 @@ const SettingDef setting_table[] = {
                                        .reported = true},
     [SETTING_STATEMENT_TIMEOUT] = {"statement_timeout", "0", check_duration,
                                    "The longest that a statement may run; 0 for no limit."},
+    [SETTING_TEMP_FILE_LIMIT] = {"temp_file_limit", "-1", check_size,
+                                 "The most that a query may spill; -1 for no limit.",
+                                 .needs_superuser = true},
     [SETTING_TIME_ZONE] = {"TimeZone", "UTC", check_zone,
                            "The zone in which timestamps are read and shown.", .reported = true},
 

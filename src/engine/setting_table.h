@@ -22,6 +22,7 @@ typedef enum SettingId {
     SETTING_SESSION_AUTHORIZATION,
     SETTING_SOURCES_AS_TABLES,
     SETTING_STATEMENT_TIMEOUT,
+    SETTING_TEMP_FILE_LIMIT,
     SETTING_TIME_ZONE,
 } SettingId;
 
@@ -35,6 +36,7 @@ typedef struct SettingDef {
     bool reported;              /* Clients are told when it changes. */
     bool fixed;                 /* It may be set, but only to `initial`. */
     bool is_list;
+    bool needs_superuser; /* To set it. */
 } SettingDef;
 
 extern const SettingDef setting_table[];
@@ -43,9 +45,13 @@ extern const size_t setting_count;
 /* "1500", "1.5s", "2min". False if it is malformed or out of range. */
 MUST_USE bool setting_parse_milliseconds(const char *text, int64_t *out);
 
+/* "1024", "1.5MB", or "-1" for no limit. Likewise. */
+MUST_USE bool setting_parse_kilobytes(const char *text, int64_t *out);
+
 /* `a, "B c"`, folded as identifiers are. False if it is malformed. */
 MUST_USE bool setting_parse_names(const char *text, Arena *arena, StringList *out);
 MUST_USE bool setting_split_names(const char *text, char separator, Arena *arena, StringList *out);
 
 const char *setting_type(const SettingDef *def); /* As in pg_settings.vartype. */
-bool setting_is_duration(const SettingDef *def);
+const char *setting_unit(const SettingDef *def); /* As in pg_settings.unit; NULL for none. */
+MUST_USE bool setting_in_units(const SettingDef *def, const char *value, int64_t *out);

@@ -3,7 +3,10 @@
 #include "base/clock.h"
 #include "values/timezone.h"
 
+#include <stdio.h>
 #include <strings.h>
+
+enum { TEMP_FILE_LIMITS_PER_DISK = 4 };
 
 static char *copy_or_null(const char *text) { return text ? mem_strdup(text) : NULL; }
 
@@ -28,6 +31,12 @@ static int64_t duration_ns(const Settings *settings, SettingId setting) {
     return milliseconds * NS_PER_MS;
 }
 
+static int64_t size_bytes(const Settings *settings, SettingId setting) {
+    int64_t kilobytes = 0;
+    if (!setting_parse_kilobytes(settings_get(settings, setting), &kilobytes)) assert(false);
+    return kilobytes * (int64_t)KB;
+}
+
 /* The values have been checked, so nothing here fails. */
 static void refresh(Settings *settings) {
     Error err;
@@ -38,6 +47,7 @@ static void refresh(Settings *settings) {
     settings->statement_timeout_ns = duration_ns(settings, SETTING_STATEMENT_TIMEOUT);
     settings->lock_timeout_ns = duration_ns(settings, SETTING_LOCK_TIMEOUT);
     settings->idle_timeout_ns = duration_ns(settings, SETTING_IDLE_TIMEOUT);
+    settings->temp_file_bytes = size_bytes(settings, SETTING_TEMP_FILE_LIMIT);
     if (settings->epoch && zone == settings->style.zone && digits == settings->style.float_digits &&
         settings_is(settings, SETTING_SEARCH_PATH, settings->search_path_text))
         return;
@@ -56,10 +66,20 @@ static void add_setting(Settings *settings, const char *name, const char *value)
     list_push(NULL, &settings->all, setting);
 }
 
-void settings_init(Settings *settings, RoleGuard guard) {
+static void fit_to_disk(Settings *settings, size_t disk_bytes) {
+    Setting *limit = &settings->all.items[SETTING_TEMP_FILE_LIMIT];
+    size_t gigabytes = disk_bytes / TEMP_FILE_LIMITS_PER_DISK / MB / KB;
+    char text[32];
+    snprintf(text, sizeof text, "%zuGB", MIN(MAX(gigabytes, (size_t)1), (size_t)1000));
+    replace(&limit->value, text);
+    replace(&limit->reset, text);
+}
+
+void settings_init(Settings *settings, RoleGuard guard, size_t disk_bytes) {
     *settings = (Settings){guard};
     for (size_t i = 0; i < setting_count; i++)
         add_setting(settings, setting_table[i].name, setting_table[i].initial);
+    fit_to_disk(settings, disk_bytes);
     refresh(settings);
 }
 
@@ -94,6 +114,9 @@ static bool check_value(const Settings *settings, size_t setting, const char **v
     if (!def->check)
         return error_set(err, SQLSTATE_CANT_CHANGE_RUNTIME_PARAM,
                          "parameter \"%s\" cannot be changed", def->name);
+    if (def->needs_superuser && !settings_is(settings, SETTING_IS_SUPERUSER, "on"))
+        return error_set(err, SQLSTATE_INSUFFICIENT_PRIVILEGE,
+                         "permission denied to set parameter \"%s\"", def->name);
     if (!def->check(def, value, arena, err)) return false;
     if (!def->fixed) return true;
     if (!strcasecmp(*value, def->initial)) return *value = def->initial, true;

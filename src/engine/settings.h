@@ -35,13 +35,14 @@ typedef struct Settings {
     const char *search_path_text;
     StringList search_path;
     int64_t statement_timeout_ns, lock_timeout_ns, idle_timeout_ns;
-    uint64_t epoch;    /* Changes with anything that a plan depends on. */
-    bool all_reported; /* Set by whoever tells the client, until the next change. */
+    int64_t temp_file_bytes; /* Negative for no limit. */
+    uint64_t epoch;          /* Changes with anything that a plan depends on. */
+    bool all_reported;       /* Set by whoever tells the client, until the next change. */
 } Settings;
 
 typedef enum SettingScope { SCOPE_STARTUP, SCOPE_SESSION, SCOPE_LOCAL } SettingScope;
 
-void settings_init(Settings *settings, RoleGuard guard);
+void settings_init(Settings *settings, RoleGuard guard, size_t disk_bytes);
 void settings_free(Settings *settings);
 
 /* Names are in any case. Without `create`, one of the user's own must have been set. */

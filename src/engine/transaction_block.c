@@ -6,6 +6,7 @@ static void begin_implicit(Session *session) {
     TransactionBlock *block = &session->block;
     block->state = BLOCK_IMPLICIT;
     block->txn = txn_begin(session->engine, &session->cancel);
+    txn_limit_spills(block->txn, &session->settings.temp_file_bytes);
     block->start = session->statement_start;
     block->has_read = false;
     block->portals = session->portals_made;

@@ -11,6 +11,9 @@ typedef enum Isolation { READ_COMMITTED, REPEATABLE_READ, SERIALIZABLE } Isolati
 
 /* Cheap. `cancel` interrupts every wait and query of the transaction, and must outlive it. */
 Txn *txn_begin(Engine *engine, const Cancel *cancel);
+
+/* Each later query may spill what `*bytes` is as it opens; if that is negative, any amount. */
+void txn_limit_spills(Txn *txn, const int64_t *bytes);
 Engine *txn_engine(const Txn *txn);
 void txn_set_isolation(Txn *txn, Isolation isolation); /* Before it reads anything. */
 

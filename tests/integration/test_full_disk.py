@@ -162,6 +162,14 @@ def test_it_stops_and_starts_with_no_room_at_all(server):
     assert server.query("SELECT count(*) = max(counter) FROM counter") == [(True,)]
 
 
+def test_a_query_leaves_the_last_of_the_disk_for_writes(server):
+    if isinstance(server, InjectedServer):  # The other's whole disk is smaller than a spill.
+        server.fill()
+    runaway = "SELECT i, repeat('x', 10000) FROM generate_series(1, 1000000000) i ORDER BY -i"
+    assert "nearly full" in refused(server, runaway)
+    assert (server.ballast.parent / "data/blocks.lmdb").stat().st_size < 2**20
+
+
 def test_a_checkpoint_a_definition_and_a_spill_fail_cleanly(server):
     server.execute(LARGE)
     server.fill()

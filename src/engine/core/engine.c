@@ -129,3 +129,5 @@ bool engine_is_followed(Engine *engine, ObjectId relation) {
 }
 
 bool engine_awaits_snapshots(Engine *engine) { return engine->graph.has_unfilled; }
+
+size_t engine_disk_bytes(Engine *engine) { return store_room(engine->store).disk; }

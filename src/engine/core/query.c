@@ -20,6 +20,7 @@ struct Query {
     LIST(QueryInput) inputs;
     Env env; /* For one that reads at a tick of its own. */
     State state;
+    SpillQuota quota;
     Flow *flow;
 };
 
@@ -90,6 +91,7 @@ static Query *query_new(Txn *txn) {
     Query *query = mem_zalloc(sizeof *query);
     query->catalog = catalog_retain(txn_planned_catalog(txn));
     query->state.storage = &txn->engine->graph.storage;
+    query->quota.limit = txn->spill_limit ? *txn->spill_limit : -1;
     return query;
 }
 
@@ -98,8 +100,12 @@ static bool start(Query *query, const Reading *reading, const RelationIds *ids, 
     if (!txn_check_edit(reading->txn, err)) return false;
     for (size_t i = 0; i < ids->len; i++)
         if (!add_input(query, reading, env, ids->items[i], err)) return false;
-    FlowHost host = {query, query_input, env, &query->state,
-                     reading->tolerant || reading->keeps_faults};
+    FlowHost host = {query,
+                     query_input,
+                     env,
+                     &query->state,
+                     reading->tolerant || reading->keeps_faults,
+                     .quota = &query->quota};
     query->flow = flow_open(plan, host, err);
     if (query->flow) flow_begin_step(query->flow, true);
     return query->flow;
@@ -197,7 +203,7 @@ static bool copy_rows(const Layout *layout, size_t width, RunList *older, RunLis
 /* All the rows of the query, with their weights multiplied by `sign`. */
 static bool arrange_result(Query *query, const Layout *layout, int sign, RunList **out,
                            Error *err) {
-    Builder builder = {.spill = merger_store(query->state.storage->merger)};
+    Builder builder = {.spill = merger_store(query->state.storage->merger), .quota = &query->quota};
     Arena arena = {0};
     RowStatus status;
     for (Batch batch; (status = query_next(query, &batch, err)) == ROW_READY; arena_reset(&arena)) {

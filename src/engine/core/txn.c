@@ -92,3 +92,5 @@ double txn_estimate_rows(Txn *txn, ObjectId relation) {
     snapshot_release(newest);
     return (double)(rows + overlay_weight(&txn->overlay, relation));
 }
+
+void txn_limit_spills(Txn *txn, const int64_t *bytes) { txn->spill_limit = bytes; }

@@ -22,6 +22,7 @@ typedef struct TxnSavepoint {
 struct Txn {
     Engine *engine;
     const Cancel *cancel;
+    const int64_t *spill_limit; /* May be NULL. */
     TxnReporter reporter;
     Isolation isolation;
     Arena arena;

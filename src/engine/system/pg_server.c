@@ -43,12 +43,11 @@ static bool list_collations(SystemScan *scan, Error *err) {
     return true;
 }
 
-/* A duration is shown as a bare number of milliseconds. */
+/* One with a unit is shown as a bare number of them. */
 static Param setting_cell(SystemScan *scan, const SettingDef *def, const char *value) {
-    int64_t milliseconds;
-    if (!setting_is_duration(def) || !setting_parse_milliseconds(value, &milliseconds))
-        return cell_text(value);
-    return cell_text(arena_printf(scan->arena, "%" PRId64, milliseconds));
+    int64_t number;
+    if (!setting_in_units(def, value, &number)) return cell_text(value);
+    return cell_text(arena_printf(scan->arena, "%" PRId64, number));
 }
 
 static bool list_settings(SystemScan *scan, Error *err) {
@@ -66,11 +65,14 @@ static bool list_settings(SystemScan *scan, Error *err) {
                                                                 : "default";
         SYSTEM_CELLS(
             scan, {"name", cell_text(def->name)}, {"setting", setting_cell(scan, def, value)},
-            {"unit", cell_text(setting_is_duration(def) ? "ms" : NULL)},
+            {"unit", cell_text(setting_unit(def))},
             {"category", cell_text(def->check ? "Client Connection Defaults" : "Preset Options")},
             {"short_desc", cell_text(def->doc)},
-            {"context", cell_text(def->check ? "user" : "internal")}, {"vartype", cell_text(type)},
-            {"source", cell_text(source)}, {"enumvals", cell_texts(scan, choices)},
+            {"context", cell_text(def->needs_superuser ? "superuser"
+                                  : def->check         ? "user"
+                                                       : "internal")},
+            {"vartype", cell_text(type)}, {"source", cell_text(source)},
+            {"enumvals", cell_texts(scan, choices)},
             {"boot_val", setting_cell(scan, def, def->initial)},
             {"reset_val", setting_cell(scan, def, reset)});
     }
