@@ -21,7 +21,13 @@ static bool element(Call *call, const Datum *args, Datum *out) {
     return return_found(call, json_element(call, value, args[1].i, &value), &value, out);
 }
 
+/* Each step into json reads its text again. */
+static bool spend_step(Call *call, Json value) {
+    return value.is_binary || call_spend(call, value.bytes.len);
+}
+
 static RowStatus step_into(Call *call, Json *value, Bytes step) {
+    if (!spend_step(call, *value)) return ROW_FAILED;
     if (json_kind(*value) == JSON_KIND_OBJECT) return json_member(call, *value, step, value);
     int64_t index;
     return json_path_index(step, &index) ? json_element(call, *value, index, value) : ROW_DONE;
@@ -34,7 +40,7 @@ static RowStatus follow(Call *call, Json value, const Datum *steps, size_t count
         if (status != ROW_READY) return status;
     }
     if (!count) return *out = value, ROW_READY;
-    if (!stack_check(call->err)) return ROW_FAILED;
+    if (!stack_check(call->err) || !spend_step(call, value)) return ROW_FAILED;
     JsonIter iter = json_iter(value);
     RowStatus status, found = ROW_DONE;
     for (Bytes key; (status = json_next(call, &iter, &key, &value)) == ROW_READY;) {

@@ -55,8 +55,10 @@ static bool delete_named(Call *call, const Datum *args, Datum *out) {
     if (!json_is_container(items.kind)) return bad_parameter(call, "cannot delete from scalar");
     JsonbBuilder builder = jsonb_builder(call->arena);
     jsonb_open(&builder, items.kind);
-    for (size_t i = 0; i < items.count; i++)
+    for (size_t i = 0; i < items.count; i++) {
+        if (!call_spend(call, count)) return false;
         if (!is_named(&items, i, &names, count)) copy_items(&builder, &items, i, i + 1);
+    }
     return close_and_finish(call, &builder, out);
 }
 

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/buf.h"
-#include "base/error.h"
+#include "functions/func.h"
 
 typedef enum RegexFlag {
     REGEX_IGNORE_CASE = 1,
@@ -36,6 +36,6 @@ MUST_USE Regex *regex_get(Bytes pattern, unsigned flags, Error *err);
 size_t regex_group_count(const Regex *regex);
 
 /* Searches from the character at byte `from`. `*spans` is NULL if nothing matches, or else the
- * whole match and then each group, until the next search. */
+ * whole match and then each group, until the next search. Cancelling `call` stops it. */
 MUST_USE bool regex_search(Regex *regex, Bytes text, size_t from, RegexDetail detail,
-                           const RegexSpan **spans, Error *err);
+                           const RegexSpan **spans, Call *call);

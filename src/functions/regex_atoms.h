@@ -16,6 +16,7 @@ typedef struct Translator {
                            */
     bool has_greedy, has_lazy, has_choice;
     IntList closed_groups;
+    bool is_watched, has_atom;
 } Translator;
 
 static inline uint8_t regex_peek(const Translator *t, size_t ahead) {

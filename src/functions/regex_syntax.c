@@ -55,6 +55,10 @@ static bool at_quantifier(Translator *t) {
     return c == '*' || c == '+' || c == '?' || (c == '{' && isdigit(regex_peek(t, 1)));
 }
 
+static void put_watch(Translator *t) {
+    if (t->is_watched) buf_printf(t->out, "(?C%d)", REGEX_WATCH_CALLOUT);
+}
+
 static bool translate_group(Translator *t, bool *is_constraint, Greed *greed) {
     static const char *const openings[] = {"?:", "?=", "?!", "?<=", "?<!"};
     size_t kind = 0;
@@ -63,6 +67,8 @@ static bool translate_group(Translator *t, bool *is_constraint, Greed *greed) {
     int number = is_plain && !t->uncaptured_depth ? (int)++t->shape->group_count : 0;
     *is_constraint = kind > 0 && !is_plain;
     buf_printf(t->out, "(%s", number ? "" : openings[is_plain ? 0 : kind]);
+    if (t->with_callouts) put_watch(t);
+    t->shape->looks_around |= *is_constraint;
     t->uncaptured_depth += *is_constraint;
     if (!stack_check(t->err) || !translate_branches(t, false, greed)) return false;
     t->uncaptured_depth -= *is_constraint;
@@ -125,6 +131,7 @@ static void put_quantifier(Translator *t, Quantifier q) {
     else
         buf_printf(t->out, "{%d,%d}", q.least, q.most);
     if (q.is_lazy) buf_byte(t->out, '?');
+    put_watch(t);
 }
 
 static void end_part(Translator *t, Greed greed) {
@@ -152,7 +159,29 @@ static bool translate_last_round(Translator *t, Quantifier q, Greed greed) {
     return at_quantifier(t) && take_quantifier(t, &q);
 }
 
+/* Whether one character or class comes next, with `*` or `+`. Reads nothing. */
+static bool at_open_repeat(const Translator *t) {
+    Buf unused = {0};
+    Translator ahead = *t;
+    ahead.out = &unused;
+    bool is_constraint;
+    Greed greed;
+    bool found = translate_atom(&ahead, &is_constraint, &greed) &&
+                 (peek_token(&ahead) == '*' || peek_token(&ahead) == '+');
+    buf_free(&unused);
+    return found;
+}
+
+/* Each start of a simple pattern meets a callout. A leading repeat has its own, and one before it
+ * would keep PCRE2 from skipping the starts that the repeat has already covered. */
+static void watch_first_atom(Translator *t) {
+    if (!t->is_watched || t->with_callouts || t->has_atom) return;
+    t->has_atom = true;
+    if (t->uncaptured_depth || !at_open_repeat(t)) put_watch(t);
+}
+
 static bool translate_piece(Translator *t, bool is_outermost, Greed *greed) {
+    if (regex_peek(t, 0) != '(') watch_first_atom(t);
     size_t start = t->at, out_len = t->out->len, group_count = t->shape->group_count;
     bool is_constraint, is_group = regex_peek(t, 0) == '(';
     if (!translate_atom(t, &is_constraint, greed)) return false;
@@ -215,6 +244,7 @@ static bool translate_pattern(Translator *t) {
         return false;
     }
     t->shape->ignores_case = t->flags & REGEX_IGNORE_CASE;
+    if (t->with_callouts || (t->flags & REGEX_LITERAL)) put_watch(t);
     buf_str(t->out, "(?:");
     while ((t->flags & REGEX_LITERAL) && regex_peek(t, 0))
         regex_put_char(t->out, regex_next_char(t));
@@ -230,9 +260,17 @@ static bool translate_pattern(Translator *t) {
     return true;
 }
 
-bool regex_translate(Bytes pattern, unsigned flags, Buf *out, RegexShape *shape, Error *err) {
+bool regex_translate(Bytes pattern, unsigned flags, bool is_watched, Buf *out, RegexShape *shape,
+                     Error *err) {
     for (size_t start = out->len, pass = 0;; pass++) {
-        Translator t = {pattern, 0, flags, out, shape, err, .with_callouts = pass > 0};
+        Translator t = {pattern,
+                        0,
+                        flags,
+                        out,
+                        shape,
+                        err,
+                        .with_callouts = pass > 0,
+                        .is_watched = is_watched};
         t.splits_repeats = pass > 0 && !shape->has_backreferences;
         out->len = start;
         bool ok = translate_pattern(&t);

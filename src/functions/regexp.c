@@ -18,14 +18,14 @@ bool matcher_start(Matcher *matcher, Call *call, const Datum *args, size_t optio
            bad_parameter(call, "%s() does not support the \"global\" option", name);
 }
 
-bool matcher_next(Matcher *matcher, RegexDetail detail, Error *err) {
-    Regex *regex = regex_get(matcher->pattern, matcher->flags, err);
+bool matcher_next(Matcher *matcher, RegexDetail detail, Call *call) {
+    Regex *regex = regex_get(matcher->pattern, matcher->flags, call->err);
     if (!regex) return false;
     Bytes text = matcher->text;
     matcher->group_count = regex_group_count(regex);
     matcher->spans = NULL;
     if (matcher->from > text.len) return true;
-    if (!regex_search(regex, text, matcher->from, detail, &matcher->spans, err)) return false;
+    if (!regex_search(regex, text, matcher->from, detail, &matcher->spans, call)) return false;
     RegexSpan match = matcher->spans ? matcher->spans[0] : (RegexSpan){text.len, text.len};
     matcher->from = match.end;
     if (match.start == match.end)
@@ -46,7 +46,7 @@ static bool test(Call *call, const Datum *args, unsigned flags, bool wanted, Dat
     Matcher matcher;
     if (!matcher_start(&matcher, call, args, 2, "regexp_like")) return false;
     matcher.flags |= flags;
-    if (!matcher_next(&matcher, REGEX_WHETHER, call->err)) return false;
+    if (!matcher_next(&matcher, REGEX_WHETHER, call)) return false;
     out->i = (matcher.spans != NULL) == wanted;
     return true;
 }
@@ -66,7 +66,7 @@ static bool substring_matching(Call *call, const Datum *args, Datum *out) {
         if (!similar_to_regex(call, args[1].bytes, args[2].bytes, out)) return false;
         matcher.pattern = out->bytes;
     }
-    if (!matcher_next(&matcher, REGEX_GROUPS, call->err)) return false;
+    if (!matcher_next(&matcher, REGEX_GROUPS, call)) return false;
     size_t group = matcher.group_count > 0;
     return has_group(&matcher, group) ? return_bytes(group_text(&matcher, group), out)
                                       : call_return_null(call);
@@ -84,7 +84,7 @@ static bool groups_array(Call *call, const Matcher *matcher, Datum *out) {
 static bool regexp_match(Call *call, const Datum *args, Datum *out) {
     Matcher matcher;
     if (!matcher_start(&matcher, call, args, 2, "regexp_match") ||
-        !matcher_next(&matcher, REGEX_GROUPS, call->err))
+        !matcher_next(&matcher, REGEX_GROUPS, call))
         return false;
     return matcher.spans ? groups_array(call, &matcher, out) : call_return_null(call);
 }
@@ -95,7 +95,7 @@ static bool matches_start(Call *call, const Datum *args, void *state) {
 
 static RowStatus matches_next(Call *call, void *state, Datum *values, bool *nulls) {
     Matcher *matcher = state;
-    if (!matcher_next(matcher, REGEX_GROUPS, call->err)) return ROW_FAILED;
+    if (!matcher_next(matcher, REGEX_GROUPS, call)) return ROW_FAILED;
     if (!matcher->spans) return ROW_DONE;
     if (!matcher->is_global) matcher->from = SIZE_MAX;
     nulls[0] = false;
@@ -129,7 +129,7 @@ static bool regexp_count(Call *call, const Datum *args, Datum *out) {
     if (!matcher_start(&matcher, call, args, 3, "regexp_count") ||
         !seek_start(&matcher, call, args, 2))
         return false;
-    for (out->i = 0; matcher_next(&matcher, REGEX_EXTENT, call->err); out->i++)
+    for (out->i = 0; matcher_next(&matcher, REGEX_EXTENT, call); out->i++)
         if (!matcher.spans) return true;
     return false;
 }
@@ -145,7 +145,7 @@ static bool find_nth(Call *call, const Datum *args, size_t options_arg, const ch
         !optional_int(call, args, options_arg + 1, "subexpr", 0, INT32_MAX, &subexpr))
         return false;
     do {
-        if (!matcher_next(&matcher, subexpr && n == 1 ? REGEX_GROUPS : REGEX_EXTENT, call->err))
+        if (!matcher_next(&matcher, subexpr && n == 1 ? REGEX_GROUPS : REGEX_EXTENT, call))
             return false;
     } while (matcher.spans && --n);
     size_t group = subexpr == 1 && !matcher.group_count ? 0 : (size_t)subexpr;
@@ -201,7 +201,7 @@ static bool replace_matches(Call *call, Matcher *matcher, Bytes replacement, int
     Buf buf = {.arena = call->arena};
     size_t done = 0;
     for (int64_t count = 1; (!n || count <= n) && buf_within_limit(&buf); count++) {
-        if (!matcher_next(matcher, detail, call->err)) return false;
+        if (!matcher_next(matcher, detail, call)) return false;
         if (!matcher->spans) break;
         if (count < n) continue;
         buf_add(&buf, bytes_between(matcher->text, done, matcher->spans[0].start));

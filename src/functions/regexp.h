@@ -18,4 +18,4 @@ typedef struct Matcher {
  * has that many. `g` is refused unless `name` is NULL. */
 MUST_USE bool matcher_start(Matcher *matcher, Call *call, const Datum *args, size_t options_arg,
                             const char *name);
-MUST_USE bool matcher_next(Matcher *matcher, RegexDetail detail, Error *err);
+MUST_USE bool matcher_next(Matcher *matcher, RegexDetail detail, Call *call);

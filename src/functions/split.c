@@ -32,7 +32,7 @@ static bool pattern_start(Call *call, const Datum *args, const char *name, Split
 }
 
 /* The next separator, which starts at NOT_FOUND if there is none. */
-static bool find_separator(Splitter *splitter, RegexSpan *separator, Error *err) {
+static bool find_separator(Splitter *splitter, RegexSpan *separator, Call *call) {
     Bytes text = splitter->text;
     size_t at = NOT_FOUND;
     if (splitter->at == SPLIT_AT_CHARACTERS) {
@@ -46,7 +46,7 @@ static bool find_separator(Splitter *splitter, RegexSpan *separator, Error *err)
         return true;
     }
     /* An empty match at either end of the text, or just after another match, separates nothing. */
-    for (Matcher *matcher = &splitter->matcher; matcher_next(matcher, REGEX_EXTENT, err);) {
+    for (Matcher *matcher = &splitter->matcher; matcher_next(matcher, REGEX_EXTENT, call);) {
         *separator = matcher->spans ? matcher->spans[0] : (RegexSpan){NOT_FOUND};
         if (!matcher->spans || (separator->start < text.len && separator->end > splitter->start))
             return true;
@@ -58,7 +58,7 @@ static RowStatus next_field(Call *call, void *state, Datum *value, bool *is_null
     Splitter *splitter = state;
     RegexSpan separator;
     if (splitter->done) return ROW_DONE;
-    if (!find_separator(splitter, &separator, call->err)) return ROW_FAILED;
+    if (!find_separator(splitter, &separator, call)) return ROW_FAILED;
     splitter->done = separator.start == NOT_FOUND;
     value->bytes =
         bytes_between(splitter->text, splitter->start, MIN(separator.start, splitter->text.len));

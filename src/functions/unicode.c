@@ -121,6 +121,27 @@ static bool unistr(Call *call, const Datum *args, Datum *out) {
     return high ? broken_pair(call->err) : return_buf(call, &buf, out);
 }
 
+/* Whether it decomposes to a mark that is ordered among its neighbours. */
+static bool is_ordered_mark(uint32_t code) {
+    utf8proc_int32_t parts[32] = {0};
+    utf8proc_decompose_char((int32_t)code, parts, COUNT_OF(parts),
+                            UTF8PROC_DECOMPOSE | UTF8PROC_COMPAT, NULL);
+    return utf8proc_get_property(parts[0])->combining_class != 0;
+}
+
+/* utf8proc orders a run of marks by swapping neighbours, and cannot be stopped. */
+static bool check_mark_runs(Bytes text, Error *err) {
+    enum { SWAPS_MAX = 10000000, SWAPS_PER_BYTE = 8 };
+    size_t run = 0, swaps = 0;
+    for (const uint8_t *at = text.ptr; (size_t)(at - text.ptr) < text.len; swaps += run) {
+        uint32_t code = utf8_next(&at);
+        run = code >= 0x300 && is_ordered_mark(code) ? run + 1 : 0;
+    }
+    return swaps <= SWAPS_MAX + SWAPS_PER_BYTE * text.len ||
+           error_set(err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED,
+                     "text has too many combining marks in a row to normalize");
+}
+
 static bool normalize(Call *call, const Datum *args, Datum *out) {
     Bytes text = args[0].bytes, form = args[1].bytes;
     bool compatible = input_is_word(form, "nfkc") || input_is_word(form, "nfkd");
@@ -128,6 +149,7 @@ static bool normalize(Call *call, const Datum *args, Datum *out) {
     if (!compatible && !composed && !input_is_word(form, "nfd"))
         return bad_parameter(call, "invalid normalization form: %.*s", BYTES_ARG(form));
     if (utf8_is_ascii(text)) return return_bytes(text, out);
+    if (!check_mark_runs(text, call->err)) return false;
     uint8_t *mapped;
     utf8proc_ssize_t len = utf8proc_map(text.ptr, (utf8proc_ssize_t)text.len, &mapped,
                                         UTF8PROC_STABLE | (compatible ? UTF8PROC_COMPAT : 0) |

@@ -3,6 +3,9 @@
 
 enum { DIM_BYTES = 8, HEADER_MAX = 1 + DIM_BYTES * ARRAY_MAX_DIMS };
 
+/* Unpacked, an element takes a whole Datum, however few bytes it has in the array. */
+enum { ELEMENTS_MAX = 16000000 };
+
 ArrayShape array_shape(Datum array) {
     const uint8_t *at = array.bytes.ptr;
     ArrayShape shape = {.dims = *at++};
@@ -59,6 +62,9 @@ void array_add(ArrayBuilder *builder, const Datum *value) {
 }
 
 bool array_check_size(const ArrayBuilder *builder, Error *err) {
+    if (builder->count > ELEMENTS_MAX)
+        return error_set(err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED,
+                         "array size exceeds the maximum allowed (%d elements)", ELEMENTS_MAX);
     return builder->buf.len <= VALUE_MAX_BYTES || array_size_error(err);
 }
 

@@ -11,6 +11,7 @@ typedef struct Parser {
     Error *err;
     ArrayBuilder builder;
     ArrayShape shape; /* `dims` is 0 until an element is seen, a length until its list closes. */
+    Buf element;      /* The text of the latest one. */
 } Parser;
 
 static bool malformed(Parser *p, const char *detail) {
@@ -79,7 +80,8 @@ static bool parse_declared(Parser *p, ArrayShape *declared) {
 
 /* `literal` is set if quotes or a backslash keep the text from meaning NULL. */
 static bool scan_element(Parser *p, Bytes *text, bool *literal) {
-    Buf buf = {.arena = p->arena};
+    Buf *buf = &p->element;
+    buf->len = 0;
     size_t kept = 0;
     bool quoted = *literal = take(p, '"');
     for (uint8_t c; (c = peek(p)) != (quoted ? '"' : ',') && (quoted || c != '}'); p->at++) {
@@ -87,12 +89,12 @@ static bool scan_element(Parser *p, Bytes *text, bool *literal) {
         bool escaped = c == '\\';
         p->at += escaped;
         if (!peek(p)) return unexpected(p);
-        buf_byte(&buf, peek(p));
+        buf_byte(buf, peek(p));
         *literal |= escaped;
-        if (quoted || escaped || !is_input_space(c)) kept = buf.len;
+        if (quoted || escaped || !is_input_space(c)) kept = buf->len;
     }
     p->at += quoted;
-    *text = bytes_of(buf.data, kept);
+    *text = bytes_of(buf->data, kept);
     return quoted || kept || unexpected(p);
 }
 
@@ -139,7 +141,13 @@ static bool numerics_are_too_large(Bytes text) {
 
 static bool array_parse(Type type, Bytes text, const TextStyle *style, Arena *arena, Datum *out,
                         Error *err) {
-    Parser p = {text, 0, style, arena, err, array_builder(arena, array_element_type(type).id)};
+    Parser p = {text,
+                0,
+                style,
+                arena,
+                err,
+                array_builder(arena, array_element_type(type).id),
+                .element = {.arena = arena}};
     ArrayShape declared = {0};
     if (p.builder.element.id == TYPE_NUMERIC && numerics_are_too_large(text))
         return array_size_error(err);

@@ -64,7 +64,7 @@ typedef struct JsonbOpen {
 /* Takes one value, piece by piece. Keys may come in any order; of equal ones the last is kept. */
 typedef struct JsonbBuilder {
     Buf buf;
-    LIST(size_t) ends;
+    LIST(uint32_t) ends;
     LIST(JsonbOpen) open;
     bool is_bounded;                  /* As in a TextStyle. */
     size_t sorted_bytes, wide_digits; /* The work that the value's size does not show. */
@@ -82,7 +82,8 @@ void jsonb_add_string(JsonbBuilder *builder, Bytes text);
 void jsonb_add_number(JsonbBuilder *builder, Numeric finite);
 MUST_USE bool jsonb_add_json(JsonbBuilder *builder, Bytes json_text, Error *err);
 
-/* Fails once the value has passed VALUE_MAX_BYTES or a bound. Loops that input controls call it. */
+/* Fails once the value has passed a limit on values or a bound. Loops that input controls call it.
+ */
 MUST_USE bool jsonb_check_size(const JsonbBuilder *builder, Error *err);
 MUST_USE bool jsonb_finish(const JsonbBuilder *builder, Datum *out, Error *err);
 

@@ -7,12 +7,20 @@
 /* An object is copied to sort its keys, so a byte may be copied once for each level above it. */
 #define BOUNDED_SORTED_BYTES (512 * MB)
 enum { BOUNDED_WIDE_DIGITS = 10000000 };
+/* Building cannot be cancelled, so what SQL builds has the same bounds, only wider. */
+enum { SQL_BOUND_FACTOR = 8 };
 
-/* Past the limit nothing more is kept, and finishing fails. */
-static bool is_too_large(const JsonbBuilder *builder) { return builder->buf.len > VALUE_MAX_BYTES; }
+/* Each item of a container that is still open takes memory besides its bytes. */
+enum { OPEN_ITEMS_MAX = 16000000 };
+
+/* Past a limit nothing more is kept, and finishing fails. */
+static bool is_too_large(const JsonbBuilder *builder) {
+    return builder->buf.len > VALUE_MAX_BYTES || builder->ends.len > OPEN_ITEMS_MAX;
+}
 
 static void end_item(JsonbBuilder *builder) {
-    if (builder->open.len) list_push(builder->buf.arena, &builder->ends, builder->buf.len);
+    if (builder->open.len)
+        list_push(builder->buf.arena, &builder->ends, (uint32_t)builder->buf.len);
 }
 
 void jsonb_add(JsonbBuilder *builder, Bytes value) {
@@ -54,7 +62,7 @@ typedef struct Member {
 } Member;
 
 static Member member_at(const JsonbBuilder *builder, JsonbOpen object, size_t index) {
-    const size_t *ends = builder->ends.items + object.first_end + 2 * index;
+    const uint32_t *ends = builder->ends.items + object.first_end + 2 * index;
     size_t start = index ? ends[-1] : object.start;
     return (Member){bytes_of(builder->buf.data + start, ends[0] - start), ends[1] - start};
 }
@@ -89,9 +97,10 @@ static void sort_members(JsonbBuilder *builder, JsonbOpen object) {
     for (size_t i = 0; i < count; i++) {
         if (i + 1 < count && bytes_equal(members[i].key, members[i + 1].key)) continue;
         memcpy(sorted + size, members[i].key.ptr, members[i].len);
-        builder->ends.items[builder->ends.len++] = object.start + size + members[i].key.len;
+        builder->ends.items[builder->ends.len++] =
+            (uint32_t)(object.start + size + members[i].key.len);
         size += members[i].len;
-        builder->ends.items[builder->ends.len++] = object.start + size;
+        builder->ends.items[builder->ends.len++] = (uint32_t)(object.start + size);
     }
     buf->len = object.start;
     buf_append(buf, sorted, size);
@@ -119,12 +128,18 @@ void jsonb_close(JsonbBuilder *builder) {
 }
 
 bool jsonb_check_size(const JsonbBuilder *builder, Error *err) {
-    if (UNLIKELY(builder->sorted_bytes > BOUNDED_SORTED_BYTES) && builder->is_bounded)
+    size_t factor = builder->is_bounded ? 1 : SQL_BOUND_FACTOR;
+    if (UNLIKELY(builder->sorted_bytes > factor * BOUNDED_SORTED_BYTES))
         return error_set(err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED,
                          "a value is nested too deeply for its size");
-    if (UNLIKELY(builder->wide_digits > BOUNDED_WIDE_DIGITS) && builder->is_bounded)
+    if (UNLIKELY(builder->wide_digits > factor * BOUNDED_WIDE_DIGITS))
         return error_set(err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED,
-                         "a value's long numbers have more than %d digits", BOUNDED_WIDE_DIGITS);
+                         "a value's long numbers have more than %zu digits",
+                         factor * BOUNDED_WIDE_DIGITS);
+    if (UNLIKELY(builder->ends.len > OPEN_ITEMS_MAX))
+        return error_set(err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED,
+                         "number of jsonb elements exceeds the maximum allowed (%d)",
+                         OPEN_ITEMS_MAX);
     return !is_too_large(builder) ||
            error_set(err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED,
                      "total size of jsonb exceeds the maximum of %zu bytes", VALUE_MAX_BYTES);

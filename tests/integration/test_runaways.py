@@ -73,7 +73,16 @@ QUADRATIC = {
     "jsonb @>": """('[' || repeat('1,', 200000) || '2]')::jsonb
         @> ('[' || repeat('2,', 200000) || '2]')::jsonb""",
     "jsonb ?|": "('[' || repeat('1,', 200000) || '1]')::jsonb ?| array_fill(text 'a', '{200000}')",
+    "jsonb -": """('[' || repeat('"b",', 200000) || '1]')::jsonb
+        - array_fill(text 'a', '{200000}')""",
+    "json #>": """(repeat('[', 2000) || repeat('1,', 500000) || '1' || repeat(']', 2000))::json
+        #> array_fill(text '0', '{2000}')""",
     "like": "repeat('a', 2000000) LIKE '%' || repeat('a', 1000000) || 'b'",
+    "regex states": "repeat('a', 2000) || 'cb' ~ '(a{1,50}){1,50}b'",
+    "regex searches": "regexp_count(repeat('a', 300000), 'a*b|a')",
+    "regex split": "regexp_split_to_array(repeat('a', 300000), 'a*b|a')",
+    "regex starts": "repeat('a', 2000000) ~ '(?=a*b)'",
+    "regex literal": "repeat('a', 4000000) ~ (repeat('a', 20000) || '[bc]')",
     "ltrim": "ltrim(repeat('a', 4000000), repeat('b', 4000000) || 'a')",
     "rtrim": "rtrim(repeat('a', 4000000), repeat('b', 4000000) || 'a')",
     "translate": "translate(repeat('a', 4000000), repeat('b', 4000000), '')",
@@ -86,6 +95,22 @@ def test_one_long_call_can_be_stopped(server):
             connection.execute("SET statement_timeout = 200")
             connection.pgconn.send_query(f"SELECT {call}".encode())
             assert outcome(connection) == "57014", name
+
+
+def test_everyday_patterns_work_on_large_texts(server):
+    assert server.query(
+        r"""SELECT regexp_count(t, '\w+@\w+'), regexp_count(t, 'to|to b'),
+            t ~ '.*x.*', t ~ '[^#]+[#%]',
+            length(regexp_replace(t, '(\w+)@(ex|example)', '\2', 'g')), regexp_count(t, '(?<=@)e')
+        FROM repeat('to bob@example ', 20000) t"""
+    ) == [(20000, 20000, True, False, 11 * 20000, 20000)]
+
+
+def test_normalize_refuses_a_long_run_of_marks(server):
+    marks = "SELECT length(normalize('x' || repeat(chr(769) || chr(790), {})))"
+    assert server.query(marks.format(500)) == [(1001,)]
+    with pytest.raises(errors.ProgramLimitExceeded, match="combining marks"):
+        server.query(marks.format(2300))
 
 
 @pytest.mark.parametrize("wrap", [str, as_backfill], ids=["query", "backfill"])
