@@ -45,7 +45,8 @@ def captures(n):
 
 # The statement of size n; the last n that works, and its answer; the next n, and its SQLSTATE.
 LIMITS = {
-    "nesting": (lambda n: f"SELECT {each('1', n, ' + ')}", 500, 500, 2001, "54001"),
+    # 1,999 works, but not with AddressSanitizer's larger frames, which fill the stack first.
+    "nesting": (lambda n: f"SELECT {each('1', n, ' + ')}", 1500, 1500, 2000, "54001"),
     "relations": (lambda n: f"SELECT count(*) FROM {each('events t{}', n)}", 256, 0, 257, "54001"),
     "table columns": (table_of, 1600, None, 1601, "54011"),
     "result columns": (lambda n: f"SELECT {each('7', n)}", 1664, 7, 1665, "54011"),
