@@ -153,16 +153,26 @@ static bool openssl_failed(Call *call, const char *what) {
     return error_set(call->err, SQLSTATE_INTERNAL_ERROR, "could not compute %s", what);
 }
 
-static void free_algorithm(void *algorithm) { EVP_MD_free(algorithm); }
+static void free_hasher(void *hasher) { EVP_MD_CTX_free(hasher); }
+
+/* One serves a whole batch: making it costs more than hashing a short value, and changes a count
+ * that all threads share. NULL if it cannot be made. */
+static EVP_MD_CTX *hasher_for(Call *call, const char *name) {
+    if (call->cache) return call->cache;
+    EVP_MD *algorithm = EVP_MD_fetch(NULL, name, NULL);
+    EVP_MD_CTX *hasher = EVP_MD_CTX_new();
+    arena_defer(call->arena, free_hasher, hasher);
+    if (algorithm && hasher && EVP_DigestInit_ex(hasher, algorithm, NULL)) call->cache = hasher;
+    EVP_MD_free(algorithm);
+    return call->cache;
+}
 
 static bool digest(Call *call, const char *name, Bytes bytes, Datum *out) {
-    if (!call->cache) { /* Fetching an algorithm costs more than hashing a short value. */
-        call->cache = EVP_MD_fetch(NULL, name, NULL);
-        arena_defer(call->arena, free_algorithm, call->cache);
-    }
+    EVP_MD_CTX *hasher = hasher_for(call, name);
     uint8_t *hash = arena_alloc(call->arena, EVP_MAX_MD_SIZE);
     unsigned len;
-    if (!call->cache || !EVP_Digest(bytes.ptr, bytes.len, hash, &len, call->cache, NULL))
+    if (!hasher || !EVP_DigestInit_ex(hasher, NULL, NULL) ||
+        !EVP_DigestUpdate(hasher, bytes.ptr, bytes.len) || !EVP_DigestFinal_ex(hasher, hash, &len))
         return openssl_failed(call, name);
     return return_bytes(bytes_of(hash, len), out);
 }
