@@ -12,6 +12,10 @@ enum { POLL_INTERVAL = 1024 };
 #define QUIET_NS (5 * NS_PER_SECOND)
 #define PATIENCE_NS (70 * NS_PER_SECOND)
 
+/* A broker finishes a commit after it has answered. A transaction that begins before then is
+ * refused, and librdkafka takes 20 ms to try again. */
+#define BETWEEN_TRANSACTIONS_NS (2 * NS_PER_MS)
+
 struct KafkaProducer {
     Arena arena;
     KafkaClient *client;
@@ -21,6 +25,7 @@ struct KafkaProducer {
     rd_kafka_topic_t *topic; /* The last that was written to. */
     const char *topic_name;
     bool is_transactional, in_transaction;
+    int64_t committed_ns;
     uint64_t sent;
     bool is_reported;
     int64_t heard_ns; /* When a wait began, or a broker last answered in it. */
@@ -185,12 +190,19 @@ static bool send_error(KafkaProducer *producer, const KafkaMessage *message,
     return message_error(message->topic, message->key.len + message->value.len, code, err);
 }
 
+static bool begin_transaction(KafkaProducer *producer, Error *err) {
+    int64_t early_ns = producer->committed_ns + BETWEEN_TRANSACTIONS_NS - clock_monotonic_ns();
+    if (early_ns > 0) rd_kafka_poll(producer->handle, (int)(early_ns / NS_PER_MS) + 1);
+    rd_kafka_error_t *error = rd_kafka_begin_transaction(producer->handle);
+    if (error) return transaction_error(producer, error, err);
+    producer->in_transaction = true;
+    return true;
+}
+
 bool kafka_producer_send(KafkaProducer *producer, const KafkaMessage *message, Error *err) {
-    if (producer->is_transactional && !producer->in_transaction) {
-        rd_kafka_error_t *error = rd_kafka_begin_transaction(producer->handle);
-        if (error) return transaction_error(producer, error, err);
-        producer->in_transaction = true;
-    }
+    if (producer->is_transactional && !producer->in_transaction &&
+        !begin_transaction(producer, err))
+        return false;
     use_topic(producer, message->topic);
     rd_kafka_resp_err_t code = try_send(producer, message);
     /* Reports free their messages, and that is cheapest while those are in the cache. */
@@ -215,6 +227,7 @@ bool kafka_producer_commit(KafkaProducer *producer, Error *err) {
     if (!flush(producer, err) ||
         (producer->in_transaction && !transact(producer, rd_kafka_commit_transaction, err)))
         return false;
+    if (producer->in_transaction) producer->committed_ns = clock_monotonic_ns();
     producer->in_transaction = false;
     return true;
 }
