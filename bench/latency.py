@@ -43,7 +43,8 @@ def run_all(args: argparse.Namespace, results: Results, wanted: list[tuple[str, 
     native_warm_up = min(args.warm_up, 2 * RATE)
     for peer in {ENGINES[engine].jars for _, engine in wanted} - {None}:
         peers.compile_classes(peer)
-    with kafka_broker() as kafka:
+    # With a small heap, the broker pauses so often that it sets the p99 of every engine.
+    with kafka_broker("--heap", "6g") as kafka:
         # The broker is a JVM too, and its transactions are code of their own.
         for engine in ("freshet-exactly-once", "relay"):
             records = min(args.warm_up, 5 * RATE)

@@ -21,9 +21,9 @@ def freshet_server(*flags: str) -> Iterator[Server]:
 
 
 @contextmanager
-def kafka_broker() -> Iterator[Kafka]:
+def kafka_broker(*flags: str) -> Iterator[Kafka]:
     with tempfile.TemporaryDirectory(dir=BINARY.parent) as directory:
-        kafka = Kafka(Path(directory))
+        kafka = Kafka(Path(directory), *flags)
         try:
             kafka.start()
             yield kafka

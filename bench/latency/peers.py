@@ -12,7 +12,7 @@ from latency.workload import LOAD, NUMBERS, ORDER_SCHEMA, Job
 HERE = Path(__file__).parent
 OPENED = "lang lang.invoke lang.reflect io net nio util util.concurrent util.concurrent.atomic"
 JAVA_OPTIONS = [
-    "-XX:+UseZGC",
+    "-XX:+UseG1GC",
     "-Xmx4g",
     "-XX:+ExitOnOutOfMemoryError",
     "-Duser.timezone=UTC",

@@ -286,10 +286,11 @@ class Kafka:
 
     replicas = 1
 
-    def __init__(self, directory):
+    def __init__(self, directory, *flags):
         port = free_port()
         self.address = f"127.0.0.1:{port}"
         self._flags = ["--port", port, "--controller-port", free_port(), "--dir", directory]
+        self._flags += flags
         self.directory = directory
         self.secure_addresses = {}
         for listener in ("tls", "mtls", "sasl"):
