@@ -102,7 +102,7 @@ static bool take_input(Turn *turn) {
     return has_room && (turn->commits.len || turn->parcels.len || !alarm_ns(engine));
 }
 
-static bool wait_for_turn(Turn *turn, int64_t not_before_ns) {
+static bool wait_for_turn(Turn *turn) {
     Ticker *ticker = &turn->engine->ticker;
     mutex_lock(&ticker->mutex);
     while (!ticker->stopping) {
@@ -111,8 +111,8 @@ static bool wait_for_turn(Turn *turn, int64_t not_before_ns) {
             cond_wait(&ticker->work, &ticker->mutex);
         else if (due && !has_input(turn->engine))
             cond_wait_until(&ticker->work, &ticker->mutex, due);
-        else if (clock_monotonic_ns() < not_before_ns)
-            cond_wait_until(&ticker->pace, &ticker->mutex, not_before_ns);
+        else if (clock_monotonic_ns() < turn->next_ns && !(turn->may_hurry && ticker->parcels.len))
+            cond_wait_until(&ticker->pace, &ticker->mutex, turn->next_ns);
         else if (take_input(turn))
             break;
     }
@@ -123,8 +123,7 @@ static bool wait_for_turn(Turn *turn, int64_t not_before_ns) {
 
 static void *run_ticks(void *arg) {
     Turn turn = {arg};
-    for (int64_t next_ns = 0; wait_for_turn(&turn, next_ns); ticker_resume(&turn.engine->ticker))
-        next_ns = turn_run(&turn);
+    for (; wait_for_turn(&turn); ticker_resume(&turn.engine->ticker)) turn_run(&turn);
     turn_release(&turn);
     return NULL;
 }

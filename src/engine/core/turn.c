@@ -8,6 +8,9 @@
 #include <unistd.h>
 
 #define CLOCK_BEHIND_MS INT64_C(60000)
+/* Sources may take stamps this far ahead of the clock. Otherwise, in a stream that comes every
+ * millisecond, one delivery that waits for a stamp makes all the later ones wait too. */
+#define STAMP_LEAD_MS 3
 /* Below this, handing the record to another thread costs more than the overlap saves. */
 #define OVERLAP_BYTES (32 * KB)
 #define RECORD_BYTES_KEPT (8 * MB)
@@ -109,17 +112,18 @@ static void clean_up(Turn *turn) {
     if (turn->record.cap > RECORD_BYTES_KEPT) buf_free(&turn->record);
 }
 
-int64_t turn_run(Turn *turn) {
+void turn_run(Turn *turn) {
     int64_t wall_us = clock_wall_us(), started_ns = turn->times.started_ns = clock_monotonic_ns();
     gather(turn, wall_us);
+    /* The next tick waits only for a stamp of its own, not for a whole millisecond. */
+    turn->next_ns = started_ns + (1000 - wall_us % 1000) * 1000;
+    turn->may_hurry = turn->tick.stamp - wall_us / 1000 < STAMP_LEAD_MS;
     pool_run(turn->record.len >= OVERLAP_BYTES ? turn->engine->ticker.pair : NULL, 2, run_part,
              turn);
     log_interruptions(turn);
     publish(turn);
     announce(turn);
     clean_up(turn);
-    /* The next tick waits only for a stamp of its own, not for a whole millisecond. */
-    return started_ns + (1000 - wall_us % 1000) * 1000;
 }
 
 void turn_release(Turn *turn) {

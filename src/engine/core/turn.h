@@ -16,8 +16,9 @@ typedef struct Turn {
     int64_t run_ns;
     TickTimes times;
     bool clock_is_behind;
+    int64_t next_ns; /* When the next tick may start, on the monotonic clock, */
+    bool may_hurry;  /* unless it has a source's input and this is set. */
 } Turn;
 
-/* Uses up the commits and parcels. Returns when the next tick may start, on the monotonic clock. */
-int64_t turn_run(Turn *turn);
+void turn_run(Turn *turn); /* Uses up the commits and parcels. */
 void turn_release(Turn *turn);
