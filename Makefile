@@ -161,6 +161,7 @@ simulate-quick: $(SIMULATE)
 	$< scripted 1 2
 	$< repeat 1 1
 	$< random 2 8
+	$< random 59 1
 
 simulate: $(SIMULATE)
 	$< sweep $(SEED) $(SWEEPS)

@@ -111,6 +111,19 @@ static int open_blocks(Store *store, unsigned flags) {
     return finish(txn, code == MDB_NOTFOUND ? 0 : code);
 }
 
+/* The last commit may have failed to write its root, which starts one of the first two pages. */
+static bool rewrite_roots(const Store *store, const char *path, Error *err) {
+    int fd = -1;
+    if (!check(mdb_env_get_fd(store->env, &fd), "open", err)) return false;
+    for (size_t at = 0; at < 2 * store->page_size; at += store->page_size) {
+        uint8_t sector[512];
+        if (pread(fd, sector, sizeof sector, (off_t)at) != (ssize_t)sizeof sector)
+            return error_errno(err, "could not read \"%s\"", path);
+        if (!file_rewrite(fd, path, bytes_of(sector, sizeof sector), at, err)) return false;
+    }
+    return true;
+}
+
 static Store *open_store(const char *path, unsigned flags, Error *err) {
     Store *store = mem_zalloc(sizeof *store);
     int code = open_env(store, path, flags);
@@ -118,7 +131,7 @@ static Store *open_store(const char *path, unsigned flags, Error *err) {
     if (!code && !(flags & MDB_RDONLY)) code = mdb_env_sync(store->env, true);
     if (!code) code = open_blocks(store, flags);
     if (!code) code = mdb_txn_begin(store->env, NULL, MDB_RDONLY, &store->reader);
-    if (!check(code, "open", err)) {
+    if (!check(code, "open", err) || (!(flags & MDB_RDONLY) && !rewrite_roots(store, path, err))) {
         error_detail(err, "Its file is \"%s\".", path);
         store_close(store);
         return NULL;
