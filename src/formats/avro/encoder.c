@@ -280,16 +280,14 @@ static bool set_row(AvroEncoder *encoder, const Batch *batch, size_t row, avro_v
     return true;
 }
 
-/* avro-c's writer cannot grow, so a record that does not fit is written again. */
+/* It is measured first: running out of room sets avro-c's error text, which all threads share. */
 static bool write_record(AvroEncoder *encoder, Buf *out, Error *err) {
-    for (size_t room = KB;; room = 2 * (out->cap - out->len)) {
-        char *to = (char *)buf_reserve(out, room);
-        avro_writer_memory_set_dest(encoder->writer, to, (int64_t)(out->cap - out->len));
-        int code = avro_value_write(encoder->writer, &encoder->record);
-        if (code == ENOSPC) continue;
-        out->len += (size_t)avro_writer_tell(encoder->writer);
-        return succeeded(code, err);
-    }
+    size_t size = 0;
+    if (!succeeded(avro_value_sizeof(&encoder->record, &size), err)) return false;
+    avro_writer_memory_set_dest(encoder->writer, (char *)buf_reserve(out, size + 1), (int64_t)size);
+    int code = avro_value_write(encoder->writer, &encoder->record);
+    out->len += (size_t)avro_writer_tell(encoder->writer);
+    return succeeded(code, err);
 }
 
 bool avro_encode_row(AvroEncoder *encoder, const Batch *batch, size_t row, Buf *out, Error *err) {
