@@ -54,6 +54,7 @@ struct KafkaClient {
     void *context;
     bool fail_fast;
     _Atomic bool all_down;
+    KafkaBin bin;
     Mutex mutex;
     char failure[384]; /* Why a connection last failed. */
 };
@@ -148,7 +149,10 @@ static KafkaClient *open_client(const KafkaClient *model, const KafkaSetting *ex
     rd_kafka_conf_set_opaque(conf, client);
     rd_kafka_conf_set_log_cb(conf, on_log);
     rd_kafka_conf_set_error_cb(conf, on_error);
-    if (client->delivered) rd_kafka_conf_set_dr_msg_cb(conf, on_delivery);
+    if (client->delivered)
+        rd_kafka_conf_set_dr_msg_cb(conf, on_delivery);
+    else
+        kafka_bin_attach(&client->bin, conf);
     if (configure(conf, client, extra, err)) {
         char reason[400];
         client->handle = rd_kafka_new(client->delivered ? RD_KAFKA_PRODUCER : RD_KAFKA_CONSUMER,
@@ -171,6 +175,8 @@ KafkaClient *kafka_open_producer(const KafkaConfig *config, const KafkaSetting *
                                  Error *err) {
     return open_client(&(KafkaClient){NULL, config, stop, delivered, context}, extra, err);
 }
+
+KafkaBin *kafka_bin(KafkaClient *client) { return &client->bin; }
 
 void kafka_discard_partition_queue(KafkaClient *client, rd_kafka_queue_t *queue) {
     if (!queue) return;
@@ -199,6 +205,7 @@ static void unassign(KafkaClient *client) {
 
 void kafka_close(KafkaClient *client) {
     if (!client) return;
+    kafka_bin_empty(&client->bin);
     unassign(client);
     rd_kafka_destroy_flags(client->handle, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
     free(client);

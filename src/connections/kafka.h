@@ -4,8 +4,7 @@
 
 #include "base/thread.h"
 #include "connections/connection.h"
-
-#include <librdkafka/rdkafka.h>
+#include "connections/kafka_bin.h"
 
 /* Stored options. */
 #define KAFKA_OPTION_BROKER "broker" /* Repeats. */
@@ -42,6 +41,7 @@ MUST_USE KafkaClient *kafka_open_producer(const KafkaConfig *config, const Kafka
 
 void kafka_close(KafkaClient *client); /* Accepts NULL. */
 rd_kafka_t *kafka_handle(const KafkaClient *client);
+KafkaBin *kafka_bin(KafkaClient *client); /* A consumer's. Closing empties it. */
 
 /* Takes a stopped partition's queue, or NULL, and throws away all that is in it or comes later.
  * Before librdkafka 2.1, closing never ends if a deleted partition's queue holds anything. */

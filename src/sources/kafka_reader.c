@@ -175,14 +175,14 @@ static void prefetch_payload(const rd_kafka_message_t *message) {
         __builtin_prefetch((const char *)message->payload + at);
 }
 
-/* Destroys the messages. Those after an error are read again by the next consumer. */
+/* Those after an error are read again by the next consumer. */
 static bool take_all(KafkaReader *reader, rd_kafka_message_t **messages, size_t count) {
     bool ok = true;
     for (size_t i = 0; i < count; i++) {
         if (i + PREFETCH_AHEAD < count) prefetch_payload(messages[i + PREFETCH_AHEAD]);
         ok = ok && take(reader, messages[i]);
-        rd_kafka_message_destroy(messages[i]);
     }
+    kafka_bin_add(kafka_bin(reader->client), messages, count);
     return ok;
 }
 
@@ -196,6 +196,7 @@ static bool gather(KafkaReader *reader) {
         ssize_t count = rd_kafka_consume_batch_queue(reader->source->queue, is_first ? POLL_MS : 0,
                                                      messages, wanted);
         if (count <= 0) {
+            if (is_first) kafka_bin_empty(kafka_bin(reader->client));
             reader->drained_at = clock_monotonic_ns();
             break;
         }
