@@ -5,6 +5,8 @@
 
 #define LOG_BYTES_DUE (64 * MB)
 #define LOG_BYTES_MAX (4 * LOG_BYTES_DUE)
+#define UNSTORED_BYTES_MAX (256 * MB) /* A longer queue for the disk gains nothing. */
+#define HEAP_SLACK_BYTES (192 * MB)
 #define REPLAY_NS_DUE NS_PER_SECOND
 #define CHORE_INTERVAL_NS (10 * NS_PER_SECOND)
 
@@ -185,9 +187,10 @@ void checkpointer_count(Engine *engine, const Tick *tick, size_t log_bytes, int6
     checkpointer->uncovered_bytes += log_bytes;
     /* Readers can pin runs in memory, which no checkpoint frees: so ask for some progress too. */
     size_t unstored = checkpointer->replay_ns > REPLAY_NS_DUE / 10 ? run_memory_bytes() : 0;
-    if (checkpointer->uncovered_bytes > LOG_BYTES_MAX || unstored > engine->memory / 4)
+    size_t most_unstored = MIN(engine->memory / 4, UNSTORED_BYTES_MAX);
+    if (checkpointer->uncovered_bytes > LOG_BYTES_MAX || unstored > most_unstored)
         checkpointer->is_behind = true;
-    if (checkpointer->is_behind || unstored > engine->memory / 8 ||
+    if (checkpointer->is_behind || unstored > most_unstored / 2 ||
         checkpointer->log_bytes >= LOG_BYTES_DUE || checkpointer->replay_ns >= REPLAY_NS_DUE)
         set_wanted(checkpointer, true);
 }
@@ -228,6 +231,13 @@ bool checkpointer_await(Checkpointer *checkpointer, const Cancel *cancel, Error 
     return ok;
 }
 
+/* Each thread's heap stays at its own peak, so together they can hold far more than is in use. */
+static bool should_trim(const Engine *engine) {
+    size_t resident = (size_t)MAX(vitals_resident_bytes(), (int64_t)0);
+    return resident > engine->memory ||
+           (resident > HEAP_SLACK_BYTES && resident - HEAP_SLACK_BYTES > mem_in_use());
+}
+
 static void *run_checkpoints(void *arg) {
     Engine *engine = arg;
     bool ok = true, wanted;
@@ -236,7 +246,7 @@ static void *run_checkpoints(void *arg) {
         Error err;
         ok = wanted ? engine_checkpoint(engine, &err) : store_collect(engine->store, &err);
         answer(&engine->checkpointer, asked, ok ? NULL : &err);
-        if (!wanted || vitals_resident_bytes() > (int64_t)engine->memory) mem_trim();
+        if (!wanted || should_trim(engine)) mem_trim();
         if (!ok)
             log_event(LOG_LEVEL_ERROR, LOG_FIELDS("checkpoint_failed", .error = &err),
                       "could not checkpoint: %s", err.message);
