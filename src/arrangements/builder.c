@@ -95,7 +95,7 @@ void builder_spill(Builder *builder) { end_run(builder, builder->spill); }
 
 bool builder_check_spills(const Builder *builder, Error *err) {
     if (builder->refusal) *err = *builder->refusal;
-    return !builder->refusal;
+    return !builder->refusal && spill_quota_check(builder->quota, err);
 }
 
 static void forget_refusal(Builder *builder) {

@@ -24,7 +24,8 @@ void builder_add_batch(Builder *builder, const Layout *layout, const Batch *batc
 
 void builder_spill(Builder *builder); /* Sends what it holds in memory to `spill` now. */
 
-/* Fails if a spill has failed. Whoever can give up should, before memory runs out. */
+/* Fails if a spill has failed or was refused. Whoever can give up should, before memory runs out.
+ */
 MUST_USE bool builder_check_spills(const Builder *builder, Error *err);
 
 /* The caller owns the list, whose runs may overlap. */

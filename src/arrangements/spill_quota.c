@@ -6,6 +6,8 @@
 
 enum { RESERVES_PER_DISK = 10 };
 
+static bool is_in_force(const SpillQuota *quota) { return quota && !quota->is_lifted; }
+
 static bool is_exceeded(const SpillQuota *quota) {
     return quota->limit >= 0 && quota->spilled > quota->limit;
 }
@@ -18,7 +20,7 @@ static bool leaves_reserve(Store *store, size_t bytes) {
 }
 
 bool spill_quota_admits(SpillQuota *quota, Store *store, size_t bytes) {
-    if (!quota || !store) return true;
+    if (!is_in_force(quota) || !store) return true;
     if (!leaves_reserve(store, bytes)) quota->lacks_room = true;
     return !quota->lacks_room && !is_exceeded(quota);
 }
@@ -28,11 +30,11 @@ void spill_quota_charge(SpillQuota *quota, size_t bytes) {
 }
 
 bool spill_quota_check(const SpillQuota *quota, Error *err) {
-    if (!quota || (!quota->lacks_room && !is_exceeded(quota))) return true;
+    if (!is_in_force(quota) || (!quota->lacks_room && !is_exceeded(quota))) return true;
     if (quota->lacks_room) {
         error_fill(err, SQLSTATE_DISK_FULL,
                    "could not spill to the block store: the disk is nearly full");
-        error_hint(err, "What is left is kept for writes. Check for a missing condition, or make "
+        error_hint(err, "What is left is kept for the log. Check for a missing condition, or make "
                         "room in the data directory's file system.");
     } else {
         error_fill(err, SQLSTATE_CONFIGURATION_LIMIT_EXCEEDED,

@@ -162,12 +162,27 @@ def test_it_stops_and_starts_with_no_room_at_all(server):
     assert server.query("SELECT count(*) = max(counter) FROM counter") == [(True,)]
 
 
-def test_a_query_leaves_the_last_of_the_disk_for_writes(server):
+RUNAWAY = "SELECT i || repeat('x', 10000) FROM generate_series(1, 1000000000) i"
+
+
+@pytest.mark.parametrize(
+    ("statement", "reason"),
+    [
+        (f"{RUNAWAY} ORDER BY -i", "nearly full"),
+        (f"INSERT INTO t {RUNAWAY}", "nearly full"),
+        (f"SUBSCRIBE ({RUNAWAY})", "nearly full"),
+        # On a disk that is quite full, the checkpoint after its backfill fails first.
+        (f"CREATE MATERIALIZED VIEW runaway AS {RUNAWAY}", "block store"),
+    ],
+)
+def test_a_runaway_leaves_the_last_of_the_disk_for_the_log(server, statement, reason):
     if isinstance(server, InjectedServer):  # The other's whole disk is smaller than a spill.
         server.fill()
-    runaway = "SELECT i, repeat('x', 10000) FROM generate_series(1, 1000000000) i ORDER BY -i"
-    assert "nearly full" in refused(server, runaway)
+    assert reason in refused(server, statement)
     assert (server.ballast.parent / "data/blocks.lmdb").stat().st_size < 2**20
+    server.ballast.unlink(missing_ok=True)
+    server.execute("INSERT INTO t VALUES ('after')")
+    assert server.query("SELECT * FROM total") == [(2,)]
 
 
 def test_a_checkpoint_a_definition_and_a_spill_fail_cleanly(server):

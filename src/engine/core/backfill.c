@@ -145,9 +145,12 @@ static void catch_up(Backfill *fill) {
     }
 }
 
-static void set_cancel(const Backfill *fill, const Cancel *cancel) {
-    for (size_t i = 0; i < fill->relations.len; i++) fill->relations.items[i]->env.cancel = cancel;
-    for (size_t i = 0; i < fill->echoes.len; i++) fill->echoes.items[i]->env.cancel = cancel;
+/* Without a statement to fail, as in recovery or in a tick, nothing may be refused. */
+static void answer_to(const RelationList *relations, const Cancel *cancel) {
+    for (size_t i = 0; i < relations->len; i++) {
+        relations->items[i]->env.cancel = cancel;
+        relations->items[i]->quota.is_lifted = !cancel;
+    }
 }
 
 static void set_filling(Engine *engine, const Catalog *catalog) {
@@ -161,7 +164,8 @@ int64_t backfill(Engine *engine, const Catalog *catalog, const Cancel *cancel, P
     int64_t start = clock_thread_cpu_ns();
     add_new_relations(&fill, &engine->graph, catalog);
     if (!fill.relations.len) return 0;
-    set_cancel(&fill, cancel);
+    answer_to(&fill.relations, cancel);
+    answer_to(&fill.echoes, cancel);
     fill.feed = open_feed(&fill, &engine->graph);
     set_filling(engine, catalog);
     catch_up(&fill);
@@ -169,7 +173,7 @@ int64_t backfill(Engine *engine, const Catalog *catalog, const Cancel *cancel, P
     ticker_pause(&engine->ticker);
     while (run_step(&fill)) {
     }
-    set_cancel(&fill, NULL);
+    answer_to(&fill.relations, NULL);
     graph_add(&engine->graph, &fill.relations);
     ticker_resume(&engine->ticker);
 

@@ -12,6 +12,7 @@ struct Pending {
     Spine *spine;
     int64_t checked_at;
     Builder unfinished;
+    SpillQuota quota;
     bool is_written;
 };
 
@@ -24,8 +25,11 @@ static Pending *find(const Overlay *overlay, ObjectId id) {
 static Pending *add(Overlay *overlay, const Write *write) {
     Merger *merger = overlay->graph->storage.merger;
     Pending *part = mem_alloc(sizeof *part);
-    *part = (Pending){object_retain(write->object), spine_new(SPINE_WEIGHTED, merger),
-                      write->checked_at, .unfinished.spill = merger_store(merger)};
+    *part = (Pending){object_retain(write->object),
+                      spine_new(SPINE_WEIGHTED, merger),
+                      write->checked_at,
+                      {merger_store(merger), .quota = &part->quota},
+                      SPILL_QUOTA_OF_DISK};
     spine_push(part->spine, write->runs);
     list_push(NULL, &overlay->parts, part);
     return part;

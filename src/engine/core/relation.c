@@ -62,7 +62,9 @@ Relation *relation_new(const Object *object, Storage *storage) {
     if (object->layout.chunked) spine_count_probes(relation->rows, 0); /* It is only scanned. */
     if (INSTRUMENTED && object->layout.key.len && (object->upsert || is_plain_index(object)))
         relation->hot_keys = hot_keys_new();
-    relation->builder = (Builder){merger_store(storage->merger), storage->pool};
+    relation->quota = SPILL_QUOTA_OF_DISK;
+    relation->quota.is_lifted = true;
+    relation->builder = (Builder){merger_store(storage->merger), storage->pool, &relation->quota};
     return relation;
 }
 
@@ -128,8 +130,13 @@ void relation_open_plan(Relation *relation, const Catalog *catalog, const Plan *
     add_inputs(relation, catalog, plan);
     if (relation->suspension) return;
     relation->env = *env;
-    FlowHost host = {relation,         flow_input,         &relation->env,
-                     &relation->state, .maintained = true, .meter = relation->meter};
+    FlowHost host = {relation,
+                     flow_input,
+                     &relation->env,
+                     &relation->state,
+                     .maintained = true,
+                     .meter = relation->meter,
+                     .quota = &relation->quota};
     relation->flow = flow_open(plan, host, &err);
     if (!relation->flow) relation_suspend(relation, &err);
 }

@@ -70,6 +70,8 @@ struct Relation {
     int64_t filled_at;          /* The tick whose inputs this version started from. */
     int64_t oldest_letter;      /* When its first dead letter arrived, or NO_LETTER. */
 
+    SpillQuota quota; /* Lifted, unless a client's statement steps it and can be refused. */
+
     /* The step in progress. */
     bool is_touched, is_handing_over;
     Builder builder;

@@ -50,6 +50,7 @@ static Relation *result_relation(Txn *txn, const Plan *plan, const Env *env, Sor
     object->layout.types = plan_root(plan)->types;
     Relation *relation = relation_new(object, &txn->engine->graph.storage);
     object_release(object);
+    relation->quota.is_lifted = false;
     relation_open_plan(relation, txn_planned_catalog(txn), plan, env);
     return relation;
 }
