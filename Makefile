@@ -79,6 +79,8 @@ CONSOLE_FILES := $(wildcard console/*.html console/*.svg console/*.js console/*/
 CONSOLE_ROUTE := $(BUILD)/src/web/route_console
 $(CONSOLE_ROUTE).o: $(CONSOLE_FILES) $(sort $(dir $(CONSOLE_FILES)))
 $(CONSOLE_ROUTE).o $(CONSOLE_ROUTE).tidy: private COMPILE_FLAGS += -DCONSOLE_FILES='"$(CONSOLE_FILES:console/%=%)"'
+# Link-time optimisation, which some distributions turn on, loses the symbols of embedded files.
+$(CONSOLE_ROUTE).o $(BUILD)/src/cli/demo.o: private override CFLAGS += -fno-lto
 
 $(BUILD)/src/cli/demo.o: sql-examples/shop/sources.sql sql-examples/shop/views.sql
 
