@@ -52,7 +52,7 @@ struct KafkaClient {
     const Cancel *stop;
     KafkaDelivered *delivered; /* NULL for a consumer. */
     void *context;
-    bool fail_fast;
+    bool fail_fast, uses_bin;
     _Atomic bool all_down;
     KafkaBin bin;
     Mutex mutex;
@@ -149,18 +149,18 @@ static KafkaClient *open_client(const KafkaClient *model, const KafkaSetting *ex
     rd_kafka_conf_set_opaque(conf, client);
     rd_kafka_conf_set_log_cb(conf, on_log);
     rd_kafka_conf_set_error_cb(conf, on_error);
-    if (client->delivered)
-        rd_kafka_conf_set_dr_msg_cb(conf, on_delivery);
-    else
-        kafka_bin_attach(&client->bin, conf);
+    if (client->delivered) rd_kafka_conf_set_dr_msg_cb(conf, on_delivery);
     if (configure(conf, client, extra, err)) {
         char reason[400];
+        if (client->uses_bin) kafka_bin_attach(&client->bin, conf);
         client->handle = rd_kafka_new(client->delivered ? RD_KAFKA_PRODUCER : RD_KAFKA_CONSUMER,
                                       conf, reason, sizeof reason);
         if (client->handle) return client;
         error_fill(err, SQLSTATE_INVALID_PARAMETER_VALUE, "invalid Kafka connection: %s", reason);
+        /* A failing rd_kafka_new frees the interceptors that `conf` still points to. */
+        if (client->uses_bin) conf = NULL;
     }
-    rd_kafka_conf_destroy(conf);
+    if (conf) rd_kafka_conf_destroy(conf);
     free(client);
     return NULL;
 }
@@ -168,6 +168,12 @@ static KafkaClient *open_client(const KafkaClient *model, const KafkaSetting *ex
 KafkaClient *kafka_open(const KafkaConfig *config, const KafkaSetting *extra, const Cancel *stop,
                         Error *err) {
     return open_client(&(KafkaClient){.config = config, .stop = stop}, extra, err);
+}
+
+KafkaClient *kafka_open_reader(const KafkaConfig *config, const KafkaSetting *extra,
+                               const Cancel *stop, Error *err) {
+    return open_client(&(KafkaClient){.config = config, .stop = stop, .uses_bin = true}, extra,
+                       err);
 }
 
 KafkaClient *kafka_open_producer(const KafkaConfig *config, const KafkaSetting *extra,

@@ -33,6 +33,11 @@ typedef struct KafkaClient KafkaClient;
 MUST_USE KafkaClient *kafka_open(const KafkaConfig *config, const KafkaSetting *extra,
                                  const Cancel *stop, Error *err);
 
+/* The same with a bin, for reading in bulk. A failure leaks the settings, so open another client
+ * with `config` first. */
+MUST_USE KafkaClient *kafka_open_reader(const KafkaConfig *config, const KafkaSetting *extra,
+                                        const Cancel *stop, Error *err);
+
 /* A producer, likewise. Whoever polls it hears of each message's fate through `delivered`. */
 typedef void KafkaDelivered(void *context, const rd_kafka_message_t *message);
 MUST_USE KafkaClient *kafka_open_producer(const KafkaConfig *config, const KafkaSetting *extra,
@@ -41,7 +46,7 @@ MUST_USE KafkaClient *kafka_open_producer(const KafkaConfig *config, const Kafka
 
 void kafka_close(KafkaClient *client); /* Accepts NULL. */
 rd_kafka_t *kafka_handle(const KafkaClient *client);
-KafkaBin *kafka_bin(KafkaClient *client); /* A consumer's. Closing empties it. */
+KafkaBin *kafka_bin(KafkaClient *client); /* A reader's. Closing empties it. */
 
 /* Takes a stopped partition's queue, or NULL, and throws away all that is in it or comes later.
  * Before librdkafka 2.1, closing never ends if a deleted partition's queue holds anything. */

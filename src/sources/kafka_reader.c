@@ -66,7 +66,8 @@ static bool open_consumer(KafkaReader *reader) {
         {"queued.max.messages.kbytes", queue_limit(reader, QUEUE_KB)},
         {"fetch.max.bytes", "4194304"},
         {NULL, NULL}};
-    reader->client = kafka_open(&source->config, settings, &source->stop, &reader->stall.error);
+    reader->client =
+        kafka_open_reader(&source->config, settings, &source->stop, &reader->stall.error);
     if (!reader->client) return false;
     rd_kafka_poll_set_consumer(kafka_handle(reader->client));
     set_queue(source, rd_kafka_queue_get_consumer(kafka_handle(reader->client)));

@@ -66,6 +66,16 @@ static void list_relation(Checkpoint *checkpoint, Relation *relation) {
     list_push(arena, &checkpoint->manifest.relations, saved);
 }
 
+static size_t unlisted_bytes(const Checkpoint *checkpoint) {
+    size_t all = run_memory_bytes(), listed = 0;
+    for (size_t p = 0; p < checkpoint->parts.len; p++) {
+        const RunList *runs = checkpoint->parts.items[p].runs;
+        for (size_t i = 0; i < runs->len; i++)
+            if (!runs->runs[i]->store) listed += runs->runs[i]->index->bytes;
+    }
+    return all - MIN(all, listed);
+}
+
 /* With the ticks paused. */
 static bool list_state(Engine *engine, Checkpoint *checkpoint, Error *err) {
     Checkpointer *checkpointer = &engine->checkpointer;
@@ -82,6 +92,7 @@ static bool list_state(Engine *engine, Checkpoint *checkpoint, Error *err) {
         list_push(NULL, &checkpointer->kept, checkpointer->logged.items[i]);
     checkpointer->logged.len = checkpointer->log_bytes = 0;
     checkpointer->replay_ns = 0;
+    checkpointer->unlisted_bytes = unlisted_bytes(checkpoint);
     set_wanted(checkpointer, false);
     checkpoint->covered_bytes = checkpointer->uncovered_bytes;
     return true;
@@ -187,10 +198,13 @@ void checkpointer_count(Engine *engine, const Tick *tick, size_t log_bytes, int6
     checkpointer->uncovered_bytes += log_bytes;
     /* Readers can pin runs in memory, which no checkpoint frees: so ask for some progress too. */
     size_t unstored = checkpointer->replay_ns > REPLAY_NS_DUE / 10 ? run_memory_bytes() : 0;
-    size_t most_unstored = MIN(engine->memory / 4, UNSTORED_BYTES_MAX);
+    size_t most_unstored =
+        MIN(engine->memory / 4, checkpointer->unlisted_bytes + UNSTORED_BYTES_MAX);
+    size_t unstored_due =
+        MIN(engine->memory / 8, checkpointer->unlisted_bytes + UNSTORED_BYTES_MAX / 2);
     if (checkpointer->uncovered_bytes > LOG_BYTES_MAX || unstored > most_unstored)
         checkpointer->is_behind = true;
-    if (checkpointer->is_behind || unstored > most_unstored / 2 ||
+    if (checkpointer->is_behind || unstored > unstored_due ||
         checkpointer->log_bytes >= LOG_BYTES_DUE || checkpointer->replay_ns >= REPLAY_NS_DUE)
         set_wanted(checkpointer, true);
 }

@@ -13,6 +13,7 @@ typedef struct Checkpointer {
     size_t log_bytes;
     int64_t replay_ns;
     PinnedRuns logged;
+    size_t unlisted_bytes; /* Of runs in memory that were not listed, such as readers hold. */
 
     _Atomic size_t uncovered_bytes; /* Of log that no manifest covers yet. */
     _Atomic bool is_behind;         /* Sources must wait for a checkpoint. */

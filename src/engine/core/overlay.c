@@ -62,7 +62,8 @@ static bool rearrange(const Overlay *overlay, RunList *rows, const Layout *from,
                       const Object *index, RunList **out, Error *err) {
     Layout table = *from;
     table.types = index->layout.types; /* Columns may have been added since. */
-    Builder builder = {.spill = merger_store(overlay->graph->storage.merger)};
+    SpillQuota quota = SPILL_QUOTA_OF_DISK;
+    Builder builder = {merger_store(overlay->graph->storage.merger), .quota = &quota};
     Arena arena = {0};
     Cursor cursor = {0};
     Error damage = {0};
@@ -72,6 +73,7 @@ static bool rearrange(const Overlay *overlay, RunList *rows, const Layout *from,
     for (size_t len; (len = cursor_take(&cursor, entries, BATCH_ROWS)); arena_reset(&arena)) {
         Batch batch = layout_decode(&table, entries, len, NULL, table.types.len, &arena);
         builder_add_batch(&builder, &index->layout, &batch);
+        if (!builder_check_spills(&builder, &damage)) break;
     }
     *out = is_damaged(&damage) ? NULL : builder_finish(&builder);
     cursor_close(&cursor);

@@ -18,7 +18,8 @@ static void sort_runs(Presenter *presenter) {
         list_push(&presenter->arena, &sorted->types, type_of(TYPE_INT8));
         sorted->order = presenter->presentation->order;
     }
-    Builder builder = {presenter->spill};
+    SpillQuota quota = SPILL_QUOTA_OF_DISK;
+    Builder builder = {presenter->spill, .quota = &quota};
     Arena arena = {0};
     Entry entries[BATCH_ROWS];
     for (size_t len; (len = cursor_take(&presenter->cursor, entries, BATCH_ROWS));
@@ -28,6 +29,7 @@ static void sort_runs(Presenter *presenter) {
         for (size_t i = 0; i < len; i++) weights.values[i].i = batch.weights[i];
         batch_add_columns(&arena, &batch, &(Batch){len, 1, &weights});
         builder_add_batch(&builder, sorted, &batch);
+        if (!builder_check_spills(&builder, &presenter->damage)) break;
     }
     run_list_release(presenter->runs);
     presenter->runs = builder_finish(&builder);

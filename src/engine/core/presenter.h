@@ -18,7 +18,7 @@ typedef struct Presenter {
     Entry next; /* With a key: the first entry of the next one; of weight 0 at the end. */
     Layout sorted;
     Arena arena;
-    Error damage; /* Check it before trusting a batch, or their end. */
+    Error damage; /* Or a refused spill. Check it before trusting a batch, or their end. */
 } Presenter;
 
 void presenter_begin(Presenter *presenter, RunList *change); /* Retains it. */

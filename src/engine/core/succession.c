@@ -11,7 +11,7 @@ static RunList *subtract(RunList *plus, RunList *minus, Builder *out, Error *dam
     cursor_open(&cursors[1], minus, NULL, damage);
     for (size_t i = 0; i < 2; i++) cursor_scan(&cursors[i], (Bytes){0});
     bool has_a = cursor_next(&cursors[0], &a), has_b = cursor_next(&cursors[1], &b);
-    while (has_a || has_b) {
+    while ((has_a || has_b) && spill_quota_check(out->quota, damage)) {
         int order = !has_b ? -1 : !has_a ? 1 : entry_compare(&a, &b);
         int64_t weight = (order <= 0 ? a.weight : 0) - (order >= 0 ? b.weight : 0);
         if (weight) builder_add(out, order <= 0 ? &a : &b, weight);
@@ -37,6 +37,7 @@ static RunList *change_in_old_columns(Relation *successor, const Object *old, Er
         Batch rows = layout_decode(&successor->object->layout, entries, len, NULL,
                                    old->layout.types.len, &arena);
         builder_add_batch(&successor->builder, &old->layout, &rows);
+        if (!spill_quota_check(&successor->quota, damage)) break;
     }
     cursor_close(&cursor);
     arena_release(&arena);
