@@ -10,6 +10,7 @@ import java.time.LocalDateTime;
 import java.time.format.DateTimeFormatter;
 import java.time.format.DateTimeFormatterBuilder;
 import java.time.temporal.ChronoField;
+import java.util.HashMap;
 import java.util.List;
 import java.util.StringJoiner;
 import java.util.concurrent.atomic.LongAdder;
@@ -28,8 +29,13 @@ public class Digest implements MapFunction<Row, Boolean> {
     private static final LongAdder rows = new LongAdder(), total = new LongAdder();
 
     private final String[] columns;
+    private final String key; // If not null, a row replaces the last one that had its value.
+    private final HashMap<Object, Long> hashes = new HashMap<>();
 
-    Digest(List<String> columns) { this.columns = columns.toArray(String[] ::new); }
+    Digest(List<String> columns, String key) {
+        this.columns = columns.toArray(String[] ::new);
+        this.key = key;
+    }
 
     static String take() { return "%d %016x".formatted(rows.sumThenReset(), total.sumThenReset()); }
 
@@ -39,6 +45,11 @@ public class Digest implements MapFunction<Row, Boolean> {
         return value == null ? "\\N" : value.toString();
     }
 
+    private static void count(long hash, int weight) {
+        rows.add(weight);
+        total.add(weight * hash);
+    }
+
     @Override
     public Boolean map(Row row) throws NoSuchAlgorithmException {
         var line = new StringJoiner("\t", "", "\n");
@@ -46,8 +57,10 @@ public class Digest implements MapFunction<Row, Boolean> {
         byte[] bytes = line.toString().getBytes(StandardCharsets.UTF_8);
         long hash = ByteBuffer.wrap(MessageDigest.getInstance("MD5").digest(bytes)).getLong();
         boolean adds = row.getKind() == RowKind.INSERT || row.getKind() == RowKind.UPDATE_AFTER;
-        rows.add(adds ? 1 : -1);
-        total.add(adds ? hash : -hash);
+        count(hash, adds ? 1 : -1);
+        if (key == null) return adds;
+        Long replaced = adds ? hashes.put(row.getField(key), hash) : hashes.remove(row.getField(key));
+        if (adds && replaced != null) count(replaced, -1);
         return adds;
     }
 }

@@ -26,7 +26,7 @@ import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
 public class FlinkJobs {
     // With no columns to digest, the rows go to a blackhole.
     public record Job(Map<String, String> settings, List<String> tables, String query,
-                      List<String> digested) {}
+                      List<String> digested, String key) {}
 
     public record Outcome(String backend, long checkpoints, String digest) {}
 
@@ -45,7 +45,7 @@ public class FlinkJobs {
             List<String> columns = job.digested().equals(List.of("*"))
                                        ? result.getResolvedSchema().getColumnNames()
                                        : job.digested();
-            sql.toChangelogStream(result).map(new Digest(columns)).sinkTo(new DiscardingSink<>());
+            sql.toChangelogStream(result).map(new Digest(columns, job.key())).sinkTo(new DiscardingSink<>());
         }
         return environment.getStreamGraph().getJobGraph();
     }

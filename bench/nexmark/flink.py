@@ -144,6 +144,7 @@ class Flink:
             "tables": [table(topic, topics.broker, until_ms) for topic in query.topics],
             "query": query.sql("flink"),
             "digested": digested,
+            "key": query.upsert_key,
         }
         print(json.dumps(job), file=self.process.stdin, flush=True)
         if (line := self.read()) != "running\n":

@@ -35,6 +35,7 @@ class Query:
     stateless: bool = False
     windowed: bool = False  # Each row comes once, when its window closes.
     compared: str = "*"  # The columns that have one right value, whichever row wins a tie.
+    upsert_key: str | None = None  # Where Flink sends a new row without retracting the old one.
 
     def sql(self, engine: str) -> str:
         own = SQL / engine / f"{self.name}.sql"
@@ -61,6 +62,7 @@ QUERIES = [
         "q9",
         compared="id, item_name, description, initial_bid, reserve, date_time, expires, seller, "
         "category, extra, auction, price, bid_time",
+        upsert_key="id",  # Flink 2.2.1 takes this ranking to be insert-only (FLINK-40368).
     ),
     Query("q10", stateless=True),
     Query("q11", windowed=True, compared="bidder, bids, window_start"),

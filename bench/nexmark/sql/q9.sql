@@ -1,5 +1,4 @@
 -- Each auction with its winning bid: the highest, and of those the first.
--- Without `place` in the result, Flink 2.2 retracts no earlier winner (FLINK-40368).
 SELECT id, item_name, description, initial_bid, reserve, date_time, expires, seller, category, extra,
        auction, bidder, price, bid_time, bid_extra, place
 FROM (SELECT a.*, b.auction, b.bidder, b.price, b.date_time AS bid_time, b.extra AS bid_extra,
