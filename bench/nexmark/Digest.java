@@ -59,7 +59,8 @@ public class Digest implements MapFunction<Row, Boolean> {
         boolean adds = row.getKind() == RowKind.INSERT || row.getKind() == RowKind.UPDATE_AFTER;
         count(hash, adds ? 1 : -1);
         if (key == null) return adds;
-        Long replaced = adds ? hashes.put(row.getField(key), hash) : hashes.remove(row.getField(key));
+        Long replaced =
+            adds ? hashes.put(row.getField(key), hash) : hashes.remove(row.getField(key));
         if (adds && replaced != null) count(replaced, -1);
         return adds;
     }

@@ -45,7 +45,9 @@ public class FlinkJobs {
             List<String> columns = job.digested().equals(List.of("*"))
                                        ? result.getResolvedSchema().getColumnNames()
                                        : job.digested();
-            sql.toChangelogStream(result).map(new Digest(columns, job.key())).sinkTo(new DiscardingSink<>());
+            sql.toChangelogStream(result)
+                .map(new Digest(columns, job.key()))
+                .sinkTo(new DiscardingSink<>());
         }
         return environment.getStreamGraph().getJobGraph();
     }
