@@ -5,7 +5,7 @@
 
 #define LOG_BYTES_DUE (64 * MB)
 #define LOG_BYTES_MAX (4 * LOG_BYTES_DUE)
-#define UNSTORED_BYTES_MAX (256 * MB) /* A longer queue for the disk gains nothing. */
+#define UNSTORED_BYTES_MAX (256 * MB) /* More would absorb longer bursts, at a cost in memory. */
 #define HEAP_SLACK_BYTES (192 * MB)
 #define REPLAY_NS_DUE NS_PER_SECOND
 #define CHORE_INTERVAL_NS (10 * NS_PER_SECOND)
